@@ -1,0 +1,34 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${TD_WARNINGS_AS_ERRORS})
+# Only the engine's kernels gain from -O3, and it slows the build of everything else.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+# The layout of the build tree is that of an installed one: programs find the engine, and the engine its
+# plugins and the Python package, by relative paths.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(TD_PLUGIN_FOLDER ${PROJECT_BINARY_DIR}/lib/tensordesk/plugins)
+set(TD_PYTHON_FOLDER ${PROJECT_BINARY_DIR}/python)
+
+find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
+find_program(TD_MOLD mold)
+if(TD_MOLD)
+  add_link_options(-fuse-ld=mold)
+endif()
+
+if(TD_SANITIZERS)
+  add_compile_options(-fsanitize=${TD_SANITIZERS} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${TD_SANITIZERS})
+endif()
+
+# What every target of ours links.
+add_library(td_options INTERFACE)
+target_include_directories(td_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_options(td_options INTERFACE -Wall -Wextra -Wnon-virtual-dtor -Woverloaded-virtual
+  # GCC 12 reports overlaps in std::string's operator+ that cannot happen (GCC bug 105651).
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)

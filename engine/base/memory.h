@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+
+namespace td {
+
+/// The one budget for host memory: by default, four fifths of what the machine or container has.
+std::int64_t memoryLimit();
+void setMemoryLimit(std::int64_t bytes);
+std::int64_t memoryInUse();
+
+/// Throws InputError if `bytes` could not fit even with nothing else in memory.
+void requireWithinMemoryLimit(double bytes);
+
+/// A share of the budget, held until destruction. Throws InputError if the budget lacks it.
+class Reservation {
+ public:
+  explicit Reservation(std::int64_t bytes);
+  ~Reservation();
+  Reservation(const Reservation&) = delete;
+  Reservation& operator=(const Reservation&) = delete;
+
+ private:
+  std::int64_t bytes_;
+};
+
+/// Uninitialised host memory, counted in the budget and aligned for any vector instruction.
+class Buffer {
+ public:
+  explicit Buffer(std::int64_t bytes);
+
+  template <class Element = std::byte>
+  Element* data() const {
+    return static_cast<Element*>(memory_.get());
+  }
+
+ private:
+  Reservation reservation_;
+  std::unique_ptr<void, void (*)(void*)> memory_{nullptr, std::free};
+};
+
+template <class Element>
+constexpr std::int64_t bytesFor(std::int64_t count) {
+  return count * static_cast<std::int64_t>(sizeof(Element));
+}
+
+}  // namespace td

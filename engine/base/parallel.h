@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+namespace td {
+
+/// The one thread budget, which FFTW, BLAS and our own kernels share.
+int threadCount();
+
+/// Calls `body` for each index below `count`, on the caller's thread and any that are free.
+/// It may nest, and rethrows the first exception.
+void parallelFor(std::int64_t count, const std::function<void(std::int64_t)>& body);
+
+constexpr std::int64_t divideRoundingUp(std::int64_t count, std::int64_t divisor) {
+  return count / divisor + (count % divisor != 0 ? 1 : 0);
+}
+
+}  // namespace td

@@ -1,0 +1,29 @@
+// Stands in for oneTBB under ThreadSanitizer, which cannot see that library's synchronisation.
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <thread>
+#include <vector>
+
+#include "engine/base/parallel.h"
+
+namespace td {
+
+int threadCount() {
+  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+}
+
+void parallelFor(std::int64_t count, const std::function<void(std::int64_t)>& body) {
+  std::atomic<std::int64_t> next = 0;
+  const auto work = [&] {
+    for (auto index = next++; index < count; index = next++) body(index);
+  };
+  std::vector<std::future<void>> helpers;
+  for (int helper = 1; helper < std::min<std::int64_t>(threadCount(), count); ++helper) {
+    helpers.push_back(std::async(std::launch::async, work));
+  }
+  work();
+  for (auto& helper : helpers) helper.get();
+}
+
+}  // namespace td

@@ -1,0 +1,87 @@
+#include "engine/base/parameter.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/base/error.h"
+#include "engine/base/literal.h"
+#include "engine/base/text.h"
+
+namespace td {
+namespace {
+
+Value checkedItem(const Parameter& parameter, const Value& value) {
+  using enum ParameterType;
+  switch (parameter.type) {
+    case boolean: return value.boolean();
+    case integer:
+    case integers:
+      if (value.integer() < parameter.minimum) {
+        throw InputError("must be at least {}, not {}", parameter.minimum, value.integer());
+      }
+      return value;
+    case real:
+    case reals:
+    case positiveReal:
+      if (!std::isfinite(value.real())) throw InputError("must be finite, not {}", value.real());
+      if (parameter.type == positiveReal && value.real() <= 0) {
+        throw InputError("must be above 0, not {}", value.real());
+      }
+      return value;
+    case text:
+    case texts:
+    case path: return value.text();
+    case axis:
+    case axes:
+      if (value.is<std::string>() || value.is<std::int64_t>()) return value;
+      throw InputError("expected the name or position of an axis, not {}", briefLiteral(value));
+    case map: return value.map();
+    case choice: {
+      if (std::ranges::find(parameter.choices, value) != parameter.choices.end()) return value;
+      std::vector<std::string> names(parameter.choices.size());
+      std::ranges::transform(parameter.choices, names.begin(), literal);
+      throw InputError("choose {}, not {}", alternatives(names), briefLiteral(value));
+    }
+    case list:
+    case any: break;
+  }
+  return value;
+}
+
+}  // namespace
+
+Value Parameter::checked(const Value& value) const {
+  using enum ParameterType;
+  if (value.isNone()) return fallback;
+  return withContext(name, [&]() -> Value {
+    if (type != axes && type != integers && type != reals && type != texts && type != list) {
+      return checkedItem(*this, value);
+    }
+    Value::List items = value.is<Value::List>() ? value.list() : Value::List(1, value);
+    for (Value& item : items) item = checkedItem(*this, item);
+    return items;
+  });
+}
+
+Arguments bindArguments(const Parameters& parameters, const Arguments& given) {
+  Arguments bound;
+  std::vector<std::string> names;
+  for (const Parameter& parameter : parameters) {
+    bound[parameter.name] = parameter.checked(lookUp(given, parameter.name));
+    names.push_back(parameter.name);
+  }
+  for (const auto& [name, value] : given) {
+    if (!bound.contains(name)) {
+      throw InputError("no parameter {}{}", literal(name),
+                       names.empty() ? "" : "; choose " + alternatives(names));
+    }
+  }
+  return bound;
+}
+
+Arguments overlaid(Arguments base, const Arguments& changes) {
+  for (const auto& [name, value] : changes) base[name] = value;
+  return base;
+}
+
+}  // namespace td

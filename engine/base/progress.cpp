@@ -1,0 +1,43 @@
+#include "engine/base/progress.h"
+
+#include "engine/base/error.h"
+
+namespace td {
+
+void Monitor::advanceTo(double fraction) {
+  double known = fraction_;
+  while (fraction > known && !fraction_.compare_exchange_weak(known, fraction)) {
+  }
+}
+
+void Monitor::warn(std::string message) {
+  const std::scoped_lock lock(mutex_);
+  warnings_.push_back(std::move(message));
+}
+
+std::vector<std::string> Monitor::warnings() const {
+  const std::scoped_lock lock(mutex_);
+  return warnings_;
+}
+
+void Progress::check() const {
+  if (monitor_ && monitor_->stopRequested()) throw Cancelled();
+}
+
+void Progress::report(double fraction) const {
+  if (monitor_) monitor_->advanceTo(start_ + length_ * fraction);
+  check();
+}
+
+void Progress::warn(std::string message) const {
+  if (monitor_) monitor_->warn(std::move(message));
+}
+
+Progress Progress::part(double from, double to) const {
+  Progress inner = *this;
+  inner.start_ = start_ + length_ * from;
+  inner.length_ = length_ * (to - from);
+  return inner;
+}
+
+}  // namespace td

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <string>
+#include <vector>
+
+namespace td {
+
+/// What running work and its observers share. Safe from any thread.
+class Monitor {
+ public:
+  void requestStop() { stopRequested_ = true; }
+  bool stopRequested() const { return stopRequested_; }
+
+  /// Never goes back, although parallel workers report out of order.
+  void advanceTo(double fraction);
+  double fraction() const { return fraction_; }
+
+  void warn(std::string message);
+  std::vector<std::string> warnings() const;
+
+ private:
+  std::atomic<bool> stopRequested_ = false;
+  std::atomic<double> fraction_ = 0;
+  mutable std::mutex mutex_;
+  std::vector<std::string> warnings_;
+};
+
+/// The worker's side of a Monitor, covering one span of its 0 to 1. The default one is unobserved.
+class Progress {
+ public:
+  Progress() = default;
+  explicit Progress(Monitor& monitor) : monitor_(&monitor) {}
+
+  /// Throws Cancelled once a stop has been requested.
+  void check() const;
+  /// Records how much of this span is done, and checks.
+  void report(double fraction) const;
+  void warn(std::string message) const;
+  std::vector<std::string> warnings() const {
+    return monitor_ ? monitor_->warnings() : std::vector<std::string>();
+  }
+
+  Progress part(double from, double to) const;
+  /// For inner work that can be cancelled but whose caller does the reporting.
+  Progress quiet() const { return part(0, 0); }
+
+ private:
+  Monitor* monitor_ = nullptr;
+  double start_ = 0;
+  double length_ = 1;
+};
+
+}  // namespace td

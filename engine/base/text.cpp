@@ -1,0 +1,59 @@
+#include "engine/base/text.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+namespace td {
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  return fmt::to_string(fmt::join(parts, separator));
+}
+
+std::string alternatives(std::vector<std::string> names) {
+  constexpr std::size_t mostShown = 12;
+  if (names.size() > mostShown) {
+    const auto hidden = names.size() - mostShown + 1;
+    names.resize(mostShown);
+    names.back() = fmt::format("{} more", hidden);
+  }
+  if (names.size() < 2) return join(names, "");
+  const std::string last = names.back();
+  names.pop_back();
+  return join(names, ", ") + " or " + last;
+}
+
+std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string byteText(double bytes) {
+  constexpr std::array units{"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  std::size_t unit = 0;
+  for (; bytes >= 1024 && unit + 1 < units.size(); ++unit) bytes /= 1024;
+  return fmt::format("{:.{}f} {}", bytes, unit > 0 && bytes < 100 ? 1 : 0, units[unit]);
+}
+
+std::string lowerCase(std::string_view text) {
+  std::string lower(text);
+  for (char& character : lower) {
+    if (character >= 'A' && character <= 'Z') character = static_cast<char>(character - 'A' + 'a');
+  }
+  return lower;
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view noBreakSpace = "\u00a0";
+  const auto blank = [](char character) {
+    return character == ' ' || (character >= '\t' && character <= '\r');
+  };
+  while (!text.empty() && (blank(text.front()) || text.starts_with(noBreakSpace))) {
+    text.remove_prefix(blank(text.front()) ? 1 : noBreakSpace.size());
+  }
+  while (!text.empty() && (blank(text.back()) || text.ends_with(noBreakSpace))) {
+    text.remove_suffix(blank(text.back()) ? 1 : noBreakSpace.size());
+  }
+  return text;
+}
+
+}  // namespace td

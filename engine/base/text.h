@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace td {
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+/// "a, b or c", cut short where the list is too long for a message.
+std::string alternatives(std::vector<std::string> names);
+
+/// "1 row", "2 rows".
+std::string counted(std::int64_t count, std::string_view noun);
+
+/// "1.5 GiB".
+std::string byteText(double bytes);
+
+/// These two act on ASCII alone, so that the locale changes nothing.
+std::string lowerCase(std::string_view text);
+std::string_view trimmed(std::string_view text);
+
+constexpr bool isDigit(char character) {
+  return character >= '0' && character <= '9';
+}
+constexpr bool isLetter(char character) {
+  return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z');
+}
+
+}  // namespace td

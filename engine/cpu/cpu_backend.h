@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/device/backend.h"
+
+namespace td {
+
+/// Each primitive is defined in the file that is named after it.
+class CpuBackend : public Backend {
+ public:
+  explicit CpuBackend(std::string name = hostDevice) : Backend(std::move(name)) {}
+  bool supports(DType) const override { return true; }
+
+ protected:
+  MutableArray runAllocate(const Shape& shape, DType type) const override;
+  void runCopy(const Array& from, const MutableArray& to, const Progress& progress) const override;
+  void runMap(Unary function, const Array& input, const MutableArray& output,
+              const Progress& progress) const override;
+  void runMap(Binary function, const Array& left, const Array& right, const MutableArray& output,
+              const Progress& progress) const override;
+  void runReduce(Reduction function, const Array& input, const MutableArray& output,
+                 const Progress& progress) const override;
+  void runFft(const FftRequest& request, const Array& input, const MutableArray& output,
+              const Progress& progress) const override;
+  void runGemm(const Array& left, const Array& right, const MutableArray& output,
+               const Progress& progress) const override;
+  void runSvd(const Array& input, const MutableArray& u, const MutableArray& s, const MutableArray& vh,
+              const Progress& progress) const override;
+};
+
+/// The host's processor, on FFTW, OpenBLAS and LAPACKE.
+void registerCpuDevice();
+
+}  // namespace td

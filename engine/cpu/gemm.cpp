@@ -1,0 +1,146 @@
+// Products are cut into tiles, each one call of single-threaded BLAS, so that they can report and stop.
+#include <cblas.h>
+
+#include <algorithm>
+#include <atomic>
+#include <limits>
+#include <optional>
+
+#include "engine/base/memory.h"
+#include "engine/base/parallel.h"
+#include "engine/cpu/blas.h"
+#include "engine/cpu/cpu_backend.h"
+#include "engine/tensor/strided_loop.h"
+
+namespace td {
+namespace {
+
+constexpr std::int64_t tileSide = 512;
+constexpr std::int64_t tileDepth = 2048;
+
+template <class Element>
+struct Matrix {
+  Element* start;
+  std::int64_t rows;
+  std::int64_t columns;
+  std::int64_t rowStride;
+  std::int64_t columnStride;
+
+  Element& operator()(std::int64_t row, std::int64_t column) const {
+    return start[row * rowStride + column * columnStride];
+  }
+  Matrix tile(std::int64_t top, std::int64_t left, std::int64_t height, std::int64_t width) const {
+    return {&(*this)(top, left), std::min(height, rows - top), std::min(width, columns - left), rowStride,
+            columnStride};
+  }
+};
+
+/// A tile as BLAS takes it: where it lies if its strides allow, and otherwise packed.
+template <class Element>
+struct BlasOperand {
+  const Element* start;
+  CBLAS_TRANSPOSE transpose = CblasNoTrans;
+  int leading = 0;
+  std::optional<Buffer> packed;
+
+  explicit BlasOperand(const Matrix<Element>& matrix) : start(matrix.start) {
+    if (describe(matrix.rows, matrix.rowStride, matrix.columns, matrix.columnStride)) return;
+    if (describe(matrix.columns, matrix.columnStride, matrix.rows, matrix.rowStride)) {
+      transpose = CblasTrans;
+      return;
+    }
+    auto* copy = packed.emplace(bytesFor<Element>(matrix.rows * matrix.columns)).template data<Element>();
+    start = copy;
+    leading = static_cast<int>(matrix.columns);
+    for (std::int64_t row = 0; row < matrix.rows; ++row) {
+      for (std::int64_t column = 0; column < matrix.columns; ++column) *copy++ = matrix(row, column);
+    }
+  }
+
+  bool describe(std::int64_t lines, std::int64_t distance, std::int64_t length, std::int64_t stride) {
+    if (lines == 1) distance = length;
+    leading = static_cast<int>(distance);
+    return (stride == 1 || length == 1) && distance >= length && distance <= std::numeric_limits<int>::max();
+  }
+};
+
+/// output = left · right, plus what output holds if `accumulate`.
+template <class Element>
+void multiplyTile(const Matrix<Element>& left, const Matrix<Element>& right, const Matrix<Element>& output,
+                  bool accumulate) {
+  if constexpr (std::is_integral_v<Element>) {
+    for (std::int64_t row = 0; row < output.rows; ++row) {
+      if (!accumulate) std::fill_n(&output(row, 0), output.columns, 0);
+      for (std::int64_t inner = 0; inner < left.columns; ++inner) {
+        const auto factor = static_cast<std::uint64_t>(left(row, inner));  // Unsigned, so overflow wraps.
+        for (std::int64_t column = 0; column < output.columns; ++column) {
+          output(row, column) = static_cast<Element>(output(row, column) + factor * right(inner, column));
+        }
+      }
+    }
+  } else {
+    const BlasOperand<Element> a(left);
+    const BlasOperand<Element> b(right);
+    const Element one = 1;
+    const Element kept = accumulate ? 1 : 0;
+    const auto call = [&](auto gemm, auto alpha, auto beta) {
+      gemm(CblasRowMajor, a.transpose, b.transpose, static_cast<int>(output.rows),
+           static_cast<int>(output.columns), static_cast<int>(left.columns), alpha, a.start, a.leading,
+           b.start, b.leading, beta, output.start,
+           static_cast<int>(output.rows == 1 ? output.columns : output.rowStride));
+    };
+    if constexpr (std::is_same_v<Element, float>) {
+      call(cblas_sgemm, one, kept);
+    } else if constexpr (std::is_same_v<Element, double>) {
+      call(cblas_dgemm, one, kept);
+    } else {
+      call(std::is_same_v<Element, std::complex<float>> ? cblas_cgemm : cblas_zgemm, &one, &kept);
+    }
+  }
+}
+
+template <class Element>
+void multiplyBatch(const Array& left, const Array& right, const MutableArray& output,
+                   const Progress& progress) {
+  const auto [rows, columns, depth] = std::tuple(output.extent(-2), output.extent(-1), left.extent(-1));
+  if (rows > 1 && columns > std::numeric_limits<int>::max()) {
+    throw UnsupportedError("BLAS cannot address rows of {} elements", columns);
+  }
+  const std::int64_t tilesAcross = divideRoundingUp(columns, tileSide);
+  const std::int64_t tiles = tilesAcross * divideRoundingUp(rows, tileSide);
+  const double total = static_cast<double>(output.size()) * static_cast<double>(depth);
+  std::atomic<double> done = 0;
+
+  const Loop loop{.coreRank = 2, .work = rows * columns * std::min(depth, tileDepth)};
+  forEachRun(output, {left, right}, loop, progress.quiet(), [&](const Run& run) {
+    for (std::int64_t entry = 0; entry < run.count; ++entry) {
+      const auto matrixOf = [&](std::size_t operand, const auto& array) {
+        return Matrix<Element>{run.start<Element>(operand, entry), array.extent(-2), array.extent(-1),
+                               array.stride(-2), array.stride(-1)};
+      };
+      const auto multiply = [&](std::int64_t tile) {
+        const std::int64_t top = tile / tilesAcross * tileSide;
+        const std::int64_t first = tile % tilesAcross * tileSide;
+        const auto target = matrixOf(0, output).tile(top, first, tileSide, tileSide);
+        for (std::int64_t inner = 0; inner < depth; inner += tileDepth) {
+          const auto factor = matrixOf(1, left).tile(top, inner, tileSide, tileDepth);
+          multiplyTile(factor, matrixOf(2, right).tile(inner, first, tileDepth, tileSide), target, inner > 0);
+          progress.report((done += static_cast<double>(target.rows * target.columns * factor.columns)) /
+                          total);
+        }
+      };
+      parallelFor(tiles, std::ref(multiply));
+    }
+  });
+}
+
+}  // namespace
+
+void CpuBackend::runGemm(const Array& left, const Array& right, const MutableArray& output,
+                         const Progress& progress) const {
+  const SerialBlas serial;
+  visitKernelType(output.type(),
+                  [&]<class Element>(Element) { multiplyBatch<Element>(left, right, output, progress); });
+}
+
+}  // namespace td

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <complex>
+#include <tuple>
+
+#define lapack_complex_float std::complex<float>
+#define lapack_complex_double std::complex<double>
+#include <lapacke.h>
+
+namespace td {
+
+/// The one of LAPACK's s, d, c and z routines that takes `Element`.
+template <class Element, class... Routines>
+constexpr auto routineFor(Routines... routines) {
+  constexpr bool real = std::is_floating_point_v<Element>;
+  constexpr bool single = std::is_same_v<decltype(std::real(Element{})), float>;
+  return std::get<(real ? 0 : 2) + (single ? 0 : 1)>(std::tuple(routines...));
+}
+
+}  // namespace td
+
+#define TD_LAPACK(Element, name)                                                                  \
+  td::routineFor<Element>(LAPACKE_s##name##_work, LAPACKE_d##name##_work, LAPACKE_c##name##_work, \
+                          LAPACKE_z##name##_work)

@@ -1,0 +1,156 @@
+#include "engine/device/backend.h"
+
+#include <algorithm>
+
+#include "engine/tensor/host_copy.h"
+
+namespace td {
+namespace {
+
+Shape withExtent(Shape shape, int axis, std::int64_t extent) {
+  shape.at(axis < 0 ? axis + shape.size() : axis) = extent;
+  return shape;
+}
+
+Array scalarOf(double value) {
+  return arrayOf({value}).selected(0, 0);
+}
+
+}  // namespace
+
+void Backend::expect(const Array& array, const Shape& shape, DType type, bool packed) const {
+  if (!holds(array) || array.shape() != shape || array.type() != type ||
+      (packed && !array.layout().isPacked())) {
+    throw Error("a primitive of {} expected {}{} {}, and was given {} {} on {}", name_,
+                packed ? "packed " : "", shapeText(shape), nameOf(type), shapeText(array.shape()),
+                nameOf(array.type()), array.isInFile() ? "disk" : array.storage()->device);
+  }
+}
+
+void Backend::requireSupport(DType type) const {
+  if (!supports(type))
+    throw UnsupportedError("{} has no {}; use device=\"{}\"", name_, nameOf(type), hostDevice);
+}
+
+MutableArray Backend::allocate(const Shape& shape, DType type) const {
+  requireSupport(type);
+  MutableArray array = runAllocate(shape, type);
+  expect(array, shape, type, true);
+  return array;
+}
+
+Array Backend::load(const Array& array, DType type, const Progress& progress) const {
+  return holds(array) && array.type() == type ? array : Array(copyOf(array, type, progress));
+}
+
+Array Backend::loadPacked(const Array& array, DType type, const Progress& progress) const {
+  return array.layout().isPacked() ? load(array, type, progress) : Array(copyOf(array, type, progress));
+}
+
+MutableArray Backend::copyOf(const Array& array, DType type, const Progress& progress) const {
+  MutableArray packed = allocate(array.shape(), type);
+  copy(array, packed, progress);
+  return packed;
+}
+
+Array Backend::download(const Array& array, const Progress& progress) const {
+  if (array.storage()->device == hostDevice && !array.isInFile()) return array;
+  const MutableArray onHost = allocateOnHost(array.shape(), array.type());
+  if (onHost.size() > 0) runCopy(array, onHost, progress);
+  return onHost;
+}
+
+void Backend::copy(const Array& from, const MutableArray& to, const Progress& progress) const {
+  if (from.storage()->device != hostDevice) expect(from, from.shape(), from.type());
+  expect(to, to.shape(), to.type());
+  if (to.size() > 0) runCopy(from.broadcastTo(to.shape()), to, progress);
+}
+
+void Backend::fill(const MutableArray& to, double value, const Progress& progress) const {
+  const MutableArray element = allocateOnHost({}, to.type());
+  visitAnyType(to.type(), [&]<class Element>(Element) {
+    if constexpr (isComplexElement<Element>) {
+      *element.data<Element>() = static_cast<typename Element::value_type>(value);
+    } else {
+      *element.data<Element>() = static_cast<Element>(value);
+    }
+  });
+  copy(element, to, progress);
+}
+
+void Backend::map(Unary function, const Array& input, const MutableArray& output,
+                  const Progress& progress) const {
+  const bool toReal = function == Unary::absolute || function == Unary::absoluteSquared;
+  expect(input, input.shape(), kernelType(input.type()));
+  expect(output, output.shape(), toReal ? realType(input.type()) : input.type());
+  if (output.size() > 0) runMap(function, input.broadcastTo(output.shape()), output, progress);
+}
+
+void Backend::map(Binary function, const Array& left, const Array& right, const MutableArray& output,
+                  const Progress& progress) const {
+  for (const Array& array : {left, right, Array(output)})
+    expect(array, array.shape(), kernelType(output.type()));
+  if (output.size() == 0) return;
+  runMap(function, left.broadcastTo(output.shape()), right.broadcastTo(output.shape()), output, progress);
+}
+
+void Backend::map(Binary function, const Array& left, double right, const MutableArray& output,
+                  const Progress& progress) const {
+  map(function, left, load(scalarOf(right), output.type(), {}), output, progress);
+}
+
+void Backend::reduce(Reduction function, const Array& input, const MutableArray& output,
+                     const Progress& progress) const {
+  Shape shape = output.shape();
+  shape.push_back(input.rank() > 0 ? input.extent(-1) : 0);
+  expect(input, shape, fractionalType(input.type()));
+  expect(output, output.shape(),
+         function == Reduction::countNonFinite ? realType(input.type()) : input.type());
+  if (input.size() == 0) return fill(output, 0, progress);
+  runReduce(function, input, output, progress);
+}
+
+void Backend::fft(const FftRequest& request, const Array& input, const MutableArray& output,
+                  const Progress& progress) const {
+  const bool fromReal = request.kind == FftKind::realToComplex;
+  const bool real = fromReal || request.kind == FftKind::complexToReal;
+  const Array whole = fromReal ? input : Array(output);
+  const int last = request.axes.at(request.axes.size() - 1);
+  const DType type = complexType(whole.type());
+  expect(whole, whole.shape(), real ? realType(type) : type);
+  expect(fromReal ? Array(output) : input,
+         real ? withExtent(whole.shape(), last, whole.extent(last) / 2 + 1) : whole.shape(), type);
+  if (whole.size() > 0) runFft(request, input, output, progress);
+}
+
+void Backend::gemm(const Array& left, const Array& right, const MutableArray& output,
+                   const Progress& progress) const {
+  const std::int64_t inner = left.extent(-1);
+  expect(output, output.shape(), kernelType(output.type()), true);
+  expect(left, withExtent(output.shape(), -1, inner), output.type());
+  expect(right, withExtent(output.shape(), -2, inner), output.type());
+  if (inner == 0 || output.size() == 0) return fill(output, 0, progress);
+  runGemm(left, right, output, progress);
+}
+
+void Backend::svd(const Array& input, const MutableArray& u, const MutableArray& s, const MutableArray& vh,
+                  const Progress& progress) const {
+  const auto [batch, rows, columns] = std::tuple(input.extent(0), input.extent(-2), input.extent(-1));
+  const std::int64_t shorter = std::min(rows, columns);
+  const bool full = u.extent(-1) != shorter || vh.extent(-2) != shorter;
+  expect(input, {batch, rows, columns}, fractionalType(input.type()), true);
+  expect(u, {batch, rows, full ? rows : shorter}, input.type(), true);
+  expect(s, {batch, shorter}, realType(input.type()), true);
+  expect(vh, {batch, full ? columns : shorter, columns}, input.type(), true);
+  if (input.size() > 0) return runSvd(input, u, s, vh, progress);
+
+  // Any orthonormal basis serves for a matrix without elements.
+  for (const MutableArray& basis : {u, vh}) {
+    if (basis.size() == 0) continue;
+    const std::int64_t side = basis.extent(-1);
+    fill(basis, 0, progress);
+    fill(basis.reshaped({batch, side * side}).sliced(1, 0, side, side + 1), 1, progress);
+  }
+}
+
+}  // namespace td

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <string>
+
+#include "engine/base/progress.h"
+#include "engine/tensor/array.h"
+
+namespace td {
+
+enum class Unary {
+  conjugate,
+  absolute,         ///< The output is real.
+  absoluteSquared,  ///< The output is real.
+  log10,
+};
+
+enum class Binary { add, subtract, multiply, maximum };
+
+enum class Reduction {
+  sum,  ///< Accumulated in double precision.
+  maximum,
+  median,
+  countNonFinite,  ///< The output is real.
+  /// x/|x| for the first element that is, within `leadingTolerance`, the largest in magnitude; 1 for zeros.
+  leadingPhase,
+};
+/// Wide enough that rounding does not decide between elements that are equal in theory.
+inline constexpr double leadingTolerance = 1e-3;
+
+enum class FftKind { forward, inverse, realToComplex, complexToReal };
+
+struct FftRequest {
+  FftKind kind;
+  /// In a real transform, the last of these has n/2 + 1 bins on the complex side.
+  AxisList axes;
+  /// The one factor that the plain sums are multiplied by.
+  double scale = 1;
+};
+
+/// The few primitives that every operation is lowered to. Inputs may be any strided views on this device and
+/// are never changed; the caller allocates the outputs. The public functions check shapes, types and devices
+/// once for all backends, and pass on no empty work.
+class Backend {
+ public:
+  explicit Backend(std::string name) : name_(std::move(name)) {}
+  virtual ~Backend() = default;
+
+  const std::string& name() const { return name_; }
+  virtual bool supports(DType type) const = 0;
+  /// Throws UnsupportedError, naming a device that has the type.
+  void requireSupport(DType type) const;
+
+  /// Packed and uninitialised.
+  MutableArray allocate(const Shape& shape, DType type) const;
+  /// `array` on this device and of `type`, from here, the host or a file. Copies only if it must.
+  Array load(const Array& array, DType type, const Progress& progress) const;
+  Array loadPacked(const Array& array, DType type, const Progress& progress) const;
+  MutableArray copyOf(const Array& array, DType type, const Progress& progress) const;
+  /// `array` in host memory, from this device.
+  Array download(const Array& array, const Progress& progress) const;
+
+  /// Converts the type and broadcasts. `from` is on this device, the host or in a file.
+  void copy(const Array& from, const MutableArray& to, const Progress& progress) const;
+  void fill(const MutableArray& to, double value, const Progress& progress) const;
+
+  /// Inputs broadcast to the output, which may be one of them.
+  void map(Unary function, const Array& input, const MutableArray& output, const Progress& progress) const;
+  void map(Binary function, const Array& left, const Array& right, const MutableArray& output,
+           const Progress& progress) const;
+  void map(Binary function, const Array& left, double right, const MutableArray& output,
+           const Progress& progress) const;
+
+  /// Along the last axis, which the output lacks.
+  void reduce(Reduction function, const Array& input, const MutableArray& output,
+              const Progress& progress) const;
+
+  void fft(const FftRequest& request, const Array& input, const MutableArray& output,
+           const Progress& progress) const;
+
+  /// (…, m, k) by (…, k, n) into a packed (…, m, n), with the same leading axes.
+  void gemm(const Array& left, const Array& right, const MutableArray& output,
+            const Progress& progress) const;
+
+  /// A finite, packed (batch, m, n) into packed `u`, `s` and `vh`, which are thin or full by their shapes.
+  void svd(const Array& input, const MutableArray& u, const MutableArray& s, const MutableArray& vh,
+           const Progress& progress) const;
+
+ protected:
+  virtual MutableArray runAllocate(const Shape& shape, DType type) const = 0;
+  /// Either side may be in host memory, and `from` in a file.
+  virtual void runCopy(const Array& from, const MutableArray& to, const Progress& progress) const = 0;
+  virtual void runMap(Unary function, const Array& input, const MutableArray& output,
+                      const Progress& progress) const = 0;
+  virtual void runMap(Binary function, const Array& left, const Array& right, const MutableArray& output,
+                      const Progress& progress) const = 0;
+  virtual void runReduce(Reduction function, const Array& input, const MutableArray& output,
+                         const Progress& progress) const = 0;
+  virtual void runFft(const FftRequest& request, const Array& input, const MutableArray& output,
+                      const Progress& progress) const = 0;
+  virtual void runGemm(const Array& left, const Array& right, const MutableArray& output,
+                       const Progress& progress) const = 0;
+  virtual void runSvd(const Array& input, const MutableArray& u, const MutableArray& s,
+                      const MutableArray& vh, const Progress& progress) const = 0;
+
+ private:
+  bool holds(const Array& array) const { return array.storage()->device == name_ && !array.isInFile(); }
+  void expect(const Array& array, const Shape& shape, DType type, bool packed = false) const;
+
+  std::string name_;
+};
+
+}  // namespace td

@@ -1,0 +1,49 @@
+#include "engine/device/device.h"
+
+#include "engine/base/literal.h"
+#include "engine/base/text.h"
+
+namespace td {
+
+Device::Device(std::string deviceName, std::string text, std::function<std::unique_ptr<Backend>()> open)
+    : name(std::move(deviceName)), description(std::move(text)), open_(std::move(open)) {}
+
+const std::string& Device::whyUnavailable() const {
+  std::call_once(opened_, [this] {
+    try {
+      backend_ = open_();
+    } catch (const Error& error) {
+      failure_ = error.what();
+    }
+  });
+  return failure_;
+}
+
+const Backend& Device::backend() const {
+  if (whyUnavailable().empty()) return *backend_;
+  throw UnsupportedError("device {} is unavailable: {}; use {}", literal(name), failure_,
+                         alternatives(usableDevices()));
+}
+
+Registry<Device>& devices() {
+  return immortal<Registry<Device>>();
+}
+
+std::vector<std::string> usableDevices() {
+  std::vector<std::string> names;
+  for (const Device* device : devices().all()) {
+    if (device->whyUnavailable().empty()) names.push_back(device->name);
+  }
+  return names;
+}
+
+const Backend& backendNamed(const std::string& name) {
+  if (const Device* device = devices().find(name)) return device->backend();
+  throw UnsupportedError("there is no device {}; use {}", literal(name), alternatives(usableDevices()));
+}
+
+Array onHost(const Array& array, const Progress& progress) {
+  return backendNamed(array.storage()->device).download(array, progress);
+}
+
+}  // namespace td

@@ -1,0 +1,68 @@
+#include "engine/io/atomic_write.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <random>
+
+#include "engine/base/error.h"
+
+namespace td {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void failToWrite(int code) {
+  throw FileError("cannot write: {}", std::generic_category().message(code));
+}
+
+/// Gone at the end of its scope, unless it was renamed.
+struct TemporaryFile {
+  explicit TemporaryFile(const fs::path& folder)
+      : path(folder / fmt::format(".tensordesk-{:08x}.tmp", std::random_device()())),
+        descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
+    if (descriptor < 0) failToWrite(errno);
+  }
+  ~TemporaryFile() {
+    ::close(descriptor);
+    ::unlink(path.c_str());
+  }
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+
+  fs::path path;
+  int descriptor;
+};
+
+}  // namespace
+
+void writeAtomically(const fs::path& path, const std::function<void(const fs::path&)>& write) {
+  withContext(path.string(), [&] {
+    try {
+      const fs::path target = fs::weakly_canonical(fs::absolute(path));  // Through a link, not over it.
+      const TemporaryFile temporary(target.parent_path());
+      write(temporary.path);
+      if (fs::is_regular_file(target)) fs::permissions(temporary.path, fs::status(target).permissions());
+      if (::fsync(temporary.descriptor) != 0) failToWrite(errno);
+      fs::rename(temporary.path, target);
+    } catch (const fs::filesystem_error& error) {
+      failToWrite(error.code().value());
+    }
+  });
+}
+
+void writeStream(const fs::path& path, const std::function<void(std::ostream&)>& write) {
+  std::ofstream stream(path, std::ios::binary);
+  write(stream);
+  stream.close();
+  if (!stream) failToWrite(errno);
+}
+
+void writeTextAtomically(const fs::path& path, std::string_view text) {
+  writeAtomically(path, [&](const fs::path& temporary) {
+    writeStream(temporary, [&](std::ostream& stream) { stream << text; });
+  });
+}
+
+}  // namespace td

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <ostream>
+
+namespace td {
+
+/// `write` fills a temporary file, which then takes the place of `path` in one move. A failure, a full disk
+/// or a kill leaves any earlier file whole. Throws FileError.
+void writeAtomically(const std::filesystem::path& path,
+                     const std::function<void(const std::filesystem::path&)>& write);
+
+/// Opens `path` for `write`, and throws FileError if any of the writing failed.
+void writeStream(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write);
+
+void writeTextAtomically(const std::filesystem::path& path, std::string_view text);
+
+}  // namespace td

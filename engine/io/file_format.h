@@ -1,0 +1,56 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "engine/base/parameter.h"
+#include "engine/base/progress.h"
+#include "engine/base/registry.h"
+#include "engine/tensor/tensor.h"
+
+namespace td {
+
+struct FileEntry {
+  std::string key;  ///< Empty in a format that holds one array.
+  Tensor tensor;
+};
+
+/// A kind of file, as a plugin declares it. Its errors need not name the file; callers do.
+struct FileFormat {
+  std::string name;
+  std::vector<std::string> extensions;  ///< In lower case, with the dot.
+  Parameters options = {};
+
+  /// Every array in the file, left in the file as a Source wherever the format allows.
+  std::function<std::vector<FileEntry>(const std::filesystem::path&, const Arguments&, const Progress&)>
+      read = {};
+  /// Writes a tensor that is on the host or in a file. Empty if the format is only read.
+  std::function<void(const std::filesystem::path&, const std::string& extension, const Tensor&,
+                     const Progress&)>
+      write = {};
+};
+
+using FormatRegistry = Registry<FileFormat>;
+FormatRegistry& formats();
+
+/// By extension, in any letter case. Throws FileError, listing the known ones.
+const FileFormat& formatFor(const std::filesystem::path& path);
+
+std::vector<FileEntry> fileContents(const std::filesystem::path& path, const Arguments& options = {},
+                                    const Progress& progress = {});
+
+/// What openFile takes for this file: `key`, `fs`, `axes`, `unit`, and its format's options.
+Parameters openParameters(const std::filesystem::path& path);
+
+/// One array. A large one stays in its file.
+Tensor openFile(const std::filesystem::path& path, const Arguments& arguments = {},
+                const Progress& progress = {});
+
+/// Atomic.
+void saveFile(const std::filesystem::path& path, const Tensor& tensor, const Progress& progress = {});
+
+/// For writers: hands over `array` in row-major order, as packed blocks of `type` in host memory.
+void forEachBlock(const Array& array, DType type, const Progress& progress,
+                  const std::function<void(const Array&)>& visit);
+
+}  // namespace td

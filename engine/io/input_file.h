@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+namespace td {
+
+/// An open file that any thread can read at any position. All failures are FileErrors.
+class InputFile {
+ public:
+  explicit InputFile(const std::filesystem::path& path);
+  ~InputFile();
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+
+  std::int64_t size() const { return stamp_.size; }
+
+  /// Reads up to `count` bytes, and returns how many there were. Never throws.
+  std::int64_t readSome(std::int64_t offset, std::int64_t count, void* destination) const noexcept;
+  /// Throws unless the bytes are all there, in a file that is unchanged.
+  void read(std::int64_t offset, std::int64_t count, void* destination) const;
+  std::string read(std::int64_t offset, std::int64_t count) const;
+
+  /// Throws if the file was written since it was opened, since old and new data must not mix.
+  void requireUnchanged() const;
+
+ private:
+  struct Stamp {
+    std::int64_t size;
+    std::int64_t seconds;
+    std::int64_t nanoseconds;
+    bool operator==(const Stamp&) const = default;
+  };
+  Stamp currentStamp() const;
+
+  std::string name_;
+  int descriptor_;
+  Stamp stamp_;
+};
+
+}  // namespace td

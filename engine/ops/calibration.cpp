@@ -1,0 +1,84 @@
+#include "engine/ops/conventions.h"
+#include "engine/ops/families.h"
+
+namespace td {
+namespace {
+
+void setCoordinates(Axis& axis, const Request& request) {
+  const Value& start = request["start"];
+  const Value& rate = request["fs"];
+  const Value& step = request["step"];
+  if (!request["coords"].isNone()) {
+    if (!start.isNone() || !rate.isNone() || !step.isNone())
+      throw InputError("coords: cannot go with fs, start or step");
+    axis = Axis::withCoordinates(axis.name, request["coords"].reals(), axis.unit);
+  } else if (!rate.isNone() || !step.isNone()) {
+    if (!rate.isNone() && !step.isNone()) throw InputError("step: cannot go with fs");
+    if (step.isNumber() && step.real() == 0) throw InputError("step: cannot be 0");
+    axis = {.name = axis.name,
+            .size = axis.size,
+            .unit = axis.unit,
+            .base = start.isNone() ? (axis.size > 0 ? axis.coordinate(0) : 0) : start.real(),
+            .spacing = step.isNone() ? 1 / rate.real() / axis.unit.inSeconds().value_or(1) : step.real()};
+  } else if (!start.isNone() && axis.uneven) {
+    std::vector<double> moved = axis.coordinates();
+    for (double& coordinate : moved) coordinate = start.real() + (coordinate - axis.coordinate(0));
+    axis = Axis::withCoordinates(axis.name, moved, axis.unit);
+  } else if (!start.isNone()) {
+    axis.base = start.real();
+    axis.first = -axis.roll;
+  }
+}
+
+Description calibrated(const Request& request) {
+  Description output = request.inputs[0];
+  Axis& axis = output.axes[signalAxis(output, request["axis"])];
+  const Axis before = axis;
+  if (!request["fs"].isNone()) {
+    axis.unit = Unit("s");
+    if (axis.name.empty()) axis.name = output.unusedAxisName("time");
+  }
+  if (!request["unit"].isNone()) axis.unit = Unit(request["unit"].text());
+  if (!request["new_name"].isNone()) axis.name = request["new_name"].text();
+  setCoordinates(axis, request);
+  if (axis.size != before.size)
+    throw InputError("coords: {} values for an axis of length {}", axis.size, before.size);
+  if (axis.unit != before.unit) axis.origin = nullptr;
+
+  axis.labels = before.labels;
+  if (!request["labels"].isNone()) {
+    const Axis labelled = Axis::withLabels({}, request["labels"].texts());
+    if (labelled.size != axis.size)
+      throw InputError("labels: {} for an axis of length {}", labelled.size, axis.size);
+    axis.labels = labelled.labels;
+  }
+  return output;
+}
+
+}  // namespace
+
+void addCalibration(OperationRegistry& registry) {
+  using enum ParameterType;
+  registry.add({
+      .name = "calibrate",
+      .title = "Calibrate an axis",
+      .menu = "Compute",
+      .description = "The same values, with a new name, unit or coordinates for one axis. What is left out "
+                     "stays as it was.",
+      .parameters = {axisParameter(),
+                     {"new_name", "New name", text, "The name of the axis."},
+                     {"fs", "Sample rate", positiveReal,
+                      "Samples per second. It makes the axis one of time."},
+                     {"start", "Start", real, "The first coordinate."},
+                     {"step", "Step", real, "The distance between coordinates."},
+                     {"coords", "Coordinates", reals, "A coordinate for each element."},
+                     {"labels", "Labels", texts, "A label for each element."},
+                     {"unit", "Unit", text, "The unit of the coordinates, which are not converted."}},
+      .stepName = "calibrated",
+      .returnsViews = true,
+      .infer = [](const Request& request) { return std::vector{calibrated(request)}; },
+      .run = [](const Call& call) { return call.arrays; },
+  });
+}
+
+}  // namespace td

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "engine/base/parameter.h"
+#include "engine/base/registry.h"
+#include "engine/device/backend.h"
+#include "engine/tensor/snapshots.h"
+
+namespace td {
+
+/// What an operation knows before any data is touched.
+struct Request {
+  const std::vector<Description>& inputs;
+  const Arguments& arguments;
+
+  const Value& operator[](const std::string& name) const { return lookUp(arguments, name); }
+};
+
+/// What an operation has while it runs.
+struct Call : Request {
+  /// The samples of `inputs`, which may be on the host or in their files: see Backend::load.
+  const std::vector<Array>& arrays;
+  /// What `infer` gave.
+  const std::vector<Description>& outputs;
+  const Backend& backend;
+  Progress progress;
+  Snapshots* snapshots;
+
+  MutableArray allocateOutput(std::size_t index = 0) const;
+  bool wantsPartial() const { return snapshots && snapshots->due(); }
+  /// The arrays must not be written afterwards.
+  void publishPartial(const std::vector<Array>& results) const;
+};
+
+/// The one declaration from which the menu entry, the form, the Python function and the script line derive.
+struct Operation {
+  std::string name;
+  std::string title;
+  std::string menu;  ///< "Menu" or "Menu/Submenu". Empty for none.
+  std::string description;
+  std::vector<std::string> inputs = {"x"};
+  Parameters parameters = {};
+  std::vector<std::string> outputs = {"result"};
+  /// What a new step is called, unless the user names it.
+  std::string stepName = "result";
+  /// The output that stands for the step in a plot, and the options of that plot.
+  int mainOutput = 0;
+  Arguments plotOptions = {};
+  /// It returns views of its input, which take no memory and stay in their file.
+  bool returnsViews = false;
+
+  /// Shapes, types, axes and units, or the InputError. Never touches data.
+  std::function<std::vector<Description>(const Request&)> infer = {};
+  std::function<std::vector<Array>(const Call&)> run = {};
+};
+
+using OperationRegistry = Registry<Operation>;
+OperationRegistry& operations();
+/// Throws InputError.
+const Operation& operationNamed(const std::string& name);
+
+/// Checks the arguments, the device and the memory that the results need. An empty `device` means where the
+/// inputs are.
+std::vector<Description> infer(const Operation& operation, const std::vector<Description>& inputs,
+                               const Arguments& arguments, const std::string& device = {});
+
+/// Computes on the calling thread and the shared pool. No result refers to borrowed memory.
+std::vector<Tensor> execute(const Operation& operation, const std::vector<Tensor>& inputs,
+                            const Arguments& arguments, const std::string& device = {},
+                            const Progress& progress = {}, Snapshots* snapshots = nullptr);
+
+/// Shorthand for an operation with one output.
+Tensor compute(const std::string& operation, const std::vector<Tensor>& inputs,
+               const Arguments& arguments = {});
+
+Tensor movedTo(const Tensor& tensor, const std::string& device, const Progress& progress = {});
+
+}  // namespace td

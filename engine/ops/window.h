@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/base/parameter.h"
+
+namespace td {
+
+Parameter windowParameter();
+
+/// A taper, given as SciPy gives it: a name, a name with its shape such as ("kaiser", 8), or the weights.
+/// Named windows are periodic.
+class Window {
+ public:
+  /// Throws InputError.
+  explicit Window(const Value& specification);
+
+  const std::string& name() const { return name_; }
+  /// The number of weights, if the user gave them; otherwise 0.
+  std::int64_t fixedLength() const { return std::ssize(given_); }
+  std::vector<double> weights(std::int64_t length) const;
+
+  struct Sums {
+    double weights = 0;
+    double squares = 0;
+  };
+  /// Quick at any length, since `infer` needs them.
+  Sums sums(std::int64_t length) const;
+
+ private:
+  double weight(std::int64_t index, std::int64_t length) const;
+
+  std::string name_;
+  std::vector<double> given_;
+  std::vector<double> cosineTerms_;
+  double shape_ = 0;
+};
+
+}  // namespace td

@@ -1,0 +1,95 @@
+#include "engine/runtime/runtime.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+#include <sstream>
+
+#include "engine/cpu/cpu_backend.h"
+#include "engine/jobs/job_queue.h"
+#include "engine/ops/families.h"
+#include "engine/runtime/plugin.h"
+
+namespace td {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string loadPlugin(const fs::path& path) {
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+  if (!library) return dlerror();
+  const auto entry = reinterpret_cast<void (*)(const Registries&)>(dlsym(library, TD_PLUGIN_ENTRY_NAME));
+  if (!entry) return "it has no " TD_PLUGIN_ENTRY_NAME ", so it was not built for this version of Tensordesk";
+  try {
+    entry({devices(), formats(), operations()});
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+  return {};
+}
+
+/// OpenBLAS frees its buffers as the process exits, which crashes or hangs a call that is still inside it.
+/// Quitting does not wait for such a call, so it skips the libraries' clean-up instead.
+void leaveAtOnceIfBusy(int status, void* /*unused*/) {
+  if (!computeJobs().isBusy() && !displayJobs().isBusy()) return;
+  std::fflush(nullptr);
+  std::_Exit(status);
+}
+
+}  // namespace
+
+const char* version() {
+  return TD_VERSION;
+}
+
+fs::path libraryFolder() {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(&loadPlugin), &library);
+  return fs::canonical(library.dli_fname).parent_path();
+}
+
+std::vector<PluginReport> loadPlugins(const fs::path& folder) {
+  std::vector<PluginReport> reports;
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    if (entry.path().extension() == ".so") reports.push_back({entry.path(), {}});
+  }
+  if (error) return {{folder, error.message()}};
+  std::ranges::sort(reports, {}, &PluginReport::path);
+  for (PluginReport& report : reports) report.failure = loadPlugin(report.path);
+  return reports;
+}
+
+void startEngine() {
+  static std::once_flag started;
+  std::call_once(started, [] {
+    registerCpuDevice();
+    addBuiltInOperations(operations());
+    auto& reports = immortal<std::vector<PluginReport>>();
+    reports = loadPlugins(libraryFolder() / "tensordesk" / "plugins");
+    const char* extra = std::getenv("TENSORDESK_PLUGIN_PATH");
+    std::istringstream folders(extra ? extra : "");
+    for (std::string folder; std::getline(folders, folder, ':');) {
+      if (!folder.empty()) std::ranges::move(loadPlugins(folder), std::back_inserter(reports));
+    }
+    on_exit(leaveAtOnceIfBusy, nullptr);
+  });
+}
+
+std::string deviceReport() {
+  std::string report;
+  for (const Device* device : devices().all()) {
+    const std::string& reason = device->whyUnavailable();
+    report += fmt::format("{}: {}\n", device->name,
+                          reason.empty() ? device->description : "unavailable: " + reason);
+  }
+  for (const auto& [path, failure] : immortal<std::vector<PluginReport>>()) {
+    if (!failure.empty()) report += fmt::format("plugin {} did not load: {}\n", path.string(), failure);
+  }
+  return report;
+}
+
+}  // namespace td

@@ -1,0 +1,115 @@
+#include "engine/tensor/array.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "engine/base/memory.h"
+
+namespace td {
+
+template <class Byte>
+BasicArray<Byte>::BasicArray(std::shared_ptr<const Storage> storage, DType type, Layout layout)
+    : storage_(std::move(storage)), type_(type), layout_(std::move(layout)) {
+  if (!layout_.fitsIn(storage_->bytes / sizeOf(type_))) {
+    throw InputError("a view of shape {} reaches outside its {} bytes", shapeText(shape()), storage_->bytes);
+  }
+  if (size() == 0) layout_.offset = 0;
+}
+
+template <class Byte>
+BasicArray<Byte> BasicArray<Byte>::sliced(int axis, std::int64_t start, std::int64_t count,
+                                          std::int64_t step) const {
+  Layout layout = layout_;
+  if (count > 0) layout.offset += start * stride(axis);
+  if (count > 1) layout.strides[position(axis)] *= step;
+  layout.shape[position(axis)] = count;
+  return with(std::move(layout));
+}
+
+template <class Byte>
+BasicArray<Byte> BasicArray<Byte>::selected(int axis, std::int64_t index) const {
+  Layout layout = layout_;
+  layout.offset += index * stride(axis);
+  layout.shape.erase(layout.shape.begin() + position(axis));
+  layout.strides.erase(layout.strides.begin() + position(axis));
+  return with(std::move(layout));
+}
+
+template <class Byte>
+BasicArray<Byte> BasicArray<Byte>::permuted(const AxisList& order) const {
+  Layout layout{.shape = {}, .strides = {}, .offset = layout_.offset};
+  for (const int axis : order) {
+    layout.shape.push_back(extent(axis));
+    layout.strides.push_back(stride(axis));
+  }
+  return with(std::move(layout));
+}
+
+template <class Byte>
+BasicArray<Byte> BasicArray<Byte>::withAxisMoved(int from, int to) const {
+  AxisList order(rank());
+  std::iota(order.begin(), order.end(), 0);
+  order.erase(order.begin() + position(from));
+  order.insert(order.begin() + position(to), position(from));
+  return permuted(order);
+}
+
+template <class Byte>
+BasicArray<Byte> BasicArray<Byte>::withNewAxis(int axis) const {
+  const int place = axis < 0 ? axis + rank() + 1 : axis;
+  Layout layout = layout_;
+  layout.shape.insert(layout.shape.begin() + place, 1);
+  layout.strides.insert(layout.strides.begin() + place, 0);
+  return with(std::move(layout));
+}
+
+template <class Byte>
+BasicArray<Byte> BasicArray<Byte>::broadcastTo(const Shape& target) const {
+  Layout layout{target, Shape(target.size(), 0), layout_.offset};
+  const auto added = std::ssize(target) - rank();
+  for (int axis = 0; axis < rank(); ++axis) {
+    if (added < 0 || (extent(axis) != 1 && extent(axis) != target[axis + added])) {
+      throw InputError("the shape {} does not broadcast to {}", shapeText(shape()), shapeText(target));
+    }
+    if (extent(axis) != 1) layout.strides[axis + added] = stride(axis);
+  }
+  return with(std::move(layout));
+}
+
+template <class Byte>
+BasicArray<Byte> BasicArray<Byte>::reshaped(const Shape& target) const {
+  if (!layout_.isPacked() || elementCount(target) != size()) {
+    throw InputError("this view of shape {} cannot be seen as {}", shapeText(shape()), shapeText(target));
+  }
+  Layout layout = Layout::packed(target);
+  layout.offset = layout_.offset;
+  return with(std::move(layout));
+}
+
+template <class Byte>
+BasicArray<Byte> BasicArray<Byte>::segmented(std::int64_t length, std::int64_t hop) const {
+  Layout layout = layout_;
+  layout.shape.back() = (extent(-1) - length) / hop + 1;
+  layout.strides.back() *= hop;
+  layout.shape.push_back(length);
+  layout.strides.push_back(stride(-1));
+  return with(std::move(layout));
+}
+
+template class BasicArray<const std::byte>;
+template class BasicArray<std::byte>;
+
+MutableArray allocateOnHost(const Shape& shape, DType type) {
+  const std::int64_t bytes = byteCount(shape, type);
+  const auto buffer = std::make_shared<Buffer>(bytes);
+  return {std::make_shared<Storage>(Storage{.bytes = bytes, .memory = buffer->data(), .owner = buffer}), type,
+          Layout::packed(shape)};
+}
+
+Array arrayOf(const std::vector<double>& values) {
+  const MutableArray array = allocateOnHost({std::ssize(values)}, DType::float64);
+  std::ranges::copy(values, array.data<double>());
+  return array;
+}
+
+}  // namespace td

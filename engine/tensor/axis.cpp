@@ -1,0 +1,253 @@
+#include "engine/tensor/axis.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <ranges>
+
+#include "engine/base/error.h"
+#include "engine/base/literal.h"
+#include "engine/base/text.h"
+
+namespace td {
+namespace {
+
+struct Line {
+  double step;
+  double worstDeviation;
+};
+
+/// The straight line through the end points of at least two coordinates.
+Line lineThrough(const std::vector<double>& coordinates) {
+  Line line{(coordinates.back() - coordinates.front()) / static_cast<double>(coordinates.size() - 1), 0};
+  for (std::size_t index = 0; index < coordinates.size(); ++index) {
+    const double expected = coordinates.front() + line.step * static_cast<double>(index);
+    line.worstDeviation = std::max(line.worstDeviation, std::abs(coordinates[index] - expected));
+  }
+  return line;
+}
+
+template <class Element, class Position>
+std::vector<Element> picked(const std::vector<Element>& elements, std::int64_t count, Position position) {
+  std::vector<Element> chosen;
+  chosen.reserve(count);
+  for (std::int64_t index = 0; index < count; ++index) chosen.push_back(elements[position(index)]);
+  return chosen;
+}
+
+template <class Element>
+auto shared(std::vector<Element> elements) {
+  return std::make_shared<const std::vector<Element>>(std::move(elements));
+}
+
+}  // namespace
+
+Axis Axis::withCoordinates(std::string name, std::vector<double> coordinates, Unit unit) {
+  if (!std::ranges::all_of(coordinates, [](double value) { return std::isfinite(value); })) {
+    throw InputError("the coordinates of an axis must be finite");
+  }
+  Axis axis{.name = std::move(name), .size = std::ssize(coordinates), .unit = std::move(unit)};
+  if (!coordinates.empty()) axis.base = coordinates.front();
+  if (coordinates.size() < 2) return axis;
+  const Line line = lineThrough(coordinates);
+  const double rounding = 4 * std::numeric_limits<double>::epsilon() *
+                          std::max(std::abs(coordinates.front()), std::abs(coordinates.back()));
+  if (line.step != 0 && line.worstDeviation <= rounding) {
+    axis.spacing = line.step;
+  } else {
+    axis.base = 0;
+    axis.uneven = shared(std::move(coordinates));
+  }
+  return axis;
+}
+
+Axis Axis::withLabels(std::string name, std::vector<std::string> labels) {
+  const auto size = std::ssize(labels);
+  return {.name = std::move(name), .size = size, .labels = shared(std::move(labels))};
+}
+
+std::vector<double> Axis::coordinates() const {
+  std::vector<double> all(size);
+  for (std::int64_t index = 0; index < size; ++index) all[index] = coordinate(index);
+  return all;
+}
+
+int Axis::direction() const {
+  if (size < 2) return 1;
+  if (isEven()) return spacing > 0 ? 1 : -1;
+  if (!uneven) return 0;
+  if (std::ranges::is_sorted(*uneven)) return 1;
+  return std::ranges::is_sorted(*uneven, std::greater()) ? -1 : 0;
+}
+
+bool Axis::isTime() const {
+  return unit.empty() ? lowerCase(name) == "time" : unit.inSeconds().has_value();
+}
+
+bool Axis::isFrequency() const {
+  return unit.inHertz() || lowerCase(name).starts_with("frequency") || (origin && !madeByInverse);
+}
+
+double Axis::samplingInterval() const {
+  if (!uneven) return spacing;
+  // One missing sample moves its neighbours at least a quarter of a step off the line.
+  constexpr double toleratedJitter = 0.2;
+  const Line line = lineThrough(*uneven);
+  if (line.worstDeviation < toleratedJitter * std::abs(line.step)) return line.step;
+  const auto gap = [&](std::int64_t index) { return coordinate(index) - coordinate(index - 1); };
+  const std::int64_t worst =
+      std::ranges::max(std::views::iota(std::int64_t{1}, size), {},
+                       [&](std::int64_t index) { return std::abs(gap(index) - line.step); });
+  throw InputError(
+      "axis {} is not evenly sampled: it steps by {:g} at {:g}, and by {:g} on average; select an even "
+      "stretch, "
+      "or calibrate the axis if its coordinates are wrong",
+      literal(name), gap(worst), coordinate(worst - 1), line.step);
+}
+
+Axis Axis::sampledAt(double rate) const {
+  Axis sampled = *this;
+  if (unit.empty()) sampled.unit = Unit("s");
+  if (unit.empty() && !uneven && spacing == 1) {
+    sampled.base /= rate;
+    sampled.spacing = 1 / rate;
+    return sampled;
+  }
+  const double known = 1 / std::abs(samplingInterval() * unit.inSeconds().value_or(1));
+  if (std::abs(known - rate) > (uneven ? 1e-3 : 1e-6) * known) {
+    throw InputError("fs={:g} contradicts axis {}, whose rate is {:g}; leave fs out, or calibrate the axis",
+                     rate, literal(name), known);
+  }
+  return sampled;
+}
+
+std::int64_t Axis::countBefore(double value) const {
+  const bool falling = size > 1 && coordinate(0) > coordinate(size - 1);
+  std::int64_t low = 0;
+  for (std::int64_t high = size; low < high;) {
+    const std::int64_t middle = low + (high - low) / 2;
+    if (falling ? coordinate(middle) > value : coordinate(middle) < value) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
+std::int64_t Axis::nearest(double value) const {
+  const auto distance = [&](std::int64_t index) { return std::abs(coordinate(index) - value); };
+  if (uneven) return std::ranges::min(std::views::iota(std::int64_t{0}, size), {}, distance);
+  const double place = std::round((value - base) / spacing) - static_cast<double>(first);
+  const auto unrolled = static_cast<std::int64_t>(std::clamp(place, 0.0, static_cast<double>(size - 1)));
+  return (unrolled - roll + size) % size;
+}
+
+std::int64_t Axis::indexOfLabel(const std::string& label) const {
+  if (!labels)
+    throw InputError("axis {} has no labels, so {} selects nothing", literal(name), literal(label));
+  const auto found = std::ranges::find(*labels, label);
+  if (found == labels->end()) {
+    throw InputError("axis {} has no label {}; choose {}", literal(name), literal(label),
+                     alternatives(*labels));
+  }
+  return found - labels->begin();
+}
+
+Axis Axis::sliced(std::int64_t start, std::int64_t count, std::int64_t stride) const {
+  if (start == 0 && count == size && stride == 1) return *this;
+  const auto position = [&](std::int64_t index) { return start + index * stride; };
+  Axis part = *this;
+  const bool wraps = count > 0 && (position(0) + roll < size) != (position(count - 1) + roll < size);
+  if (!isCalibrated()) {
+    part.origin = nullptr;
+  } else if (uneven || wraps) {
+    std::vector<double> kept(count);
+    for (std::int64_t index = 0; index < count; ++index) kept[index] = coordinate(position(index));
+    part = withCoordinates(name, std::move(kept), unit);
+    part.origin = origin;
+    part.madeByInverse = madeByInverse;
+  } else if (count > 0 && stride == 1) {
+    part.first += (start + roll) % size;
+  } else if (count > 0) {
+    part.base = coordinate(start);
+    part.spacing *= static_cast<double>(stride);
+    part.first = 0;
+  }
+  part.size = count;
+  part.roll = 0;
+  if (labels) part.labels = shared(picked(*labels, count, position));
+  return part;
+}
+
+Axis Axis::rolled(std::int64_t shift) const {
+  if (size == 0) return *this;
+  const auto position = [&](std::int64_t index) { return ((index - shift) % size + size) % size; };
+  Axis moved = *this;
+  if (labels) moved.labels = shared(picked(*labels, size, position));
+  if (uneven) {
+    moved.uneven = shared(picked(*uneven, size, position));
+  } else if (isCalibrated()) {
+    moved.roll = position(roll);
+  }
+  return moved;
+}
+
+bool Axis::hasCoordinatesOf(const Axis& other) const {
+  if (size != other.size || (!unit.empty() && !other.unit.empty() && unit != other.unit)) return false;
+  if (labels && other.labels) return *labels == *other.labels;
+  const double span = size > 1 ? std::abs(coordinate(size - 1) - coordinate(0)) : 0;
+  const auto agree = [&](std::int64_t index) {
+    const double tolerance = 1e-6 * span / static_cast<double>(size) + 1e-14 * std::abs(coordinate(index));
+    return std::abs(coordinate(index) - other.coordinate(index)) <= tolerance;
+  };
+  if (isEven() && other.isEven()) return size == 0 || (agree(0) && agree(size - 1));
+  return std::ranges::all_of(std::views::iota(std::int64_t{0}, size), agree);
+}
+
+Value::Map Axis::toMap() const {
+  Value::Map map{{"name", name}, {"size", size}};
+  if (!unit.empty()) map["unit"] = unit.text();
+  if (base != 0) map["start"] = base;
+  if (spacing != 1) map["step"] = spacing;
+  if (first != 0) map["first"] = first;
+  if (roll != 0) map["roll"] = roll;
+  if (uneven) map["coords"] = Value::listOf(*uneven);
+  if (labels) map["labels"] = Value::listOf(*labels);
+  if (origin) map[madeByInverse ? "inverse_of" : "transform_of"] = origin->toMap();
+  return map;
+}
+
+Axis Axis::fromMap(const Value::Map& map) {
+  const auto entry = [&](const std::string& key, const Value& fallback) {
+    return lookUp(map, key).isNone() ? fallback : map.at(key);
+  };
+  Axis axis{.name = entry("name", "").text(),
+            .size = entry("size", 0).integer(),
+            .unit = Unit(entry("unit", "").text()),
+            .base = entry("start", 0).real(),
+            .spacing = entry("step", 1).real(),
+            .first = entry("first", 0).integer(),
+            .roll = entry("roll", 0).integer()};
+  if (!std::isfinite(axis.base) || !std::isfinite(axis.spacing) || axis.spacing == 0) {
+    throw InputError("an axis needs a finite start and a finite step other than 0");
+  }
+  const Value& coordinates = lookUp(map, "coords");
+  if (!coordinates.isNone()) axis = withCoordinates(axis.name, coordinates.reals(), axis.unit);
+  if (const Value& names = lookUp(map, "labels"); !names.isNone()) {
+    axis.labels = shared(names.texts());
+    if (coordinates.isNone()) axis.size = std::ssize(*axis.labels);
+  }
+  if (axis.size < 0 || axis.roll < 0 || axis.roll >= std::max<std::int64_t>(axis.size, 1) ||
+      (axis.labels && std::ssize(*axis.labels) != axis.size)) {
+    throw InputError("the size, coordinates and labels of axis {} disagree", literal(axis.name));
+  }
+  axis.madeByInverse = map.contains("inverse_of");
+  if (const Value& origin = lookUp(map, axis.madeByInverse ? "inverse_of" : "transform_of");
+      !origin.isNone()) {
+    axis.origin = std::make_shared<const Axis>(fromMap(origin.map()));
+  }
+  return axis;
+}
+
+}  // namespace td

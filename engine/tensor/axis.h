@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/base/value.h"
+#include "engine/tensor/unit.h"
+
+namespace td {
+
+/// One dimension of a tensor, with even, uneven or labelled coordinates.
+///
+/// Even coordinates are `base + spacing · (first + (index + roll) mod size)`. The whole numbers keep them
+/// exact under slicing, and let an FFT's wrapped order (0, 1, 2, −2, −1) need no table.
+struct Axis {
+  std::string name = {};
+  std::int64_t size = 0;
+  Unit unit = {};
+  double base = 0;
+  double spacing = 1;
+  std::int64_t first = 0;
+  std::int64_t roll = 0;
+  std::shared_ptr<const std::vector<double>> uneven = {};
+  std::shared_ptr<const std::vector<std::string>> labels = {};
+  /// The axis that a Fourier transform turned into this one, for the opposite transform to restore.
+  std::shared_ptr<const Axis> origin = {};
+  bool madeByInverse = false;
+
+  /// Coordinates that are even to rounding make an even axis. Throws InputError for one that is not finite.
+  static Axis withCoordinates(std::string name, std::vector<double> coordinates, Unit unit);
+  static Axis withLabels(std::string name, std::vector<std::string> labels);
+
+  double coordinate(std::int64_t index) const {
+    if (uneven) return (*uneven)[index];
+    return base + spacing * static_cast<double>(first + (roll == 0 ? index : (index + roll) % size));
+  }
+  std::vector<double> coordinates() const;
+  bool isEven() const { return !uneven && roll == 0; }
+  /// 1 if the coordinates rise throughout, −1 if they fall, else 0.
+  int direction() const;
+  /// An uncalibrated axis only counts its elements, and counts afresh after a slice or a shift.
+  bool isCalibrated() const {
+    return !unit.empty() || uneven || spacing != 1 || base != 0 || first != 0 || (origin && !madeByInverse);
+  }
+  bool isTime() const;
+  bool isFrequency() const;
+
+  /// The distance between samples, forgiving the rounding of text and slight jitter.
+  /// Throws InputError where there are real gaps.
+  double samplingInterval() const;
+  /// In seconds at `rate` hertz if it only counts samples. Throws InputError if it has another rate already.
+  Axis sampledAt(double rate) const;
+  /// The number of leading elements that lie before `value`, on an axis that rises or falls throughout.
+  std::int64_t countBefore(double value) const;
+  std::int64_t nearest(double value) const;
+  /// Throws InputError, listing the labels.
+  std::int64_t indexOfLabel(const std::string& label) const;
+
+  Axis sliced(std::int64_t start, std::int64_t count, std::int64_t stride) const;
+  /// The axis after its elements move `shift` places to the right, wrapping around.
+  Axis rolled(std::int64_t shift) const;
+  bool hasCoordinatesOf(const Axis& other) const;
+
+  /// All of the axis as plain data, and back. Entries at their defaults are left out.
+  Value::Map toMap() const;
+  static Axis fromMap(const Value::Map& map);
+};
+
+}  // namespace td

@@ -1,0 +1,72 @@
+#include "engine/tensor/shape.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace td {
+namespace {
+
+std::int64_t checkedProduct(const Shape& shape, std::int64_t product) {
+  if (shape.size() > highestRank)
+    throw InputError("{} axes are more than the limit of {}", shape.size(), highestRank);
+  for (const std::int64_t extent : shape) {
+    if (extent < 0) throw InputError("the shape {} has a negative extent", shapeText(shape));
+    // Empty axes count as 1 here, since the strides of an empty array must not overflow either.
+    if (__builtin_mul_overflow(product, std::max<std::int64_t>(extent, 1), &product)) {
+      throw InputError("the shape {} is too large: its size overflows 64 bits", shapeText(shape));
+    }
+  }
+  return std::ranges::count(shape, 0) > 0 ? 0 : product;
+}
+
+}  // namespace
+
+std::int64_t elementCount(const Shape& shape) {
+  return checkedProduct(shape, 1);
+}
+
+std::int64_t byteCount(const Shape& shape, DType type) {
+  return checkedProduct(shape, sizeOf(type));
+}
+
+std::string shapeText(const Shape& shape) {
+  return shape.empty() ? "scalar" : fmt::to_string(fmt::join(shape, "×"));
+}
+
+Layout Layout::packed(const Shape& shape) {
+  elementCount(shape);
+  Layout layout{shape, Shape(shape.size())};
+  std::int64_t stride = 1;
+  for (auto axis = std::ssize(shape) - 1; axis >= 0; --axis) {
+    layout.strides[axis] = stride;
+    stride *= std::max<std::int64_t>(shape[axis], 1);
+  }
+  return layout;
+}
+
+bool Layout::isPacked() const {
+  const Shape expected = packed(shape).strides;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] > 1 && strides[axis] != expected[axis]) return elementCount(shape) == 0;
+  }
+  return true;
+}
+
+bool Layout::fitsIn(std::int64_t capacity) const {
+  if (strides.size() != shape.size()) return false;
+  if (elementCount(shape) == 0) return true;
+  std::int64_t lowest = offset;
+  std::int64_t highest = offset;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    std::int64_t reach = 0;
+    std::int64_t& end = strides[axis] < 0 ? lowest : highest;
+    if (__builtin_mul_overflow(shape[axis] - 1, strides[axis], &reach) ||
+        __builtin_add_overflow(end, reach, &end)) {
+      return false;
+    }
+  }
+  return lowest >= 0 && highest < capacity;
+}
+
+}  // namespace td

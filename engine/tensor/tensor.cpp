@@ -1,0 +1,102 @@
+#include "engine/tensor/tensor.h"
+
+#include <algorithm>
+
+#include "engine/base/literal.h"
+#include "engine/base/text.h"
+
+namespace td {
+
+Description Description::plain(const Shape& shape, DType type) {
+  Description description{.type = type};
+  for (const std::int64_t extent : shape) description.axes.push_back({.size = extent});
+  return description;
+}
+
+Shape Description::shape() const {
+  Shape extents(axes.size());
+  std::ranges::transform(axes, extents.begin(), &Axis::size);
+  return extents;
+}
+
+int Description::axisIndex(const Value& reference) const {
+  if (reference.is<std::string>()) {
+    const auto found = std::ranges::find(axes, reference.text(), &Axis::name);
+    if (found != axes.end() && !found->name.empty()) return static_cast<int>(found - axes.begin());
+  } else if (const std::int64_t position = reference.integer(); position >= -rank() && position < rank()) {
+    return static_cast<int>(position < 0 ? position + rank() : position);
+  }
+  if (axes.empty()) throw InputError("no axis {}: the input is a scalar", briefLiteral(reference));
+  std::vector<std::string> names(axes.size());
+  for (int index = 0; index < rank(); ++index) {
+    names[index] = axes[index].name.empty() ? std::to_string(index) : axes[index].name;
+  }
+  throw InputError("no axis {}; choose {}", briefLiteral(reference), alternatives(names));
+}
+
+AxisList Description::axisIndices(const Value& references) const {
+  if (!references.is<Value::List>()) return {axisIndex(references)};
+  AxisList indices;
+  for (const Value& reference : references.list()) {
+    const int index = axisIndex(reference);
+    if (std::ranges::count(indices, index) > 0)
+      throw InputError("axis {} is given twice", literal(reference));
+    indices.push_back(index);
+  }
+  return indices;
+}
+
+Value Description::axisReference(int index) const {
+  return axes.at(index).name.empty() ? Value(index) : Value(axes[index].name);
+}
+
+std::string Description::unusedAxisName(const std::string& wanted) const {
+  std::string name = wanted;
+  for (int number = 2; !name.empty() && std::ranges::count(axes, name, &Axis::name) > 0; ++number) {
+    name = fmt::format("{}_{}", wanted, number);
+  }
+  return name;
+}
+
+void Description::validate() const {
+  byteCount(shape(), type);
+  for (const Axis& axis : axes) {
+    if (!axis.name.empty() && std::ranges::count(axes, axis.name, &Axis::name) > 1) {
+      throw InputError("two axes are named {}; names must differ", literal(axis.name));
+    }
+  }
+}
+
+Tensor::Tensor(Array array, Description description)
+    : array_(std::move(array)), description_(std::move(description)) {
+  description_.validate();
+  if (array_.shape() != description_.shape() || array_.type() != description_.type ||
+      array_.storage()->device != description_.device) {
+    throw InputError("the data are {} {} on {}, but are described as {} on {}", shapeText(array_.shape()),
+                     nameOf(array_.type()), array_.storage()->device, summaryText(description_),
+                     description_.device);
+  }
+}
+
+Tensor::Tensor(const Array& array)
+    : array_(array), description_(Description::plain(array.shape(), array.type())) {
+  description_.device = array.storage()->device;
+}
+
+std::string summaryText(const Description& description) {
+  return fmt::format("{} {}", shapeText(description.shape()), nameOf(description.type));
+}
+
+std::string summaryText(const Axis& axis) {
+  const std::string opening = fmt::format("{}: {}", axis.name.empty() ? "(unnamed)" : axis.name, axis.size);
+  if (axis.labels) return opening + ", labelled " + alternatives(*axis.labels);
+  if (axis.size == 0 || !axis.isCalibrated()) return opening;
+  const Axis ordered = axis.rolled(axis.roll);
+  const std::string unit = axis.unit.empty() ? "" : " " + axis.unit.text();
+  return fmt::format("{}, from {:.9g} to {:.9g}{} in {}{}", opening, ordered.coordinate(0),
+                     ordered.coordinate(axis.size - 1), unit,
+                     axis.uneven ? "uneven steps" : fmt::format("steps of {:.9g}", axis.spacing),
+                     axis.roll != 0 ? ", wrapped" : "");
+}
+
+}  // namespace td

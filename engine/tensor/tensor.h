@@ -1,0 +1,65 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/base/value.h"
+#include "engine/tensor/array.h"
+#include "engine/tensor/axis.h"
+
+namespace td {
+
+/// All that is known of a tensor without its samples.
+struct Description {
+  DType type = DType::float64;
+  std::vector<Axis> axes = {};
+  Unit unit = {};
+  /// Facts that travel with the values. "kind" is "power" or "level" (decibels) for what is not an amplitude;
+  /// "carrier" is the centre frequency of a complex recording, in hertz.
+  Value::Map attributes = {};
+  std::string device = hostDevice;
+
+  /// With nameless, uncalibrated axes.
+  static Description plain(const Shape& shape, DType type);
+
+  int rank() const { return static_cast<int>(axes.size()); }
+  Shape shape() const;
+  bool isPower() const { return lookUp(attributes, "kind") == "power"; }
+  bool isLevel() const { return lookUp(attributes, "kind") == "level"; }
+
+  /// The position of an axis given by name or by position. Throws InputError, listing the axes.
+  int axisIndex(const Value& reference) const;
+  /// The same for a list, in which no axis may come twice.
+  AxisList axisIndices(const Value& references) const;
+  /// The name of an axis, or its position if it has none.
+  Value axisReference(int index) const;
+  /// `wanted`, numbered if an axis has that name already.
+  std::string unusedAxisName(const std::string& wanted) const;
+
+  /// Throws InputError for a repeated axis name or a shape that overflows.
+  void validate() const;
+};
+
+/// An immutable array with calibrated axes and a unit.
+class Tensor {
+ public:
+  /// Throws InputError unless the two agree in shape, type and device.
+  Tensor(Array array, Description description);
+  explicit Tensor(const Array& array);
+
+  const Array& array() const { return array_; }
+  const Description& description() const { return description_; }
+  const Shape& shape() const { return array_.shape(); }
+  const Axis& axis(int index) const { return description_.axes.at(index); }
+
+ private:
+  Array array_;
+  Description description_;
+};
+
+/// "4301×2 float32".
+std::string summaryText(const Description& description);
+/// "time: 0 to 0.5 s in steps of 0.001".
+std::string summaryText(const Axis& axis);
+
+}  // namespace td

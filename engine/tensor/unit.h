@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace td {
+
+/// A product of symbols with whole powers, such as V²/Hz. Symbols are compared as written and never
+/// converted. Text that is no such product counts as one symbol.
+class Unit {
+ public:
+  Unit() = default;
+  explicit Unit(std::string_view text);
+
+  /// As the user wrote it, or in standard form for a computed unit.
+  const std::string& text() const { return text_; }
+  bool empty() const { return text_.empty(); }
+
+  Unit operator*(const Unit& other) const;
+  Unit operator/(const Unit& other) const { return *this * other.power(-1); }
+  Unit power(int exponent) const;
+  bool operator==(const Unit& other) const;
+
+  /// The size of this unit, if it is one of time or of frequency.
+  std::optional<double> inSeconds() const;
+  std::optional<double> inHertz() const;
+
+  struct Factor {
+    std::string symbol;
+    int exponent;
+    bool operator==(const Factor&) const = default;
+  };
+
+ private:
+  static Unit product(const std::vector<Factor>& factors);
+
+  std::vector<Factor> factors_;
+  std::string text_;
+};
+
+/// "2.5 V", "2.5/Hz" or "2.5".
+std::string quantityText(double value, const Unit& unit);
+
+}  // namespace td

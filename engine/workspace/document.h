@@ -1,0 +1,30 @@
+#pragma once
+
+#include "engine/workspace/evaluator.h"
+#include "engine/workspace/view.h"
+
+namespace td {
+
+using Views = std::map<ViewId, std::shared_ptr<const View>>;
+
+/// What a workspace holds, apart from results and history. The same type states a change, in which null
+/// entries are removals.
+struct Document {
+  Steps steps;
+  Views views;
+};
+
+struct EditStep {
+  StepId id;
+  Arguments arguments = {};  ///< Only those that change. None restores the default.
+  std::map<std::string, Output> inputs = {};
+  std::optional<std::string> device = {};
+  std::optional<std::string> name = {};
+};
+
+struct EditView {
+  ViewId id;
+  Arguments options;  ///< Only those that change.
+};
+
+}  // namespace td

@@ -1,0 +1,314 @@
+#include "engine/workspace/evaluator.h"
+
+#include <algorithm>
+
+#include "engine/base/literal.h"
+#include "engine/jobs/job_queue.h"
+
+namespace td {
+namespace {
+
+JobState stateAfter(const std::exception_ptr& error) {
+  if (!error) return JobState::done;
+  try {
+    std::rethrow_exception(error);
+  } catch (const Cancelled&) {
+    return JobState::cancelled;
+  } catch (const std::exception&) {
+    return JobState::failed;
+  }
+}
+
+}  // namespace
+
+std::vector<StepId> inputsFirst(const Steps& steps) {
+  std::vector<StepId> order;
+  std::set<StepId> left;
+  for (const auto& [id, step] : steps) left.insert(id);
+  std::vector<StepId> path(left.rbegin(), left.rend());  // A stack of our own, since chains can be very long.
+  while (!path.empty()) {
+    const auto& inputs = steps.at(path.back())->inputs;
+    const auto pending =
+        std::ranges::find_if(inputs, [&](Output input) { return left.contains(input.step); });
+    if (pending != inputs.end()) {
+      path.push_back(pending->step);
+      continue;
+    }
+    if (left.erase(path.back()) > 0) order.push_back(path.back());
+    path.pop_back();
+  }
+  return order;
+}
+
+Evaluator::~Evaluator() {
+  for (auto& [id, each] : nodes_) {
+    if (each.job) each.job->discard();
+  }
+}
+
+const Evaluator::Node& Evaluator::node(StepId id) const {
+  const auto found = nodes_.find(id);
+  if (found == nodes_.end()) throw InputError("that step is no longer in the workspace");
+  return found->second;
+}
+
+void Evaluator::apply(const Steps& changes) {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [id, step] : changes) {
+    const Node& changed = nodes_[id];
+    if (!changed.step) continue;
+    for (const Output input : changed.step->inputs) node(input.step).dependents.erase(id);
+  }
+  std::set<StepId> outdated;
+  for (const auto& [id, step] : changes) {
+    Node& changed = node(id);
+    if (!step) {
+      if (changed.job) changed.job->discard();
+      nodes_.erase(id);
+      continue;
+    }
+    const auto before = std::exchange(changed.step, step);
+    if (!before || !step->computesSameAs(*before)) outdated.insert(id);
+    for (const Output input : step->inputs) node(input.step).dependents.insert(id);
+  }
+  recompute(outdated);
+}
+
+std::set<StepId> Evaluator::closure(std::set<StepId> ids) const {
+  for (std::vector<StepId> fresh(ids.begin(), ids.end()); !fresh.empty();) {
+    const Node& current = node(fresh.back());
+    fresh.pop_back();
+    std::ranges::copy_if(current.dependents, std::back_inserter(fresh),
+                         [&](StepId id) { return ids.insert(id).second; });
+  }
+  return ids;
+}
+
+void Evaluator::recompute(const std::set<StepId>& ids) {
+  Steps outdated;
+  for (const StepId id : closure(ids)) outdated[id] = node(id).step;
+  const std::vector<StepId> order = inputsFirst(outdated);
+  for (const StepId id : order) reset(node(id));
+  advance({order.rbegin(), order.rend()});
+}
+
+void Evaluator::reset(Node& current) {
+  if (current.job) std::exchange(current.job, nullptr)->discard();
+  current.results = nullptr;
+  current.status = {};
+  const Step& step = *current.step;
+  if (step.data) {
+    current.results = std::make_shared<const std::vector<Tensor>>(1, *step.data);
+    current.status = {.state = JobState::done,
+                      .progress = 1,
+                      .warnings = step.dataWarnings,
+                      .outputs = {step.data->description()}};
+    return;
+  }
+  try {
+    std::vector<Description> inputs;
+    for (const Output input : step.inputs) {
+      const StepStatus& status = node(input.step).status;
+      if (status.outputs.empty()) std::rethrow_exception(status.error);
+      inputs.push_back(status.outputs.at(input.index));
+    }
+    current.status.outputs = infer(*step.operation, inputs, step.arguments, step.device);
+  } catch (const Error&) {
+    current.status = {.state = JobState::failed, .error = std::current_exception()};
+  }
+}
+
+/// Starts each candidate whose inputs are ready, brings back evicted inputs, and passes failures on.
+void Evaluator::advance(std::vector<StepId> candidates) {
+  while (!candidates.empty()) {
+    const StepId id = candidates.back();
+    candidates.pop_back();
+    Node& current = node(id);
+    if (current.status.state != JobState::waiting || current.job) continue;
+    bool ready = true;
+    for (const Output input : current.step->inputs) {
+      Node& source = node(input.step);
+      if (source.results) continue;
+      ready = false;
+      if (source.status.error) {
+        current.status.state = source.status.state;
+        current.status.error = source.status.error;
+        candidates.insert(candidates.end(), current.dependents.begin(), current.dependents.end());
+      } else if (source.status.state == JobState::done) {
+        source.status.state = JobState::waiting;
+        candidates.push_back(input.step);
+      }
+    }
+    if (ready) start(id, current);
+  }
+  changed_.notify_all();
+}
+
+void Evaluator::start(StepId id, Node& current) {
+  std::vector<Tensor> inputs;
+  for (const Output input : current.step->inputs) {
+    inputs.push_back(node(input.step).results->at(input.index));
+    node(input.step).lastUse = ++uses_;
+  }
+  struct Outcome {
+    Results results;
+    std::weak_ptr<Job> job;
+  };
+  const auto outcome = std::make_shared<Outcome>();
+  const auto work = [step = current.step, inputs, outcome](Job& job) {
+    outcome->results = std::make_shared<const std::vector<Tensor>>(
+        execute(*step->operation, inputs, step->arguments, step->device, job.progress(), &job.snapshots()));
+  };
+  const auto completion = [weak = weak_from_this(), id, outcome](const std::exception_ptr& error) {
+    const auto self = weak.lock();
+    if (!self) return;
+    const std::scoped_lock lock(self->mutex_);
+    const auto found = self->nodes_.find(id);
+    if (found == self->nodes_.end() || found->second.job != outcome->job.lock())
+      return;  // Outdated meanwhile.
+    self->finish(id, error ? nullptr : outcome->results, error);
+  };
+  current.job = std::make_shared<Job>(current.step->name + " · " + current.step->title(), work, completion);
+  outcome->job = current.job;
+  computeJobs().submit(current.job);
+}
+
+void Evaluator::finish(StepId id, const Results& results, const std::exception_ptr& error) {
+  Node& current = node(id);
+  if (const auto job = std::exchange(current.job, nullptr)) {
+    current.status.progress = job->fraction();
+    current.status.elapsed = job->elapsed();
+    current.status.warnings = job->warnings();
+    job->discard();
+  }
+  current.status.state = stateAfter(error);
+  current.status.error = error;
+  current.results = results;
+  current.lastUse = ++uses_;
+  advance({current.dependents.rbegin(), current.dependents.rend()});
+  if (!results) return;
+  for (const Tensor& tensor : *results) cachedAtMost_ += tensor.array().storage()->bytes;
+  if (cachedAtMost_ > cacheBytes_) evict();
+}
+
+/// Drops the least recently used results until the rest fit. Views share storage, which counts once, and the
+/// data of a step without a recipe does not count, since nothing could bring it back.
+void Evaluator::evict() {
+  std::vector<Node*> holders;
+  std::set<const Storage*> counted;
+  for (auto& [id, each] : nodes_) {
+    if (each.step->data) {
+      counted.insert(each.step->data->array().storage().get());
+    } else if (each.results) {
+      holders.push_back(&each);
+    }
+  }
+  std::ranges::sort(holders, std::greater(), &Node::lastUse);
+  cachedAtMost_ = 0;
+  for (Node* holder : holders) {
+    std::int64_t bytes = 0;
+    for (const Tensor& tensor : *holder->results) {
+      if (!counted.contains(tensor.array().storage().get())) bytes += tensor.array().storage()->bytes;
+    }
+    const bool needed =
+        holder == holders.front() || holder->waiters > 0 ||
+        std::ranges::any_of(holder->dependents, [&](StepId id) { return isActive(node(id).status.state); });
+    if (!needed && bytes > 0 && cachedAtMost_ + bytes > cacheBytes_) {
+      holder->results = nullptr;
+      continue;
+    }
+    cachedAtMost_ += bytes;
+    for (const Tensor& tensor : *holder->results) counted.insert(tensor.array().storage().get());
+  }
+}
+
+void Evaluator::need(StepId id) {
+  Node& current = node(id);
+  current.lastUse = ++uses_;
+  if (current.results || current.status.state != JobState::done) return;
+  current.status.state = JobState::waiting;
+  advance({id});
+}
+
+StepStatus Evaluator::status(StepId id) const {
+  const std::scoped_lock lock(mutex_);
+  const Node& current = node(id);
+  StepStatus status = current.status;
+  if (current.job) {
+    status.state = current.job->state() == JobState::waiting ? JobState::waiting : JobState::running;
+    status.elapsed = current.job->elapsed();
+  }
+  if (isActive(status.state)) status.progress = current.job ? current.job->fraction() : 0;
+  return status;
+}
+
+Description Evaluator::describe(Output output) const {
+  const std::scoped_lock lock(mutex_);
+  const StepStatus& status = node(output.step).status;
+  if (status.outputs.empty()) std::rethrow_exception(status.error);
+  if (output.index < 0 || output.index >= std::ssize(status.outputs))
+    throw InputError("there is no output {}", output.index);
+  return status.outputs[output.index];
+}
+
+std::set<StepId> Evaluator::withDependents(StepId id) const {
+  const std::scoped_lock lock(mutex_);
+  return closure({id});
+}
+
+std::optional<StepId> Evaluator::stepOf(const Job& job) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found =
+      std::ranges::find_if(nodes_, [&](const auto& entry) { return entry.second.job.get() == &job; });
+  return found == nodes_.end() ? std::nullopt : std::optional(found->first);
+}
+
+Evaluator::Peek Evaluator::peek(StepId id) {
+  const std::scoped_lock lock(mutex_);
+  need(id);
+  const Node& current = node(id);
+  if (current.job) return {current.job->snapshots().latest(), true};
+  return {current.results};
+}
+
+Results Evaluator::wait(StepId id, const std::function<void()>& poll) {
+  constexpr std::chrono::milliseconds pollInterval{50};
+  // Pinned for the whole wait, or another result could evict this one before it is picked up, again and
+  // again.
+  const auto changeWaiters = [&](int change) {
+    const std::scoped_lock lock(mutex_);
+    if (nodes_.contains(id)) node(id).waiters = std::max(node(id).waiters + change, 0);
+  };
+  changeWaiters(1);
+  const std::shared_ptr<void> unpin(nullptr, [&](void*) { changeWaiters(-1); });
+  while (true) {
+    {
+      std::unique_lock lock(mutex_);
+      need(id);
+      if (changed_.wait_for(lock, pollInterval, [&] { return !isActive(node(id).status.state); })) {
+        if (node(id).status.error) std::rethrow_exception(node(id).status.error);
+        if (node(id).results) return node(id).results;
+      }
+    }
+    if (poll) poll();
+  }
+}
+
+void Evaluator::cancel(StepId id) {
+  const std::scoped_lock lock(mutex_);
+  if (isActive(node(id).status.state)) finish(id, nullptr, std::make_exception_ptr(Cancelled()));
+}
+
+void Evaluator::restart(StepId id) {
+  const std::scoped_lock lock(mutex_);
+  std::set<StepId> stopped;
+  for (std::vector<StepId> fresh{id}; !fresh.empty();) {
+    const StepId next = fresh.back();
+    fresh.pop_back();
+    if (!node(next).status.error || !stopped.insert(next).second) continue;
+    for (const Output input : node(next).step->inputs) fresh.push_back(input.step);
+  }
+  recompute(stopped);
+}
+
+}  // namespace td

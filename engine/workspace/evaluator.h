@@ -1,0 +1,89 @@
+#pragma once
+
+#include <condition_variable>
+#include <set>
+
+#include "engine/jobs/job.h"
+#include "engine/workspace/step.h"
+
+namespace td {
+
+/// Steps by id. In a change, null stands for a step that is removed.
+using Steps = std::map<StepId, std::shared_ptr<const Step>>;
+
+struct StepStatus {
+  JobState state = JobState::waiting;
+  double progress = 0;
+  double elapsed = 0;
+  std::exception_ptr error = {};
+  std::vector<std::string> warnings = {};
+  /// Empty if the step does not fit its inputs.
+  std::vector<Description> outputs = {};
+};
+
+/// Each step after those of its inputs that are among them, and otherwise the oldest first.
+std::vector<StepId> inputsFirst(const Steps& steps);
+
+/// Keeps the results of a graph of steps up to date on worker threads. Safe from any thread, and no call but
+/// `wait` blocks. Functions that take an id throw InputError if the step is gone.
+class Evaluator : public std::enable_shared_from_this<Evaluator> {
+ public:
+  explicit Evaluator(std::int64_t cacheBytes) : cacheBytes_(cacheBytes) {}
+  ~Evaluator();
+
+  /// Recomputes whatever the changes touch. The newest request wins: outdated jobs are dropped.
+  void apply(const Steps& changes);
+
+  StepStatus status(StepId id) const;
+  /// What the operation will give. Throws the step's error if it does not fit its inputs.
+  Description describe(Output output) const;
+  /// `id` and all that depends on it.
+  std::set<StepId> withDependents(StepId id) const;
+
+  /// The step that `job` is computing, if any.
+  std::optional<StepId> stepOf(const Job& job) const;
+
+  struct Peek {
+    Results results;  ///< Null if there is nothing to show yet.
+    bool partial = false;
+  };
+  /// The newest values. Results that were evicted start to be recomputed.
+  Peek peek(StepId id);
+  /// Blocks until the step ends, and throws its error. `poll` is called meanwhile, and may throw to give up.
+  Results wait(StepId id, const std::function<void()>& poll = {});
+
+  void cancel(StepId id);
+  /// Runs a cancelled or failed step again, with the inputs that held it up.
+  void restart(StepId id);
+
+ private:
+  struct Node {
+    std::shared_ptr<const Step> step;
+    std::set<StepId> dependents;
+    StepStatus status;
+    Results results;
+    std::shared_ptr<Job> job;
+    std::int64_t lastUse = 0;
+    int waiters = 0;
+  };
+
+  const Node& node(StepId id) const;
+  Node& node(StepId id) { return const_cast<Node&>(std::as_const(*this).node(id)); }
+  std::set<StepId> closure(std::set<StepId> ids) const;
+  void recompute(const std::set<StepId>& ids);
+  void reset(Node& current);
+  void need(StepId id);
+  void advance(std::vector<StepId> candidates);
+  void start(StepId id, Node& current);
+  void finish(StepId id, const Results& results, const std::exception_ptr& error);
+  void evict();
+
+  const std::int64_t cacheBytes_;
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  std::map<StepId, Node> nodes_;
+  std::int64_t uses_ = 0;
+  std::int64_t cachedAtMost_ = 0;
+};
+
+}  // namespace td

@@ -1,0 +1,158 @@
+#include "engine/workspace/script.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+
+#include "engine/base/literal.h"
+#include "engine/base/text.h"
+#include "engine/device/device.h"
+#include "engine/tensor/host_copy.h"
+
+namespace td {
+namespace {
+
+using Items = std::vector<std::string>;
+
+void addKeywords(Items& items, const Parameters& order, const Arguments& arguments) {
+  for (const Parameter& parameter : order) {
+    if (arguments.contains(parameter.name))
+      items.push_back(parameter.name + "=" + literal(arguments.at(parameter.name)));
+  }
+}
+
+std::string call(const std::string& function, const Items& items) {
+  return function + "(" + join(items, ", ") + ")";
+}
+
+/// Exact, and readable where the array is small.
+std::string arraySource(const Array& array) {
+  constexpr std::int64_t mostSpelledOut = 100;
+  const DType type = array.type();
+  std::string flat;
+  if (array.size() <= mostSpelledOut && kindOf(type) == 'f') {
+    flat = fmt::format("np.array({}, \"{}\")", literal(Value::listOf(valuesOf(array))), nameOf(type));
+  } else {
+    const Array packed = packedCopy(array, type);
+    const std::span bytes(packed.data<unsigned char>(), byteCount(packed.shape(), type));
+    flat = fmt::format(R"(np.frombuffer(bytes.fromhex("{:02x}"), "{}"))", fmt::join(bytes, ""), nameOf(type));
+  }
+  return array.rank() == 1 ? flat
+                           : fmt::format("{}.reshape({})", flat, literal(Value::listOf(array.shape())));
+}
+
+std::string tensorSource(const Tensor& tensor) {
+  const Description& description = tensor.description();
+  Items items{arraySource(onHost(tensor.array()))};
+  Items axes;
+  bool plain = true;
+  for (const Axis& axis : description.axes) {
+    const bool onlyNamed = !axis.isCalibrated() && !axis.labels && !axis.origin;
+    axes.push_back(onlyNamed ? literal(axis.name) : call("td.Axis.from_dict", {literal(axis.toMap())}));
+    plain &= onlyNamed && axis.name.empty();
+  }
+  if (!plain) items.push_back("axes=[" + join(axes, ", ") + "]");
+  if (!description.unit.empty()) items.push_back("unit=" + literal(description.unit.text()));
+  if (!description.attributes.empty()) items.push_back("attrs=" + literal(description.attributes));
+  if (description.device != hostDevice)
+    return call("td.tensor", items) + call(".to", {literal(description.device)});
+  return items.size() == 1 ? items[0] : call("td.tensor", items);
+}
+
+}  // namespace
+
+bool isVariableName(const std::string& name) {
+  constexpr std::string_view reserved =
+      " False None True and as assert async await break class continue def del elif else except finally for "
+      "from "
+      "global if import in is lambda nonlocal not or pass raise return try while with yield "
+      "abs bytes float len max min np open print range slice sum td ws ";
+  const auto inWord = [](char character) {
+    return isLetter(character) || isDigit(character) || character == '_';
+  };
+  const bool viewName =
+      name.size() > 4 && name.starts_with("view") && std::all_of(name.begin() + 4, name.end(), isDigit);
+  return !name.empty() && isLetter(name[0]) && std::ranges::all_of(name, inWord) && !viewName &&
+         reserved.find(" " + name + " ") == std::string_view::npos;
+}
+
+std::string variableFor(ViewId id) {
+  return fmt::format("view{}", static_cast<std::int64_t>(id));
+}
+
+std::string ScriptWriter::bind(const std::string& name, StepId id) {
+  if (!isVariableName(name)) return "";
+  variables_[name] = id;
+  return name + " = ";
+}
+
+std::string ScriptWriter::reference(StepId id) const {
+  const std::string& name = document_.steps.at(id)->name;
+  const auto variable = variables_.find(name);
+  return variable != variables_.end() && variable->second == id ? name : "ws[" + literal(name) + "]";
+}
+
+std::string ScriptWriter::reference(Output output) const {
+  const Step& step = *document_.steps.at(output.step);
+  return reference(output.step) + step.nameOfOutput(output.index).substr(step.name.size());
+}
+
+Line ScriptWriter::addStep(StepId id, bool named) {
+  const Step& step = *document_.steps.at(id);
+  Items items;
+  Arguments arguments = step.arguments;
+  for (const Output input : step.inputs) items.push_back(reference(input));
+  if (step.isFile()) items.push_back(literal(arguments.extract("path").mapped()));
+  addKeywords(items, step.parameters(), arguments);
+  if (!step.device.empty()) items.push_back("device=" + literal(step.device));
+  if (step.operation && step.inputs.empty()) items.emplace_back("workspace=ws");
+  if (named) items.push_back("name=" + literal(step.name));
+
+  const std::string assignment = bind(step.name, id);
+  if (step.data && !step.isFile()) {
+    return [assignment, items, data = *step.data] {
+      Items all = items;
+      all.insert(all.begin(), tensorSource(data));
+      return assignment + call("ws.add", all);
+    };
+  }
+  return [text = assignment + call(step.operation ? "td." + step.operation->name : "ws.open", items)] {
+    return text;
+  };
+}
+
+std::string ScriptWriter::addView(ViewId id) const {
+  const View& view = *document_.views.at(id);
+  Items items{reference(view.source)};
+  addKeywords(items, viewParameters(), view.options);
+  return variableFor(id) + " = " + call("ws.plot", items);
+}
+
+std::string ScriptWriter::editStep(const EditStep& edit) {
+  Items items;
+  for (const auto& [name, input] : edit.inputs) items.push_back(name + "=" + reference(input));
+  for (const auto& [name, value] : edit.arguments) items.push_back(name + "=" + literal(value));
+  if (edit.device) items.push_back("device=" + literal(edit.device->empty() ? Value() : Value(*edit.device)));
+  if (edit.name) items.push_back("name=" + literal(*edit.name));
+  const std::string text = call(reference(edit.id) + ".set", items);
+  return edit.name ? bind(*edit.name, edit.id) + text : text;
+}
+
+std::string ScriptWriter::editView(const EditView& edit) const {
+  Items items;
+  addKeywords(items, viewParameters(), edit.options);
+  return call(variableFor(edit.id) + ".set", items);
+}
+
+std::string scriptFor(const Document& document) {
+  ScriptWriter writer(document);
+  std::string script = "import numpy as np\n\nimport tensordesk as td\n\nws = td.Workspace()\n";
+  for (const StepId id : inputsFirst(document.steps)) {
+    script += writer.addStep(id, true)() + "\n";
+  }
+  for (const auto& [id, view] : document.views) script += writer.addView(id) + "\n";
+  return script;
+}
+
+}  // namespace td

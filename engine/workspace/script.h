@@ -1,0 +1,41 @@
+#pragma once
+
+#include "engine/workspace/document.h"
+
+namespace td {
+
+/// Python source that is put together only when it is read, since a line may spell out a large array.
+using Line = std::function<std::string()>;
+
+/// Whether a step of this name can be a Python variable beside those that scripts rely on.
+bool isVariableName(const std::string& name);
+std::string variableFor(ViewId id);
+
+/// Spells commands as Python lines that run one after another, given `np`, `td` and `ws`.
+class ScriptWriter {
+ public:
+  explicit ScriptWriter(const Document& document) : document_(document) {}
+
+  /// Each takes a step or view that is in the document. `named` spells out the step's name.
+  Line addStep(StepId id, bool named);
+  std::string addView(ViewId id) const;
+
+  /// These two are called before the document changes.
+  std::string editStep(const EditStep& edit);
+  std::string editView(const EditView& edit) const;
+
+  /// A variable if an earlier line bound one, and otherwise `ws["name"]`.
+  std::string reference(StepId id) const;
+  std::string reference(Output output) const;
+
+ private:
+  std::string bind(const std::string& name, StepId id);
+
+  const Document& document_;
+  std::map<std::string, StepId> variables_;
+};
+
+/// A self-contained script that builds the document.
+std::string scriptFor(const Document& document);
+
+}  // namespace td

@@ -1,0 +1,47 @@
+#include "engine/workspace/step.h"
+
+#include "engine/io/file_format.h"
+
+namespace td {
+
+Parameters Step::parameters() const {
+  if (operation) return operation->parameters;
+  if (!isFile()) return {};
+  Parameters all = openParameters(arguments.at("path").text());
+  all.insert(all.begin(), {"path", "File", ParameterType::path, "The file to read."});
+  return all;
+}
+
+std::string Step::title() const {
+  if (operation) return operation->title;
+  return isFile() ? formatFor(arguments.at("path").text()).name : "Array";
+}
+
+bool Step::computesSameAs(const Step& other) const {
+  const auto recipe = [](const Step& step) {
+    const Storage* storage = step.data ? step.data->array().storage().get() : nullptr;
+    return std::tuple(step.operation, step.inputs, step.arguments, step.device, storage);
+  };
+  return recipe(*this) == recipe(other);
+}
+
+Step fileStep(const Arguments& arguments, const Progress& progress) {
+  const std::filesystem::path path = withContext("path", [&] { return lookUp(arguments, "path").text(); });
+  Arguments options = arguments;
+  options.erase("path");
+  std::erase_if(options, [](const auto& option) { return option.second.isNone(); });
+  Step step{.name = {}, .data = openFile(path, options, progress), .dataWarnings = progress.warnings()};
+  step.arguments = withoutDefaults(openParameters(path), options);
+  step.arguments["path"] = std::filesystem::absolute(path).string();
+  return step;
+}
+
+Arguments withoutDefaults(const Parameters& parameters, const Arguments& arguments) {
+  Arguments bound = bindArguments(parameters, arguments);
+  for (const Parameter& parameter : parameters) {
+    if (bound.at(parameter.name) == parameter.fallback) bound.erase(parameter.name);
+  }
+  return bound;
+}
+
+}  // namespace td

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/ops/operation.h"
+
+namespace td {
+
+/// Never reused, so a handle stays right through renaming, undo and redo.
+enum class StepId : std::int64_t {};
+
+struct Output {
+  StepId step;
+  int index = 0;
+  auto operator<=>(const Output&) const = default;
+};
+
+/// A recipe: an operation with its inputs, or data that came from outside.
+struct Step {
+  std::string name;
+  const Operation* operation = nullptr;
+  std::vector<Output> inputs = {};
+  /// Only those that differ from their defaults. For a file, "path" and the options of openFile.
+  Arguments arguments = {};
+  std::string device = {};  ///< Empty: where the inputs are.
+  /// Set instead of `operation`. Holding it here lets undo bring back exactly what was read.
+  std::optional<Tensor> data = {};
+  std::vector<std::string> dataWarnings = {};
+
+  bool isFile() const { return data && arguments.contains("path"); }
+  int outputCount() const { return operation ? static_cast<int>(operation->outputs.size()) : 1; }
+  bool hasSeveralOutputs() const { return outputCount() > 1; }
+  /// "psd", or "svd.S".
+  std::string nameOfOutput(int index) const {
+    return hasSeveralOutputs() ? name + "." + operation->outputs.at(index) : name;
+  }
+  /// What `arguments` may hold.
+  Parameters parameters() const;
+  std::string title() const;
+  /// Whether the two differ in name at most.
+  bool computesSameAs(const Step& other) const;
+};
+
+/// Reads a file, which can take long. The step has no name yet.
+Step fileStep(const Arguments& arguments, const Progress& progress);
+
+/// Checks `arguments`, and keeps those that differ from their defaults.
+Arguments withoutDefaults(const Parameters& parameters, const Arguments& arguments);
+
+}  // namespace td

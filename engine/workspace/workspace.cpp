@@ -1,0 +1,286 @@
+#include "engine/workspace/workspace.h"
+
+#include <algorithm>
+
+#include "engine/base/literal.h"
+#include "engine/base/memory.h"
+#include "engine/base/text.h"
+
+namespace td {
+namespace {
+
+constexpr std::size_t longestHistory = 1000;
+
+/// Puts `entries` into `all`, and leaves in `entries` what was there. Doing it twice changes nothing.
+template <class Map>
+void swapEntries(Map& all, Map& entries) {
+  for (auto& [id, entry] : entries) {
+    std::swap(all[id], entry);
+    if (!all[id]) all.erase(id);
+  }
+}
+
+/// A file's name as a Python variable.
+std::string nameFromPath(const std::filesystem::path& path) {
+  std::string name;
+  for (const char character : path.stem().string()) {
+    if (isLetter(character) || isDigit(character)) {
+      name += character;
+    } else if (!name.empty() && name.back() != '_') {
+      name += '_';
+    }
+  }
+  if (name.ends_with('_')) name.pop_back();
+  if (isVariableName(name)) return name;
+  return name.empty() ? "data" : "data_" + name;
+}
+
+}  // namespace
+
+Workspace::Workspace() : Workspace(memoryLimit() / 2) {}
+
+Workspace::Workspace(std::int64_t cacheBytes) : evaluator_(std::make_shared<Evaluator>(cacheBytes)) {}
+
+void Workspace::check(const Step& step) const {
+  if (!step.operation) return;
+  std::vector<Description> inputs;
+  inputs.reserve(step.inputs.size());
+  for (const Output input : step.inputs) inputs.push_back(evaluator_->describe(input));
+  infer(*step.operation, inputs, step.arguments, step.device);
+}
+
+void Workspace::checkName(const std::string& name) const {
+  if (trimmed(name).empty()) throw InputError("name: cannot be blank");
+  if (names_.contains(name))
+    throw InputError("name: there is a step {} already; choose another, or remove it", literal(name));
+}
+
+std::string Workspace::freeName(const Step& step) const {
+  std::string base = step.operation ? step.operation->stepName : "array";
+  if (step.isFile()) base = nameFromPath(step.arguments.at("path").text());
+  if (!names_.contains(base)) return base;
+  if (isDigit(base.back()) || base == "view") base += '_';
+  for (std::size_t number = 2;; ++number) {
+    if (std::string name = base + std::to_string(number); !names_.contains(name)) return name;
+  }
+}
+
+void Workspace::exchange(Document& entries) {
+  const Steps arriving = entries.steps;
+  swapEntries(document_.steps, entries.steps);
+  swapEntries(document_.views, entries.views);
+  for (const auto& [id, step] : entries.steps) {
+    if (step) names_.erase(step->name);
+  }
+  for (const auto& [id, step] : arriving) {
+    if (step) names_[step->name] = id;
+  }
+  evaluator_->apply(arriving);
+  ++revision_;
+}
+
+void Workspace::commit(Document entries) {
+  exchange(entries);
+  past_.push_back({std::move(entries)});
+  if (past_.size() > longestHistory) past_.pop_front();
+  future_.clear();
+}
+
+void Workspace::record(std::string text, Origin origin) {
+  trace_.push_back({[text = std::move(text)] { return text; }, origin});
+}
+
+StepId Workspace::add(Step step, Origin origin) {
+  const std::scoped_lock lock(mutex_);
+  check(step);
+  if (step.operation) step.arguments = withoutDefaults(step.operation->parameters, step.arguments);
+  const bool named = !step.name.empty();
+  if (!named) step.name = freeName(step);
+  checkName(step.name);
+  const StepId id{++lastStep_};
+  commit({{{id, std::make_shared<const Step>(std::move(step))}}, {}});
+  trace_.push_back({writer_.addStep(id, named), origin});
+  return id;
+}
+
+ViewId Workspace::plot(View view, Origin origin) {
+  const std::scoped_lock lock(mutex_);
+  withContext("plot", [&] { return ViewPlan(evaluator_->describe(view.source), view.options); });
+  view.options = withoutDefaults(viewParameters(), view.options);
+  const ViewId id{++lastView_};
+  commit({{}, {{id, std::make_shared<const View>(std::move(view))}}});
+  record(writer_.addView(id), origin);
+  return id;
+}
+
+std::pair<StepId, ViewId> Workspace::addAndPlot(Step step) {
+  const std::scoped_lock lock(mutex_);
+  const Operation* operation = step.operation;
+  const StepId id = add(std::move(step), Origin::window);
+  const ViewId shown = plot(defaultView({id, operation ? operation->mainOutput : 0}), Origin::window);
+  past_.back().joinsPrevious = true;
+  return {id, shown};
+}
+
+void Workspace::edit(const EditStep& edit, Origin origin, const Progress& progress) {
+  std::optional<Step> reread;
+  if (const auto file = step(edit.id); file->isFile() && !edit.arguments.empty()) {
+    reread = fileStep(overlaid(file->arguments, edit.arguments), progress);
+    progress.check();
+  }
+
+  const std::scoped_lock lock(mutex_);
+  const auto before = step(edit.id);
+  Step after = reread.value_or(*before);
+  after.name = edit.name.value_or(before->name);
+  if (after.name != before->name) checkName(after.name);
+  if (!after.operation && (edit.device || !edit.inputs.empty()))
+    throw InputError("{} has no inputs or device to set", literal(before->name));
+  after.device = edit.device.value_or(after.device);
+  for (const auto& [name, input] : edit.inputs) {
+    const auto& names = after.operation->inputs;
+    if (std::ranges::count(names, name) == 0)
+      throw InputError("{} has no input {}", after.operation->name, literal(name));
+    if (evaluator_->withDependents(edit.id).contains(input.step)) {
+      throw InputError("{}: {} depends on this step, so it cannot be its input", name,
+                       literal(step(input.step)->name));
+    }
+    after.inputs[std::ranges::find(names, name) - names.begin()] = input;
+  }
+  if (!reread) {
+    after.arguments = overlaid(after.arguments, edit.arguments);
+    if (!edit.arguments.empty() || !edit.inputs.empty() || edit.device) check(after);
+    after.arguments = withoutDefaults(after.parameters(), after.arguments);
+    if (after.name == before->name && after.computesSameAs(*before)) return evaluator_->restart(edit.id);
+  }
+  record(writer_.editStep(edit), origin);
+  commit({{{edit.id, std::make_shared<const Step>(std::move(after))}}, {}});
+}
+
+void Workspace::edit(const EditView& edit, Origin origin) {
+  const std::scoped_lock lock(mutex_);
+  const auto before = view(edit.id);
+  const View after{before->source,
+                   withoutDefaults(viewParameters(), overlaid(before->options, edit.options))};
+  if (after.options == before->options) return;
+  withContext("plot", [&] { return ViewPlan(evaluator_->describe(after.source), after.options); });
+  record(writer_.editView(edit), origin);
+  commit({{}, {{edit.id, std::make_shared<const View>(after)}}});
+}
+
+void Workspace::remove(StepId id, Origin origin) {
+  const std::scoped_lock lock(mutex_);
+  Document removals;
+  for (const StepId each : evaluator_->withDependents(id)) removals.steps[each] = nullptr;
+  for (const auto& [viewId, each] : document_.views) {
+    if (removals.steps.contains(each->source.step)) removals.views[viewId] = nullptr;
+  }
+  record("ws.remove(" + writer_.reference(id) + ")", origin);
+  commit(std::move(removals));
+}
+
+void Workspace::remove(ViewId id, Origin origin) {
+  const std::scoped_lock lock(mutex_);
+  view(id);
+  record("ws.remove(" + variableFor(id) + ")", origin);
+  commit({{}, {{id, nullptr}}});
+}
+
+bool Workspace::travel(History& from, History& to, Origin origin) {
+  const std::scoped_lock lock(mutex_);
+  if (from.empty()) return false;
+  const bool backwards = &from == &past_;
+  do {
+    exchange(from.back().swapped);
+    to.push_back(std::move(from.back()));
+    from.pop_back();
+    record(backwards ? "ws.undo()" : "ws.redo()", origin);
+  } while (origin == Origin::window && !from.empty() && (backwards ? to : from).back().joinsPrevious);
+  return true;
+}
+
+bool Workspace::undo(Origin origin) {
+  return travel(past_, future_, origin);
+}
+
+bool Workspace::redo(Origin origin) {
+  return travel(future_, past_, origin);
+}
+
+bool Workspace::canUndo() const {
+  const std::scoped_lock lock(mutex_);
+  return !past_.empty();
+}
+
+bool Workspace::canRedo() const {
+  const std::scoped_lock lock(mutex_);
+  return !future_.empty();
+}
+
+void Workspace::cancel(StepId id, Origin origin) {
+  const std::scoped_lock lock(mutex_);
+  evaluator_->cancel(id);
+  record(writer_.reference(id) + ".cancel()", origin);
+}
+
+void Workspace::restart(StepId id, Origin origin) {
+  const std::scoped_lock lock(mutex_);
+  evaluator_->restart(id);
+  record(writer_.reference(id) + ".restart()", origin);
+}
+
+void Workspace::noteFigure(ViewId id, const std::string& path) {
+  const std::scoped_lock lock(mutex_);
+  record(fmt::format("{}.save({})", variableFor(id), literal(path)), Origin::window);
+}
+
+void Workspace::noteExport(Output output, const std::string& path) {
+  const std::scoped_lock lock(mutex_);
+  step(output.step);
+  record(fmt::format("td.save({}, {})", literal(path), writer_.reference(output)), Origin::window);
+}
+
+Document Workspace::document() const {
+  const std::scoped_lock lock(mutex_);
+  return document_;
+}
+
+std::shared_ptr<const Step> Workspace::step(StepId id) const {
+  const std::scoped_lock lock(mutex_);
+  if (!document_.steps.contains(id)) throw InputError("that step is no longer in the workspace");
+  return document_.steps.at(id);
+}
+
+std::shared_ptr<const View> Workspace::view(ViewId id) const {
+  const std::scoped_lock lock(mutex_);
+  if (!document_.views.contains(id)) throw InputError("that view is no longer in the workspace");
+  return document_.views.at(id);
+}
+
+StepId Workspace::stepNamed(const std::string& name) const {
+  const std::scoped_lock lock(mutex_);
+  if (names_.contains(name)) return names_.at(name);
+  std::vector<std::string> known;
+  known.reserve(names_.size());
+  for (const auto& [each, id] : names_) known.push_back(each);
+  throw InputError("there is no step {}{}", literal(name),
+                   known.empty() ? "" : "; choose " + alternatives(known));
+}
+
+View Workspace::defaultView(Output output) const {
+  const Operation* operation = step(output.step)->operation;
+  return {output, operation && output.index == operation->mainOutput ? operation->plotOptions : Arguments()};
+}
+
+FigureRequest Workspace::figure(ViewId id, const std::function<void()>& poll) const {
+  const auto shown = view(id);
+  return {.data = evaluator_->wait(shown->source.step, poll)->at(shown->source.index),
+          .options = overlaid({{"title", nameOf(shown->source)}}, shown->options)};
+}
+
+std::vector<Workspace::TraceEntry> Workspace::trace(std::size_t first) const {
+  const std::scoped_lock lock(mutex_);
+  return {trace_.begin() + static_cast<std::ptrdiff_t>(std::min(first, trace_.size())), trace_.end()};
+}
+
+}  // namespace td

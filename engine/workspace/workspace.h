@@ -1,0 +1,102 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+
+#include "engine/workspace/script.h"
+
+namespace td {
+
+/// Who made an edit. The console echoes what was done in the window; what was done in Python it shows
+/// already.
+enum class Origin { python, window };
+
+/// A graph of steps with their views, history and trace. Safe from any thread.
+class Workspace {
+ public:
+  /// Results are cached in half of the memory limit.
+  Workspace();
+  explicit Workspace(std::int64_t cacheBytes);
+
+  /// Each command is checked first: one that throws has changed nothing. One that changes nothing leaves no
+  /// history.
+  StepId add(Step step, Origin origin = Origin::python);
+  ViewId plot(View view, Origin origin = Origin::python);
+  /// Blocks while it reads the file again, if the step is a file whose arguments change.
+  void edit(const EditStep& edit, Origin origin = Origin::python, const Progress& progress = {});
+  void edit(const EditView& edit, Origin origin = Origin::python);
+  /// With all that depends on it, and their views.
+  void remove(StepId id, Origin origin = Origin::python);
+  void remove(ViewId id, Origin origin = Origin::python);
+
+  /// One click that adds a step and its plot. The window undoes both together.
+  std::pair<StepId, ViewId> addAndPlot(Step step);
+
+  /// Return false if there is nothing to undo or redo.
+  bool undo(Origin origin = Origin::python);
+  bool redo(Origin origin = Origin::python);
+  bool canUndo() const;
+  bool canRedo() const;
+
+  /// Actions that edit nothing, but are lines of the trace all the same.
+  void cancel(StepId id, Origin origin = Origin::python);
+  void restart(StepId id, Origin origin = Origin::python);
+  void noteFigure(ViewId id, const std::string& path);
+  void noteExport(Output output, const std::string& path);
+
+  /// Changes with every edit.
+  std::int64_t revision() const { return revision_; }
+  Document document() const;
+  /// These throw InputError if there is no such step or view.
+  std::shared_ptr<const Step> step(StepId id) const;
+  std::shared_ptr<const View> view(ViewId id) const;
+  StepId stepNamed(const std::string& name) const;
+  std::string nameOf(Output output) const { return step(output.step)->nameOfOutput(output.index); }
+  /// The plot that suits an output.
+  View defaultView(Output output) const;
+  /// Throws what `add` would.
+  void check(const Step& step) const;
+
+  /// The state and results of the steps.
+  Evaluator& results() const { return *evaluator_; }
+  /// The view's data, once it is computed, with its options and title.
+  FigureRequest figure(ViewId id, const std::function<void()>& poll = {}) const;
+
+  struct TraceEntry {
+    Line line;
+    Origin origin;
+  };
+  /// A line for each command so far, from the one numbered `first`.
+  std::vector<TraceEntry> trace(std::size_t first = 0) const;
+  /// Python for the workspace as it stands.
+  std::string script() const { return scriptFor(document()); }
+
+ private:
+  struct Change {
+    Document swapped;  ///< What the entries held on the other side of the change.
+    bool joinsPrevious = false;
+  };
+  using History = std::deque<Change>;
+
+  void checkName(const std::string& name) const;
+  std::string freeName(const Step& step) const;
+  void exchange(Document& entries);
+  void commit(Document entries);
+  bool travel(History& from, History& to, Origin origin);
+  void record(std::string text, Origin origin);
+
+  // Recursive, so that a command can be built from other commands and from the public queries.
+  mutable std::recursive_mutex mutex_;
+  std::shared_ptr<Evaluator> evaluator_;
+  Document document_;
+  std::map<std::string, StepId> names_;
+  ScriptWriter writer_{document_};
+  History past_;
+  History future_;
+  std::vector<TraceEntry> trace_;
+  std::int64_t lastStep_ = 0;
+  int lastView_ = 0;
+  std::atomic<std::int64_t> revision_ = 0;
+};
+
+}  // namespace td
