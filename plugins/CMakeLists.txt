@@ -1,0 +1,13 @@
+# A plugin is a folder of sources with one TD_PLUGIN entry point.
+function(td_add_plugin name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(${name} MODULE ${sources})
+  target_link_libraries(${name} PRIVATE td_engine ${ARGN})
+  set_target_properties(${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${TD_PLUGIN_FOLDER})
+  add_dependencies(td_plugins ${name})
+endfunction()
+
+add_custom_target(td_plugins)
+td_add_plugin(format_npy formats/npy)
+td_add_plugin(format_audio formats/audio PkgConfig::SndFile)
+td_add_plugin(format_table formats/table FastFloat::fast_float ICU::uc)

@@ -1,0 +1,10 @@
+#include "engine/runtime/plugin.h"
+
+#include "plugins/formats/audio/audio.h"
+
+TD_PLUGIN(registries) {
+  registries.formats.add({.name = "Audio",
+                          .extensions = {".wav", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".au", ".ogg"},
+                          .read = td::readAudio,
+                          .write = td::writeAudio});
+}

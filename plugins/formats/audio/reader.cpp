@@ -1,0 +1,147 @@
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+
+#include "engine/base/memory.h"
+#include "engine/io/input_file.h"
+#include "engine/tensor/source.h"
+#include "plugins/formats/audio/audio.h"
+
+namespace td {
+namespace {
+
+/// libsndfile reading an InputFile, which it is told has `length` bytes.
+class Decoder {
+ public:
+  Decoder(const InputFile& file, std::int64_t length) : file_(file), length_(length) {
+    SF_VIRTUAL_IO access{
+        .get_filelen = [](void* self) -> sf_count_t { return static_cast<Decoder*>(self)->length_; },
+        .seek = [](sf_count_t offset, int whence,
+                   void* self) { return static_cast<Decoder*>(self)->seek(offset, whence); },
+        .read = [](void* bytes, sf_count_t count,
+                   void* self) { return static_cast<Decoder*>(self)->read(bytes, count); },
+        .write = nullptr,
+        .tell = [](void* self) -> sf_count_t { return static_cast<Decoder*>(self)->position_; },
+    };
+    static std::mutex openMutex;  // The reason for a failed open is kept in a global.
+    const std::scoped_lock lock(openMutex);
+    sound.reset(sf_open_virtual(&access, SFM_READ, &info, this));
+    if (!sound) failure = sf_strerror(nullptr);
+  }
+
+  SF_INFO info{};
+  Sound sound;
+  std::string failure;
+
+ private:
+  sf_count_t seek(sf_count_t offset, int whence) {
+    position_ = offset + (whence == SEEK_SET ? 0 : (whence == SEEK_CUR ? position_ : length_));
+    return position_;
+  }
+
+  sf_count_t read(void* bytes, sf_count_t count) {
+    const std::int64_t done = file_.readSome(position_, count, bytes);
+    position_ += done;
+    return done;
+  }
+
+  const InputFile& file_;
+  std::int64_t length_;
+  std::int64_t position_ = 0;
+};
+
+/// Whether the data chunk's length is one of the huge placeholders that a recorder writes to a pipe.
+bool lengthIsPlaceholder(SNDFILE* sound) {
+  constexpr unsigned smallestPlaceholder = 0x7f000000;
+  for (const char* name : {"data", "SSND"}) {
+    SF_CHUNK_INFO chunk{};
+    std::memcpy(chunk.id, name, 4);
+    chunk.id_size = 4;
+    if (const auto* found = sf_get_chunk_iterator(sound, &chunk)) {
+      return sf_get_chunk_size(found, &chunk) == 0 && chunk.datalen >= smallestPlaceholder;
+    }
+  }
+  return false;
+}
+
+/// libsndfile silently shortens a recording to what its file holds. Told that the file is huge, it reports
+/// what the header promises.
+void requireWhole(const InputFile& file, const SF_INFO& info) {
+  const int container = info.format & SF_FORMAT_TYPEMASK;
+  const bool riff = container == SF_FORMAT_WAV || container == SF_FORMAT_WAVEX || container == SF_FORMAT_AIFF;
+  if (!riff && container != SF_FORMAT_RF64) return;
+  const Decoder promised(file, std::int64_t{1} << 50);
+  // An unfinished header promises nothing, and the decoder then counts the pretended length.
+  const bool unfinished = promised.info.frames > (std::int64_t{1} << 36);
+  if (promised.sound && promised.info.frames > info.frames && !unfinished &&
+      !(riff && lengthIsPlaceholder(promised.sound.get()))) {
+    throw FileError("the file is cut off: its header promises {} samples, and {} are there",
+                    promised.info.frames, info.frames);
+  }
+}
+
+DType sampleType(const SF_INFO& info) {
+  const int encoding = info.format & SF_FORMAT_SUBMASK;
+  return encoding == SF_FORMAT_PCM_32 || encoding == SF_FORMAT_DOUBLE ? DType::float64 : DType::float32;
+}
+
+class AudioSource : public SequentialSource {
+ public:
+  AudioSource(std::unique_ptr<InputFile> file, std::unique_ptr<Decoder> decoder)
+      : SequentialSource(sampleType(decoder->info),
+                         elementCount({decoder->info.frames, decoder->info.channels})),
+        file_(std::move(file)),
+        decoder_(std::move(decoder)) {}
+
+ private:
+  void readRange(std::int64_t first, std::int64_t count, std::byte* destination) const override {
+    const std::int64_t channels = decoder_->info.channels;
+    const std::int64_t firstFrame = first / channels;
+    const std::int64_t frames = (first + count - 1) / channels + 1 - firstFrame;
+    const Buffer whole(frames * channels * sizeOf(type()));  // libsndfile reads whole frames only.
+
+    const std::scoped_lock lock(mutex_);
+    SNDFILE* sound = decoder_->sound.get();
+    std::int64_t done = 0;
+    // Some codecs cannot seek, and those are still read from start to end.
+    if (firstFrame == nextFrame_ || sf_seek(sound, firstFrame, SEEK_SET) == firstFrame) {
+      done = type() == DType::float32 ? sf_readf_float(sound, whole.data<float>(), frames)
+                                      : sf_readf_double(sound, whole.data<double>(), frames);
+    }
+    nextFrame_ = done == frames ? firstFrame + done : -1;
+    file_->requireUnchanged();
+    if (done < frames) {
+      throw FileError("the file is cut off or damaged at sample {} of {}", firstFrame + done,
+                      decoder_->info.frames);
+    }
+    std::copy_n(whole.data() + first % channels * sizeOf(type()), count * sizeOf(type()), destination);
+  }
+
+  std::unique_ptr<InputFile> file_;
+  std::unique_ptr<Decoder> decoder_;
+  mutable std::mutex mutex_;
+  mutable std::int64_t nextFrame_ = 0;
+};
+
+}  // namespace
+
+std::vector<FileEntry> readAudio(const std::filesystem::path& path, const Arguments& /*options*/,
+                                 const Progress& /*progress*/) {
+  auto file = std::make_unique<InputFile>(path);
+  auto decoder = std::make_unique<Decoder>(*file, file->size());
+  if (!decoder->sound) throw FileError("it is cut off, damaged or not audio: {}", decoder->failure);
+  const SF_INFO info = decoder->info;
+  if (info.frames == SF_COUNT_MAX) throw FileError("it does not state its length; it may be cut off");
+  requireWhole(*file, info);
+  if (info.frames == 0) throw FileError("it holds no samples; it may be cut off");
+
+  Description description{.type = sampleType(info)};
+  description.axes.push_back(
+      {.name = "time", .size = info.frames, .unit = Unit("s"), .spacing = 1.0 / info.samplerate});
+  if (info.channels > 1) description.axes.push_back({.name = "channel", .size = info.channels});
+  const Array array =
+      lazyArray(std::make_shared<AudioSource>(std::move(file), std::move(decoder)), description.shape());
+  return {{"", Tensor(array, description)}};
+}
+
+}  // namespace td

@@ -1,0 +1,133 @@
+#include "plugins/formats/table/body.h"
+
+#include <algorithm>
+
+#include "engine/base/error.h"
+#include "engine/base/literal.h"
+#include "engine/base/text.h"
+
+namespace td::table {
+namespace {
+
+using Kind = Cell::Kind;
+
+bool clash(Kind column, Kind cell) {
+  const auto family = [](Kind kind) { return kind == Kind::complex ? Kind::number : kind; };
+  return column != Kind::missing && cell != Kind::missing && family(column) != family(cell);
+}
+
+/// The first column that `row` does not fit. A column of text takes anything, once the body is under way.
+std::optional<std::size_t> firstClash(const Body& body, const Row& row) {
+  for (std::size_t index = 0; index < std::min(body.columns.size(), row.cells.size()); ++index) {
+    const bool labels = body.columns[index] == Kind::text && body.rows.size() > 1 && index > 0;
+    if (!labels && clash(body.columns[index], row.cells[index].kind)) return index;
+  }
+  return std::nullopt;
+}
+
+bool continues(const Body& body, const Row& row) {
+  // A lone number or date above a wider table is a title.
+  const bool title =
+      body.rows.size() == 1 && body.values == 1 && body.columns.size() == 1 && row.cells.size() > 1;
+  return !title && !firstClash(body, row) &&
+         (row.values() > 0 || row.count(Kind::text) == 0 ||
+          (row.cells.size() == body.columns.size() && body.rows.size() > 1));
+}
+
+void append(Body& body, std::size_t position, const Row& row) {
+  body.rows.push_back(position);
+  body.columns.resize(std::max(body.columns.size(), row.cells.size()), Kind::missing);
+  for (std::size_t index = 0; index < row.cells.size(); ++index) {
+    Kind& column = body.columns[index];
+    if (column == Kind::missing || (column == Kind::number && row.cells[index].kind == Kind::complex))
+      column = row.cells[index].kind;
+    body.values += column != Kind::text && row.cells[index].isValue() ? 1 : 0;
+  }
+}
+
+std::vector<Body> allBodies(const std::vector<Line>& lines, Dialect dialect, const Progress& progress) {
+  std::vector<Body> bodies;
+  bool open = false;
+  Row row;
+  for (std::size_t position = 0; position < lines.size(); ++position) {
+    if (position % 4096 == 0)
+      progress.report(static_cast<double>(position) / static_cast<double>(lines.size()));
+    if (lines[position].isComment()) continue;
+    row.read(lines[position].text, dialect);
+    if (!open || !continues(bodies.back(), row)) {
+      // Loggers that restart write their header again.
+      const std::size_t first = open ? bodies.back().rows[0] : 0;
+      if (first > 0 && trimmed(lines[first - 1].text) == trimmed(lines[position].text)) continue;
+      open = row.values() > 0 || row.count(Kind::text) == 0;
+      if (!open) continue;
+      bodies.emplace_back();
+    }
+    append(bodies.back(), position, row);
+  }
+  return bodies;
+}
+
+bool alike(const Body& first, const Body& second) {
+  return first.values > 0 && second.values > 0 &&
+         std::ranges::equal(first.columns, second.columns,
+                            [](Kind one, Kind other) { return !clash(one, other); });
+}
+
+/// Throws if `other` is more of the same table as `main`, cut off by the line after the earlier of them.
+void requireUnbroken(const std::vector<Line>& lines, const Body& main, const Body& other, Dialect dialect) {
+  if (!alike(main, other)) return;
+  const bool above = other.rows[0] < main.rows[0];
+  std::size_t position = (above ? other : main).rows.back() + 1;
+  while (lines[position].isComment()) ++position;
+  Row row;
+  row.read(lines[position].text, dialect);
+  if (row.values() > 0 || (main.columns.size() == 1 && (!above || other.rows[0] > 0)))
+    requireFit(lines[position], main, dialect);
+  if (above && other.rows.size() == 1) return;  // Settings, above the header.
+  throw FileError("line {}: {} interrupts the numbers; choose one table with skiprows= and max_rows=",
+                  lines[position].number, briefLiteral(std::string(lines[position].text)));
+}
+
+}  // namespace
+
+void requireFit(const Line& line, const Body& body, Dialect dialect) {
+  Row row;
+  row.read(line.text, dialect);
+  const auto column = firstClash(body, row);
+  if (!column) return;
+  const Kind kind = body.columns[*column];
+  throw FileError(
+      "line {}, column {}: {} is not {}, as the rest of its column is; correct it, or leave it empty",
+      line.number, *column + 1, briefLiteral(std::string(row.texts[*column])),
+      kind == Kind::text ? "text" : (kind == Kind::moment ? "a date or time" : "a number"));
+}
+
+Body findBody(const std::vector<Line>& lines, Dialect dialect, const Progress& progress) {
+  std::vector<Body> bodies = allBodies(lines, dialect, progress);
+  // Settings are rows of a name and a value. Of two bodies, the later wins unless it is far smaller.
+  const auto merit = [](const Body& body) {
+    return std::pair(body.values * (body.columns[0] == Kind::text ? 1 : 4), body.rows[0]);
+  };
+  const auto main = std::ranges::max_element(bodies, {}, merit);
+  if (main == bodies.end() || main->values == 0) throw FileError("it holds no table of numbers");
+  for (const Body& other : bodies) {
+    if (&other != &*main) requireUnbroken(lines, *main, other, dialect);
+  }
+
+  const auto below = std::find_if_not(lines.begin() + static_cast<std::ptrdiff_t>(main->rows.back()) + 1,
+                                      lines.end(), [](const Line& line) { return line.isComment(); });
+  if (below != lines.end()) {
+    Row row;
+    row.read(below->text, dialect);
+    // A line that starts with a word is a total or a note. One that starts as the rows do is a damaged row.
+    if (row.cells.size() == main->columns.size() && !row.texts[0].empty() && !isLetter(row.texts[0][0]) &&
+        std::ranges::any_of(row.texts[0], isDigit)) {
+      requireFit(*below, *main, dialect);
+    }
+    progress.warn(fmt::format("the table ends before line {}, {}; the rest was not read", below->number,
+                              briefLiteral(std::string(below->text))));
+  }
+  return std::move(*main);
+}
+
+}  // namespace td::table

@@ -1,0 +1,91 @@
+#include "plugins/formats/table/cell.h"
+
+#include <fast_float/fast_float.h>
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "engine/base/text.h"
+
+namespace td::table {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+std::optional<double> plainNumber(std::string_view text, char decimal) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  double value = 0;
+  const fast_float::parse_options options(fast_float::chars_format::general, decimal);
+  const auto [end, error] = fast_float::from_chars_advanced(text.begin(), text.end(), value, options);
+  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
+void replaceAll(std::string& text, std::string_view from, std::string_view to) {
+  for (auto at = text.find(from); at != npos; at = text.find(from, at + to.size()))
+    text.replace(at, from.size(), to);
+}
+
+/// Removes marks that group the whole part in threes, and leaves any that do not.
+void removeGrouping(std::string& text, char decimal) {
+  const std::size_t first = text.starts_with('-') || text.starts_with('+') ? 1 : 0;
+  std::size_t at = text.find_first_not_of("0123456789", first);
+  if (at == npos || at == first || at > first + 3 || text[first] == '0') return;
+  const char mark = text[at];
+  if (mark != (decimal == '.' ? ',' : '.') && mark != ' ' && mark != '\'') return;
+  while (at < text.size() && text[at] == mark &&
+         std::min(text.find_first_not_of("0123456789", at + 1), text.size()) == at + 4) {
+    text.erase(at, 1);
+    at += 3;
+  }
+}
+
+std::optional<double> respelledNumber(std::string_view given, char decimal) {
+  std::string text(given);
+  replaceAll(text, "\u2212", "-");
+  replaceAll(text, "\u2019", "'");
+  for (const std::string_view space : {"\u00a0", "\u202f", "\u2009"}) replaceAll(text, space, " ");
+  std::ranges::replace_if(
+      text, [](char character) { return character == 'D' || character == 'd'; }, 'e');  // Fortran
+  removeGrouping(text, decimal);
+  return plainNumber(text, decimal);
+}
+
+/// 1+2i as MATLAB writes it, or (1+2j) as NumPy does.
+std::optional<Cell> complexNumber(std::string_view text, char decimal) {
+  if (text.starts_with('(') && text.ends_with(')')) text = text.substr(1, text.size() - 2);
+  if (!text.ends_with('i') && !text.ends_with('j')) return std::nullopt;
+  std::string packed(text.substr(0, text.size() - 1));
+  std::erase(packed, ' ');
+  replaceAll(packed, "+-", "-");
+  auto sign = packed.find_last_of("+-");
+  if (sign != npos && sign > 1 && (packed[sign - 1] == 'e' || packed[sign - 1] == 'E'))
+    sign = packed.find_last_of("+-", sign - 1);
+  if (sign == npos) sign = 0;
+  const auto real = sign == 0 ? 0.0 : plainNumber(std::string_view(packed).substr(0, sign), decimal);
+  const auto imaginary = plainNumber(std::string_view(packed).substr(sign), decimal);
+  if (!real || !imaginary) return std::nullopt;
+  return Cell{Cell::Kind::complex, *real, *imaginary};
+}
+
+}  // namespace
+
+Cell parseCell(std::string_view text, char decimal) {
+  using Kind = Cell::Kind;
+  if (text.empty()) return {};
+  if (const auto value = plainNumber(text, decimal)) return {Kind::number, *value};
+  constexpr std::size_t longestValue = 80;
+  if (text.size() > longestValue) return {Kind::text};
+
+  constexpr std::array<std::string_view, 13> missingWords{
+      "na", "n/a", "#n/a", "<na>", "null", "none", "-", "--", "–", "—", "#div/0!", "#value!", "#num!"};
+  const std::string word = lowerCase(text);
+  if (std::ranges::count(missingWords, word) > 0) return {};
+  if (word == "true" || word == "false") return {Kind::number, word == "true" ? 1.0 : 0.0};
+  if (const auto value = respelledNumber(text, decimal)) return {Kind::number, *value};
+  if (const auto cell = complexNumber(text, decimal)) return *cell;
+  if (const auto parsed = parseMoment(text)) return {.kind = Kind::moment, .moment = *parsed};
+  return {Kind::text};
+}
+
+}  // namespace td::table

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace td::table {
+
+/// A date or a clock time, in seconds since 1970 or since midnight. 01/02/2024 has two readings; one that is
+/// impossible is NaN.
+struct Moment {
+  double dayFirst;
+  double monthFirst;
+  bool hasDate;
+};
+std::optional<Moment> parseMoment(std::string_view text);
+
+struct Cell {
+  enum class Kind : char { missing, number, complex, moment, text };
+  Kind kind = Kind::missing;
+  double real = 0;
+  double imaginary = 0;
+  Moment moment = {};
+
+  bool isValue() const { return kind != Kind::missing && kind != Kind::text; }
+};
+
+/// `decimal` is '.' or ','. The other may group thousands, as may a space or an apostrophe.
+Cell parseCell(std::string_view text, char decimal);
+
+}  // namespace td::table

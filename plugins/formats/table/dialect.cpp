@@ -1,0 +1,149 @@
+#include "plugins/formats/table/dialect.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "engine/base/error.h"
+#include "engine/base/literal.h"
+#include "engine/base/text.h"
+
+namespace td::table {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+// Where two fit a line equally, the one less likely to stand inside a cell wins.
+constexpr std::array delimiters{'\t', ';', '|', ',', blanks};
+
+/// Lines from all over the file, few enough to read in every dialect.
+std::vector<Line> sampleOf(const std::vector<Line>& lines) {
+  std::vector<Line> withDigits;
+  std::size_t bytes = 0;
+  for (const Line& line : lines) bytes += line.text.size();
+  const std::size_t stride = std::min(std::max(lines.size() / 2000, bytes >> 18), lines.size() / 8) + 1;
+  for (std::size_t index = 0; index < lines.size(); index += stride) {
+    if (!lines[index].isComment() && std::ranges::any_of(lines[index].text, isDigit))
+      withDigits.push_back(lines[index]);
+  }
+  return withDigits;
+}
+
+/// The digits in cells that begin as a number does and are none: the sign of a wrong dialect.
+std::int64_t brokenDigits(const Row& row) {
+  std::int64_t broken = 0;
+  for (std::size_t index = 0; index < row.cells.size(); ++index) {
+    const std::string_view text = row.texts[index];
+    if (row.cells[index].kind == Cell::Kind::text && !isLetter(text[0]))
+      broken += std::ranges::count_if(text, isDigit);
+  }
+  return broken;
+}
+
+char detectDelimiter(const std::vector<Line>& sample, std::string_view decimals) {
+  std::array<std::int64_t, delimiters.size()> votes{};
+  Row row;
+  for (const Line& line : sample) {
+    std::int64_t fewestBroken = std::numeric_limits<std::int64_t>::max();
+    std::size_t best = 0;
+    std::int64_t weight = 0;
+    for (std::size_t index = 0; index < delimiters.size(); ++index) {
+      if (delimiters[index] != blanks && line.text.find(delimiters[index]) == npos) continue;
+      for (const char decimal : decimals) {
+        if (decimal == delimiters[index] && line.text.find('"') == npos) continue;
+        row.read(line.text, {delimiters[index], decimal});
+        if (row.values() == 0 || brokenDigits(row) >= fewestBroken) continue;
+        fewestBroken = brokenDigits(row);
+        best = index;
+        // A row of numbers outweighs many lines of prose.
+        weight = row.values() * (row.count(Cell::Kind::text) == 0 ? 100 : 1);
+      }
+    }
+    votes[best] += weight;
+  }
+  return delimiters[std::ranges::max_element(votes) - votes.begin()];
+}
+
+char detectDecimal(const std::vector<Line>& sample, char delimiter) {
+  std::int64_t leadOfPoint = 0;
+  std::optional<std::pair<std::int64_t, std::string>> twoReadings;
+  Row withPoint;
+  Row withComma;
+  for (const Line& line : sample) {
+    withPoint.read(line.text, {delimiter, '.'});
+    withComma.read(line.text, {delimiter, ','});
+    leadOfPoint += withPoint.values() - withComma.values();
+    for (std::size_t index = 0; index < withPoint.cells.size() && !twoReadings; ++index) {
+      if (withPoint.cells[index].kind == Cell::Kind::number &&
+          withComma.cells[index].kind == Cell::Kind::number && withPoint.texts[index].find(',') != npos) {
+        twoReadings.emplace(line.number, withPoint.texts[index]);
+      }
+    }
+  }
+  if (leadOfPoint != 0 || !twoReadings) return leadOfPoint < 0 ? ',' : '.';
+  if (delimiter == ';') return ',';  // That is why a file has semicolons.
+  throw FileError(
+      R"(line {}: {} may have a decimal comma or grouped thousands; give decimal="," or decimal=".")",
+      twoReadings->first, literal(twoReadings->second));
+}
+
+/// Whether lines such as "1,5" are one column with a decimal comma, and not two of whole numbers.
+bool isOneColumn(const std::vector<Line>& lines, const std::vector<Line>& sample, const Progress& progress) {
+  const auto fits = [](const Line& line) {
+    const std::string_view text = trimmed(line.text);
+    return parseCell(text, ',').kind == Cell::Kind::number && text.find_first_of(". ") == npos;
+  };
+  const auto first = std::ranges::find_if(lines, fits);
+  if (first == lines.end() || !std::ranges::all_of(sample, [&](const Line& line) {
+        return line.number < first->number || fits(line);
+      })) {
+    return false;
+  }
+  if (first != lines.begin() && (first - 1)->text.find(',') != npos)
+    return false;  // A header with two names.
+  const bool hasHeader = first != lines.begin() && !(first - 1)->isComment();
+  const bool unlikeWholeNumbers = std::ranges::any_of(sample, [&](const Line& line) {
+    const std::string_view text = trimmed(line.text);
+    const auto comma = text.find(',');
+    return fits(line) &&
+           (comma == npos || text.starts_with("-0,") || (text.size() > comma + 2 && text[comma + 1] == '0'));
+  });
+  if (unlikeWholeNumbers) return true;
+  progress.warn(
+      hasHeader
+          ? R"(read as one column with decimal commas, as the header has one name; delimiter="," gives two)"
+          : R"(read as two columns of whole numbers; decimal="," gives one with decimal commas)");
+  return hasHeader;
+}
+
+}  // namespace
+
+void Row::read(std::string_view line, Dialect dialect) {
+  splitCells(line, dialect.delimiter, texts);
+  cells.resize(texts.size());
+  std::ranges::transform(texts, cells.begin(),
+                         [&](std::string_view text) { return parseCell(text, dialect.decimal); });
+}
+
+std::int64_t Row::count(Cell::Kind kind) const {
+  return std::ranges::count(cells, kind, &Cell::kind);
+}
+
+std::int64_t Row::values() const {
+  return std::ranges::count_if(cells, &Cell::isValue);
+}
+
+Dialect detectDialect(const std::vector<Line>& lines, const Arguments& options, const Progress& progress) {
+  const Value& givenDelimiter = options.at("delimiter");
+  const Value& givenDecimal = options.at("decimal");
+  const std::vector<Line> sample = sampleOf(lines);
+  const char delimiter = givenDelimiter.isNone()
+                             ? detectDelimiter(sample, givenDecimal.isNone() ? ".," : givenDecimal.text())
+                             : givenDelimiter.text()[0];
+  if (!givenDecimal.isNone()) return {delimiter, givenDecimal.text()[0]};
+  if (givenDelimiter.isNone() && delimiter == ',' && isOneColumn(lines, sample, progress))
+    return {noDelimiter, ','};
+  return {delimiter, detectDecimal(sample, delimiter)};
+}
+
+}  // namespace td::table
