@@ -1,0 +1,69 @@
+#pragma once
+
+#include <QObject>
+#include <QTimer>
+
+#include "engine/workspace/workspace.h"
+
+namespace td {
+
+/// What the panels of one window share: the workspace, the selection, and a clock.
+///
+/// Workers and the console's thread never call into widgets. Panels look at the workspace on each tick
+/// instead, which also bounds how often they redraw. A step may vanish between any two looks, so they go
+/// through `quietly`.
+class Session : public QObject {
+  Q_OBJECT
+
+ public:
+  Session(std::shared_ptr<Workspace> workspace, QObject* parent);
+  ~Session() override;
+
+  Workspace& workspace() const { return *workspace_; }
+  const std::shared_ptr<Workspace>& sharedWorkspace() const { return workspace_; }
+  /// The workspace as of the last `edited`.
+  const Document& document() const { return document_; }
+
+  std::optional<Output> selection() const { return selection_; }
+  void select(std::optional<Output> output);
+  /// The output that stands for a step.
+  Output mainOutput(StepId id) const;
+
+  /// Runs an edit, and shows it at once. Returns its error, or nothing.
+  QString tryEdit(const std::function<void(Workspace&)>& edit);
+  /// The same, with any error shown in the banner.
+  void edit(const std::function<void(Workspace&)>& edit);
+
+  /// Runs `work` as a job, and then `then` on the GUI thread with the error, or nothing. By default an error
+  /// is shown in the banner. Nothing follows a cancelled job.
+  void inBackground(const QString& title, std::function<void(Workspace&, const Progress&)> work,
+                    std::function<void(const QString&)> then = {});
+
+  void refresh();
+
+  /// For showing state: if the step has just gone, the next tick puts things right.
+  static void quietly(const std::function<void()>& show);
+
+ Q_SIGNALS:
+  void edited();
+  void selectionChanged();
+  void ticked();
+  void failed(const QString& message);
+  /// A passing remark for the status bar.
+  void remarked(const QString& message);
+
+ private:
+  struct Pending {
+    std::shared_ptr<Job> job;
+    std::function<void(const QString&)> then;
+  };
+
+  std::shared_ptr<Workspace> workspace_;
+  Document document_;
+  std::int64_t revision_ = -1;
+  std::optional<Output> selection_;
+  std::vector<Pending> pending_;
+  QTimer clock_;
+};
+
+}  // namespace td

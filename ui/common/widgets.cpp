@@ -1,0 +1,59 @@
+#include "ui/common/widgets.h"
+
+#include <QLabel>
+#include <QStyle>
+#include <QToolButton>
+
+#include "ui/common/theme.h"
+
+namespace td {
+
+QLabel* plainLabel(const QString& role, const QString& text) {
+  auto* label = new QLabel(text);
+  label->setObjectName(role);
+  label->setTextFormat(Qt::PlainText);
+  return label;
+}
+
+QLabel* wrappedLabel(const QString& role) {
+  QLabel* label = plainLabel(role);
+  label->setWordWrap(true);
+  label->setMinimumWidth(40);
+  label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+  return label;
+}
+
+void showText(QLabel* label, const QString& text) {
+  label->setText(text);
+  label->setVisible(!text.isEmpty());
+}
+
+QString plainTip(const QString& text) {
+  return text.isEmpty() ? text : "<p>" + text.toHtmlEscaped().replace('\n', "<br>") + "</p>";
+}
+
+QToolButton* iconButton(const QString& iconName, const QString& purpose,
+                        const std::function<void()>& action) {
+  auto* button = new QToolButton;
+  button->setObjectName(iconName);
+  button->setIcon(icon(iconName));
+  button->setToolTip(purpose);
+  button->setAccessibleName(purpose);
+  QObject::connect(button, &QToolButton::clicked, action);
+  return button;
+}
+
+void setStyleFlag(QWidget* widget, const char* name, bool value) {
+  if (widget->property(name).toBool() == value) return;
+  widget->setProperty(name, value);
+  widget->style()->unpolish(widget);
+  widget->style()->polish(widget);
+  widget->update();
+}
+
+QString durationText(double seconds) {
+  if (seconds >= 1) return QString::number(seconds, 'f', 1) + " s";
+  return QString::number(1000 * seconds, 'f', seconds < 0.01 ? 1 : 0) + " ms";
+}
+
+}  // namespace td

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <QFrame>
+
+#include "ui/common/session.h"
+#include "ui/console/interpreter.h"
+
+class QKeyEvent;
+class QLabel;
+class QPlainTextEdit;
+
+namespace td {
+
+/// A Python prompt, under a transcript in which each action of the window appears as the line that does it.
+class Console : public QFrame {
+  Q_OBJECT
+
+ public:
+  Console(Session& session, Interpreter& interpreter);
+
+  void runFile(const QString& path);
+
+ protected:
+  bool eventFilter(QObject* watched, QEvent* event) override;
+  void changeEvent(QEvent* event) override;
+
+ private:
+  enum class Voice { prompt, code, output, error };
+
+  void follow();
+  void append(const QString& text, Voice voice);
+  void appendCode(const QString& prompt, const QString& source);
+  bool handleKey(const QKeyEvent& key);
+  void recall(int step);
+
+  Session& session_;
+  Interpreter& interpreter_;
+  QPlainTextEdit* transcript_;
+  QLabel* prompt_;
+  QPlainTextEdit* input_;
+  bool lineEnded_ = false;
+  std::size_t echoed_ = 0;
+  QStringList history_;
+  qsizetype recalled_ = 0;
+};
+
+}  // namespace td

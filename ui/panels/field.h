@@ -1,0 +1,43 @@
+#pragma once
+
+#include <QObject>
+
+#include "engine/base/parameter.h"
+#include "engine/tensor/tensor.h"
+
+class QFormLayout;
+class QLabel;
+class QWidget;
+
+namespace td {
+
+/// One row of a form: the editor that suits a parameter, and beneath it the reason why a value was refused.
+class Field : public QObject {
+  Q_OBJECT
+
+ public:
+  /// `input` names the choices of an axis parameter.
+  Field(Parameter parameter, const Description* input, QFormLayout* form);
+
+  const std::string& name() const { return parameter_.name; }
+  /// Shows the step's value, unless it is unchanged and the user is working on another.
+  void present(const Value& value);
+  void showError(QString message);
+
+ Q_SIGNALS:
+  void entered(const td::Value& value);
+
+ private:
+  void addChoices(const Description* input);
+  void enterText(const QString& text);
+  QString textOf(const Value& value) const;
+
+  Parameter parameter_;
+  Value::List choices_;
+  std::optional<Value> value_;
+  QWidget* editor_ = nullptr;
+  QLabel* error_;
+  QFormLayout* form_;
+};
+
+}  // namespace td

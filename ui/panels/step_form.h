@@ -1,0 +1,39 @@
+#pragma once
+
+#include <QScrollArea>
+
+#include "ui/common/session.h"
+
+class QFormLayout;
+class QLabel;
+
+namespace td {
+
+class Field;
+
+/// The selected step's inputs, parameters and device, generated from its declaration, and what it gives.
+/// Each change applies at once.
+class StepForm : public QScrollArea {
+  Q_OBJECT
+
+ public:
+  explicit StepForm(Session& session);
+
+ private:
+  void follow();
+  Parameters rowsFor(StepId id, const Step& step) const;
+  void build(const Parameters& rows, const Description* input);
+  void enter(Field* field, const Value& value);
+  void showOutcome();
+
+  Session& session_;
+  /// All that decides which fields there are. While it stays the same, so do they, and the focus with them.
+  Value::List layoutKey_;
+  std::vector<Field*> fields_;
+  QLabel* heading_ = nullptr;
+  QLabel* outcome_ = nullptr;
+  QLabel* warnings_ = nullptr;
+  QLabel* error_ = nullptr;
+};
+
+}  // namespace td

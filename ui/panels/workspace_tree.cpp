@@ -1,0 +1,117 @@
+#include "ui/panels/workspace_tree.h"
+
+#include <QHeaderView>
+
+#include "engine/base/text.h"
+#include "ui/common/theme.h"
+#include "ui/common/widgets.h"
+
+namespace td {
+namespace {
+
+QString shortSummary(const Description& data) {
+  const QString type = data.type == DType::boolean
+                           ? "bool"
+                           : QString("%1%2").arg(kindOf(data.type)).arg(8 * sizeOf(data.type));
+  return qString(shapeText(data.shape())) + " " + type;
+}
+
+}  // namespace
+
+WorkspaceTree::WorkspaceTree(Session& session) : session_(session) {
+  setAccessibleName("Workspace");
+  setColumnCount(2);
+  setHeaderHidden(true);
+  setIndentation(12);
+  setUniformRowHeights(true);
+  setExpandsOnDoubleClick(false);
+  setEditTriggers(EditKeyPressed);
+  setContextMenuPolicy(Qt::ActionsContextMenu);
+  header()->setStretchLastSection(false);
+  header()->setSectionResizeMode(0, QHeaderView::Stretch);
+  header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
+
+  connect(&session_, &Session::edited, this, &WorkspaceTree::rebuild);
+  connect(&session_, &Session::ticked, this, &WorkspaceTree::showStates);
+  connect(&session_, &Session::selectionChanged, this, &WorkspaceTree::showSelection);
+  connect(this, &QTreeWidget::currentItemChanged, this, [this](const QTreeWidgetItem* item) {
+    if (const Row* row = rowOf(item)) session_.select(row->output);
+  });
+  connect(this, &QTreeWidget::itemChanged, this, [this](QTreeWidgetItem* item, int column) {
+    const Row* row = rowOf(item);
+    if (!row || column != 0 || !row->wholeStep || item->text(0) == qString(shown_.at(row->output.step)->name))
+      return;
+    const EditStep renaming{.id = row->output.step, .name = item->text(0).trimmed().toStdString()};
+    item->setText(0, qString(shown_.at(row->output.step)->name));
+    // Later, since the edit rebuilds the item that is reporting it.
+    QTimer::singleShot(0, this, [this, renaming] {
+      session_.edit([&](Workspace& workspace) { workspace.edit(renaming, Origin::window); });
+    });
+  });
+}
+
+const WorkspaceTree::Row* WorkspaceTree::rowOf(const QTreeWidgetItem* item) const {
+  const auto row = std::ranges::find(rows_, item, &Row::item);
+  return row == rows_.end() ? nullptr : &*row;
+}
+
+void WorkspaceTree::rebuild() {
+  if (shown_ == session_.document().steps) return;
+  shown_ = session_.document().steps;
+  rows_.clear();
+  clear();
+  std::vector<Row> rows;
+  std::map<Output, QTreeWidgetItem*> parents;
+  for (const StepId id : inputsFirst(shown_)) {
+    const Step& step = *shown_.at(id);
+    auto* item = new QTreeWidgetItem(step.inputs.empty() ? invisibleRootItem() : parents.at(step.inputs[0]),
+                                     {qString(step.name)});
+    item->setFlags(item->flags() | Qt::ItemIsEditable);
+    rows.push_back({item, session_.mainOutput(id), true});
+    parents[{id}] = item;
+    for (int index = 0; step.hasSeveralOutputs() && index < std::ssize(step.operation->outputs); ++index) {
+      rows.push_back(
+          {new QTreeWidgetItem(item, {qString(step.operation->outputs[index])}), {id, index}, false});
+      parents[{id, index}] = rows.back().item;
+    }
+  }
+  for (const Row& row : rows) row.item->setTextAlignment(1, Qt::AlignRight | Qt::AlignVCenter);
+  rows_ = std::move(rows);
+  expandAll();
+  showSelection();
+}
+
+void WorkspaceTree::showSelection() {
+  const Row* current = rowOf(currentItem());
+  if (current && current->output == session_.selection()) return;
+  const auto row =
+      std::ranges::find_if(rows_, [&](const Row& each) { return each.output == session_.selection(); });
+  if (row != rows_.end()) setCurrentItem(row->item);
+}
+
+void WorkspaceTree::showStates() {
+  const Theme& theme = currentTheme();
+  for (const Row& row : rows_) {
+    if (!viewport()->rect().intersects(visualItemRect(row.item))) continue;
+    Session::quietly([&] {
+      const StepStatus status = session_.workspace().results().status(row.output.step);
+      const Step& step = *shown_.at(row.output.step);
+      QString text = nameOf(status.state);
+      if (status.state == JobState::running) text = QString("%1 %").arg(qRound(100 * status.progress));
+      if (status.state == JobState::done)
+        text =
+            row.wholeStep && step.hasSeveralOutputs() ? "" : shortSummary(status.outputs[row.output.index]);
+      row.item->setText(1, text);
+      row.item->setForeground(1, status.state == JobState::failed
+                                     ? theme.error
+                                     : (isActive(status.state) ? theme.accent : theme.muted));
+      const std::string remarks = status.error ? messageOf(status.error) : join(status.warnings, "\n");
+      row.item->setToolTip(0, plainTip(qString(step.name + " · " + step.title())));
+      row.item->setToolTip(1, plainTip(qString(remarks)));
+      if (row.item->icon(1).isNull() != status.warnings.empty())
+        row.item->setIcon(1, status.warnings.empty() ? QIcon() : icon("warning"));
+    });
+  }
+}
+
+}  // namespace td

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "ui/plots/frame.h"
+
+namespace td {
+
+/// A view's data, prepared once so that any part of it can be reduced to pixels. Making one and reducing it
+/// both belong on a worker thread.
+class Picture {
+ public:
+  virtual ~Picture() = default;
+  virtual Frame reduce(const Viewport& viewport, const Progress& progress) const = 0;
+};
+
+std::shared_ptr<const Picture> makeLinePicture(const Tensor& data, const ViewPlan& plan,
+                                               const Progress& progress);
+std::shared_ptr<const Picture> makeImagePicture(const Tensor& data, const ViewPlan& plan,
+                                                const Progress& progress);
+
+inline std::shared_ptr<const Picture> makePicture(const Tensor& data, const ViewPlan& plan,
+                                                  const Progress& progress) {
+  return (plan.image ? makeImagePicture : makeLinePicture)(data, plan, progress);
+}
+
+}  // namespace td

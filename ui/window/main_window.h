@@ -1,0 +1,57 @@
+#pragma once
+
+#include <QMainWindow>
+
+#include "ui/common/session.h"
+#include "ui/console/interpreter.h"
+
+class QToolBar;
+
+namespace td {
+
+class Console;
+class FileActions;
+class OperationActions;
+class PlotGrid;
+class WorkspaceTree;
+
+/// Sets the application's name, icon and theme, and how figures are written. Call it once, before any window.
+void prepareApplication();
+
+class MainWindow : public QMainWindow {
+  Q_OBJECT
+
+ public:
+  /// `interpreter` works on the same workspace, and outlives the window.
+  MainWindow(std::shared_ptr<Workspace> workspace, Interpreter& interpreter);
+
+  /// Opens the files, and then runs `script` in the console unless it is empty.
+  void open(const QStringList& paths, const QString& script = {});
+  void openExample();
+
+ protected:
+  void closeEvent(QCloseEvent* event) override;
+  void dragEnterEvent(QDragEnterEvent* event) override;
+  void dropEvent(QDropEvent* event) override;
+  bool eventFilter(QObject* watched, QEvent* event) override;
+
+ private:
+  void addCentre();
+  void addDocks();
+  void addStatusBar();
+
+  // In menus.cpp.
+  void addFileMenu(QToolBar* tools);
+  void addEditMenu(QToolBar* tools);
+  void addOperations(QToolBar* tools);
+  void addViewMenu();
+  void addHelpMenu();
+
+  Session* session_;
+  FileActions* files_;
+  PlotGrid* plots_;
+  WorkspaceTree* tree_;
+  Console* console_;
+};
+
+}  // namespace td

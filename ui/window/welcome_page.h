@@ -1,0 +1,26 @@
+#pragma once
+
+#include <QFrame>
+
+class QVBoxLayout;
+
+namespace td {
+
+class FileActions;
+
+/// What a window without plots offers: Open, the example and recent files.
+class WelcomePage : public QFrame {
+  Q_OBJECT
+
+ public:
+  explicit WelcomePage(FileActions& files);
+
+ protected:
+  void showEvent(QShowEvent* event) override;
+
+ private:
+  FileActions& files_;
+  QVBoxLayout* recent_;
+};
+
+}  // namespace td
