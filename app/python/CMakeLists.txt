@@ -1,0 +1,18 @@
+file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
+Python3_add_library(td_native MODULE WITH_SOABI ${sources})
+target_link_libraries(td_native PRIVATE td_engine pybind11::headers)
+set_target_properties(td_native PROPERTIES
+  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${TD_PYTHON_FOLDER}/tensordesk CXX_VISIBILITY_PRESET hidden)
+
+file(GLOB package CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} tensordesk/*.py* tensordesk/py.typed)
+foreach(file IN LISTS package)
+  add_custom_command(OUTPUT ${TD_PYTHON_FOLDER}/${file} DEPENDS ${file}
+    COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/${file} ${TD_PYTHON_FOLDER}/${file})
+endforeach()
+list(TRANSFORM package PREPEND ${TD_PYTHON_FOLDER}/)
+add_custom_target(td_python ALL DEPENDS td_native td_plugins ${package})
+
+add_library(td_embedded STATIC embedded.cpp)
+target_link_libraries(td_embedded PUBLIC td_ui PRIVATE pybind11::headers Python3::Python)
+target_compile_definitions(td_embedded PRIVATE TD_PYTHON_EXECUTABLE="${Python3_EXECUTABLE}")
+add_dependencies(td_embedded td_python)

@@ -1,0 +1,89 @@
+#include "app/python/native/bindings.h"
+#include "engine/base/error.h"
+#include "engine/runtime/runtime.h"
+
+namespace td {
+namespace {
+
+struct ToPython {
+  py::object operator()(std::monostate) const { return py::none(); }
+  py::object operator()(Value::Ellipsis) const { return py::ellipsis(); }
+  py::object operator()(const Value::List& list) const { return py::tuple(py::cast(list)); }
+  py::object operator()(const Value::Slice& slice) const {
+    return py::reinterpret_borrow<py::object>(reinterpret_cast<PyObject*>(&PySlice_Type))(
+        *(*this)(slice.bounds));
+  }
+  template <class Other>
+  py::object operator()(const Other& other) const {
+    return py::cast(other);
+  }
+};
+
+const char* pythonNameOf(const Error& error) {
+  if (dynamic_cast<const InputError*>(&error)) return "InputError";
+  if (dynamic_cast<const FileError*>(&error)) return "FileError";
+  if (dynamic_cast<const LinAlgError*>(&error)) return "LinAlgError";
+  if (dynamic_cast<const UnsupportedError*>(&error)) return "UnsupportedError";
+  return dynamic_cast<const Cancelled*>(&error) ? "Cancelled" : "Error";
+}
+
+void translateError(
+    std::exception_ptr pointer) {  // NOLINT(performance-unnecessary-value-param): pybind11's signature
+  try {
+    std::rethrow_exception(pointer);
+  } catch (const Error& error) {
+    // A message may quote bytes from a damaged file.
+    const py::object message = py::bytes(error.what()).attr("decode")("utf-8", "replace");
+    PyErr_SetObject(py::module_::import("tensordesk._errors").attr(pythonNameOf(error)).ptr(), message.ptr());
+  }
+}
+
+}  // namespace
+
+Value valueFrom(py::handle object, int depth) {
+  constexpr int deepestNesting = 100;
+  if (depth > deepestNesting) throw InputError("a value nests more than {} deep", deepestNesting);
+  if (object.is_none()) return {};
+  if (py::isinstance<py::bool_>(object)) return object.cast<bool>();
+  if (py::isinstance<py::float_>(object)) return object.cast<double>();
+  if (py::isinstance<py::str>(object)) return std::string(py::reinterpret_borrow<py::str>(object));
+  if (py::isinstance<py::ellipsis>(object)) return Value::Ellipsis{};
+  if (py::isinstance<py::int_>(object)) {
+    int overflow = 0;
+    const std::int64_t integer = PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
+    if (overflow != 0) throw InputError("a whole number is too large: it overflows 64 bits");
+    return integer;
+  }
+  if (py::isinstance<py::slice>(object)) {
+    return Value::Slice{
+        valueFrom(py::make_tuple(object.attr("start"), object.attr("stop"), object.attr("step")), depth)
+            .list()};
+  }
+  if (py::isinstance<py::dict>(object)) {
+    Value::Map map;
+    for (const auto [key, entry] : py::reinterpret_borrow<py::dict>(object))
+      map[py::str(key)] = valueFrom(entry, depth + 1);
+    return map;
+  }
+  if (py::isinstance<py::tuple>(object) || py::isinstance<py::list>(object)) {
+    Value::List list;
+    for (const py::handle item : object) list.push_back(valueFrom(item, depth + 1));
+    return list;
+  }
+  throw InputError("a {} cannot be a parameter", Py_TYPE(object.ptr())->tp_name);
+}
+
+py::object toPython(const Value& value) {
+  return std::visit(ToPython{}, value.content());
+}
+
+}  // namespace td
+
+PYBIND11_MODULE(_native, module) {
+  td::startEngine();
+  pybind11::register_local_exception_translator(td::translateError);
+  module.attr("version") = td::version();
+  td::bindTensors(module);
+  td::bindOperations(module);
+  td::bindWorkspace(module);
+}

@@ -1,0 +1,83 @@
+#include "app/python/native/bindings.h"
+#include "engine/device/device.h"
+#include "engine/device/plan_cache.h"
+#include "engine/io/file_format.h"
+#include "engine/ops/operation.h"
+
+namespace td {
+namespace {
+
+/// What `work` returns, and its warnings.
+template <class Work>
+auto withWarnings(Work work) {
+  Monitor monitor;
+  auto result = work(Progress(monitor));
+  return std::pair(std::move(result), monitor.warnings());
+}
+
+void bindFiles(py::module_& module) {
+  module.def(
+      "open",
+      [](const std::string& path, const Arguments& arguments) {
+        return withWarnings([&](const Progress& progress) { return openFile(path, arguments, progress); });
+      },
+      WithoutGil());
+  module.def(
+      "contents",
+      [](const std::string& path, const Arguments& options) {
+        std::vector<std::pair<std::string, Description>> entries;
+        for (const FileEntry& entry : fileContents(path, options))
+          entries.emplace_back(entry.key, entry.tensor.description());
+        return entries;
+      },
+      WithoutGil());
+  module.def(
+      "save",
+      [](const std::string& path, const Tensor& tensor) {
+        Monitor monitor;
+        saveFile(path, tensor, Progress(monitor));
+        return monitor.warnings();
+      },
+      WithoutGil());
+}
+
+}  // namespace
+
+void bindOperations(py::module_& module) {
+  py::class_<Parameter>(module, "Parameter")
+      .def_readonly("name", &Parameter::name)
+      .def_readonly("description", &Parameter::description)
+      .def_readonly("default", &Parameter::fallback)
+      .def_readonly("choices", &Parameter::choices);
+
+  py::class_<Operation>(module, "Operation")
+      .def_readonly("name", &Operation::name)
+      .def_readonly("title", &Operation::title)
+      .def_readonly("description", &Operation::description)
+      .def_readonly("inputs", &Operation::inputs)
+      .def_readonly("parameters", &Operation::parameters)
+      .def_readonly("outputs", &Operation::outputs)
+      .def_readonly("main_output", &Operation::mainOutput)
+      .def("infer", infer, WithoutGil())
+      .def(
+          "run",
+          [](const Operation& operation, const std::vector<Tensor>& inputs, const Arguments& arguments,
+             const std::string& device) {
+            return withWarnings([&](const Progress& progress) {
+              return execute(operation, inputs, arguments, device, progress);
+            });
+          },
+          WithoutGil());
+
+  module.def("operations", [] { return operations().all(); }, py::return_value_policy::reference);
+  module.def("operation", operationNamed, py::return_value_policy::reference);
+  module.def("devices", usableDevices, WithoutGil());
+  module.def("clear_plan_cache", [] { planCache().clear(); }, WithoutGil());
+  module.def("plan_cache_stats", [] {
+    const auto [entries, bytes, hits, misses] = planCache().statistics();
+    return Value::Map{{"entries", entries}, {"bytes", bytes}, {"hits", hits}, {"misses", misses}};
+  });
+  bindFiles(module);
+}
+
+}  // namespace td

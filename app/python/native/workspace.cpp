@@ -1,0 +1,131 @@
+#include "engine/workspace/workspace.h"
+
+#include "app/python/native/bindings.h"
+
+namespace pybind11::detail {
+
+/// Ids cross as whole numbers, and an output as (step, index).
+template <class Id>
+  requires std::is_same_v<Id, td::StepId> || std::is_same_v<Id, td::ViewId>
+struct type_caster<Id> {
+  PYBIND11_TYPE_CASTER(Id, const_name("int"));
+
+  bool load(handle source, bool /*convert*/) {
+    value = Id{source.cast<std::underlying_type_t<Id>>()};
+    return true;
+  }
+  static handle cast(Id source, return_value_policy /*policy*/, handle /*parent*/) {
+    return PyLong_FromLongLong(static_cast<std::int64_t>(source));
+  }
+};
+
+template <>
+struct type_caster<td::Output> {
+  PYBIND11_TYPE_CASTER(td::Output, const_name("tuple[int, int]"));
+
+  bool load(handle source, bool /*convert*/) {
+    std::tie(value.step, value.index) = source.cast<std::pair<td::StepId, int>>();
+    return true;
+  }
+};
+
+}  // namespace pybind11::detail
+
+namespace td {
+namespace {
+
+using Class = py::class_<Workspace, std::shared_ptr<Workspace>>;
+
+/// Lets Ctrl+C end a wait.
+void checkSignals() {
+  const py::gil_scoped_acquire gil;
+  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+}
+
+template <class Map>
+auto keysOf(const Map& map) {
+  std::vector<typename Map::key_type> keys;
+  keys.reserve(map.size());
+  for (const auto& entry : map) keys.push_back(entry.first);
+  return keys;
+}
+
+void bindCommands(Class& type) {
+  const auto command = [&](const char* name, auto function) { type.def(name, function, WithoutGil()); };
+  command("apply",
+          [](Workspace& self, const std::string& name, const Operation& operation,
+             const std::vector<Output>& inputs, const Arguments& arguments,
+             const std::string& device) { return self.add({name, &operation, inputs, arguments, device}); });
+  command("add", [](Workspace& self, const std::string& name, const Tensor& data) {
+    return self.add({.name = name, .data = data});
+  });
+  command("open", [](Workspace& self, const std::string& name, const Arguments& arguments) {
+    Monitor monitor;
+    Step step = fileStep(arguments, Progress(monitor));
+    step.name = name;
+    return self.add(std::move(step));
+  });
+  command("edit", [](Workspace& self, StepId id, const Arguments& arguments,
+                     const std::map<std::string, Output>& inputs, const std::optional<std::string>& device,
+                     const std::optional<std::string>& name) {
+    Monitor monitor;
+    self.edit(EditStep{id, arguments, inputs, device, name}, Origin::python, Progress(monitor));
+  });
+  command("remove_step", [](Workspace& self, StepId id) { self.remove(id); });
+  command("cancel", [](Workspace& self, StepId id) { self.cancel(id); });
+  command("restart", [](Workspace& self, StepId id) { self.restart(id); });
+  command("plot", [](Workspace& self, Output source, const Arguments& options) {
+    return self.plot({source, options});
+  });
+  command("edit_view",
+          [](Workspace& self, ViewId id, const Arguments& options) { self.edit(EditView{id, options}); });
+  command("remove_view", [](Workspace& self, ViewId id) { self.remove(id); });
+  command("undo", [](Workspace& self) { return self.undo(); });
+  command("redo", [](Workspace& self) { return self.redo(); });
+}
+
+void bindQueries(Class& type) {
+  const auto query = [&](const char* name, auto function) { type.def(name, function, WithoutGil()); };
+  query("steps", [](Workspace& self) { return keysOf(self.document().steps); });
+  query("views", [](Workspace& self) { return keysOf(self.document().views); });
+  query("step_named", &Workspace::stepNamed);
+  query("script", &Workspace::script);
+  query("name", [](Workspace& self, StepId id) { return self.step(id)->name; });
+  query("parameters", [](Workspace& self, StepId id) {
+    return bindArguments(self.step(id)->parameters(), self.step(id)->arguments);
+  });
+  query("options",
+        [](Workspace& self, ViewId id) { return bindArguments(viewParameters(), self.view(id)->options); });
+  query("describe", [](Workspace& self, Output output) { return self.results().describe(output); });
+  query("status", [](Workspace& self, StepId id) {
+    const StepStatus status = self.results().status(id);
+    return std::tuple(nameOf(status.state), status.progress, status.elapsed, status.warnings);
+  });
+  query("wait", [](Workspace& self, StepId id) { return *self.results().wait(id, checkSignals); });
+  query("partial", [](Workspace& self, StepId id) {
+    const auto [results, partial] = self.results().peek(id);
+    return results && partial ? std::optional(*results) : std::nullopt;
+  });
+  query("save_view", [](Workspace& self, ViewId id, const std::string& path, const Arguments& size) {
+    saveFigure(self.figure(id, checkSignals).savedAs(path, size));
+  });
+  type.def(
+      "operation", [](Workspace& self, StepId id) { return self.step(id)->operation; },
+      py::return_value_policy::reference);
+}
+
+}  // namespace
+
+void bindWorkspace(py::module_& module) {
+  Class type(module, "Workspace");
+  type.def(py::init());
+  // The window hands its workspace over in a capsule, so that the program need not know these bindings.
+  type.def_static("from_capsule", [](const py::capsule& capsule) {
+    return *capsule.get_pointer<std::shared_ptr<Workspace>>();
+  });
+  bindCommands(type);
+  bindQueries(type);
+  module.def("is_variable_name", isVariableName);
+}
+
+}  // namespace td

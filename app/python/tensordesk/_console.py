@@ -1,0 +1,99 @@
+"""The Python side of the window's console and of `tensordesk run`."""
+
+import ast
+import code
+import io
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import tensordesk
+
+from . import _native
+from ._step import Step
+from ._view import View
+from ._workspace import Workspace
+
+
+def predefined_names() -> dict[str, Any]:
+    """What echoed lines rely on."""
+    return {"np": np, "td": tensordesk, "ws": Workspace()}
+
+
+class _Stream(io.TextIOBase):
+    def __init__(self, write: Callable[[bytes, bool], None], is_error: bool) -> None:
+        self._write = write
+        self._is_error = is_error
+
+    def write(self, text: str) -> int:
+        self._write(text.encode(errors="backslashreplace"), self._is_error)
+        return len(text)
+
+
+class _NoInput(io.TextIOBase):
+    def readline(self, size: int = -1) -> str:  # type: ignore[override]
+        raise EOFError("the console has no standard input")
+
+
+class Console(code.InteractiveConsole):
+    """An interpreter in which `ws` is the window's workspace, and each step and view is a variable."""
+
+    def __init__(self, workspace: object, write: Callable[[bytes, bool], None]) -> None:
+        self._names: dict[str, Any] = {"__name__": "__main__", **predefined_names()}
+        super().__init__(self._names)
+        self._workspace: Workspace = self._names["ws"]
+        self._workspace._engine = _native.Workspace.from_capsule(workspace)
+        self._bound: dict[str, Step | View] = {}
+        sys.stdin, sys.stdout, sys.stderr = _NoInput(), _Stream(write, False), _Stream(write, True)
+
+    def enter(self, source: str) -> bool:
+        """Run a typed line or a pasted block. Return whether the statement needs more lines."""
+        pasted = "\n" in source and not self.buffer
+        self._guarded(lambda: self._run_block(source, "<console>") if pasted else self.push(source))
+        return bool(self.buffer)
+
+    def run_file(self, path: str) -> bool:
+        sys.argv = [path]
+        self._names["__file__"] = path
+        self._guarded(lambda: self._run_block(Path(path).read_bytes(), path))
+        return False
+
+    def _run_block(self, source: str | bytes, filename: str) -> None:
+        statements = ast.parse(source, filename).body
+        shown = [statements.pop()] if statements and filename == self.filename else []
+        exec(compile(ast.Module(statements, []), filename, "exec"), self._names)
+        exec(compile(ast.Interactive(shown), filename, "single"), self._names)
+
+    def _guarded(self, work: Callable[[], object]) -> None:
+        try:
+            self._bind_variables(replace=True)
+            try:
+                work()
+            finally:
+                # A step made by this statement must not take a variable that the statement assigned.
+                self._bind_variables(replace=False)
+        except SystemExit as stop:
+            self.resetbuffer()
+            if stop.code:
+                self.write(f"Stopped: {stop.code}\n")
+        except BaseException:
+            self.resetbuffer()
+            self.showtraceback()
+
+    def _bind_variables(self, replace: bool) -> None:
+        items: dict[str, Step | View] = {f"view{view._id}": view for view in self._workspace.views}
+        items |= {step.name: step for step in self._workspace.steps if _native.is_variable_name(step.name)}
+        for name, item in items.items():
+            if self._bound.get(name) != item and (replace or name not in self._names):
+                self._names[name] = item
+        self._bound = items
+
+    def showtraceback(self) -> None:
+        error = sys.exc_info()[1]
+        if isinstance(error, tensordesk.Error) and "__file__" not in self._names:
+            self.write(f"{type(error).__name__}: {error}\n")
+        else:
+            super().showtraceback()

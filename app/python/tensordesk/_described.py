@@ -1,0 +1,88 @@
+"""What tensors and steps have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+
+from . import _native
+from ._axis import Axes
+
+
+class Described(ABC):
+    """A shape, a type, axes and a unit, known without the samples."""
+
+    @property
+    @abstractmethod
+    def _description(self) -> _native.Description: ...
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self._description.shape)
+
+    @property
+    def ndim(self) -> int:
+        return len(self._description.shape)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(self._description.dtype)
+
+    @property
+    def unit(self) -> str:
+        return self._description.unit
+
+    @property
+    def attrs(self) -> dict[str, Any]:
+        return self._description.attrs
+
+    @property
+    def device(self) -> str:
+        return self._description.device
+
+    @property
+    def axes(self) -> Axes:
+        return Axes(self._description)
+
+    def _summary(self) -> str:
+        description = self._description
+        unit = f" in {self.unit}" if self.unit else ""
+        return description.summary() + unit + "".join(f"\n  {axis.summary()}" for axis in description.axes)
+
+
+class Operand(Described):
+    """Indexing and operators, each of which is an operation."""
+
+    # NumPy's arrays then leave `array @ tensor` to us.
+    __array_priority__ = 100
+
+    def sel(self, **selection: Any) -> Self:
+        """Select by coordinate: a half-open `slice`, or one coordinate or label, which drops the axis."""
+        return self._apply("sel", self, selection=selection)
+
+    def __getitem__(self, index: Any) -> Self:
+        return self._apply("getitem", self, index=index if isinstance(index, tuple) else (index,))
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("a scalar has no length")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Self]:
+        return (self[position] for position in range(len(self)))
+
+    def __abs__(self) -> Self:
+        return self._apply("abs", self)
+
+    def __matmul__(self, other: Any) -> Self:
+        return self._apply("matmul", self, other)
+
+    def __rmatmul__(self, other: Any) -> Self:
+        return self._apply("matmul", other, self)
+
+    def _apply(self, operation: str, *inputs: Any, **arguments: Any) -> Self:
+        from ._operations import function_for  # noqa: PLC0415 - that module builds on this one
+
+        result: Self = function_for(operation)(*inputs, **arguments)
+        return result

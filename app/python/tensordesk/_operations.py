@@ -1,0 +1,133 @@
+"""A Python function for each operation in the engine's registry."""
+
+from collections.abc import Callable
+from functools import cache
+from inspect import Parameter, Signature
+from typing import Any
+
+from . import _native
+from ._described import Described
+from ._errors import InputError, warn
+from ._step import Step
+from ._tensor import Tensor, borrowed, packaged
+from ._values import plain, text
+from ._workspace import Workspace
+
+
+class Inferred(Described):
+    """What an operation would return."""
+
+    def __init__(self, description: _native.Description) -> None:
+        self._known = description
+
+    @property
+    def _description(self) -> _native.Description:
+        return self._known
+
+    def __repr__(self) -> str:
+        return f"<Inferred {self._summary()}>"
+
+
+@cache
+def _signature(name: str) -> Signature:
+    operation = _native.operation(name)
+    either = Parameter.POSITIONAL_OR_KEYWORD
+    return Signature(
+        [
+            *(Parameter(each, either) for each in operation.inputs),
+            *(Parameter(each.name, either, default=each.default) for each in operation.parameters),
+            *(
+                Parameter(each, Parameter.KEYWORD_ONLY, default=None)
+                for each in ("device", "name", "workspace")
+            ),
+        ]
+    )
+
+
+def _documentation(operation: _native.Operation) -> str:
+    lines = [operation.description, ""]
+    for each in operation.parameters:
+        choices = f" Values: {', '.join(map(repr, each.choices))}." if each.choices else ""
+        lines.append(f"{each.name}: {each.description}{choices}")
+    lines += [
+        "device: Where to compute. By default, where the inputs are.",
+        "name: The name of the new step, if the inputs are steps.",
+        "workspace: Where to add a step, if no input is one.",
+    ]
+    return "\n".join(lines)
+
+
+class _Call:
+    """The arguments of one call, sorted by what they are for."""
+
+    def __init__(
+        self, operation: _native.Operation, positional: tuple[Any, ...], named: dict[str, Any]
+    ) -> None:
+        try:
+            given = _signature(operation.name).bind(*positional, **named).arguments
+        except TypeError as error:
+            raise TypeError(f"{operation.name}: {error}") from None
+        self.inputs = [given.pop(each) for each in operation.inputs]
+        self.device = text("device", given.pop("device", None))
+        self.name = text("name", given.pop("name", None))
+        owners = [each._workspace for each in self.inputs if isinstance(each, Step)]
+        self.workspace: Workspace | None = given.pop("workspace", None) or next(iter(owners), None)
+        self.arguments = plain(given)
+
+
+@cache
+def function_for(name: str) -> Callable[..., Any]:
+    operation = _native.operation(name)
+
+    def function(*positional: Any, **named: Any) -> Any:
+        call = _Call(operation, positional, named)
+        if call.workspace is not None:
+            with call.workspace._adopting(call.inputs) as outputs:
+                engine = call.workspace._engine
+                return Step(
+                    call.workspace, engine.apply(call.name, operation, outputs, call.arguments, call.device)
+                )
+        if call.name:
+            raise InputError(f"{name}: name= is for steps, and no input is one")
+        results, warnings = operation.run(
+            [borrowed(each) for each in call.inputs], call.arguments, call.device
+        )
+        warn(warnings)
+        return packaged(operation, [Tensor(result) for result in results])
+
+    function.__name__ = function.__qualname__ = name
+    function.__module__ = "tensordesk"
+    function.__doc__ = _documentation(operation)
+    vars(function)["__signature__"] = _signature(name)
+    return function
+
+
+def infer(op: str | Callable[..., Any], /, *positional: Any, **named: Any) -> Any:
+    """The shape, type, axes and unit that a call of `op` would give, or its error, without computing."""
+    operation = _native.operation(op if isinstance(op, str) else op.__name__)
+    call = _Call(operation, positional, named)
+    inputs = [
+        each._description if isinstance(each, Described) else borrowed(each).description
+        for each in call.inputs
+    ]
+    return packaged(
+        operation, [Inferred(each) for each in operation.infer(inputs, call.arguments, call.device)]
+    )
+
+
+def operations() -> list[str]:
+    return [operation.name for operation in _native.operations()]
+
+
+def devices() -> list[str]:
+    """The names of the devices that can be used, "cpu" first."""
+    return _native.devices()
+
+
+def plan_cache_stats() -> dict[str, int]:
+    """The cache's entries and bytes, and its hits and misses since it was last cleared."""
+    return _native.plan_cache_stats()
+
+
+def clear_plan_cache() -> None:
+    _native.clear_plan_cache()

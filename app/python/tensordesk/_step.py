@@ -1,0 +1,147 @@
+"""Steps: recipes in a workspace, computed on worker threads."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _native
+from ._described import Operand
+from ._errors import InputError, warn
+from ._tensor import Tensor, packaged
+from ._values import plain, text
+
+if TYPE_CHECKING:
+    from ._workspace import Workspace
+
+
+class Step(Operand):
+    """A result that follows its recipe. Several outputs are attributes, such as `svd.S`."""
+
+    def __init__(self, workspace: "Workspace", identity: int, output: int | None = None) -> None:
+        self._workspace = workspace
+        self._engine = workspace._engine
+        self._id = identity
+        self._index = output
+        self._operation = self._engine.operation(identity)
+
+    @property
+    def _outputs(self) -> list[str]:
+        """The names of the outputs, if this stands for several."""
+        names = self._operation.outputs if self._operation and self._index is None else []
+        return names if len(names) > 1 else []
+
+    @property
+    def _output(self) -> tuple[int, int]:
+        if self._outputs:
+            choices = ", ".join(f"{self.name}.{output}" for output in self._outputs)
+            raise InputError(f"{self.name} has several outputs; choose one of {choices}")
+        return (self._id, self._index or 0)
+
+    @property
+    def _description(self) -> _native.Description:
+        return self._engine.describe(self._output)
+
+    @property
+    def name(self) -> str:
+        own = self._engine.name(self._id)
+        return (
+            f"{own}.{self._operation.outputs[self._index]}"
+            if self._operation and self._index is not None
+            else own
+        )
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return self._engine.parameters(self._id)
+
+    def set(self, **changes: Any) -> Self:
+        """Change parameters, inputs, `path`, `device` or `name`. What depends on the step is recomputed."""
+        device = text("device", changes.pop("device")) if "device" in changes else None
+        name = text("name", changes.pop("name")) if "name" in changes else None
+        names = [each for each in (self._operation.inputs if self._operation else []) if each in changes]
+        given = [changes.pop(each) for each in names]
+        arguments = plain(changes)
+        with self._workspace._adopting(given) as outputs:
+            self._engine.edit(self._id, arguments, dict(zip(names, outputs, strict=True)), device, name)
+        return self
+
+    @property
+    def value(self) -> Any:
+        """The tensor, or a named tuple of them. It waits for the step, and raises its error."""
+        results = self._engine.wait(self._id)
+        warn(self.warnings)
+        return self._packaged(results)
+
+    @property
+    def partial(self) -> Any:
+        """The latest estimate of a running step, or None."""
+        results = self._engine.partial(self._id)
+        return None if results is None else self._packaged(results)
+
+    def _packaged(self, results: list[_native.Tensor]) -> Any:
+        tensors = [Tensor(result) for result in results]
+        return packaged(self._operation, tensors) if self._index is None else tensors[self._index]
+
+    @property
+    def state(self) -> str:
+        """One of "waiting", "running", "done", "failed" and "cancelled"."""
+        return self._engine.status(self._id)[0]
+
+    @property
+    def progress(self) -> float:
+        return self._engine.status(self._id)[1]
+
+    @property
+    def elapsed(self) -> float:
+        """Seconds spent computing."""
+        return self._engine.status(self._id)[2]
+
+    @property
+    def warnings(self) -> list[str]:
+        return self._engine.status(self._id)[3]
+
+    def cancel(self) -> None:
+        """End the step if it is unfinished, and so all that waits for it."""
+        self._engine.cancel(self._id)
+
+    def restart(self) -> None:
+        """Run a cancelled or failed step again."""
+        self._engine.restart(self._id)
+
+    def __getattr__(self, name: str) -> "Step":
+        if name.startswith("_") or name not in self._outputs:
+            raise AttributeError(f"a step has no {name!r}")
+        return Step(self._workspace, self._id, self._outputs.index(name))
+
+    def __iter__(self) -> Iterator[Self]:
+        return (getattr(self, name) for name in self._outputs) if self._outputs else super().__iter__()
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __eq__(self, other: object) -> bool:
+        mine = (self._engine, self._id, self._index)
+        return isinstance(other, Step) and mine == (other._engine, other._id, other._index)
+
+    def __hash__(self) -> int:
+        return hash((self._id, self._index))
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        array = np.asarray(evaluated(self), dtype)
+        return array.copy() if copy else array
+
+    def __repr__(self) -> str:
+        try:
+            return f"<Step {self.name}, {self.state}: {', '.join(self._outputs) or self._summary()}>"
+        except InputError as error:
+            return f"<Step: {error}>"
+
+
+def evaluated(value: Any) -> Any:
+    """The tensor of a step with one output. Anything else is returned as it is."""
+    if not isinstance(value, Step):
+        return value
+    _ = value._output
+    return value.value

@@ -1,0 +1,106 @@
+"""Immutable arrays with calibrated axes and a unit."""
+
+from collections import namedtuple
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _native
+from ._axis import Axis
+from ._described import Operand
+from ._errors import InputError, UnsupportedError
+from ._values import plain, text
+
+
+class Tensor(Operand):
+    """Made by `tensor`, `open` or an operation. `np.asarray` gives a read-only view of the values."""
+
+    def __init__(self, native: _native.Tensor) -> None:
+        self._native = native
+
+    @property
+    def _description(self) -> _native.Description:
+        return self._native.description
+
+    def to(self, device: str) -> "Tensor":
+        return Tensor(self._native.to(text("device", device)))
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if self.device != "cpu":
+            raise UnsupportedError(f'this tensor is on {self.device}; bring it here with to("cpu")')
+        # A memoryview asks for the true strides, and passes on the read-only flag.
+        view = memoryview(self._native.buffer())
+        return np.array(view, dtype) if copy else np.asarray(view, dtype)
+
+    def __bool__(self) -> bool:
+        return bool(np.asarray(self))
+
+    def __float__(self) -> float:
+        return float(np.asarray(self))
+
+    def __complex__(self) -> complex:
+        return complex(np.asarray(self))
+
+    def __repr__(self) -> str:
+        return f"<Tensor {self._summary()}>"
+
+
+def borrowed(value: Any) -> _native.Tensor:
+    """A tensor's own data, or a view of an array's memory that must not be kept."""
+    if isinstance(value, Tensor):
+        return value._native
+    if isinstance(value, np.ma.MaskedArray):
+        raise InputError("a tensor has no mask; pass array.filled(np.nan)")
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise InputError(f"the input is not an array: {error}") from None
+    if array.dtype.kind not in "biufc":
+        raise InputError(f"a tensor holds booleans or numbers, not {array.dtype}")
+    if not (array.dtype.isnative and array.flags.aligned) or any(
+        step % array.itemsize for step in array.strides
+    ):
+        array = array.astype(array.dtype.newbyteorder("="))
+    return _native.borrow(array, array.dtype.name)
+
+
+def _fitted(axis: Axis | str | None, size: int) -> _native.Axis:
+    if not isinstance(axis, Axis):
+        return _native.Axis({"name": text("axes", axis), "size": size})
+    if axis.size not in (0, size):
+        raise InputError(f"axes: {axis.name!r} has {axis.size} coordinates for a length of {size}")
+    return axis._native if axis.size == size else _native.Axis({**axis.to_dict(), "size": size})
+
+
+def tensor(
+    array: Any,
+    axes: Sequence[Axis | str | None] | None = None,
+    unit: str = "",
+    attrs: Mapping[str, Any] | None = None,
+) -> Tensor:
+    """Copy an array. `axes` has a name or an `Axis` for each dimension. A tensor keeps what is left out."""
+    source = borrowed(array)
+    known = source.description
+    if isinstance(axes, str | Axis):
+        axes = [axes]
+    if axes is not None and len(axes) != len(known.shape):
+        raise InputError(f"axes: {len(axes)} given for the shape {tuple(known.shape)}")
+    fitted = known.axes if axes is None else [_fitted(*pair) for pair in zip(axes, known.shape, strict=True)]
+    return Tensor(
+        source.copied(fitted, text("unit", unit) or known.unit, plain({**known.attrs, **(attrs or {})}))
+    )
+
+
+@cache
+def _record_type(name: str, fields: tuple[str, ...]) -> Any:
+    return namedtuple(f"{name.capitalize()}Result", fields)
+
+
+def packaged(operation: _native.Operation | None, outputs: Sequence[Any]) -> Any:
+    """The one output, or a named tuple of several."""
+    if operation is None or len(outputs) == 1:
+        return outputs[0]
+    return _record_type(operation.name, tuple(operation.outputs))(*outputs)

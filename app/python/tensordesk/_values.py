@@ -1,0 +1,33 @@
+"""Turns arguments into the plain data that the engine takes."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ._errors import InputError
+
+
+def plain(value: Any) -> Any:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, np.dtype | type):
+        return np.dtype(value).name
+    if isinstance(value, slice):
+        return slice(plain(value.start), plain(value.stop), plain(value.step))
+    if isinstance(value, Mapping):
+        return {key: plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [plain(item) for item in value]
+    if hasattr(value, "__array__"):
+        return np.asarray(value).tolist()
+    return value.to_dict() if hasattr(value, "to_dict") else value
+
+
+def text(parameter: str, value: Any) -> str:
+    """Text for the engine, which takes "" for what was left out."""
+    value = plain(value)
+    if value is not None and not isinstance(value, str):
+        raise InputError(f"{parameter}: expected text, not {value!r}")
+    return value or ""

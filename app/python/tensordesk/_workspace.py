@@ -1,0 +1,104 @@
+"""The graph of steps, with its views and history."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from . import _native
+from ._errors import Error, InputError, warn
+from ._step import Step, evaluated
+from ._tensor import Tensor, tensor
+from ._values import plain, text
+from ._view import View
+
+
+class Workspace:
+    """Steps that recompute when anything that they depend on changes. Every edit can be undone."""
+
+    def __init__(self) -> None:
+        self._engine = _native.Workspace()
+
+    def open(
+        self, path: str | os.PathLike[str], key: str | None = None, *, name: str | None = None, **options: Any
+    ) -> Step:
+        """A step that reads a file. It takes the options of `tensordesk.open`."""
+        step = Step(self, self._engine.open(text("name", name), plain({"path": path, "key": key, **options})))
+        warn(step.warnings)
+        return step
+
+    def add(self, array: Any, name: str | None = None) -> Step:
+        """A step that holds a tensor, or a copy of an array."""
+        array = evaluated(array)
+        data = array if isinstance(array, Tensor) else tensor(array)
+        return Step(self, self._engine.add(text("name", name), data._native))
+
+    def plot(self, source: Any, **options: Any) -> View:
+        """A view of a step. It takes the options of `View.set`."""
+        if isinstance(source, Step) and source._operation and source._outputs:
+            source = getattr(source, source._outputs[source._operation.main_output])
+        with self._adopting([source]) as (output,):
+            return View(self._engine, self._engine.plot(output, plain(options)))
+
+    def remove(self, item: Step | View | str) -> None:
+        """Remove a view, or a step with all that depends on it."""
+        item = self[item] if isinstance(item, str) else item
+        if not isinstance(item, Step | View) or item._engine is not self._engine:
+            raise InputError("only a step or a view of this workspace can be removed from it")
+        (self._engine.remove_view if isinstance(item, View) else self._engine.remove_step)(item._id)
+
+    def undo(self) -> None:
+        """Take back the last edit, if there is one."""
+        self._engine.undo()
+
+    def redo(self) -> None:
+        self._engine.redo()
+
+    def script(self) -> str:
+        """Self-contained Python that builds the workspace as it stands."""
+        return self._engine.script()
+
+    @property
+    def steps(self) -> list[Step]:
+        return [Step(self, identity) for identity in self._engine.steps()]
+
+    @property
+    def views(self) -> list[View]:
+        return [View(self._engine, identity) for identity in self._engine.views()]
+
+    def __getitem__(self, name: str) -> Step:
+        return Step(self, self._engine.step_named(text("name", name)))
+
+    def __contains__(self, name: object) -> bool:
+        return any(name in (step, step.name) for step in self.steps)
+
+    def __iter__(self) -> Iterator[Step]:
+        return iter(self.steps)
+
+    def __repr__(self) -> str:
+        return f"<Workspace: {', '.join(step.name for step in self.steps) or 'empty'}>"
+
+    @contextmanager
+    def _adopting(self, inputs: Sequence[Any]) -> Iterator[list[tuple[int, int]]]:
+        """The inputs as outputs of steps here. Arrays are copied in, unless the edit fails."""
+        if any(isinstance(each, Step) and each._engine is not self._engine for each in inputs):
+            raise InputError("the steps belong to different workspaces; pass step.value to copy one over")
+        added: list[Step] = []
+
+        def adopted(value: Any) -> Step:
+            if isinstance(value, Step):
+                return value
+            added.append(self.add(value))
+            return added[-1]
+
+        try:
+            yield [adopted(each)._output for each in inputs]
+        except Error:
+            for _ in added:
+                self.undo()
+            raise
+
+
+def plot(source: Any, **options: Any) -> View:
+    """A view of a tensor or an array, without a workspace; or of a step, in its own."""
+    return (source._workspace if isinstance(source, Step) else Workspace()).plot(source, **options)
