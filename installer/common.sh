@@ -1,0 +1,43 @@
+# Sourced by the scripts in this folder and by .ci/run.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# Prints the lines of packages.txt for the given purposes, without the purpose.
+packages_for() {
+  local purpose rest
+  while read -r purpose rest; do
+    if [[ " $* " == *" $purpose "* ]]; then echo "$rest"; fi
+  done <"$root/installer/packages.txt"
+}
+
+is_debian_12() {
+  [[ -r /etc/os-release && $(. /etc/os-release && echo "${ID:-} ${VERSION_ID:-}") == "debian 12" ]]
+}
+
+install_packages() {
+  local package rest missing=() as_root=()
+  if ! is_debian_12; then
+    echo "This is not Debian 12, so nothing is installed for you. You need these (Debian's package first):"
+    packages_for "$@" | sed 's/^/  /'
+    echo "Trying with what is here."
+    return
+  fi
+  while read -r package rest; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done < <(packages_for "$@")
+  ((${#missing[@]} > 0)) || return 0
+
+  echo "Installing with apt-get: ${missing[*]}"
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || { echo "That takes root, and there is no sudo. Install them, and run this again." >&2; exit 1; }
+    as_root=(sudo)
+  fi
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Builds one target of the release preset into build/. Warnings are errors where CI is set.
+build() {
+  cmake -S "$root" --preset release --log-level=WARNING -DTD_WARNINGS_AS_ERRORS="${CI:-OFF}"
+  cmake --build "$root/build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$1"
+}

@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs every test. It needs no display. Arguments go to ctest.
+set -euo pipefail
+source "$(dirname "$0")/common.sh"
+
+install_packages build test
+build all
+cd "$root"
+ctest --preset release "$@"

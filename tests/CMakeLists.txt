@@ -1,0 +1,43 @@
+# Each test_*.cpp is one Qt Test program.
+function(td_add_tests folder)
+  add_custom_target(${folder}_tests)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/test_*.cpp)
+  foreach(source IN LISTS sources)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    set_target_properties(${name} PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    target_link_libraries(${name} PRIVATE Qt6::Test ${ARGN})
+    add_dependencies(${name} td_plugins test_plugins)
+    add_dependencies(${folder}_tests ${name})
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES LABELS ${folder} ENVIRONMENT QT_QPA_PLATFORM=offscreen)
+  endforeach()
+endfunction()
+
+# One source, built for this version of the entry point and for another.
+add_custom_target(test_plugins)
+foreach(name IN ITEMS sample outdated)
+  add_library(plugin_${name} MODULE support/sample_plugin.cpp)
+  target_link_libraries(plugin_${name} PRIVATE td_engine)
+  set_target_properties(plugin_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY plugins)
+  add_dependencies(test_plugins plugin_${name})
+endforeach()
+target_compile_definitions(plugin_outdated PRIVATE tensordesk_plugin_v1=tensordesk_plugin_v0)
+
+add_library(window_driver STATIC support/window_driver.cpp)
+target_link_libraries(window_driver PUBLIC td_embedded Qt6::Test PRIVATE QCustomPlotQt6::QCustomPlotQt6)
+target_compile_definitions(window_driver PUBLIC TD_PROGRAM="$<TARGET_FILE:tensordesk>")
+
+td_add_tests(engine td_engine)
+td_add_tests(ui window_driver)
+add_dependencies(ui_tests tensordesk)
+
+set(environment PYTHONPATH=${TD_PYTHON_FOLDER} PYTHONDONTWRITEBYTECODE=1 TENSORDESK=$<TARGET_FILE:tensordesk>)
+if(TD_SANITIZERS MATCHES address)
+  # Python itself is not instrumented, so the sanitizer must be loaded before it.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libasan.so
+    OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+  list(APPEND environment LD_PRELOAD=${runtime}:libstdc++.so.6)
+endif()
+add_test(NAME python COMMAND Python3::Interpreter -m pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(python PROPERTIES LABELS python ENVIRONMENT "${environment}")

@@ -1,0 +1,195 @@
+#include <random>
+#include <thread>
+
+#include "engine/base/memory.h"
+#include "engine/jobs/job_queue.h"
+#include "engine/runtime/runtime.h"
+#include "engine/workspace/workspace.h"
+#include "tests/support/helpers.h"
+
+using namespace td;
+using namespace td::test;
+
+namespace {
+
+std::atomic<int> runs = 0;
+std::atomic<bool> libraryReturns = true;
+
+/// Adds `amount`, and counts its runs. With `stuck` it is a library call that ignores cancellation.
+const Operation& plus() {
+  static const Operation operation{.name = "plus",
+                                   .title = "Plus",
+                                   .menu = "",
+                                   .description = "",
+                                   .parameters = {{"amount", "", ParameterType::real, "", 1},
+                                                  {"stuck", "", ParameterType::boolean, "", false}},
+                                   .infer = [](const Request& request) { return request.inputs; },
+                                   .run = [](const Call& call) -> std::vector<Array> {
+                                     const MutableArray output = call.allocateOutput();
+                                     ++runs;
+                                     if (call["stuck"].boolean()) libraryReturns.wait(false);
+                                     call.backend.map(Binary::add, call.arrays[0], call["amount"].real(),
+                                                      output, {});
+                                     return {output};
+                                   }};
+  return operation;
+}
+
+StepId addPlus(Workspace& workspace, StepId input, const Arguments& arguments = {}) {
+  return workspace.add({.name = {}, .operation = &plus(), .inputs = {{input}}, .arguments = arguments});
+}
+
+double firstValue(const Workspace& workspace, StepId id) {
+  return *workspace.results().wait(id)->at(0).array().data<double>();
+}
+
+QStringList traceOf(const Workspace& workspace) {
+  QStringList lines;
+  for (const auto& entry : workspace.trace()) lines.append(entry.line().c_str());
+  return lines;
+}
+
+}  // namespace
+
+class WorkspaceTest : public QObject {
+  Q_OBJECT
+
+ private Q_SLOTS:
+  void initTestCase() { startEngine(); }
+  void init() { runs = 0; }
+  void cleanup() {
+    libraryReturns = true;
+    libraryReturns.notify_all();
+    computeJobs().waitUntilIdle();
+    QCOMPARE(memoryInUse(), 0);
+  }
+
+  void anEditRecomputesOnlyWhatDependsOnIt() {
+    Workspace workspace;
+    const StepId source = workspace.add({.name = "x", .data = tensorOf({0})});
+    const StepId first = addPlus(workspace, source);
+    const StepId second = addPlus(workspace, first);
+    const StepId apart = addPlus(workspace, source);
+    QCOMPARE(firstValue(workspace, second) + firstValue(workspace, apart), 3);
+    workspace.edit(EditStep{.id = source, .name = "renamed"});
+    workspace.edit(EditStep{.id = first, .name = "renamed too"});
+    QCOMPARE(firstValue(workspace, second), 2);
+    QCOMPARE(runs, 3);
+    workspace.edit(EditStep{first, {{"amount", 10}}});
+    QCOMPARE(firstValue(workspace, second), 11);
+    QCOMPARE(runs, 5);
+  }
+
+  void callsThatCannotStopAreAbandonedAndHoldUpNothing() {
+    libraryReturns = false;
+    Workspace workspace;
+    const StepId source = workspace.add({.name = "x", .data = tensorOf({0})});
+    constexpr int moreThanRunAtOnce = 6;
+    for (int count = 1; count <= moreThanRunAtOnce; ++count) {
+      const StepId stuck = addPlus(workspace, source, {{"stuck", true}});
+      QTRY_COMPARE(runs, count);
+      workspace.cancel(stuck);
+      QCOMPARE(workspace.results().status(stuck).state, JobState::cancelled);
+    }
+    QCOMPARE(memoryInUse(), 8 * (1 + moreThanRunAtOnce));
+    QCOMPARE(firstValue(workspace, addPlus(workspace, source)), 1);
+  }
+
+  void anOutdatedResultIsDropped() {
+    libraryReturns = false;
+    Workspace workspace;
+    const StepId step =
+        addPlus(workspace, workspace.add({.name = "x", .data = tensorOf({0})}), {{"stuck", true}});
+    QTRY_COMPARE(runs, 1);
+    workspace.edit(EditStep{step, {{"stuck", false}, {"amount", 5}}});
+    QCOMPARE(firstValue(workspace, step), 5);
+    libraryReturns = true;
+    libraryReturns.notify_all();
+    computeJobs().waitUntilIdle();
+    QCOMPARE(firstValue(workspace, step), 5);
+  }
+
+  void evictedResultsAreRecomputed() {
+    constexpr std::int64_t bytesEach = 8000;
+    Workspace workspace(2 * bytesEach);
+    std::vector<StepId> chain{workspace.add({.name = "x", .data = tensorOf(Values(1000))})};
+    for (int count = 1; count <= 10; ++count) chain.push_back(addPlus(workspace, chain.back()));
+    QCOMPARE(firstValue(workspace, chain[10]), 10);
+    computeJobs().waitUntilIdle();
+    QCOMPARE(memoryInUse(), 3 * bytesEach);
+    QCOMPARE(runs, 10);
+    QCOMPARE(firstValue(workspace, chain[3]), 3);
+    QCOMPARE(runs, 13);
+  }
+
+  void theTraceRefersToTheRightStepAfterItsNameIsReused() {
+    Workspace workspace;
+    const StepId source = workspace.add({.name = "x", .data = tensorOf({0.5})});
+    const StepId first = addPlus(workspace, source, {{"amount", 1}});
+    workspace.remove(first);
+    addPlus(workspace, source, {{"amount", 2.0}});
+    workspace.undo();
+    workspace.undo();
+    workspace.edit(EditStep{first, {{"amount", 3}}});
+    QCOMPARE(traceOf(workspace),
+             QStringList({R"(x = ws.add(np.array((0.5,), "float64"), name="x"))", "result = td.plus(x)",
+                          "ws.remove(result)", "result = td.plus(x, amount=2.0)", "ws.undo()", "ws.undo()",
+                          R"(ws["result"].set(amount=3))"}));
+  }
+
+  void oneClickIsOneUndoInTheWindow() {
+    Workspace workspace;
+    workspace.addAndPlot({.name = "x", .data = tensorOf({1, 2})});
+    workspace.undo(Origin::window);
+    QVERIFY(workspace.document().steps.empty());
+    workspace.redo(Origin::window);
+    QCOMPARE(workspace.document().views.size(), 1);
+    QCOMPARE(traceOf(workspace).mid(2), QStringList({"ws.undo()", "ws.undo()", "ws.redo()", "ws.redo()"}));
+  }
+
+  void seededEditsFromTwoThreadsEndInTheRightValues() {
+    Workspace workspace(24);
+    const StepId source = workspace.add({.name = "x", .data = tensorOf({0})});
+    const auto editAtRandom = [&](unsigned seed) {
+      std::mt19937 random(seed);
+      for (int count = 0; count < 600; ++count) {
+        const Steps steps = workspace.document().steps;
+        if (steps.empty()) workspace.add({.name = {}, .data = tensorOf({0})});
+        const auto any = [&] {
+          return steps.empty() ? source
+                               : std::next(steps.begin(), static_cast<int>(random() % steps.size()))->first;
+        };
+        const std::array<std::function<void()>, 9> edits{
+            [&] { addPlus(workspace, any()); },
+            [&] { addPlus(workspace, any()); },
+            [&] { workspace.edit(EditStep{any(), {{"amount", count}}}); },
+            [&] { workspace.edit(EditStep{any(), {}, {{"x", {any()}}}}); },
+            [&] { steps.size() > 20 ? workspace.remove(any()) : workspace.restart(any()); },
+            [&] { workspace.cancel(any()); },
+            [&] { workspace.undo(); },
+            [&] { workspace.redo(); },
+            [&] { workspace.results().wait(any()); }};
+        errorFrom<Error>(
+            edits[random() % edits.size()]);  // Loops, cancelled steps and steps that have just gone.
+      }
+    };
+    std::thread other(editAtRandom, 1);
+    editAtRandom(2);
+    other.join();
+
+    const Steps steps = workspace.document().steps;
+    QVERIFY(steps.size() > 3);
+    std::map<StepId, double> expected;
+    for (const StepId id : inputsFirst(steps)) {
+      const Step& step = *steps.at(id);
+      if (step.operation)
+        expected[id] = expected.at(step.inputs[0].step) +
+                       bindArguments(plus().parameters, step.arguments)["amount"].real();
+      workspace.restart(id);
+      QCOMPARE(firstValue(workspace, id), expected[id]);
+    }
+  }
+};
+
+QTEST_GUILESS_MAIN(WorkspaceTest)
+#include "test_workspace.moc"

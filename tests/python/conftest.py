@@ -1,0 +1,31 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture
+def data():
+    """Public files that lie outside the project."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip(f"the public data are not at {folder}")
+    return folder
+
+
+@pytest.fixture
+def program(tmp_path):
+    """Runs tensordesk in an empty folder, with no display."""
+    hidden = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM", "PYTHONPATH")
+    environment = {name: value for name, value in os.environ.items() if name not in hidden}
+
+    def run(*arguments, **variables):
+        command = [os.environ.get("TENSORDESK", ROOT / "build/bin/tensordesk"), *arguments]
+        return subprocess.run(
+            command, cwd=tmp_path, env=environment | variables, capture_output=True, text=True, timeout=120
+        )
+
+    return run

@@ -1,0 +1,54 @@
+import time
+
+import numpy as np
+
+FRACTIONAL_TYPES = [np.float32, np.float64, np.complex64, np.complex128]
+
+
+def random_array(generator, shape, dtype):
+    values = generator.standard_normal(shape)
+    if np.issubdtype(dtype, np.complexfloating):
+        values = values + 1j * generator.standard_normal(shape)
+    return np.asarray(values if np.issubdtype(dtype, np.inexact) else np.abs(values * 9)).astype(dtype)
+
+
+def random_view(generator, shape, dtype):
+    """An array of that shape whose axes are permuted, offset, strided, reversed or broadcast at random."""
+    order = generator.permutation(len(shape))
+    steps = generator.choice([1, 1, 1, 2, -1, -3, 0], len(shape))
+    offsets = generator.integers(0, 2, len(shape))
+    stored = [shape[axis] * max(abs(steps[axis]), 1) + offsets[axis] for axis in order]
+    view = random_array(generator, stored, dtype).transpose(np.argsort(order))
+    view = view[tuple(slice(offset, None) for offset in offsets)]
+    return np.broadcast_to(
+        view[tuple(slice(None, None, step) if step else slice(1) for step in steps)], shape
+    )
+
+
+def widened(array):
+    return np.asarray(array, np.result_type(array, np.float64))
+
+
+def assert_equal_to_rounding(actual, expected, roundings=20):
+    """No element is off by more than a few roundings of the largest."""
+    actual = np.asarray(actual)
+    assert actual.shape == np.shape(expected)
+    tolerance = roundings * np.finfo(actual.dtype).eps * np.max(np.abs(expected), initial=0)
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance)
+
+
+def wait_for(condition):
+    """The condition's first value that is neither None nor False."""
+    deadline = time.monotonic() + 60
+    while (value := condition()) is None or value is False:
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.001)
+    return value
+
+
+def sparse_npy(path, shape, dtype="<f4"):
+    """A file of zeros, of any size, that takes no room on disk."""
+    with open(path, "wb") as file:
+        np.lib.format.write_array_header_1_0(file, {"descr": dtype, "fortran_order": False, "shape": shape})
+        file.truncate(file.tell() + int(np.prod(shape)) * np.dtype(dtype).itemsize)
+    return path

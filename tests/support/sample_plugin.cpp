@@ -1,0 +1,44 @@
+// A plugin as a third party would write it: one operation and two devices.
+#include "engine/cpu/cpu_backend.h"
+#include "engine/runtime/plugin.h"
+
+namespace {
+
+/// The CPU's kernels behind memory that counts as another device's, in single precision only.
+class SeparateBackend : public td::CpuBackend {
+ public:
+  SeparateBackend() : CpuBackend("separate") {}
+  bool supports(td::DType type) const override { return td::realType(type) == td::DType::float32; }
+
+ private:
+  td::MutableArray runAllocate(const td::Shape& shape, td::DType type) const override {
+    const td::MutableArray array = td::allocateOnHost(shape, type);
+    td::Storage storage = *array.storage();
+    storage.device = name();
+    return {std::make_shared<td::Storage>(storage), type, array.layout()};
+  }
+};
+
+}  // namespace
+
+TD_PLUGIN(registries) {
+  registries.devices.add(std::make_unique<td::Device>("separate", "for tests",
+                                                      [] { return std::make_unique<SeparateBackend>(); }));
+  registries.devices.add(std::make_unique<td::Device>(
+      "absent", "for tests",
+      []() -> std::unique_ptr<td::Backend> { throw td::UnsupportedError("no driver"); }));
+  registries.operations.add({
+      .name = "scale",
+      .title = "Scale",
+      .menu = "Compute",
+      .description = "Multiplies by a factor.",
+      .parameters = {{"factor", "Factor", td::ParameterType::real, "What to multiply by.", 2}},
+      .infer = [](const td::Request& request) { return request.inputs; },
+      .run = [](const td::Call& call) -> std::vector<td::Array> {
+        const td::MutableArray output = call.allocateOutput();
+        const td::Array input = call.backend.load(call.arrays[0], output.type(), call.progress);
+        call.backend.map(td::Binary::multiply, input, call["factor"].real(), output, call.progress);
+        return {output};
+      },
+  });
+}

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <QTemporaryDir>
+
+#include "tests/support/helpers.h"
+#include "ui/plots/plot_panel.h"
+#include "ui/window/main_window.h"
+
+namespace td::test {
+
+/// Runs a test class with settings and caches of its own, and then leaves as the program does: without
+/// cleaning up under Python's thread.
+[[noreturn]] void runWindowTests(QObject&& test, int count, char** arguments);
+
+/// What a panel is drawing, read from the plot widget itself.
+struct Plotted {
+  QString xLabel;
+  QString yLabel;
+  Range xRange;
+  Range yRange;
+  Values x;  ///< Of the first line, if there is one.
+  Values y;
+};
+Plotted plottedIn(const QWidget* panel);
+QWidget* plotWidgetOf(const QWidget* panel);
+/// Where a point of the data lies in that widget.
+QPoint pixelOf(const QWidget* panel, double x, double y);
+
+/// The real window with its real console, worked by mouse and keyboard.
+class WindowDriver {
+ public:
+  WindowDriver();
+
+  std::string pathOf(const std::string& name) const { return folder_.path().toStdString() + "/" + name; }
+
+  template <class Widget = QWidget>
+  Widget* shown(const QString& name = {}) const {
+    for (Widget* widget : window.findChildren<Widget*>(name)) {
+      if (widget->isVisible()) return widget;
+    }
+    return nullptr;
+  }
+  QList<PlotPanel*> panels() const;
+  /// The texts of all labels of a role that can be seen.
+  QString labels(const QString& role) const;
+  QString transcript() const;
+
+  void press(const QKeySequence& keys);
+  void clickTool(const QString& text);
+  void clickButton(const QString& text);
+  /// Replaces a field's text, and presses Enter.
+  void type(const QString& field, const QString& text);
+  void choose(QWidget* comboBox, const QString& text);
+  /// Types a path into the file dialog that is opening.
+  void answerDialog(const std::string& path);
+  void open(const std::string& path);
+  /// Types a line into the console, and waits until it has run.
+  void enter(const QString& line);
+
+  std::shared_ptr<Workspace> workspace = std::make_shared<Workspace>();
+  std::unique_ptr<Interpreter> interpreter;
+  MainWindow window;
+
+ private:
+  QTemporaryDir folder_;
+};
+
+}  // namespace td::test
