@@ -39,13 +39,16 @@ py::module_ startPython(const std::vector<std::string>& script) {
   }
 }
 
-/// Lets PyErr_SetInterrupt raise KeyboardInterrupt, while Ctrl+C in the terminal still ends the program.
+// Sent to Python's thread, it ends a sleep as well as a loop. SIGINT stays the terminal's, and ends the
+// program.
+constexpr int interruptSignal = SIGUSR2;
+
 void allowInterrupts() {
   struct sigaction own{};
   sigaction(SIGINT, nullptr, &own);
   const py::module_ signals = py::module_::import("signal");
-  signals.attr("signal")(SIGINT, signals.attr("default_int_handler"));
-  sigaction(SIGINT, &own, nullptr);
+  signals.attr("signal")(interruptSignal, signals.attr("default_int_handler"));
+  sigaction(SIGINT, &own, nullptr);  // The import took it.
 }
 
 /// Python's main thread. It holds the GIL only while it has a task, so that scripts' own threads run on.
@@ -54,9 +57,7 @@ class PythonThread {
   /// A task gets the console module, or the reason why there is none.
   using Task = std::function<void(const py::object& module, const std::string& failure)>;
 
-  PythonThread() {
-    std::thread([this] { serve(); }).detach();
-  }
+  void interrupt() { pthread_kill(thread_.native_handle(), interruptSignal); }
 
   void post(Task task) {
     const std::scoped_lock lock(mutex_);
@@ -93,6 +94,7 @@ class PythonThread {
   std::mutex mutex_;
   std::condition_variable posted_;
   std::deque<Task> tasks_;
+  std::thread thread_{[this] { serve(); }};
 };
 
 /// What the two threads share.
@@ -137,7 +139,7 @@ class EmbeddedInterpreter : public Interpreter {
   void runFile(const std::string& path) override { call("run_file", path); }
 
   void interrupt() override {
-    if (channel_->running) PyErr_SetInterrupt();  // Needs no GIL.
+    if (channel_->running) immortal<PythonThread>().interrupt();
   }
 
   Status status() const override {

@@ -10,7 +10,7 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   return fmt::to_string(fmt::join(parts, separator));
 }
 
-std::string alternatives(std::vector<std::string> names) {
+std::string alternatives(std::vector<std::string> names, std::string_view lastJoint) {
   constexpr std::size_t mostShown = 12;
   if (names.size() > mostShown) {
     const auto hidden = names.size() - mostShown + 1;
@@ -20,7 +20,7 @@ std::string alternatives(std::vector<std::string> names) {
   if (names.size() < 2) return join(names, "");
   const std::string last = names.back();
   names.pop_back();
-  return join(names, ", ") + " or " + last;
+  return join(names, ", ").append(lastJoint) + last;
 }
 
 std::string counted(std::int64_t count, std::string_view noun) {

@@ -10,7 +10,7 @@ namespace td {
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
 /// "a, b or c", cut short where the list is too long for a message.
-std::string alternatives(std::vector<std::string> names);
+std::string alternatives(std::vector<std::string> names, std::string_view lastJoint = " or ");
 
 /// "1 row", "2 rows".
 std::string counted(std::int64_t count, std::string_view noun);

@@ -89,7 +89,7 @@ std::string summaryText(const Description& description) {
 
 std::string summaryText(const Axis& axis) {
   const std::string opening = fmt::format("{}: {}", axis.name.empty() ? "(unnamed)" : axis.name, axis.size);
-  if (axis.labels) return opening + ", labelled " + alternatives(*axis.labels);
+  if (axis.labels) return opening + ", labelled " + alternatives(*axis.labels, " and ");
   if (axis.size == 0 || !axis.isCalibrated()) return opening;
   const Axis ordered = axis.rolled(axis.roll);
   const std::string unit = axis.unit.empty() ? "" : " " + axis.unit.text();

@@ -39,6 +39,9 @@ SPELLINGS = {
     "comments": "# made by hand\n" + CLEAN.replace("-2\n", "-2\n# paused\n"),
     "header as a comment": "# " + CLEAN,
     "units row": CLEAN.replace("time (s),left (V),right (V)", "time,left,right\ns,V,V"),
+    "units in the cells": "time,left,right\n0 s,1.5 V,-2 V\n0.25 s,1250.5 V,3e-3 V\n0.5 s,#DIV/0!,7 V\n",
+    "full-width": CLEAN.replace("(s)", "\uff08s\uff09").replace("7", "\uff17"),
+    "capital unit": CLEAN.replace("(s)", "(S)"),
     "repeated header": CLEAN.replace("-2\n", "-2\ntime (s),left (V),right (V)\n"),
 }
 
@@ -57,6 +60,8 @@ def test_every_spelling_reads_as_the_clean_one(read, spelling):
     [
         ("1.5,2.25\n", [[1.5, 2.25]]),
         ("0,125;2,5\n", [[0.125, 2.5]]),
+        ("#DIV/0!,2.5\n1,3\n", [[NAN, 2.5], [1, 3]]),
+        ("a,b\n-,-\n1,2.5\n", [[1, 2.5]]),
         ("t,a\n0,\n1,2.5\n", [[NAN], [2.5]]),
         ("1,2,3\n4,5,6\n", [[1, 2, 3], [4, 5, 6]]),
         ("10 200\n30 400\n", [[10, 200], [30, 400]]),
@@ -98,8 +103,8 @@ def test_the_index_and_the_names(read):
     assert read(CLEAN, index="right").axes[0].coords.tolist() == [-2, 0.003, 7]
     assert read("sample,mass\nrun 1,20\nrun 2,30\n").axes["sample"].labels == ["run 1", "run 2"]
     for corner in ["", "nm"]:
-        matrix = read(f"{corner},240,250\n300,1.5,2\n310,3,4\n")
-        assert [axis.coords.tolist() for axis in matrix.axes] == [[300, 310], [240, 250]]
+        matrix = read(f"{corner},240,250,260,270\n300,1.5,2,0,0\n310,3,4,0,0\n")
+        assert [axis.coords.tolist() for axis in matrix.axes] == [[300, 310], [240, 250, 260, 270]]
 
 
 @pytest.mark.parametrize(
@@ -107,6 +112,9 @@ def test_the_index_and_the_names(read):
     [
         ("a,b\n1,2\n3,4x\n5,6\n", 'line 3, column 2: "4x" is not a number'),
         ("a,b\n1x,2\n3,4\n5,6\n", 'line 2, column 1: "1x"'),
+        ("a,b\nabout 1,2\n3,4\n5,6\n", 'line 2, column 1: "about 1"'),
+        ("a,b\n1 V,2\n3 mV,4\n", "line 3: .* in mV here, and in V above"),
+        ("a;b\n1.200;2\n15;4\n", 'line 2: "1.200" .*decimal='),
         ("a,b\n1,2\n3,4\n5,6x\n", 'line 4, column 2: "6x"'),
         ("a\n1\n2\noops\n3\n", 'line 4, column 1: "oops"'),
         ("a,b\n1,2\n3,4\n5,6,7\n8,9\n", "line 4 has 3 cells"),
@@ -138,8 +146,10 @@ def test_options_settle_what_is_ambiguous(read):
     [
         ("a,note,b\n1,fine,2\n", 'column "note" holds text', [[1, 2]]),
         ("a,b\n1,2\n1,4\nTotal,6\n", "ends before line 4", [[1, 2], [1, 4]]),
+        ("who,b\nx,2.5\ny,4\nTotal,6.5\n", "ends before line 4", [[2.5], [4]]),
         ("a,b,c\n1,2\n1,4,5\n", "line 2 has 2 cells", [[1, 2, NAN], [1, 4, 5]]),
         ("µ,b\n1,2\n".encode("latin-1"), "encoding=", [[1, 2]]),
+        (",9,2\n1,2.5,3\n", "line 1 .* header=False", [[1, 2.5, 3]]),
         ("1,2\n3,4\n", 'decimal=","', [[1, 2], [3, 4]]),
     ],
     ids=str,

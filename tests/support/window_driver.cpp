@@ -15,6 +15,8 @@ void runWindowTests(QObject&& test, int count, char** arguments) {
     qputenv(variable, home.path().toUtf8());
   QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
   const QApplication application(count, arguments);
+  // The offscreen platform remarks on each thing that it cannot do for a window.
+  QLoggingCategory::setFilterRules("default.warning=false");
   startEngine();
   prepareApplication();
   const int status = QTest::qExec(&test, count, arguments);

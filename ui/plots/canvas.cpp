@@ -17,9 +17,7 @@ QFont plotFont(int pixels = 12) {
 /// Writes ticks with an SI prefix where the plain numbers would be long, and keeps the axis's label in step.
 class Ticker : public QCPAxisTicker {
  public:
-  Ticker(QCPAxis* axis, Ruler ruler) : axis_(axis), ruler_(std::move(ruler)) {
-    setTickCount(axis->orientation() == Qt::Horizontal ? 7 : 4);
-  }
+  Ticker(QCPAxis* axis, Ruler ruler) : axis_(axis), ruler_(std::move(ruler)) {}
 
   void generate(const QCPRange& range, const QLocale& locale, QChar format, int precision,
                 QVector<double>& ticks, QVector<double>* subTicks, QVector<QString>* labels) override {
@@ -41,7 +39,9 @@ class Ticker : public QCPAxisTicker {
 
  protected:
   double getTickStep(const QCPRange& range) override {
-    const double rough = range.size() / mTickCount;
+    const QCPAxisRect* area = axis_->axisRect();
+    const int ticks = axis_->orientation() == Qt::Horizontal ? area->width() / 85 : area->height() / 42;
+    const double rough = range.size() / std::clamp(ticks, 3, 9);
     const double decade = std::pow(10.0, std::floor(std::log10(rough)));
     const double step = decade * pickClosest(rough / decade, {1, 2, 5, 10});
     return ruler_.wholeNumbers ? std::max(step, 1.0) : step;
@@ -181,6 +181,11 @@ void Canvas::draw(const Frame& frame, const Theme& theme, const QString& title) 
     remark->setFont(plotFont());
     remark->setColor(theme.muted);
   }
+  // Laid out beforehand, since the number of ticks follows the size that the axes get.
+  plot_->plotLayout()->setOuterRect(plot_->viewport());
+  for (const auto phase :
+       {QCPLayoutElement::upPreparation, QCPLayoutElement::upMargins, QCPLayoutElement::upLayout})
+    plot_->plotLayout()->update(phase);
   plot_->replot();
 }
 
@@ -221,6 +226,7 @@ void Canvas::drawRaster(const Frame& frame, const Theme& theme) {
   plot_->axisRect()->setMarginGroup(QCP::msTop | QCP::msBottom, margins);
   bar->setMarginGroup(QCP::msTop | QCP::msBottom, margins);
   bar->setBarWidth(12);
+  bar->setMinimumMargins({0, 0, 8, 0});
   bar->setRangeDrag(false);
   bar->setRangeZoom(false);
   bar->setGradient(colourMap());
@@ -248,6 +254,10 @@ void Canvas::drawRaster(const Frame& frame, const Theme& theme) {
 
 QSize Canvas::plotSize() const {
   return plot_->axisRect()->size().expandedTo({16, 16});
+}
+
+void Canvas::setFigureSize(QSize size) {
+  plot_->setViewport({QPoint(), size});
 }
 
 QImage Canvas::toImage(QSize dots, double scale) {

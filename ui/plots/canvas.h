@@ -20,6 +20,8 @@ class Canvas : public QWidget {
   void draw(const Frame& frame, const Theme& theme, const QString& title = {});
   /// The size of the area inside the axes, in logical pixels.
   QSize plotSize() const;
+  /// For a canvas that is never shown, in logical pixels. Call it before `draw`.
+  void setFigureSize(QSize size);
   /// As a figure with `scale` dots for each logical pixel.
   QImage toImage(QSize dots, double scale);
 

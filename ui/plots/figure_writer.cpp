@@ -31,6 +31,7 @@ void writeFigure(const FigureRequest& request) {
   QImage image;
   const auto draw = [&] {
     Canvas canvas;
+    canvas.setFigureSize(dots / scale);
     canvas.draw(frame, lightTheme(), qString(plan.title));
     image = canvas.toImage(dots, scale);
   };

@@ -153,6 +153,11 @@ void PlotPanel::changeEvent(QEvent* event) {
   QFrame::changeEvent(event);
 }
 
+void PlotPanel::resizeEvent(QResizeEvent* /*event*/) {
+  // A narrow header keeps its room for the title. These two are a double click and a toolbar button as well.
+  for (const char* name : {"fit", "save"}) findChild<QToolButton*>(name)->setVisible(width() >= 480);
+}
+
 void PlotPanel::mousePressEvent(QMouseEvent* /*event*/) {
   Q_EMIT activated();
 }

@@ -24,7 +24,7 @@ def open(path: str | os.PathLike[str], key: str | None = None, **options: Any) -
     fs: The sample rate in hertz, for the time axis or else the longest.
     axes: A name or an `Axis` for each dimension.
     unit: The unit of the values.
-    Text tables also take delimiter, decimal, index, skiprows, max_rows, dayfirst and encoding.
+    Text tables also take delimiter, decimal, header, index, skiprows, max_rows, dayfirst and encoding.
     """
     native, warnings = _native.open(text("path", path), plain({"key": key, **options}))
     warn(warnings)

@@ -25,11 +25,16 @@ std::optional<std::size_t> firstClash(const Body& body, const Row& row) {
   return std::nullopt;
 }
 
+bool isTotal(const Row& row) {
+  const std::string first = lowerCase(row.texts[0]);
+  return first == "total" || first == "sum";
+}
+
 bool continues(const Body& body, const Row& row) {
   // A lone number or date above a wider table is a title.
   const bool title =
       body.rows.size() == 1 && body.values == 1 && body.columns.size() == 1 && row.cells.size() > 1;
-  return !title && !firstClash(body, row) &&
+  return !title && !isTotal(row) && !firstClash(body, row) &&
          (row.values() > 0 || row.count(Kind::text) == 0 ||
           (row.cells.size() == body.columns.size() && body.rows.size() > 1));
 }
@@ -58,7 +63,11 @@ std::vector<Body> allBodies(const std::vector<Line>& lines, Dialect dialect, con
       // Loggers that restart write their header again.
       const std::size_t first = open ? bodies.back().rows[0] : 0;
       if (first > 0 && trimmed(lines[first - 1].text) == trimmed(lines[position].text)) continue;
-      open = row.values() > 0 || row.count(Kind::text) == 0;
+      // Dashes directly under a row of words are its units or its underline, not a row of missing values.
+      const bool dashes = std::ranges::all_of(row.texts, [](std::string_view text) {
+        return text.find_first_not_of('-') == std::string_view::npos;
+      });
+      open = !isTotal(row) && (row.values() > 0 || (row.count(Kind::text) == 0 && !dashes));
       if (!open) continue;
       bodies.emplace_back();
     }

@@ -7,6 +7,8 @@
 #include <string>
 
 #include "engine/base/text.h"
+#include "engine/tensor/unit.h"
+#include "plugins/formats/table/lines.h"
 
 namespace td::table {
 namespace {
@@ -70,6 +72,14 @@ std::optional<Cell> complexNumber(std::string_view text, char decimal) {
 
 }  // namespace
 
+bool isCommonUnit(std::string_view text) {
+  constexpr std::array<std::string_view, 30> common{
+      "v", "mv", "kv",  "volt", "volts", "a", "ma", "m", "mm", "cm",  "nm",  "µm",  "um",  "g",   "kg",
+      "n", "pa", "kpa", "w",    "mw",    "k", "°c", "%", "db", "dbm", "deg", "rpm", "bar", "m/s", "counts"};
+  const Unit unit(text);
+  return unit.inSeconds() || unit.inHertz() || std::ranges::count(common, lowerCase(text)) > 0;
+}
+
 Cell parseCell(std::string_view text, char decimal) {
   using Kind = Cell::Kind;
   if (text.empty()) return {};
@@ -77,14 +87,20 @@ Cell parseCell(std::string_view text, char decimal) {
   constexpr std::size_t longestValue = 80;
   if (text.size() > longestValue) return {Kind::text};
 
-  constexpr std::array<std::string_view, 13> missingWords{
-      "na", "n/a", "#n/a", "<na>", "null", "none", "-", "--", "–", "—", "#div/0!", "#value!", "#num!"};
+  constexpr std::array<std::string_view, 9> missingWords{"na", "n/a", "<na>", "null", "none",
+                                                         "-",  "--",  "–",    "—"};
   const std::string word = lowerCase(text);
-  if (std::ranges::count(missingWords, word) > 0) return {};
+  if (std::ranges::count(missingWords, word) > 0 || isSpreadsheetError(text)) return {};
   if (word == "true" || word == "false") return {Kind::number, word == "true" ? 1.0 : 0.0};
   if (const auto value = respelledNumber(text, decimal)) return {Kind::number, *value};
   if (const auto cell = complexNumber(text, decimal)) return *cell;
   if (const auto parsed = parseMoment(text)) return {.kind = Kind::moment, .moment = *parsed};
+  const auto unitStart = text.ends_with('%') ? text.size() - 1 : text.rfind(' ');
+  if (unitStart != npos && isCommonUnit(trimmed(text.substr(unitStart)))) {
+    if (const auto value = respelledNumber(trimmed(text.substr(0, unitStart)), decimal)) {
+      return {.kind = Kind::number, .real = *value, .unit = trimmed(text.substr(unitStart))};
+    }
+  }
   return {Kind::text};
 }
 

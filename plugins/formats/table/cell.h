@@ -20,9 +20,12 @@ struct Cell {
   double real = 0;
   double imaginary = 0;
   Moment moment = {};
+  std::string_view unit = {};  ///< As in "1.5 V".
 
   bool isValue() const { return kind != Kind::missing && kind != Kind::text; }
 };
+
+bool isCommonUnit(std::string_view text);
 
 /// `decimal` is '.' or ','. The other may group thousands, as may a space or an apostrophe.
 Cell parseCell(std::string_view text, char decimal);

@@ -109,6 +109,11 @@ std::vector<Column> readColumns(const std::vector<Line>& lines, const Body& body
       }
       column.values.push_back(
           !cell.isValue() ? notANumber : (column.kind == Kind::moment ? cell.moment.dayFirst : cell.real));
+      if (!cell.unit.empty() && column.heading.unit.empty()) column.heading.unit = cell.unit;
+      if (!cell.unit.empty() && cell.unit != column.heading.unit) {
+        throw FileError("line {}: column {} is in {} here, and in {} above; give it one unit",
+                        lines[position].number, column.title(), cell.unit, column.heading.unit);
+      }
       if (column.kind == Kind::complex) column.imaginary.push_back(cell.imaginary);
       if (column.kind == Kind::moment)
         dates[column.position].add(cell, row.texts[column.position], lines[position].number);

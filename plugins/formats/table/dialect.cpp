@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <set>
 
 #include "engine/base/error.h"
 #include "engine/base/literal.h"
@@ -67,24 +68,34 @@ char detectDelimiter(const std::vector<Line>& sample, std::string_view decimals)
 char detectDecimal(const std::vector<Line>& sample, char delimiter) {
   std::int64_t leadOfPoint = 0;
   std::optional<std::pair<std::int64_t, std::string>> twoReadings;
+  // Beside semicolons, 1.200 in a column that otherwise has whole numbers may well be twelve hundred.
+  std::map<std::size_t, std::pair<std::int64_t, std::string>> pointed;
+  std::set<std::size_t> withWholeNumbers;
   Row withPoint;
   Row withComma;
   for (const Line& line : sample) {
     withPoint.read(line.text, {delimiter, '.'});
     withComma.read(line.text, {delimiter, ','});
     leadOfPoint += withPoint.values() - withComma.values();
-    for (std::size_t index = 0; index < withPoint.cells.size() && !twoReadings; ++index) {
-      if (withPoint.cells[index].kind == Cell::Kind::number &&
-          withComma.cells[index].kind == Cell::Kind::number && withPoint.texts[index].find(',') != npos) {
-        twoReadings.emplace(line.number, withPoint.texts[index]);
-      }
+    for (std::size_t index = 0; index < withPoint.cells.size(); ++index) {
+      if (withPoint.cells[index].kind != Cell::Kind::number ||
+          withComma.cells[index].kind != Cell::Kind::number)
+        continue;
+      const std::string_view text = withPoint.texts[index];
+      if (text.find(',') != npos && !twoReadings) twoReadings.emplace(line.number, text);
+      if (text.find('.') != npos) pointed.try_emplace(index, line.number, text);
+      if (text.find_first_of(".,") == npos && withPoint.cells[index].real != 0)
+        withWholeNumbers.insert(index);
     }
   }
-  if (leadOfPoint != 0 || !twoReadings) return leadOfPoint < 0 ? ',' : '.';
-  if (delimiter == ';') return ',';  // That is why a file has semicolons.
-  throw FileError(
-      R"(line {}: {} may have a decimal comma or grouped thousands; give decimal="," or decimal=".")",
-      twoReadings->first, literal(twoReadings->second));
+  if (leadOfPoint != 0) return leadOfPoint < 0 ? ',' : '.';
+  if (delimiter == ';' && twoReadings) return ',';  // That is why a file has semicolons.
+  for (const auto& [column, example] : pointed) {
+    if (delimiter == ';' && withWholeNumbers.contains(column)) twoReadings = example;
+  }
+  if (!twoReadings) return '.';
+  throw FileError(R"(line {}: {} may be a fraction or grouped thousands; give decimal="," or decimal=".")",
+                  twoReadings->first, literal(twoReadings->second));
 }
 
 /// Whether lines such as "1,5" are one column with a decimal comma, and not two of whole numbers.

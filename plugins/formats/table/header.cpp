@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/tensor/unit.h"
 
@@ -22,13 +23,16 @@ std::string withoutBrackets(std::string_view text) {
   return std::string(isBracketed(text) ? trimmed(text.substr(1, text.size() - 2)) : text);
 }
 
+bool isDash(std::string_view text) {
+  return text == "-" || text == "–";
+}
+
+bool isTimeName(const std::string& name) {
+  return lowerCase(name) == "t" || lowerCase(name).ends_with("time");
+}
+
 bool looksLikeUnit(const std::string& text) {
-  constexpr std::array<std::string_view, 30> common{
-      "v", "mv", "kv",  "volt", "volts", "a", "ma", "m", "mm", "cm",  "nm",  "µm",  "um",  "g",   "kg",
-      "n", "pa", "kpa", "w",    "mw",    "k", "°c", "%", "db", "dbm", "deg", "rpm", "bar", "m/s", "counts"};
-  const Unit unit(text);
-  return isBracketed(text) || unit.inSeconds() || unit.inHertz() ||
-         std::ranges::count(common, lowerCase(text)) > 0;
+  return isDash(text) || isBracketed(text) || isCommonUnit(text);
 }
 
 /// "time (s)", "time [s]", and for time and frequency also "time/s" and "time_s".
@@ -40,10 +44,9 @@ Heading headingFrom(const std::string& text) {
   }
   if (const auto mark = text.find_last_of("/_"); mark != npos) {
     const std::string name(trimmed(std::string_view(text).substr(0, mark)));
-    const std::string stem = lowerCase(name);
+
     const Unit unit(std::string_view(text).substr(mark + 1));
-    if ((unit.inSeconds() && (stem == "t" || stem.ends_with("time"))) ||
-        (unit.inHertz() && stem.starts_with('f'))) {
+    if ((unit.inSeconds() && isTimeName(name)) || (unit.inHertz() && lowerCase(name).starts_with('f'))) {
       return {name, unit.text()};
     }
   }
@@ -121,6 +124,14 @@ class HeaderFinder {
                        [&](const std::string& name) { return parseCell(name, dialect_.decimal).isValue(); });
   }
 
+  /// Several rising numbers after the corner, which a row of data would seldom be.
+  bool areCoordinates(const Names& names) const {
+    std::vector<double> values;
+    for (std::size_t index = 1; index < width_; ++index)
+      values.push_back(parseCell(names[index], dialect_.decimal).real);
+    return values.size() >= 4 && std::ranges::adjacent_find(values, std::greater_equal()) == values.end();
+  }
+
   bool areUnits(const Names& names) const {
     const auto end = names.begin() + static_cast<std::ptrdiff_t>(width_);
     const auto filled =
@@ -129,20 +140,30 @@ class HeaderFinder {
            (width_ > 1 && Unit(withoutBrackets(names[0])).inSeconds());
   }
 
-  std::vector<Heading> headings(std::size_t position) const {
+  std::vector<Heading> headings(std::size_t position, const Progress& progress) const {
     Names names = namesOn(position);
     Names units(names.size());
     const auto upper = above(position);
     // Numbers may name columns, but not the first, nor under a row of names: that is a damaged first row.
     if (hasValues(names, 1) || (upper && hasValues(names, width_) && !hasValues(namesOn(*upper), width_) &&
-                                !lines_[*upper].isComment() && !names[0].empty() && !isLetter(names[0][0]))) {
+                                !lines_[*upper].isComment())) {
       if (!lines_[position].isComment()) requireFit(lines_[position], body_, dialect_);
     }
-    if (upper && areUnits(names)) units = std::exchange(names, namesOn(*upper));
+    if (upper && areUnits(names)) {
+      units = std::exchange(names, namesOn(*upper));
+    } else if (hasValues(names, width_) && !areCoordinates(names)) {
+      progress.warn(
+          fmt::format("line {} holds numbers, and was read as the header; header=False turns that off",
+                      lines_[position].number));
+    }
     std::vector<Heading> all;
     for (std::size_t index = 0; index < names.size(); ++index) {
-      all.push_back(units[index].empty() ? headingFrom(names[index])
-                                         : Heading{names[index], withoutBrackets(units[index])});
+      Heading& heading = all.emplace_back(headingFrom(names[index]));
+      if (!units[index].empty() && !isDash(withoutBrackets(units[index])))
+        heading.unit = withoutBrackets(units[index]);
+      // In capitals, "TIME (S)" still means seconds.
+      if (isTimeName(heading.name) && Unit(lowerCase(heading.unit)).inSeconds())
+        heading.unit = lowerCase(heading.unit);
     }
     return all;
   }
@@ -174,14 +195,15 @@ std::string Heading::text() const {
   return unit.empty() ? name : name + " (" + unit + ")";
 }
 
-std::vector<Heading> findHeader(const std::vector<Line>& lines, Body& body, Dialect dialect) {
+std::vector<Heading> findHeader(const std::vector<Line>& lines, Body& body, Dialect dialect,
+                                const Progress& progress) {
   const HeaderFinder finder(lines, body, dialect);
   auto position = finder.above(body.rows[0]);
   if (!position && startsWithNumericHeader(lines, body, dialect)) {
     position = body.rows[0];
     body.rows.erase(body.rows.begin());
   }
-  return position ? finder.headings(*position) : std::vector<Heading>();
+  return position ? finder.headings(*position, progress) : std::vector<Heading>();
 }
 
 }  // namespace td::table

@@ -14,6 +14,7 @@ struct Heading {
 
 /// The name and unit of each column of `body`, from the lines above it; none if it has no header. A header
 /// that is all numbers but for an empty first cell is taken out of the body.
-std::vector<Heading> findHeader(const std::vector<Line>& lines, Body& body, Dialect dialect);
+std::vector<Heading> findHeader(const std::vector<Line>& lines, Body& body, Dialect dialect,
+                                const Progress& progress);
 
 }  // namespace td::table

@@ -1,6 +1,7 @@
 #include "plugins/formats/table/lines.h"
 
 #include <algorithm>
+#include <array>
 
 #include "engine/base/text.h"
 
@@ -23,9 +24,15 @@ std::size_t closingQuote(std::string_view text, std::size_t opening) {
 
 }  // namespace
 
+bool isSpreadsheetError(std::string_view cell) {
+  constexpr std::array<std::string_view, 7> errors{"#N/A",  "#DIV/0!", "#VALUE!", "#NUM!",
+                                                   "#REF!", "#NAME?",  "#NULL!"};
+  return std::ranges::count(errors, cell) > 0;
+}
+
 bool Line::isComment() const {
   const std::string_view content = trimmed(text);
-  if (content.starts_with("#N/A")) return false;
+  if (isSpreadsheetError(content.substr(0, content.find_first_of(cellEdges)))) return false;
   return content.starts_with('#') || content.starts_with('%') || content.starts_with("//");
 }
 

@@ -14,6 +14,9 @@ struct Line {
   bool isComment() const;
 };
 
+/// "#DIV/0!" and its kin, which are missing values and not comments.
+bool isSpreadsheetError(std::string_view cell);
+
 /// The lines that hold more than blanks and separators, with any line ends. A quoted cell may span several.
 std::vector<Line> splitLines(std::string_view text, std::int64_t skipped, std::int64_t most);
 

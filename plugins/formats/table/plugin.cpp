@@ -14,6 +14,7 @@ TD_PLUGIN(registries) {
                    {},
                    {",", ";", "\t", "|", " "}},
                   {"decimal", "Decimal mark", choice, "What stands before the fraction.", {}, {".", ","}},
+                  {"header", "Header", boolean, "Whether to look for column names above the numbers.", true},
                   {"index", "Index column", any,
                    "The name or position of the column that becomes the row axis, or False for none."},
                   {"skiprows", "Skip lines", integer, "Lines to pass over at the top.", 0, {}, 0},

@@ -25,14 +25,18 @@ std::string decoded(const std::string& bytes, const std::string& encoding, const
   const auto size = static_cast<std::int32_t>(bytes.size());
   std::int32_t markLength = 0;
   const char* marked = ucnv_detectUnicodeSignature(bytes.data(), size, &markLength, &status);
-  const icu::UnicodeString text(bytes.data() + markLength, size - markLength,
-                                marked ? marked : encoding.c_str());
+  icu::UnicodeString text(bytes.data() + markLength, size - markLength, marked ? marked : encoding.c_str());
   if (text.isBogus()) throw InputError("encoding: {} is not known", literal(encoding));
   if (text.indexOf(u'\0') >= 0)
     throw FileError("it is not text in {}; give encoding= if it is text in another", encoding);
   if (text.indexOf(u'\ufffd') >= 0) {
     progress.warn(fmt::format(
         "some characters are not {}; the numbers are intact, and encoding= will mend the names", encoding));
+  }
+  // East Asian keyboards type full-width digits and brackets.
+  for (std::int32_t index = 0; index < text.length(); ++index) {
+    if (text[index] >= 0xff01 && text[index] <= 0xff5e)
+      text.setCharAt(index, static_cast<char16_t>(text[index] - 0xfee0));
   }
   std::string utf8;
   return std::move(text.toUTF8String(utf8));
@@ -144,7 +148,8 @@ std::vector<FileEntry> read(const std::filesystem::path& path, const Arguments& 
                  most.isNone() ? std::numeric_limits<std::int64_t>::max() : most.integer());
   const Dialect dialect = detectDialect(lines, options, progress);
   Body body = findBody(lines, dialect, progress.part(0, 0.5));
-  const std::vector<Heading> header = findHeader(lines, body, dialect);
+  const std::vector<Heading> header =
+      options.at("header") == false ? std::vector<Heading>() : findHeader(lines, body, dialect, progress);
   // One very long row among many short ones would otherwise fill memory with NaN.
   if (elementCount({std::ssize(body.rows), std::ssize(body.columns)}) > 16 * file.size()) {
     throw FileError("its rows differ too much in length to be one table");
