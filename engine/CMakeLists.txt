@@ -12,5 +12,5 @@ target_link_libraries(td_engine
   PRIVATE TBB::tbb ${FFTW_DOUBLE_THREADS} ${FFTW_SINGLE_THREADS} PkgConfig::FFTW PkgConfig::OpenBLAS ${CMAKE_DL_LIBS})
 target_compile_options(td_engine PRIVATE -fno-semantic-interposition)
 set_source_files_properties(runtime/runtime.cpp PROPERTIES COMPILE_DEFINITIONS TD_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(cpu/fft.cpp cpu/map.cpp cpu/reduce.cpp cpu/gemm.cpp tensor/host_copy.cpp
+set_source_files_properties(cpu/fft.cpp cpu/map_unary.cpp cpu/map_binary.cpp cpu/reduce.cpp cpu/gemm.cpp tensor/host_copy.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

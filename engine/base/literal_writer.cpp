@@ -44,6 +44,9 @@ struct LiteralWriter {
     if (!std::isfinite(value)) return fmt::format("float(\"{}\")", digits);
     return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
   }
+  std::string operator()(std::complex<double> value) const {
+    return fmt::format("complex({}, {})", (*this)(value.real()), (*this)(value.imag()));
+  }
   std::string operator()(const std::string& value) const { return quoted(value); }
   std::string operator()(const Value::List& list) const {
     return fmt::format("({}{})", joined(list, literal, ", "), list.size() == 1 ? "," : "");

@@ -26,6 +26,7 @@ Value::Value(bool value) : content_(value) {}
 Value::Value(int value) : content_(std::int64_t{value}) {}
 Value::Value(std::int64_t value) : content_(value) {}
 Value::Value(double value) : content_(value) {}
+Value::Value(std::complex<double> value) : content_(value) {}
 Value::Value(const char* value) : content_(std::string(value)) {}
 Value::Value(std::string value) : content_(std::move(value)) {}
 Value::Value(List value) : content_(std::move(value)) {}

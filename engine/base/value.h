@@ -1,5 +1,6 @@
 #pragma once
 
+#include <complex>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -20,8 +21,8 @@ class Value {
     List bounds;  ///< Start, stop and step, each of which may be None.
     bool operator==(const Slice&) const = default;
   };
-  using Variant =
-      std::variant<std::monostate, bool, std::int64_t, double, std::string, List, Map, Slice, Ellipsis>;
+  using Variant = std::variant<std::monostate, bool, std::int64_t, double, std::complex<double>, std::string,
+                               List, Map, Slice, Ellipsis>;
 
   // Implicit, so that declarations read like the literals that they stand for. Defined out of line,
   // since a recursive variant is slow to compile.
@@ -30,6 +31,7 @@ class Value {
   Value(int value);
   Value(std::int64_t value);
   Value(double value);
+  Value(std::complex<double> value);
   Value(const char* value);
   Value(std::string value);
   Value(List value);

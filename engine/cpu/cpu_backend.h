@@ -17,6 +17,8 @@ class CpuBackend : public Backend {
               const Progress& progress) const override;
   void runMap(Binary function, const Array& left, const Array& right, const MutableArray& output,
               const Progress& progress) const override;
+  void runSelect(const Array& condition, const Array& ifTrue, const Array& ifFalse,
+                 const MutableArray& output, const Progress& progress) const override;
   void runReduce(Reduction function, const Array& input, const MutableArray& output,
                  const Progress& progress) const override;
   void runFft(const FftRequest& request, const Array& input, const MutableArray& output,

@@ -2,7 +2,6 @@
 #include <cmath>
 #include <limits>
 
-#include "engine/base/memory.h"
 #include "engine/cpu/cpu_backend.h"
 #include "engine/tensor/strided_loop.h"
 
@@ -60,19 +59,6 @@ Real maximumOf(const Line<Real>& line) {
   return largest;
 }
 
-template <class Real>
-Real medianOf(const Line<Real>& line) {
-  const Buffer scratch(bytesFor<Real>(line.length));
-  Real* values = scratch.data<Real>();
-  for (std::int64_t index = 0; index < line.length; ++index) {
-    if (std::isnan(line[index])) return line[index];
-    values[index] = line[index];
-  }
-  Real* middle = values + line.length / 2;
-  std::nth_element(values, middle, values + line.length);
-  return line.length % 2 == 1 ? *middle : (*std::max_element(values, middle) + *middle) / 2;
-}
-
 template <class Element>
 Element leadingPhaseOf(const Line<Element>& line) {
   RealOf<Element> largest = 0;
@@ -103,11 +89,11 @@ void reduceRun(Reduction function, const Run& run, const Array& input) {
       });
     case Reduction::leadingPhase: return eachLine(leadingPhaseOf<Element>);
     case Reduction::maximum:
-    case Reduction::median:
+
       if constexpr (isComplexElement<Element>) {
         throw UnsupportedError("complex values have no order");
       } else {
-        return eachLine(function == Reduction::maximum ? maximumOf<Element> : medianOf<Element>);
+        return eachLine(maximumOf<Element>);
       }
   }
 }

@@ -7,16 +7,22 @@
 namespace td {
 namespace {
 
-Shape withExtent(Shape shape, int axis, std::int64_t extent) {
-  shape.at(axis < 0 ? axis + shape.size() : axis) = extent;
-  return shape;
-}
-
 Array scalarOf(double value) {
   return arrayOf({value}).selected(0, 0);
 }
 
 }  // namespace
+
+DType resultType(Unary function, DType input) {
+  if (function == Unary::isFinite) return DType::boolean;
+  const bool real =
+      function == Unary::absolute || function == Unary::absoluteSquared || function == Unary::angle;
+  return real ? realType(input) : input;
+}
+
+DType resultType(Binary function, DType inputs) {
+  return function >= Binary::equal ? DType::boolean : inputs;
+}
 
 void Backend::expect(const Array& array, const Shape& shape, DType type, bool packed) const {
   if (!holds(array) || array.shape() != shape || array.type() != type ||
@@ -80,23 +86,34 @@ void Backend::fill(const MutableArray& to, double value, const Progress& progres
 
 void Backend::map(Unary function, const Array& input, const MutableArray& output,
                   const Progress& progress) const {
-  const bool toReal = function == Unary::absolute || function == Unary::absoluteSquared;
-  expect(input, input.shape(), kernelType(input.type()));
-  expect(output, output.shape(), toReal ? realType(input.type()) : input.type());
+  expect(input, input.shape(), (function >= Unary::conjugate ? fractionalType : kernelType)(input.type()));
+  expect(output, output.shape(), resultType(function, input.type()));
   if (output.size() > 0) runMap(function, input.broadcastTo(output.shape()), output, progress);
 }
 
 void Backend::map(Binary function, const Array& left, const Array& right, const MutableArray& output,
                   const Progress& progress) const {
-  for (const Array& array : {left, right, Array(output)})
-    expect(array, array.shape(), kernelType(output.type()));
+  const DType type = (function == Binary::divide ? fractionalType : kernelType)(left.type());
+  for (const Array& array : {left, right}) expect(array, array.shape(), type);
+  expect(output, output.shape(), resultType(function, type));
   if (output.size() == 0) return;
   runMap(function, left.broadcastTo(output.shape()), right.broadcastTo(output.shape()), output, progress);
 }
 
 void Backend::map(Binary function, const Array& left, double right, const MutableArray& output,
                   const Progress& progress) const {
-  map(function, left, load(scalarOf(right), output.type(), {}), output, progress);
+  map(function, left, load(scalarOf(right), left.type(), {}), output, progress);
+}
+
+void Backend::select(const Array& condition, const Array& ifTrue, const Array& ifFalse,
+                     const MutableArray& output, const Progress& progress) const {
+  expect(condition, condition.shape(), DType::boolean);
+  for (const Array& array : {ifTrue, ifFalse, Array(output)})
+    expect(array, array.shape(), kernelType(output.type()));
+  const Shape& shape = output.shape();
+  if (output.size() > 0)
+    runSelect(condition.broadcastTo(shape), ifTrue.broadcastTo(shape), ifFalse.broadcastTo(shape), output,
+              progress);
 }
 
 void Backend::reduce(Reduction function, const Array& input, const MutableArray& output,

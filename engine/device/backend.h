@@ -7,19 +7,27 @@
 
 namespace td {
 
+// clang-format off
+/// Those from `conjugate` on need fractions. Integers wrap around on overflow.
 enum class Unary {
-  conjugate,
-  absolute,         ///< The output is real.
-  absoluteSquared,  ///< The output is real.
-  log10,
+  absolute, negative, sign,
+  conjugate, absoluteSquared, angle, isFinite, exp, expm1, log, log1p, log10, sin, cos, tanh, sqrt, rsqrt,
 };
 
-enum class Binary { add, subtract, multiply, maximum };
+/// `multiplyConjugate` conjugates its left operand. Those from `equal` on give booleans.
+enum class Binary {
+  add, subtract, multiply, multiplyConjugate, divide, power, maximum, minimum,
+  equal, notEqual, less, lessEqual,
+};
+// clang-format on
+
+DType resultType(Unary function, DType input);
+DType resultType(Binary function, DType inputs);
 
 enum class Reduction {
   sum,  ///< Accumulated in double precision.
   maximum,
-  median,
+
   countNonFinite,  ///< The output is real.
   /// x/|x| for the first element that is, within `leadingTolerance`, the largest in magnitude; 1 for zeros.
   leadingPhase,
@@ -70,6 +78,9 @@ class Backend {
   void map(Binary function, const Array& left, double right, const MutableArray& output,
            const Progress& progress) const;
 
+  void select(const Array& condition, const Array& ifTrue, const Array& ifFalse, const MutableArray& output,
+              const Progress& progress) const;
+
   /// Along the last axis, which the output lacks.
   void reduce(Reduction function, const Array& input, const MutableArray& output,
               const Progress& progress) const;
@@ -93,6 +104,8 @@ class Backend {
                       const Progress& progress) const = 0;
   virtual void runMap(Binary function, const Array& left, const Array& right, const MutableArray& output,
                       const Progress& progress) const = 0;
+  virtual void runSelect(const Array& condition, const Array& ifTrue, const Array& ifFalse,
+                         const MutableArray& output, const Progress& progress) const = 0;
   virtual void runReduce(Reduction function, const Array& input, const MutableArray& output,
                          const Progress& progress) const = 0;
   virtual void runFft(const FftRequest& request, const Array& input, const MutableArray& output,

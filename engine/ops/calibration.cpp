@@ -1,5 +1,6 @@
 #include "engine/ops/conventions.h"
 #include "engine/ops/families.h"
+#include "engine/ops/fourier_axes.h"
 
 namespace td {
 namespace {
@@ -39,6 +40,14 @@ Description calibrated(const Request& request) {
     if (axis.name.empty()) axis.name = output.unusedAxisName("time");
   }
   if (!request["unit"].isNone()) axis.unit = Unit(request["unit"].text());
+  if (!request["fs"].isNone() && axis.unit.inSeconds() && before.unit.inSeconds()) {
+    // A new rate keeps the moment at which the recording starts, in whichever unit.
+    axis = {
+        .name = axis.name,
+        .size = axis.size,
+        .unit = axis.unit,
+        .base = axis.size > 0 ? before.coordinate(0) * sizeOfUnit(before.unit) / sizeOfUnit(axis.unit) : 0};
+  }
   if (!request["new_name"].isNone()) axis.name = request["new_name"].text();
   setCoordinates(axis, request);
   if (axis.size != before.size)

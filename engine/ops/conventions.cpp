@@ -1,8 +1,10 @@
 #include "engine/ops/conventions.h"
 
 #include <algorithm>
+#include <array>
 
 #include "engine/base/literal.h"
+#include "engine/base/text.h"
 
 namespace td {
 
@@ -37,6 +39,18 @@ Description derivedFrom(const Description& input, DType type) {
   return output;
 }
 
+void raiseUnit(Description& output, const Description& input, double exponent) {
+  if (exponent == 1) {
+    output.unit = input.unit;
+    return;
+  }
+  output.unit = input.unit.power(exponent);
+  output.attributes.erase("kind");
+  output.attributes.erase("reference");
+  if (!input.isLevel() && std::abs(exponent) * (input.isPower() ? 2 : 1) == 2)
+    output.attributes["kind"] = "power";
+}
+
 void appendAxis(Description& description, Axis axis) {
   axis.name = description.unusedAxisName(axis.name);
   description.axes.push_back(std::move(axis));
@@ -58,42 +72,40 @@ Array Alignment::apply(std::size_t operand, const Array& array) const {
   return {array.storage(), array.type(), layout};
 }
 
-Alignment align(const Description& left, const Description& right, std::array<int, 2> coreRanks) {
-  const int leftRank = left.rank() - coreRanks[0];
-  const int rightRank = right.rank() - coreRanks[1];
+Alignment align(const std::vector<Description>& operands, int coreRank) {
   const auto named = [](const Axis& axis) { return !axis.name.empty(); };
-  const bool byName = std::ranges::all_of(left.axes, named) && std::ranges::all_of(right.axes, named);
+  const auto marked = [](const Axis& axis) { return axis.isCalibrated() || axis.labels; };
+  const auto leadingRank = [&](const Description& operand) { return std::max(operand.rank() - coreRank, 0); };
+  const bool byName = std::ranges::all_of(
+      operands, [&](const Description& each) { return std::ranges::all_of(each.axes, named); });
 
   Alignment alignment;
-  auto& [fromLeft, fromRight] = alignment.sources;
-  const int length = byName ? leftRank : std::max(leftRank, rightRank);
-  for (int index = 0; index < length; ++index) fromLeft.push_back(std::max(index - (length - leftRank), -1));
-  fromRight.assign(length, -1);
-  for (int axis = 0; axis < rightRank; ++axis) {
-    const auto twin = std::ranges::find(left.axes, right.axes[axis].name, &Axis::name) - left.axes.begin();
-    if (!byName || twin < leftRank) {
-      fromRight[byName ? twin : axis + length - rightRank] = axis;
-    } else {
-      fromLeft.push_back(-1);
-      fromRight.push_back(axis);
+  std::vector<Axis>& axes = alignment.axes;
+  if (!byName) axes.resize(leadingRank(std::ranges::max(operands, {}, leadingRank)), {.size = 1});
+  for (const Description& operand : operands) {
+    AxisList& sources = alignment.sources.emplace_back(highestRank * operands.size(), -1);
+    for (int index = 0; index < leadingRank(operand); ++index) {
+      const Axis& axis = operand.axes[index];
+      const auto place = byName ? std::ranges::find(axes, axis.name, &Axis::name) - axes.begin()
+                                : std::ssize(axes) - leadingRank(operand) + index;
+      sources[place] = index;
+      if (place == std::ssize(axes)) axes.push_back(axis);
+      Axis& merged = axes[place];
+      if (merged.size != axis.size && merged.size != 1 && axis.size != 1) {
+        std::vector<std::string> shapes(operands.size());
+        std::ranges::transform(operands, shapes.begin(),
+                               [](const Description& each) { return shapeText(each.shape()); });
+        throw InputError("the shapes {} do not broadcast", alternatives(shapes, " and "));
+      }
+      if (byName && merged.size == axis.size && marked(merged) && marked(axis) &&
+          !merged.hasCoordinatesOf(axis)) {
+        throw InputError(
+            "the operands have different coordinates on axis {}; interp or calibrate can match them",
+            literal(axis.name));
+      }
+      const bool saysMore = !marked(merged) && (marked(axis) || !named(merged));
+      if (merged.size == axis.size ? saysMore : merged.size == 1) merged = axis;
     }
-  }
-
-  const Axis absent{.size = 1};
-  for (std::size_t index = 0; index < fromLeft.size(); ++index) {
-    const Axis& first = fromLeft[index] < 0 ? absent : left.axes[fromLeft[index]];
-    const Axis& second = fromRight[index] < 0 ? absent : right.axes[fromRight[index]];
-    if (first.size != second.size && first.size != 1 && second.size != 1) {
-      throw InputError("the shapes {} and {} do not broadcast", shapeText(left.shape()),
-                       shapeText(right.shape()));
-    }
-    const auto marked = [](const Axis& axis) { return axis.isCalibrated() || axis.labels; };
-    if (byName && first.size == second.size && marked(first) && marked(second) &&
-        !first.hasCoordinatesOf(second)) {
-      throw InputError("the operands have different coordinates on axis {}", literal(first.name));
-    }
-    const bool secondSaysMore = !marked(first) && (marked(second) || !named(first));
-    alignment.axes.push_back((first.size == second.size ? secondSaysMore : first.size == 1) ? second : first);
   }
   return alignment;
 }

@@ -2,8 +2,6 @@
 
 // Rules that hold across families: which axis is meant, what travels with the values, how operands align.
 
-#include <array>
-
 #include "engine/ops/operation.h"
 
 namespace td {
@@ -19,21 +17,25 @@ int signalAxis(const Description& input, const Value& given, Prefer preference =
 /// `input` as the start of a result of `type`: without the attributes that describe how it was computed.
 Description derivedFrom(const Description& input, DType type);
 
+/// Gives `output` the unit and kind of `input` raised to `exponent`: a squared amplitude is a power, and the
+/// root of a power an amplitude. An exponent of 0 stands for any function whose result is a pure number.
+void raiseUnit(Description& output, const Description& input, double exponent);
+
 /// Appends an axis, renaming it if its name is taken.
 void appendAxis(Description& description, Axis axis);
 
-/// How the leading axes of two operands broadcast together.
+/// How the leading axes of some operands broadcast together.
 struct Alignment {
   std::vector<Axis> axes;
   /// For each operand and each of `axes`, the operand's own axis, or −1 if it has none.
-  std::array<AxisList, 2> sources;
+  std::vector<AxisList> sources;
 
   /// An operand with its leading axes broadcast to `axes`, and any others after them.
   Array apply(std::size_t operand, const Array& array) const;
 };
 
-/// By name where every axis of both operands has one, and otherwise as NumPy does. The last `coreRanks` axes
-/// take no part. Throws InputError with both shapes.
-Alignment align(const Description& left, const Description& right, std::array<int, 2> coreRanks);
+/// By name where every axis of every operand has one, and otherwise as NumPy does. The last `coreRank` axes
+/// of each take no part. Throws InputError with the shapes.
+Alignment align(const std::vector<Description>& operands, int coreRank = 0);
 
 }  // namespace td

@@ -7,6 +7,7 @@
 #include "engine/ops/conventions.h"
 #include "engine/ops/families.h"
 #include "engine/ops/fourier_axes.h"
+#include "engine/ops/padding.h"
 #include "engine/ops/shift.h"
 
 namespace td {
@@ -93,19 +94,6 @@ double scaleFor(const std::string& norm, bool inverse, const Shape& lengths) {
   const auto count = static_cast<double>(elementCount(lengths));
   if (norm == "ortho") return 1 / std::sqrt(count);
   return norm == (inverse ? "backward" : "forward") ? 1 / count : 1;
-}
-
-/// `array` on the backend, cropped or padded with zeros at the far end of each axis.
-Array fitted(const Backend& backend, Array array, const Shape& shape, DType type, const Progress& progress) {
-  for (int axis = 0; axis < array.rank(); ++axis)
-    array = array.sliced(axis, 0, std::min(array.extent(axis), shape[axis]));
-  if (array.shape() == shape) return backend.load(array, type, progress);
-  const MutableArray padded = backend.allocate(shape, type);
-  backend.fill(padded, 0, progress.quiet());
-  MutableArray corner = padded;
-  for (int axis = 0; axis < array.rank(); ++axis) corner = corner.sliced(axis, 0, array.extent(axis));
-  backend.copy(array, corner, progress);
-  return padded;
 }
 
 /// to[k] = conj(from[−k]) along each of `axes`.

@@ -10,11 +10,6 @@ const Unit& cyclesPerSample() {
   return unit;
 }
 
-/// In seconds or hertz; 1 for any other unit.
-double sizeOfUnit(const Unit& unit) {
-  return unit.inSeconds().value_or(unit.inHertz().value_or(1));
-}
-
 std::string transformedName(const Axis& axis, const AxisTransform& transform) {
   constexpr std::string_view prefix = "frequency_";
   if (axis.unit.inHertz()) return "time";
@@ -47,6 +42,10 @@ Axis restoredAxis(const Axis& axis, std::int64_t length) {
 }
 
 }  // namespace
+
+double sizeOfUnit(const Unit& unit) {
+  return unit.inSeconds().value_or(unit.inHertz().value_or(1));
+}
 
 Unit frequencyUnit(const Axis& axis) {
   if (axis.unit.inSeconds()) return Unit("Hz");

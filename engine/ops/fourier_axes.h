@@ -4,6 +4,9 @@
 
 namespace td {
 
+/// In seconds or hertz; 1 for any other unit.
+double sizeOfUnit(const Unit& unit);
+
 /// The unit of the frequencies along `axis`: hertz for time in any unit, 1/length for length, and cycles per
 /// sample where there is no calibration.
 Unit frequencyUnit(const Axis& axis);

@@ -5,20 +5,13 @@
 namespace td {
 namespace {
 
-MutableArray magnitude(const Call& call, DType inputType, const Progress& progress) {
-  MutableArray output = call.allocateOutput();
-  call.backend.map(Unary::absolute, call.backend.load(call.arrays[0], inputType, progress.quiet()), output,
-                   progress);
-  return output;
-}
-
 bool takenAsPower(const Request& request) {
   return request["kind"].isNone() ? request.inputs[0].isPower() : request["kind"] == "power";
 }
 
 Description describeDecibels(const Request& request) {
   Description output = request.inputs[0];
-  if (output.isLevel() || output.unit.text() == "dB") throw InputError("the input is in decibels already");
+  if (output.isLevel()) throw InputError("the input is in decibels already");
   output.type = realType(fractionalType(output.type));
   output.attributes["kind"] = "level";
   output.attributes["reference"] = quantityText(request["ref"].real(), output.unit);
@@ -27,8 +20,10 @@ Description describeDecibels(const Request& request) {
 }
 
 Array decibels(const Call& call) {
-  const MutableArray level =
-      magnitude(call, fractionalType(call.arrays[0].type()), call.progress.part(0, 0.3));
+  const MutableArray level = call.allocateOutput();
+  const Array input =
+      call.backend.load(call.arrays[0], fractionalType(call.arrays[0].type()), call.progress.quiet());
+  call.backend.map(Unary::absolute, input, level, call.progress.part(0, 0.3));
   // The reference is taken out after the logarithm, where no quotient can overflow.
   call.backend.map(Unary::log10, level, level, call.progress.part(0.3, 0.8));
   call.backend.map(Binary::subtract, level, std::log10(call["ref"].real()), level,
@@ -41,22 +36,6 @@ Array decibels(const Call& call) {
 }  // namespace
 
 void addLevels(OperationRegistry& registry) {
-  registry.add({
-      .name = "abs",
-      .title = "Magnitude",
-      .menu = "Compute",
-      .description = "The absolute value of each element.",
-      .stepName = "magnitude",
-      .infer =
-          [](const Request& request) {
-            Description output = request.inputs[0];
-            output.type = realType(kernelType(output.type));
-            return std::vector{output};
-          },
-      .run = [](const Call& call) -> std::vector<Array> {
-        return {magnitude(call, kernelType(call.arrays[0].type()), call.progress)};
-      },
-  });
   registry.add({
       .name = "db",
       .title = "Decibels",

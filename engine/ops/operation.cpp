@@ -1,9 +1,12 @@
 #include "engine/ops/operation.h"
 
+#include <algorithm>
+
 #include "engine/base/literal.h"
 #include "engine/base/memory.h"
 #include "engine/base/text.h"
 #include "engine/device/device.h"
+#include "engine/ops/constants.h"
 
 namespace td {
 namespace {
@@ -18,14 +21,34 @@ std::string commonDevice(const std::vector<Description>& inputs) {
   return inputs.empty() ? hostDevice : inputs[0].device;
 }
 
-std::vector<Tensor> described(const std::vector<Array>& arrays,
-                              const std::vector<Description>& descriptions) {
+std::vector<Tensor> described(const std::vector<Array>& arrays, std::vector<Description> descriptions) {
   std::vector<Tensor> tensors;
   tensors.reserve(descriptions.size());
   for (std::size_t index = 0; index < descriptions.size(); ++index) {
+    for (int axis = 0; axis < descriptions[index].rank(); ++axis) {
+      std::int64_t& size = descriptions[index].axes[axis].size;
+      if (size == unknownExtent) size = arrays.at(index).extent(axis);
+    }
     tensors.emplace_back(arrays.at(index), descriptions[index]);
   }
   return tensors;
+}
+
+/// `items`, which stand for the inputs, with each constant in its place among them.
+template <class Item, class Make>
+std::vector<Item> withConstants(const Operation& operation, std::vector<Item> items,
+                                const std::vector<Description>& inputs, const Arguments& arguments,
+                                Make make) {
+  for (std::size_t index = 0; index < operation.inputs.size(); ++index) {
+    const std::string& name = operation.inputs[index];
+    if (lookUp(arguments, name).isNone()) continue;
+    const bool isAxis = std::ranges::count(operation.axisInputs, name) > 0;
+    const Tensor constant = withContext(name, [&] {
+      return isAxis ? axisConstant(arguments.at(name)) : numberConstant(arguments.at(name), inputs);
+    });
+    items.insert(items.begin() + static_cast<std::ptrdiff_t>(index), std::invoke(make, constant));
+  }
+  return items;
 }
 
 }  // namespace
@@ -36,6 +59,28 @@ MutableArray Call::allocateOutput(std::size_t index) const {
 
 void Call::publishPartial(const std::vector<Array>& results) const {
   if (snapshots) snapshots->publish(std::make_shared<const std::vector<Tensor>>(described(results, outputs)));
+}
+
+bool Operation::takesConstant(const std::string& input) const {
+  return std::ranges::count(numberInputs, input) + std::ranges::count(axisInputs, input) > 0;
+}
+
+std::vector<std::string> Operation::inputsLeftBy(const Arguments& arguments) const {
+  std::vector<std::string> left = inputs;
+  std::erase_if(left, [&](const std::string& input) {
+    return takesConstant(input) && !lookUp(arguments, input).isNone();
+  });
+  return left;
+}
+
+Parameters Operation::parametersFor(const Arguments& arguments) const {
+  Parameters all;
+  for (const std::string& input : inputs) {
+    if (takesConstant(input) && !lookUp(arguments, input).isNone())
+      all.push_back({input, input, ParameterType::any, "A constant."});
+  }
+  all.insert(all.end(), parameters.begin(), parameters.end());
+  return all;
 }
 
 OperationRegistry& operations() {
@@ -50,18 +95,22 @@ const Operation& operationNamed(const std::string& name) {
 std::vector<Description> infer(const Operation& operation, const std::vector<Description>& inputs,
                                const Arguments& arguments, const std::string& device) {
   return withContext(operation.name, [&] {
-    if (inputs.size() != operation.inputs.size()) {
-      throw InputError("takes {}, not {}", counted(std::ssize(operation.inputs), "input"), inputs.size());
+    const Arguments bound = bindArguments(operation.parametersFor(arguments), arguments);
+    if (const auto wanted = std::ssize(operation.inputsLeftBy(bound)); std::ssize(inputs) != wanted) {
+      throw InputError("takes {}, not {}", counted(wanted, "input"), inputs.size());
     }
     const Backend& backend = backendNamed(device.empty() ? commonDevice(inputs) : device);
+    if (operation.hostOnly && backend.name() != hostDevice) {
+      throw UnsupportedError("{} cannot run it; use device=\"{}\"", backend.name(), hostDevice);
+    }
     std::vector<Description> outputs =
-        operation.infer({inputs, bindArguments(operation.parameters, arguments)});
+        operation.infer({withConstants(operation, inputs, inputs, bound, &Tensor::description), bound});
     double bytes = 0;
     for (Description& output : outputs) {
       output.device = backend.name();
       output.validate();
       backend.requireSupport(output.type);
-      bytes += static_cast<double>(byteCount(output.shape(), output.type));
+      if (output.isKnown()) bytes += static_cast<double>(byteCount(output.shape(), output.type));
     }
     if (!operation.returnsViews && backend.name() == hostDevice) requireWithinMemoryLimit(bytes);
     return outputs;
@@ -85,7 +134,9 @@ std::vector<Tensor> execute(const Operation& operation, const std::vector<Tensor
                            ? input.array()
                            : onHost(input.array(), progress.quiet()));
     }
-    const Arguments bound = bindArguments(operation.parameters, arguments);
+    const Arguments bound = bindArguments(operation.parametersFor(arguments), arguments);
+    arrays = withConstants(operation, arrays, descriptions, bound, &Tensor::array);
+    descriptions = withConstants(operation, descriptions, descriptions, bound, &Tensor::description);
     std::vector<Array> results =
         operation.run({{descriptions, bound}, arrays, outputs, backend, progress, snapshots});
     for (Array& result : results) {

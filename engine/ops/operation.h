@@ -51,10 +51,26 @@ struct Operation {
   Arguments plotOptions = {};
   /// It returns views of its input, which take no memory and stay in their file.
   bool returnsViews = false;
+  /// Its kernel is plain code on host memory, so no other device can run it.
+  bool hostOnly = false;
+  /// Its outputs are places on its input, so its plot is the input with those places marked.
+  bool marksInput = false;
+  /// Inputs that may be given as an argument of the same name instead. A number there takes the precision and
+  /// device of the other inputs; an axis or a list of coordinates stands for data along that axis.
+  std::vector<std::string> numberInputs = {};
+  std::vector<std::string> axisInputs = {};
+  /// Arguments for a click on `input`, where the defaults alone would do nothing useful.
+  std::function<Arguments(const Description& input)> suggest = {};
 
-  /// Shapes, types, axes and units, or the InputError. Never touches data.
+  /// Shapes, types, axes and units, or the InputError. Never touches data, so an extent may be unknown.
   std::function<std::vector<Description>(const Request&)> infer = {};
   std::function<std::vector<Array>(const Call&)> run = {};
+
+  bool takesConstant(const std::string& input) const;
+  /// The inputs that `arguments` does not give as constants.
+  std::vector<std::string> inputsLeftBy(const Arguments& arguments) const;
+  /// The declared parameters, after one for each input that `arguments` gives as a constant.
+  Parameters parametersFor(const Arguments& arguments) const;
 };
 
 using OperationRegistry = Registry<Operation>;

@@ -6,12 +6,6 @@
 namespace td {
 namespace {
 
-Alignment batchOf(const Request& request) {
-  const Description& left = request.inputs[0];
-  const Description& right = request.inputs[1];
-  return align(left, right, {std::min(left.rank(), 2), std::min(right.rank(), 2)});
-}
-
 Description describeProduct(const Request& request) {
   const Description& left = request.inputs[0];
   const Description& right = request.inputs[1];
@@ -23,7 +17,7 @@ Description describeProduct(const Request& request) {
                      shapeText(right.shape()), columns, rows);
   }
   Description output{.type = kernelType(promote(left.type, right.type)), .unit = left.unit * right.unit};
-  for (const Axis& axis : batchOf(request).axes) appendAxis(output, axis);
+  for (const Axis& axis : align(request.inputs, 2).axes) appendAxis(output, axis);
   if (left.rank() > 1) appendAxis(output, left.axes[left.rank() - 2]);
   if (right.rank() > 1) appendAxis(output, right.axes.back());
   return output;
@@ -33,7 +27,7 @@ Array multiply(const Call& call) {
   const DType type = call.outputs[0].type;
   Array left = call.backend.load(call.arrays[0], type, call.progress.quiet());
   Array right = call.backend.load(call.arrays[1], type, call.progress.quiet());
-  const Alignment batch = batchOf(call);
+  const Alignment batch = align(call.inputs, 2);
   left = batch.apply(0, left.rank() == 1 ? left.withNewAxis(0) : left);
   right = batch.apply(1, right.rank() == 1 ? right.withNewAxis(1) : right);
   Shape shape = left.shape();

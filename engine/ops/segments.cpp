@@ -2,47 +2,55 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
 
 #include "engine/base/memory.h"
-#include "engine/ops/conventions.h"
-#include "engine/tensor/host_copy.h"
+#include "engine/ops/fourier_axes.h"
+#include "engine/ops/shift.h"
 
 namespace td {
 namespace {
 
-// The block and its spectra stay in the cache from one primitive to the next.
-constexpr std::int64_t samplesPerBlock = 1 << 17;
-
-std::int64_t defaultLength(std::int64_t samples) {
+std::int64_t defaultSize(std::int64_t samples) {
   constexpr std::uint64_t longest = 8192;
   if (samples < 16) return samples;  // An eighth would be a single sample, which has no spectrum.
   return static_cast<std::int64_t>(
       std::min(std::bit_floor(static_cast<std::uint64_t>(samples / 8)), longest));
 }
 
-Shape leadingShape(const Array& array, const Shape& tail) {
-  Shape shape(array.shape().begin(), array.shape().end() - 1);
-  shape.insert(shape.end(), tail.begin(), tail.end());
-  return shape;
-}
-
-/// The unit vector that rises evenly through zero at its middle.
-std::vector<double> unitRamp(std::int64_t length) {
-  const auto count = static_cast<double>(length);
-  const double norm = std::sqrt(count * (count * count - 1) / 12);
-  std::vector<double> ramp(length);
-  for (std::int64_t index = 0; index < length; ++index)
-    ramp[index] = (static_cast<double>(index) - (count - 1) / 2) / norm;
-  return ramp;
+Array scaledTaper(const Call& call, const Segments& segments) {
+  const Reservation room(bytesFor<double>(segments.size));
+  std::vector<double> weights = segments.window.weights(segments.size);
+  const double divisor = windowDivisor(weights, segments.density, segments.rate());
+  for (double& weight : weights) weight /= divisor;
+  return call.backend.load(arrayOf(weights), segments.type, call.progress.quiet());
 }
 
 }  // namespace
 
-Parameters segmentParameters() {
+Parameter detrendParameter(const Value& fallback) {
+  return {"detrend",
+          "Detrend",
+          ParameterType::choice,
+          "What is removed from each segment: its mean, its best line, or nothing.",
+          fallback,
+          {"constant", "linear", false}};
+}
+
+Parameter powerScalingParameter() {
+  return {"scaling",
+          "Scaling",
+          ParameterType::choice,
+          "Power per unit of frequency (density, for noise), or the power in each bin (spectrum, for tones).",
+          "density",
+          {"density", "spectrum"}};
+}
+
+Parameters segmentParameters(const Value& defaultDetrend, const Parameters& more) {
   using enum ParameterType;
-  return {
-      {"fs", "Sample rate", positiveReal, "In hertz, for an axis that is not calibrated."},
+  Parameters parameters{
+      rateParameter(),
       windowParameter(),
       {"nperseg",
        "Segment",
@@ -59,109 +67,127 @@ Parameters segmentParameters() {
        {},
        0},
       {"nfft", "FFT length", integer, "Each segment is padded with zeros to this length.", {}, {}, 1},
-      {"detrend",
-       "Detrend",
-       choice,
-       "What is removed from each segment: its mean, its best line, or nothing.",
-       "constant",
-       {"constant", "linear", false}},
+      detrendParameter(defaultDetrend),
   };
+  parameters.insert(parameters.end(), more.begin(), more.end());
+  return parameters;
 }
 
 Segments::Segments(const Request& request)
-    : axis(signalAxis(request.inputs[0], request["axis"])),
-      sampled(request.inputs[0].axes[axis]),
+    : Signals(request),
       window(request["window"]),
-      oneSided(!isComplex(request.inputs[0].type)) {
+      oneSided(!isComplex(type)),
+      density(request["scaling"] == "density" || request["scaling"] == "psd") {
   const auto integerOr = [&](const std::string& name, std::int64_t fallback) {
     return request[name].isNone() ? fallback : request[name].integer();
   };
-  if (!request["fs"].isNone()) sampled = sampled.sampledAt(request["fs"].real());
-  if (sampled.size == 0) throw InputError("the input has no samples");
-  const std::int64_t fixed = window.fixedLength();
-  length = integerOr("nperseg", fixed > 0 ? fixed : defaultLength(sampled.size));
-  if (fixed > 0 && length != fixed)
-    throw InputError("nperseg: {} differs from the window's {} weights", length, fixed);
-  if (length > sampled.size) {
-    throw InputError("nperseg: a segment of {} is longer than the {} samples of the input", length,
-                     sampled.size);
-  }
-  hop = length - integerOr("noverlap", length / 2);
-  if (hop < 1) throw InputError("noverlap: {} must be less than the segment of {}", length - hop, length);
-  transformLength = integerOr("nfft", length);
-  if (transformLength < length)
-    throw InputError("nfft: {} is less than the segment of {}", transformLength, length);
-  count = (sampled.size - length) / hop + 1;
+  if (std::ranges::any_of(request.inputs, &Description::isLevel))
+    throw InputError("the input is in decibels; take the spectrum of the signal itself");
+  if (sampled.back().size != length())
+    throw InputError("the signals have {} and {} samples; slice them to the same length", length(),
+                     sampled.back().size);
+  size = request.arguments.contains("nperseg")
+             ? integerOr("nperseg", window.fixedLength() > 0 ? window.fixedLength() : defaultSize(length()))
+             : length();
+  window.requireLength(size);
+  if (size > length())
+    throw InputError("nperseg: a segment of {} is longer than the {} samples of the input", size, length());
+  hop = size - integerOr("noverlap", size / 2);
+  if (hop < 1) throw InputError("noverlap: {} must be less than the segment of {}", size - hop, size);
+  transformLength = integerOr("nfft", size);
+  if (transformLength < size)
+    throw InputError("nfft: {} is less than the segment of {}", transformLength, size);
+  count = (length() - size) / hop + 1;
 }
 
-void forEachSpectrumBlock(const Call& call, const Segments& segments, const std::vector<double>& weights,
-                          const std::function<void(const Array&, std::int64_t)>& visit) {
-  const Backend& backend = call.backend;
-  const Progress quiet = call.progress.quiet();
-  const Array signal = call.arrays[0].withAxisMoved(segments.axis, -1);
-  const DType type = fractionalType(signal.type());
-  const std::int64_t length = segments.length;
-  const std::int64_t perBlock = std::clamp<std::int64_t>(
-      samplesPerBlock / elementCount(leadingShape(signal, {segments.transformLength})), 1, segments.count);
-
-  const MutableArray allPadded =
-      backend.allocate(leadingShape(signal, {perBlock, segments.transformLength}), type);
-  const MutableArray allSpectra =
-      backend.allocate(leadingShape(signal, {perBlock, segments.bins()}), complexType(type));
-  const MutableArray allTrends = backend.allocate(leadingShape(signal, {perBlock}), type);
-  if (segments.transformLength > length) backend.fill(allPadded, 0, quiet);
-  const Array taper = backend.load(arrayOf(weights), type, quiet);
-  const bool linear = call["detrend"] == "linear" && length > 1;
-  const Array ramp = backend.load(arrayOf(unitRamp(linear ? length : 0)), type, quiet);
-
-  for (std::int64_t first = 0; first < segments.count; first += perBlock) {
-    const std::int64_t count = std::min(perBlock, segments.count - first);
-    const Array samples = signal.sliced(-1, first * segments.hop, (count - 1) * segments.hop + length);
-    Array frames = backend.load(samples, type, quiet).segmented(length, segments.hop);
-    const MutableArray padded = allPadded.sliced(-2, 0, count);
-    const MutableArray prepared = padded.sliced(-1, 0, length);
-    const MutableArray trends = allTrends.sliced(-1, 0, count);
-
-    if (call["detrend"] != false) {
-      backend.reduce(Reduction::sum, frames, trends, quiet);
-      backend.map(Binary::multiply, trends, 1 / static_cast<double>(length), trends, quiet);
-      backend.map(Binary::subtract, frames, trends.withNewAxis(-1), prepared, quiet);
-      frames = prepared;
-    }
-    if (linear) {
-      const MutableArray product = backend.allocate(prepared.shape(), type);
-      backend.map(Binary::multiply, prepared, ramp, product, quiet);
-      backend.reduce(Reduction::sum, product, trends, quiet);
-      backend.map(Binary::multiply, trends.withNewAxis(-1), ramp, product, quiet);
-      backend.map(Binary::subtract, prepared, product, prepared, quiet);
-    }
-    backend.map(Binary::multiply, frames, taper, prepared, quiet);
-    const MutableArray spectra = allSpectra.sliced(-2, 0, count);
-    backend.fft({segments.oneSided ? FftKind::realToComplex : FftKind::forward, {padded.rank() - 1}}, padded,
-                spectra, quiet);
-    visit(spectra, first);
-    call.progress.report(static_cast<double>(first + count) / static_cast<double>(segments.count));
-  }
+std::int64_t Segments::perBlock() const {
+  // The block and its spectra stay in the cache from one primitive to the next.
+  constexpr std::int64_t samplesPerBlock = 1 << 17;
+  return std::clamp<std::int64_t>(
+      samplesPerBlock / std::max<std::int64_t>(elementCount(batchShape({transformLength})), 1), 1, count);
 }
 
-void warnOfNonFiniteSamples(const Call& call, int axis) {
+Description Segments::describeSpectrum(const Request& request, DType resultType) const {
+  Axis frequency{.name = sampled[0].unit.inHertz() ? "quefrency" : "frequency",
+                 .size = bins(),
+                 .unit = frequencyUnit(sampled[0]),
+                 .spacing = binSpacing(sampled[0], transformLength)};
+  if (!oneSided) {
+    frequency.first = -(frequency.size / 2);
+    const Value& carrier = lookUp(request.inputs[0].attributes, "carrier");
+    if (carrier.isNumber() && frequency.unit.inHertz()) frequency.base = carrier.real();
+  }
+  const Window::Sums sums = window.sums(size);
+  if ((density ? sums.squares : sums.weights) == 0) throw InputError("window: its weights sum to zero");
+  Description output = describe(request, frequency, resultType);
+  output.attributes.erase("kind");
+  output.attributes.insert({{"resolution", frequency.spacing},
+                            {"enbw", rate() * sums.squares / (sums.weights * sums.weights)},
+                            {"averages", count},
+                            {"window", window.fixedLength() > 0 ? Value("custom") : request["window"]},
+                            {"detrend", request["detrend"]},
+                            {"nperseg", size}});
+  return output;
+}
+
+Unit Segments::powerUnit(const Unit& product) const {
+  return density ? product / frequencyUnit(sampled[0]) : product;
+}
+
+double windowDivisor(const std::vector<double>& weights, bool density, double rate) {
+  // In extended precision, since a window may be as long as the recording.
+  if (!density) return static_cast<double>(std::accumulate(weights.begin(), weights.end(), 0.0L));
+  return std::sqrt(
+      rate * static_cast<double>(std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0L)));
+}
+
+SegmentSpectra::SegmentSpectra(const Call& call, const Segments& segments, Array lines)
+    : call_(call),
+      segments_(segments),
+      lines_(std::move(lines)),
+      taper_(scaledTaper(call, segments)),
+      padded_(call.backend.allocate(segments.batchShape({segments.perBlock(), segments.transformLength}),
+                                    segments.type)),
+      spectra_(call.backend.allocate(segments.batchShape({segments.perBlock(), segments.bins()}),
+                                     complexType(segments.type))) {
+  if (segments.transformLength > segments.size) call.backend.fill(padded_, 0, call.progress.quiet());
+}
+
+Array SegmentSpectra::transform(std::int64_t first, std::int64_t count) const {
+  const Backend& backend = call_.backend;
+  const Progress quiet = call_.progress.quiet();
+  const Array samples =
+      lines_.sliced(-1, first * segments_.hop, (count - 1) * segments_.hop + segments_.size);
+  Array frames = backend.load(samples, segments_.type, quiet).segmented(segments_.size, segments_.hop);
+  const MutableArray padded = padded_.sliced(-2, 0, count);
+  const MutableArray prepared = padded.sliced(-1, 0, segments_.size);
+  if (call_["detrend"] != false) {
+    removeTrend(backend, frames, prepared, call_["detrend"] == "linear", quiet);
+    frames = prepared;
+  }
+  backend.map(Binary::multiply, frames, taper_, prepared, quiet);
+  const MutableArray spectra = spectra_.sliced(-2, 0, count);
+  backend.fft({segments_.oneSided ? FftKind::realToComplex : FftKind::forward, {padded.rank() - 1}}, padded,
+              spectra, quiet);
+  return spectra;
+}
+
+MutableArray SegmentSpectra::powers(std::int64_t first, std::int64_t count) const {
+  const Array spectra = transform(first, count);
+  MutableArray power = call_.backend.allocate(spectra.shape(), realType(spectra.type()));
+  call_.backend.map(Unary::absoluteSquared, spectra, power, call_.progress.quiet());
+  return power;
+}
+
+MutableArray orderedBins(const Call& call, const Segments& segments, const Array& bins, DType type,
+                         double twinFactor) {
   const Progress quiet = call.progress.quiet();
-  const Array signal = call.arrays[0].withAxisMoved(axis, -1);
-  const DType type = fractionalType(signal.type());
-  const MutableArray counts = call.backend.allocate(leadingShape(signal, {}), realType(type));
-  const std::int64_t perBlock = std::max<std::int64_t>(samplesPerBlock / counts.size(), 1);
-  double total = 0;
-  for (std::int64_t first = 0; first < signal.extent(-1); first += perBlock) {
-    const Array block = signal.sliced(-1, first, std::min(perBlock, signal.extent(-1) - first));
-    call.backend.reduce(Reduction::countNonFinite, call.backend.load(block, type, quiet), counts, quiet);
-    const std::vector<double> each = valuesOf(call.backend.download(counts, quiet));
-    total = std::accumulate(each.begin(), each.end(), total);
-  }
-  if (total > 0) {
-    call.progress.warn(
-        fmt::format("{:.0f} of the {} samples {} NaN or infinite, and so is each spectrum that includes one",
-                    total, signal.size(), total == 1 ? "is" : "are"));
-  }
+  if (!segments.oneSided) return shifted(call.backend, bins, type, {bins.rank() - 1}, false, quiet);
+  MutableArray ordered = call.backend.copyOf(bins, type, quiet);
+  // Zero has no twin, nor has the Nyquist bin of an even length.
+  const MutableArray twinned = ordered.sliced(-1, 1, (segments.transformLength - 1) / 2).parts();
+  if (twinFactor != 1) call.backend.map(Binary::multiply, twinned, twinFactor, twinned, quiet);
+  return ordered;
 }
 
 }  // namespace td

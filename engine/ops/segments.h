@@ -1,39 +1,64 @@
 #pragma once
 
-#include <functional>
-
-#include "engine/ops/operation.h"
+#include "engine/ops/signals.h"
 #include "engine/ops/window.h"
 
 namespace td {
 
-/// The parameters that say how a signal is cut into windowed segments, in SciPy's order.
-Parameters segmentParameters();
+/// The parameters that say how a signal is cut into windowed segments, in SciPy's order, and then `more`.
+Parameters segmentParameters(const Value& defaultDetrend, const Parameters& more);
+Parameter detrendParameter(const Value& fallback);
+Parameter powerScalingParameter();
 
-/// Those parameters, checked against an input and with the defaults worked out.
-struct Segments {
-  /// Throws InputError with the numbers that do not fit.
+/// Those parameters, checked against the inputs and with the defaults worked out.
+struct Segments : Signals {
+  /// Without an `nperseg` parameter, all of the signal is one segment. Throws InputError with the numbers
+  /// that do not fit.
   explicit Segments(const Request& request);
 
-  int axis;
-  Axis sampled;  ///< That axis, with `fs` applied.
   Window window;
-  std::int64_t length;
+  std::int64_t size;
   std::int64_t hop;
   std::int64_t transformLength;
   std::int64_t count;
   bool oneSided;
+  bool density;
 
   std::int64_t bins() const { return oneSided ? transformLength / 2 + 1 : transformLength; }
+  /// How many segments to work on at once.
+  std::int64_t perBlock() const;
+  /// With a rising frequency axis in place of the signals', and the terms of the estimate as attributes.
+  Description describeSpectrum(const Request& request, DType resultType) const;
+  /// `product`, per unit of frequency if this is a density.
+  Unit powerUnit(const Unit& product) const;
 };
 
-/// Detrends each segment of the call's input, multiplies it by `weights` and transforms it. `visit` gets the
-/// spectra a block at a time, as (other axes…, segments, bins), and the number of the block's first segment.
-/// Memory does not grow with the recording, which may stay in its file.
-void forEachSpectrumBlock(const Call& call, const Segments& segments, const std::vector<double>& weights,
-                          const std::function<void(const Array& spectra, std::int64_t first)>& visit);
+/// What a window's weights are divided by, so that a squared bin is the two-sided density or power.
+double windowDivisor(const std::vector<double>& weights, bool density, double rate);
 
-/// Warns with the number of samples that are NaN or infinite, if there are any.
-void warnOfNonFiniteSamples(const Call& call, int axis);
+/// Detrends, windows and transforms the segments of a signal, a block at a time. Memory does not grow with
+/// the recording, which may stay in its file.
+class SegmentSpectra {
+ public:
+  SegmentSpectra(const Call& call, const Segments& segments, Array lines);
+
+  /// (batch…, segments, bins) in the order of the FFT, valid until the next call.
+  Array transform(std::int64_t first, std::int64_t count) const;
+  /// The squared magnitudes of that.
+  MutableArray powers(std::int64_t first, std::int64_t count) const;
+
+ private:
+  const Call& call_;
+  const Segments& segments_;
+  Array lines_;
+  Array taper_;
+  MutableArray padded_;
+  MutableArray spectra_;
+};
+
+/// Bins in rising frequency, as `type`. On one side, each is multiplied by `twinFactor` if it has a negative
+/// twin.
+MutableArray orderedBins(const Call& call, const Segments& segments, const Array& bins, DType type,
+                         double twinFactor);
 
 }  // namespace td

@@ -1,162 +1,133 @@
-#include <algorithm>
-#include <cmath>
-#include <numeric>
+#include <numbers>
 
-#include "engine/base/memory.h"
-#include "engine/ops/conventions.h"
+#include "engine/ops/averaging.h"
 #include "engine/ops/families.h"
-#include "engine/ops/fourier_axes.h"
-#include "engine/ops/segments.h"
-#include "engine/ops/shift.h"
-#include "engine/tensor/host_copy.h"
 
 namespace td {
 namespace {
 
-double sampleRate(const Segments& segments) {
-  return binSpacing(segments.sampled, 1);
-}
+enum class Estimate { cross, coherence, transfer };
 
-Description describeWelch(const Request& request) {
-  const Description& input = request.inputs[0];
-  if (input.isLevel()) throw InputError("the input is in decibels; take the spectrum of the signal itself");
+Description describePower(const Request& request) {
   const Segments segments(request);
-  Description output = derivedFrom(input, realType(fractionalType(input.type)));
-  output.axes[segments.axis].name.clear();
-  Axis frequency{.name = output.unusedAxisName("frequency"),
-                 .size = segments.bins(),
-                 .unit = frequencyUnit(segments.sampled),
-                 .spacing = binSpacing(segments.sampled, segments.transformLength)};
-  if (!segments.oneSided) {
-    frequency.first = -(frequency.size / 2);
-    const Value& carrier = lookUp(input.attributes, "carrier");
-    if (carrier.isNumber() && frequency.unit.inHertz()) frequency.base = carrier.real();
-  }
-  output.axes[segments.axis] = frequency;
-  const bool density = request["scaling"] == "density";
-  output.unit = density ? input.unit.power(2) / frequency.unit : input.unit.power(2);
-
-  const Window::Sums sums = segments.window.sums(segments.length);
-  if ((density ? sums.squares : sums.weights) == 0) throw InputError("window: its weights sum to zero");
-  output.attributes = overlaid(
-      output.attributes, {{"kind", "power"},
-                          {"resolution", frequency.spacing},
-                          {"enbw", sampleRate(segments) * sums.squares / (sums.weights * sums.weights)},
-                          {"averages", segments.count},
-                          {"window", segments.window.fixedLength() > 0 ? Value("custom") : request["window"]},
-                          {"detrend", request["detrend"]}});
+  const bool cross = request.inputs.size() == 2;
+  Description output =
+      segments.describeSpectrum(request, cross ? complexType(segments.type) : realType(segments.type));
+  output.unit = segments.powerUnit(request.inputs.front().unit * request.inputs.back().unit);
+  output.attributes["kind"] = "power";
   return output;
 }
 
-/// The window, scaled so that a squared magnitude is the two-sided estimate.
-std::vector<double> scaledWeights(const Call& call, const Segments& segments) {
-  std::vector<double> weights = segments.window.weights(segments.length);
-  const double divisor =
-      call["scaling"] == "density"
-          ? std::sqrt(sampleRate(segments) *
-                      std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0))
-          : std::accumulate(weights.begin(), weights.end(), 0.0);
-  for (double& weight : weights) weight /= divisor;
-  return weights;
-}
-
-/// The expected median of `count` exponential variables of mean 1, as SciPy takes it.
-double medianBias(std::int64_t count) {
-  double bias = 1;
-  for (std::int64_t even = 2; even < count; even += 2) {
-    bias += 1 / static_cast<double>(even + 1) - 1 / static_cast<double>(even);
-  }
-  return bias;
-}
-
-/// `power` (other axes…, bins) times `scale`, laid out as the output.
-Array finished(const Call& call, const Segments& segments, const Array& power, double scale) {
-  const Backend& backend = call.backend;
-  const Progress quiet = call.progress.quiet();
-  const MutableArray output = call.allocateOutput();
-  const MutableArray lines = output.withAxisMoved(segments.axis, -1);
-  backend.copy(segments.oneSided
-                   ? power
-                   : Array(shifted(backend, power, power.type(), {power.rank() - 1}, false, quiet)),
-               lines, quiet);
-  backend.map(Binary::multiply, lines, scale, lines, quiet);
-  if (segments.oneSided) {
-    // Each bin takes the power of its negative twin. Zero has none, nor has the Nyquist bin of an even
-    // length.
-    const MutableArray twinned = lines.sliced(-1, 1, (segments.transformLength - 1) / 2);
-    backend.map(Binary::multiply, twinned, 2.0, twinned, quiet);
-  }
-  return output;
-}
-
-bool allFinite(const Backend& backend, const Array& packed) {
-  const MutableArray count = backend.allocate({}, realType(packed.type()));
-  backend.reduce(Reduction::countNonFinite, packed.reshaped({packed.size()}), count, {});
-  return valuesOf(backend.download(count, {}))[0] == 0;
+Array asOutput(const Call& call, const Segments& segments, const Array& bins, double twinFactor) {
+  return segments.arranged(orderedBins(call, segments, bins, call.outputs[0].type, twinFactor));
 }
 
 Array welch(const Call& call) {
-  if (call.arrays[0].size() == 0) return call.allocateOutput();
+  const Segments segments(call);
+  const SegmentSpectra spectra(call, segments, segments.lines(call));
+  return averaged(
+      call, segments,
+      [&](std::int64_t first, std::int64_t count) {
+        return std::vector<Array>{spectra.powers(first, count)};
+      },
+      [&](const std::vector<Array>& averages) { return asOutput(call, segments, averages[0], 2); });
+}
+
+bool isAmplitude(const Request& request) {
+  return request["scaling"] == "amplitude" || request["scaling"] == "rms";
+}
+
+Description describeSpectrum(const Request& request) {
+  Description output = describePower(request);
+  if (!isAmplitude(request)) return output;
+  const Unit& unit = request.inputs[0].unit;
+  output.unit = request["scaling"] == "rms" && !unit.empty() ? Unit(unit.text() + " rms") : unit;
+  output.attributes["kind"] = "amplitude";
+  return output;
+}
+
+Array spectrum(const Call& call) {
+  const Segments segments(call);
+  const Array bins = SegmentSpectra(call, segments, segments.lines(call)).transform(0, 1).selected(-2, 0);
+  const MutableArray magnitudes = call.backend.allocate(bins.shape(), call.outputs[0].type);
+  call.backend.map(isAmplitude(call) ? Unary::absolute : Unary::absoluteSquared, bins, magnitudes,
+                   call.progress.quiet());
+  warnIfSpoiled(call, magnitudes);
+  return asOutput(call, segments, magnitudes, call["scaling"] == "rms" ? std::numbers::sqrt2 : 2);
+}
+
+Description describePair(Estimate estimate, const Request& request) {
+  Description output = describePower(request);
+  if (estimate == Estimate::cross) return output;
+  output.unit = estimate == Estimate::transfer ? request.inputs[1].unit / request.inputs[0].unit : Unit();
+  if (estimate == Estimate::transfer) output.attributes["kind"] = "amplitude";
+  if (estimate == Estimate::coherence) output.type = realType(output.type);
+  return output;
+}
+
+Array comparePair(Estimate estimate, const Call& call) {
   const Backend& backend = call.backend;
   const Progress quiet = call.progress.quiet();
   const Segments segments(call);
-  const bool median = call["average"] == "median";
-  const bool peak = call["average"] == "peak";
-  const DType type = call.outputs[0].type;
-  Shape shape = call.arrays[0].withAxisMoved(segments.axis, -1).shape();
-  shape.back() = segments.bins();
-
-  // Millions of single-precision additions would stall, so the running total is double where the device has
-  // it.
-  const MutableArray total =
-      backend.allocate(shape, backend.supports(DType::float64) ? DType::float64 : type);
-  backend.fill(total, 0, quiet);
-  const MutableArray reduced = backend.allocate(shape, type);
-  shape.insert(shape.end() - 1, median ? segments.count : 0);
-  const MutableArray everyPower = backend.allocate(shape, type);
-  const auto runningEstimate = [&](std::int64_t count) {
-    return finished(call, segments, total, peak ? 1 : 1 / static_cast<double>(count));
+  if (estimate == Estimate::coherence && segments.count == 1) {
+    call.progress.warn("the coherence of a single segment is 1 by construction; use a shorter nperseg");
+  }
+  const SegmentSpectra first(call, segments, segments.lines(call, 0));
+  const SegmentSpectra second(call, segments, segments.lines(call, 1));
+  const auto product = [&](const Array& left, const Array& right) {
+    MutableArray result = backend.allocate(left.shape(), left.type());
+    backend.map(Binary::multiplyConjugate, left, right, result, quiet);
+    return result;
   };
+  const auto terms = [&](std::int64_t start, std::int64_t count) {
+    const Array x = first.transform(start, count);
+    const Array y = second.transform(start, count);
+    std::vector<Array> all{product(x, y)};
+    if (estimate != Estimate::cross) all.emplace_back(product(x, x).parts().selected(-1, 0));
+    if (estimate == Estimate::coherence) all.emplace_back(product(y, y).parts().selected(-1, 0));
+    return all;
+  };
+  return averaged(call, segments, terms, [&](const std::vector<Array>& averages) {
+    if (estimate == Estimate::cross) return asOutput(call, segments, averages[0], 2);
+    const auto over = [&](const Array& power) {
+      MutableArray ratio = backend.allocate(power.shape(), averages[0].type());
+      backend.map(Binary::divide, averages[0].parts(), power.withNewAxis(-1), ratio.parts(), quiet);
+      return ratio;
+    };
+    // Coherence as (Pxy/Pxx)·conj(Pxy/Pyy), in which no fourth power can overflow.
+    const Array transfer = over(averages[1]);
+    return asOutput(call, segments,
+                    estimate == Estimate::transfer
+                        ? transfer
+                        : product(transfer, over(averages[2])).parts().selected(-1, 0),
+                    1);
+  });
+}
 
-  forEachSpectrumBlock(
-      call, segments, scaledWeights(call, segments), [&](const Array& spectra, std::int64_t first) {
-        const std::int64_t count = spectra.extent(-2);
-        const MutableArray power =
-            median ? everyPower.sliced(-2, first, count) : backend.allocate(spectra.shape(), type);
-        backend.map(Unary::absoluteSquared, spectra, power, quiet);
-        backend.reduce(peak ? Reduction::maximum : Reduction::sum, power.withAxisMoved(-2, -1), reduced,
-                       quiet);
-        backend.map(peak ? Binary::maximum : Binary::add, total, backend.load(reduced, total.type(), quiet),
-                    total, quiet);
-        if (call.wantsPartial() && first + count < segments.count)
-          call.publishPartial({runningEstimate(first + count)});
-      });
+Operation pairOperation(Estimate estimate, Operation operation) {
+  operation.menu = "Transform/Two signals";
+  operation.inputs = {"x", "y"};
+  if (operation.parameters.empty()) operation.parameters = segmentParameters("constant", {axisParameter()});
+  if (estimate != Estimate::coherence) operation.plotOptions = {{"y_scale", "db"}};
+  operation.infer = [estimate](const Request& request) {
+    return std::vector{describePair(estimate, request)};
+  };
+  operation.run = [estimate](const Call& call) { return std::vector{comparePair(estimate, call)}; };
+  return operation;
+}
 
-  if (!allFinite(backend, total)) warnOfNonFiniteSamples(call, segments.axis);
-  if (!median) return runningEstimate(segments.count);
-  backend.reduce(Reduction::median, everyPower.withAxisMoved(-2, -1), reduced, quiet);
-  return finished(call, segments, reduced, 1 / medianBias(segments.count));
+Parameter averageParameter(Value::List choices) {
+  return {"average",
+          "Average",
+          ParameterType::choice,
+          "How segments combine. The median resists bursts, and reads the input several times.",
+          "mean",
+          std::move(choices)};
 }
 
 }  // namespace
 
 void addSpectra(OperationRegistry& registry) {
-  Parameters parameters = segmentParameters();
-  parameters.insert(
-      parameters.end(),
-      {{"scaling",
-        "Scaling",
-        ParameterType::choice,
-        "Power per unit of frequency (density, for noise), or the power in each bin (spectrum, for tones).",
-        "density",
-        {"density", "spectrum"}},
-       axisParameter(),
-       {"average",
-        "Average",
-        ParameterType::choice,
-        "How segments combine. The median resists bursts, but keeps every segment's spectrum in memory.",
-        "mean",
-        {"mean", "median", "peak"}}});
   registry.add({
       .name = "welch",
       .title = "Welch spectrum",
@@ -164,12 +135,62 @@ void addSpectra(OperationRegistry& registry) {
       .description =
           "The power spectrum, averaged over overlapping windowed segments. One-sided for real input; "
           "two-sided, in rising frequency, for complex input.",
-      .parameters = parameters,
+      .parameters = segmentParameters("constant", {powerScalingParameter(), axisParameter(),
+                                                   averageParameter({"mean", "median", "peak"})}),
       .stepName = "psd",
       .plotOptions = {{"y_scale", "db"}},
-      .infer = [](const Request& request) { return std::vector{describeWelch(request)}; },
+      .infer = [](const Request& request) { return std::vector{describePower(request)}; },
       .run = [](const Call& call) { return std::vector{welch(call)}; },
   });
+  registry.add({
+      .name = "spectrum",
+      .title = "Amplitude spectrum",
+      .menu = "Transform",
+      .description =
+          "The spectrum of the whole signal under one window, corrected so that a tone shows its own level.",
+      .parameters = {windowParameter(),
+                     {"scaling",
+                      "Scaling",
+                      ParameterType::choice,
+                      "A tone's peak (V) or RMS value (V rms), its power (V²), or the power per unit of "
+                      "frequency (V²/Hz).",
+                      "amplitude",
+                      {"amplitude", "rms", "power", "density"}},
+                     {"nfft",
+                      "FFT length",
+                      ParameterType::integer,
+                      "The signal is padded with zeros to this length.",
+                      {},
+                      {},
+                      1},
+                     detrendParameter(false),
+                     axisParameter(),
+                     rateParameter()},
+      .stepName = "spectrum",
+      .infer = [](const Request& request) { return std::vector{describeSpectrum(request)}; },
+      .run = [](const Call& call) { return std::vector{spectrum(call)}; },
+  });
+  registry.add(pairOperation(
+      Estimate::cross, {.name = "csd",
+                        .title = "Cross spectrum",
+                        .menu = {},
+                        .description = "Pxy: the average of conj(X)·Y over overlapping windowed segments.",
+                        .parameters = segmentParameters("constant", {powerScalingParameter(), axisParameter(),
+                                                                     averageParameter({"mean", "median"})}),
+                        .stepName = "cross"}));
+  registry.add(pairOperation(
+      Estimate::coherence,
+      {.name = "coherence",
+       .title = "Coherence",
+       .menu = {},
+       .description = "|Pxy|²/(Pxx·Pyy): the share of y's power that follows linearly from x, from 0 to 1.",
+       .stepName = "coherence"}));
+  registry.add(pairOperation(
+      Estimate::transfer, {.name = "transfer_function",
+                           .title = "Transfer function",
+                           .menu = {},
+                           .description = "Pxy/Pxx: the gain and phase from x to y, unbiased by noise on y.",
+                           .stepName = "transfer"}));
 }
 
 }  // namespace td

@@ -6,6 +6,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/literal.h"
+#include "engine/base/parallel.h"
 #include "engine/base/text.h"
 
 namespace td {
@@ -29,11 +30,11 @@ Parameter windowParameter() {
   return {"window",
           "Window",
           ParameterType::any,
-          "The taper of each segment: a name as in SciPy, a name with its shape such as (\"kaiser\", 8), or "
+          "The taper: a name as in SciPy, a name with its shape such as (\"kaiser\", 8), or "
           "the weights.",
           "hann",
           {"hann", "hamming", "blackman", "blackmanharris", "flattop", "boxcar", Value::List{"kaiser", 8},
-           Value::List{"tukey", 0.5}}};
+           Value::List{"tukey", 0.5}, Value::List{"gaussian", 100}}};
 }
 
 Window::Window(const Value& specification) {
@@ -69,6 +70,11 @@ Window::Window(const Value& specification) {
   }
 }
 
+void Window::requireLength(std::int64_t length) const {
+  if (!given_.empty() && fixedLength() != length)
+    throw InputError("window: it has {} weights, and a segment has {} samples", fixedLength(), length);
+}
+
 double Window::weight(std::int64_t index, std::int64_t length) const {
   if (!given_.empty()) return given_[index];
   if (length == 1) return 1;
@@ -93,7 +99,12 @@ double Window::weight(std::int64_t index, std::int64_t length) const {
 
 std::vector<double> Window::weights(std::int64_t length) const {
   std::vector<double> all(length);
-  for (std::int64_t index = 0; index < length; ++index) all[index] = weight(index, length);
+  constexpr std::int64_t weightsPerTask = 1 << 15;
+  parallelFor(divideRoundingUp(length, weightsPerTask), [&](std::int64_t task) {
+    for (std::int64_t index = task * weightsPerTask; index < std::min((task + 1) * weightsPerTask, length);
+         ++index)
+      all[index] = weight(index, length);
+  });
   return all;
 }
 

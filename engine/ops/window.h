@@ -15,9 +15,10 @@ class Window {
   /// Throws InputError.
   explicit Window(const Value& specification);
 
-  const std::string& name() const { return name_; }
   /// The number of weights, if the user gave them; otherwise 0.
   std::int64_t fixedLength() const { return std::ssize(given_); }
+  /// Throws InputError if the user gave another number of weights.
+  void requireLength(std::int64_t length) const;
   std::vector<double> weights(std::int64_t length) const;
 
   struct Sums {

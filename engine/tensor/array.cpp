@@ -96,6 +96,17 @@ BasicArray<Byte> BasicArray<Byte>::segmented(std::int64_t length, std::int64_t h
   return with(std::move(layout));
 }
 
+template <class Byte>
+BasicArray<Byte> BasicArray<Byte>::parts() const {
+  if (!isComplex(type_)) return withNewAxis(-1);
+  Layout layout = layout_;
+  layout.offset *= 2;
+  for (std::int64_t& each : layout.strides) each *= 2;
+  layout.shape.push_back(2);
+  layout.strides.push_back(1);
+  return {storage_, realType(type_), std::move(layout)};
+}
+
 template class BasicArray<const std::byte>;
 template class BasicArray<std::byte>;
 

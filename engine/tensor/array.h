@@ -66,6 +66,8 @@ class BasicArray {
   BasicArray broadcastTo(const Shape& shape) const;
   /// Of a packed array only.
   BasicArray reshaped(const Shape& shape) const;
+  /// As real values, with a last axis of their parts: two if they are complex, and otherwise one.
+  BasicArray parts() const;
   /// The last axis as segments × `length`, each `hop` after the one before.
   BasicArray segmented(std::int64_t length, std::int64_t hop) const;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <ranges>
 
 #include "engine/base/error.h"
@@ -17,6 +18,19 @@ struct Line {
   double worstDeviation;
 };
 
+/// The largest power of ten of which each coordinate is a multiple: the last digit of the text they came
+/// from.
+double lastDigitOf(const std::vector<double>& coordinates, double step) {
+  for (int finer = 0; finer < 4; ++finer) {
+    const double digit = std::pow(10, std::floor(std::log10(step)) - finer);
+    const auto isMultiple = [&](double value) {
+      return std::abs(std::remainder(value, digit)) < 1e-3 * digit;
+    };
+    if (std::ranges::all_of(coordinates, isMultiple)) return digit;
+  }
+  return 0;
+}
+
 /// The straight line through the end points of at least two coordinates.
 Line lineThrough(const std::vector<double>& coordinates) {
   Line line{(coordinates.back() - coordinates.front()) / static_cast<double>(coordinates.size() - 1), 0};
@@ -25,6 +39,34 @@ Line lineThrough(const std::vector<double>& coordinates) {
     line.worstDeviation = std::max(line.worstDeviation, std::abs(coordinates[index] - expected));
   }
   return line;
+}
+
+std::optional<double> nearlyEvenInterval(const std::vector<double>& coordinates) {
+  const Line line = lineThrough(coordinates);
+  // One missing sample moves its neighbours at least a quarter of a step off the line.
+  const bool slightJitter = line.worstDeviation < 0.2 * std::abs(line.step);
+  constexpr std::size_t fewestToFit = 16;
+  if (coordinates.size() < fewestToFit || line.step == 0)
+    return slightJitter ? std::optional(line.step) : std::nullopt;
+
+  // The least-squares slope, since the end points are as rounded as the rest.
+  const auto count = static_cast<double>(coordinates.size());
+  const auto residual = [&](std::size_t index, double step) {
+    return coordinates[index] - coordinates[0] - step * static_cast<double>(index);
+  };
+  double moment = 0;
+  for (std::size_t index = 0; index < coordinates.size(); ++index)
+    moment += (static_cast<double>(index) - (count - 1) / 2) * residual(index, line.step);
+  const double step = line.step + 12 * moment / (count * (count * count - 1));
+  if (slightJitter) return step;
+
+  // Rounding spreads the residuals over one last digit; a gap spreads them over a whole step.
+  const auto [lowest, highest] =
+      std::ranges::minmax(std::views::iota(std::size_t{0}, coordinates.size()) |
+                          std::views::transform([&](std::size_t index) { return residual(index, step); }));
+  const double digit = lastDigitOf(coordinates, std::abs(step));
+  return highest - lowest <= 1.1 * digit && std::abs(step) >= 1.2 * digit ? std::optional(step)
+                                                                          : std::nullopt;
 }
 
 template <class Element, class Position>
@@ -42,6 +84,12 @@ auto shared(std::vector<Element> elements) {
 
 }  // namespace
 
+UnevenCoordinates::UnevenCoordinates(std::vector<double> coordinates)
+    : values(std::move(coordinates)),
+      direction(std::ranges::is_sorted(values) ? 1
+                                               : (std::ranges::is_sorted(values, std::greater()) ? -1 : 0)),
+      interval(nearlyEvenInterval(values)) {}
+
 Axis Axis::withCoordinates(std::string name, std::vector<double> coordinates, Unit unit) {
   if (!std::ranges::all_of(coordinates, [](double value) { return std::isfinite(value); })) {
     throw InputError("the coordinates of an axis must be finite");
@@ -49,14 +97,23 @@ Axis Axis::withCoordinates(std::string name, std::vector<double> coordinates, Un
   Axis axis{.name = std::move(name), .size = std::ssize(coordinates), .unit = std::move(unit)};
   if (!coordinates.empty()) axis.base = coordinates.front();
   if (coordinates.size() < 2) return axis;
-  const Line line = lineThrough(coordinates);
+  // The wrapped order of an FFT is even too, once it is turned to start at its lowest.
+  std::vector<double> ordered = coordinates;
+  const auto drop = std::ranges::is_sorted_until(ordered);
+  const bool wrapped = coordinates.size() > 2 && drop != ordered.end() &&
+                       std::is_sorted(drop, ordered.end()) && ordered.back() < ordered.front();
+  const auto roll = wrapped ? ordered.end() - drop : 0;
+  if (wrapped) std::ranges::rotate(ordered, drop);
+  const Line line = lineThrough(ordered);
   const double rounding = 4 * std::numeric_limits<double>::epsilon() *
-                          std::max(std::abs(coordinates.front()), std::abs(coordinates.back()));
+                          std::max(std::abs(ordered.front()), std::abs(ordered.back()));
   if (line.step != 0 && line.worstDeviation <= rounding) {
     axis.spacing = line.step;
+    axis.first = -roll;
+    axis.roll = roll;
   } else {
     axis.base = 0;
-    axis.uneven = shared(std::move(coordinates));
+    axis.uneven = std::make_shared<UnevenCoordinates>(std::move(coordinates));
   }
   return axis;
 }
@@ -75,9 +132,7 @@ std::vector<double> Axis::coordinates() const {
 int Axis::direction() const {
   if (size < 2) return 1;
   if (isEven()) return spacing > 0 ? 1 : -1;
-  if (!uneven) return 0;
-  if (std::ranges::is_sorted(*uneven)) return 1;
-  return std::ranges::is_sorted(*uneven, std::greater()) ? -1 : 0;
+  return uneven ? uneven->direction : 0;
 }
 
 bool Axis::isTime() const {
@@ -90,18 +145,15 @@ bool Axis::isFrequency() const {
 
 double Axis::samplingInterval() const {
   if (!uneven) return spacing;
-  // One missing sample moves its neighbours at least a quarter of a step off the line.
-  constexpr double toleratedJitter = 0.2;
-  const Line line = lineThrough(*uneven);
-  if (line.worstDeviation < toleratedJitter * std::abs(line.step)) return line.step;
+  if (uneven->interval) return *uneven->interval;
+  const Line line = lineThrough(uneven->values);
   const auto gap = [&](std::int64_t index) { return coordinate(index) - coordinate(index - 1); };
   const std::int64_t worst =
       std::ranges::max(std::views::iota(std::int64_t{1}, size), {},
                        [&](std::int64_t index) { return std::abs(gap(index) - line.step); });
   throw InputError(
-      "axis {} is not evenly sampled: it steps by {:g} at {:g}, and by {:g} on average; select an even "
-      "stretch, "
-      "or calibrate the axis if its coordinates are wrong",
+      "axis {} is not evenly sampled: it steps by {:g} at {:g}, and by {:g} on average; resample puts it on "
+      "an even grid",
       literal(name), gap(worst), coordinate(worst - 1), line.step);
 }
 
@@ -119,6 +171,14 @@ Axis Axis::sampledAt(double rate) const {
                      rate, literal(name), known);
   }
   return sampled;
+}
+
+std::vector<std::int64_t> Axis::risingOrder() const {
+  std::vector<std::int64_t> order(size);
+  std::iota(order.begin(), order.end(), 0);
+  if (direction() != 1)
+    std::ranges::stable_sort(order, {}, [&](std::int64_t index) { return coordinate(index); });
+  return order;
 }
 
 std::int64_t Axis::countBefore(double value) const {
@@ -186,7 +246,7 @@ Axis Axis::rolled(std::int64_t shift) const {
   Axis moved = *this;
   if (labels) moved.labels = shared(picked(*labels, size, position));
   if (uneven) {
-    moved.uneven = shared(picked(*uneven, size, position));
+    moved.uneven = std::make_shared<UnevenCoordinates>(picked(uneven->values, size, position));
   } else if (isCalibrated()) {
     moved.roll = position(roll);
   }
@@ -212,7 +272,7 @@ Value::Map Axis::toMap() const {
   if (spacing != 1) map["step"] = spacing;
   if (first != 0) map["first"] = first;
   if (roll != 0) map["roll"] = roll;
-  if (uneven) map["coords"] = Value::listOf(*uneven);
+  if (uneven) map["coords"] = Value::listOf(uneven->values);
   if (labels) map["labels"] = Value::listOf(*labels);
   if (origin) map[madeByInverse ? "inverse_of" : "transform_of"] = origin->toMap();
   return map;

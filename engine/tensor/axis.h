@@ -11,6 +11,18 @@
 
 namespace td {
 
+/// Coordinates given one by one, with the facts that would otherwise take a pass over them at each question.
+struct UnevenCoordinates {
+  explicit UnevenCoordinates(std::vector<double> coordinates);
+
+  std::vector<double> values;
+  int direction;
+  std::optional<double> interval;  ///< Set if they are even but for slight jitter or the rounding of text.
+};
+
+/// An extent that depends on the data, and is not known until they arrive.
+inline constexpr std::int64_t unknownExtent = -1;
+
 /// One dimension of a tensor, with even, uneven or labelled coordinates.
 ///
 /// Even coordinates are `base + spacing · (first + (index + roll) mod size)`. The whole numbers keep them
@@ -23,7 +35,7 @@ struct Axis {
   double spacing = 1;
   std::int64_t first = 0;
   std::int64_t roll = 0;
-  std::shared_ptr<const std::vector<double>> uneven = {};
+  std::shared_ptr<const UnevenCoordinates> uneven = {};
   std::shared_ptr<const std::vector<std::string>> labels = {};
   /// The axis that a Fourier transform turned into this one, for the opposite transform to restore.
   std::shared_ptr<const Axis> origin = {};
@@ -34,7 +46,7 @@ struct Axis {
   static Axis withLabels(std::string name, std::vector<std::string> labels);
 
   double coordinate(std::int64_t index) const {
-    if (uneven) return (*uneven)[index];
+    if (uneven) return uneven->values[index];
     return base + spacing * static_cast<double>(first + (roll == 0 ? index : (index + roll) % size));
   }
   std::vector<double> coordinates() const;
@@ -53,6 +65,8 @@ struct Axis {
   double samplingInterval() const;
   /// In seconds at `rate` hertz if it only counts samples. Throws InputError if it has another rate already.
   Axis sampledAt(double rate) const;
+  /// The positions of the elements, in the order of rising coordinates.
+  std::vector<std::int64_t> risingOrder() const;
   /// The number of leading elements that lie before `value`, on an axis that rises or falls throughout.
   std::int64_t countBefore(double value) const;
   std::int64_t nearest(double value) const;

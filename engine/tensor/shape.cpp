@@ -30,6 +30,11 @@ std::int64_t byteCount(const Shape& shape, DType type) {
   return checkedProduct(shape, sizeOf(type));
 }
 
+Shape withExtent(Shape shape, int axis, std::int64_t extent) {
+  shape.at(axis < 0 ? axis + shape.size() : axis) = extent;
+  return shape;
+}
+
 std::string shapeText(const Shape& shape) {
   return shape.empty() ? "scalar" : fmt::to_string(fmt::join(shape, "×"));
 }

@@ -17,6 +17,9 @@ inline constexpr int highestRank = 32;
 std::int64_t elementCount(const Shape& shape);
 std::int64_t byteCount(const Shape& shape, DType type);
 
+/// A negative `axis` counts from the end.
+Shape withExtent(Shape shape, int axis, std::int64_t extent);
+
 /// "3×4", or "scalar".
 std::string shapeText(const Shape& shape);
 

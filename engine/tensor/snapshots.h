@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <memory>
 #include <mutex>
@@ -15,15 +16,18 @@ using Results = std::shared_ptr<const std::vector<Tensor>>;
 /// The newest partial result of running work, renewed no faster than anyone could watch.
 class Snapshots {
  public:
-  bool due() const {
+  bool due() {
     const std::scoped_lock lock(mutex_);
-    return Clock::now() >= next_;
+    asked_ = Clock::now();
+    return asked_ >= next_;
   }
 
   void publish(Results results) {
     const std::scoped_lock lock(mutex_);
     latest_.swap(results);
-    next_ = Clock::now() + interval;
+    // A snapshot that is costly to make comes less often, so that it takes a tenth of the time at most.
+    const auto now = Clock::now();
+    next_ = now + std::max<Clock::duration>(interval, 9 * (now - asked_));
   }
 
   Results latest() const {
@@ -37,6 +41,7 @@ class Snapshots {
 
   mutable std::mutex mutex_;
   Results latest_;
+  Clock::time_point asked_;
   Clock::time_point next_;
 };
 

@@ -19,6 +19,10 @@ Shape Description::shape() const {
   return extents;
 }
 
+bool Description::isKnown() const {
+  return std::ranges::count(axes, unknownExtent, &Axis::size) == 0;
+}
+
 int Description::axisIndex(const Value& reference) const {
   if (reference.is<std::string>()) {
     const auto found = std::ranges::find(axes, reference.text(), &Axis::name);
@@ -59,7 +63,7 @@ std::string Description::unusedAxisName(const std::string& wanted) const {
 }
 
 void Description::validate() const {
-  byteCount(shape(), type);
+  if (isKnown()) byteCount(shape(), type);
   for (const Axis& axis : axes) {
     if (!axis.name.empty() && std::ranges::count(axes, axis.name, &Axis::name) > 1) {
       throw InputError("two axes are named {}; names must differ", literal(axis.name));
@@ -88,7 +92,8 @@ std::string summaryText(const Description& description) {
 }
 
 std::string summaryText(const Axis& axis) {
-  const std::string opening = fmt::format("{}: {}", axis.name.empty() ? "(unnamed)" : axis.name, axis.size);
+  std::string opening = (axis.name.empty() ? "(unnamed)" : axis.name) + ": " +
+                        (axis.size == unknownExtent ? "not known yet" : std::to_string(axis.size));
   if (axis.labels) return opening + ", labelled " + alternatives(*axis.labels, " and ");
   if (axis.size == 0 || !axis.isCalibrated()) return opening;
   const Axis ordered = axis.rolled(axis.roll);

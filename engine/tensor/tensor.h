@@ -14,8 +14,8 @@ struct Description {
   DType type = DType::float64;
   std::vector<Axis> axes = {};
   Unit unit = {};
-  /// Facts that travel with the values. "kind" is "power" or "level" (decibels) for what is not an amplitude;
-  /// "carrier" is the centre frequency of a complex recording, in hertz.
+  /// Facts that travel with the values. "kind" is "amplitude", "power" or "level" (decibels); "carrier" is
+  /// the centre frequency of a complex recording, in hertz.
   Value::Map attributes = {};
   std::string device = hostDevice;
 
@@ -24,8 +24,13 @@ struct Description {
 
   int rank() const { return static_cast<int>(axes.size()); }
   Shape shape() const;
-  bool isPower() const { return lookUp(attributes, "kind") == "power"; }
-  bool isLevel() const { return lookUp(attributes, "kind") == "level"; }
+  /// False while an extent depends on data that have not arrived.
+  bool isKnown() const;
+  /// Where "kind" does not say, as in data from a file, the unit does.
+  bool isPower() const {
+    return attributes.contains("kind") ? attributes.at("kind") == "power" : unit.isOfPower();
+  }
+  bool isLevel() const { return lookUp(attributes, "kind") == "level" || unit.text().starts_with("dB"); }
 
   /// The position of an axis given by name or by position. Throws InputError, listing the axes.
   int axisIndex(const Value& reference) const;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
+#include <cmath>
 #include <map>
 
 #include "engine/base/text.h"
@@ -13,6 +15,8 @@ namespace {
 
 using Factors = std::vector<Unit::Factor>;
 constexpr std::array<std::string_view, 10> raisedDigits{"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹"};
+
+constexpr std::string_view rootSign = "√";
 
 /// Reads products, quotients and powers. A slash divides by the next factor alone.
 class UnitParser {
@@ -64,8 +68,10 @@ class UnitParser {
     do {
       const int sign = take('/') ? -1 : 1;
       if (sign > 0) take('*');
+      const bool root = plain_.compare(position_, rootSign.size(), rootSign) == 0;
+      if (root) position_ += rootSign.size();
       const Factors base = take('(') ? bracketed() : symbol();
-      const int power = sign * exponent();
+      const double power = (root ? 0.5 : 1) * sign * exponent();
       for (const auto& factor : base) {
         failed_ |= std::abs(factor.exponent * power) > 99;
         factors.push_back({factor.symbol, factor.exponent * power});
@@ -88,14 +94,15 @@ class UnitParser {
     return name == "1" ? Factors{} : Factors{{name, 1}};
   }
 
-  int exponent() {
+  double exponent() {
     if (!take('^')) return 1;
-    const int sign = take('-') ? -1 : 1;
-    int power = 0;
-    for (; isDigit(plain_[position_]) && power < 100; ++position_)
-      power = 10 * power + (plain_[position_] - '0');
-    failed_ |= power == 0;
-    return sign * power;
+    double power = 0;
+    const char* end =
+        std::from_chars(&plain_[position_], plain_.data() + plain_.size(), power, std::chars_format::fixed)
+            .ptr;
+    position_ = end - plain_.data();
+    failed_ |= !std::isnormal(power);
+    return power;
   }
 
   std::string plain_;
@@ -105,11 +112,13 @@ class UnitParser {
   bool failed_ = false;
 };
 
-std::string spell(const std::string& symbol, int exponent, bool alone) {
+std::string spell(const std::string& symbol, double exponent, bool alone) {
   const bool compound = symbol.find_first_of(" */^(") != std::string::npos && !(alone && exponent == 1);
   std::string text = compound ? "(" + symbol + ")" : symbol;
   if (exponent == 1) return text;
-  for (const char digit : std::to_string(exponent)) text += raisedDigits[digit - '0'];
+  if (exponent == 0.5) return std::string(rootSign) + text;
+  if (exponent != std::floor(exponent) || exponent > 99) return fmt::format("{}^{:.6g}", text, exponent);
+  for (const char digit : std::to_string(static_cast<int>(exponent))) text += raisedDigits[digit - '0'];
   return text;
 }
 
@@ -147,7 +156,7 @@ Unit Unit::product(const Factors& factors) {
       known->exponent += factor.exponent;
     }
   }
-  std::erase_if(unit.factors_, [](const Factor& factor) { return factor.exponent == 0; });
+  std::erase_if(unit.factors_, [](const Factor& factor) { return std::abs(factor.exponent) < 1e-9; });
 
   std::vector<std::string> above;
   std::vector<std::string> below;
@@ -165,7 +174,7 @@ Unit Unit::operator*(const Unit& other) const {
   return product(factors);
 }
 
-Unit Unit::power(int exponent) const {
+Unit Unit::power(double exponent) const {
   Factors factors = factors_;
   for (Factor& factor : factors) factor.exponent *= exponent;
   return product(factors);
@@ -187,6 +196,19 @@ std::optional<double> Unit::inHertz() const {
   if (symbols.contains(text_)) return symbols.at(text_);
   const auto period = power(-1).inSeconds();
   return period ? std::optional(1 / *period) : std::nullopt;
+}
+
+bool Unit::isOfPower() const {
+  Factors rest = factors_;
+  const auto perFrequency = std::erase_if(rest, [](const Factor& factor) {
+    return factor == Factor{"Hz", -1} || factor == Factor{"cycles", -1} || factor == Factor{"sample", 1};
+  });
+  if (rest.empty()) return perFrequency > 0 && text_ != "sample";
+  constexpr std::array<std::string_view, 6> watts{"W", "mW", "µW", "nW", "kW", "MW"};
+  const auto even = [](const Factor& factor) { return std::fmod(factor.exponent, 2) == 0; };
+  const bool inWatts = rest[0].exponent == 1 && std::ranges::count(watts, rest[0].symbol) > 0;
+  return (inWatts || (rest[0].exponent > 0 && even(rest[0]))) &&
+         std::all_of(rest.begin() + 1, rest.end(), even);
 }
 
 std::string quantityText(double value, const Unit& unit) {

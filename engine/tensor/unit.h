@@ -7,7 +7,7 @@
 
 namespace td {
 
-/// A product of symbols with whole powers, such as V²/Hz. Symbols are compared as written and never
+/// A product of symbols with powers, such as V²/Hz or V/√Hz. Symbols are compared as written and never
 /// converted. Text that is no such product counts as one symbol.
 class Unit {
  public:
@@ -20,16 +20,19 @@ class Unit {
 
   Unit operator*(const Unit& other) const;
   Unit operator/(const Unit& other) const { return *this * other.power(-1); }
-  Unit power(int exponent) const;
+  Unit power(double exponent) const;
   bool operator==(const Unit& other) const;
 
   /// The size of this unit, if it is one of time or of frequency.
   std::optional<double> inSeconds() const;
   std::optional<double> inHertz() const;
 
+  /// Whether it is watts or a square, perhaps per unit of frequency.
+  bool isOfPower() const;
+
   struct Factor {
     std::string symbol;
-    int exponent;
+    double exponent;
     bool operator==(const Factor&) const = default;
   };
 

@@ -109,7 +109,8 @@ void Evaluator::reset(Node& current) {
     std::vector<Description> inputs;
     for (const Output input : step.inputs) {
       const StepStatus& status = node(input.step).status;
-      if (status.outputs.empty()) std::rethrow_exception(status.error);
+      if (status.outputs.empty() && status.error) std::rethrow_exception(status.error);
+      if (!status.isDescribed()) return;  // It is checked when it runs, once its input has a size.
       inputs.push_back(status.outputs.at(input.index));
     }
     current.status.outputs = infer(*step.operation, inputs, step.arguments, step.device);
@@ -187,6 +188,8 @@ void Evaluator::finish(StepId id, const Results& results, const std::exception_p
   current.lastUse = ++uses_;
   advance({current.dependents.rbegin(), current.dependents.rend()});
   if (!results) return;
+  current.status.outputs.clear();
+  for (const Tensor& tensor : *results) current.status.outputs.push_back(tensor.description());
   for (const Tensor& tensor : *results) cachedAtMost_ += tensor.array().storage()->bytes;
   if (cachedAtMost_ > cacheBytes_) evict();
 }
@@ -197,8 +200,8 @@ void Evaluator::evict() {
   std::vector<Node*> holders;
   std::set<const Storage*> counted;
   for (auto& [id, each] : nodes_) {
-    if (each.step->data) {
-      counted.insert(each.step->data->array().storage().get());
+    if (const std::optional<Tensor>& data = each.step->data) {
+      counted.insert(data->array().storage().get());
     } else if (each.results) {
       holders.push_back(&each);
     }
@@ -245,7 +248,10 @@ StepStatus Evaluator::status(StepId id) const {
 Description Evaluator::describe(Output output) const {
   const std::scoped_lock lock(mutex_);
   const StepStatus& status = node(output.step).status;
-  if (status.outputs.empty()) std::rethrow_exception(status.error);
+  if (!status.isDescribed() && status.error) std::rethrow_exception(status.error);
+  if (!status.isDescribed())
+    throw InputError("the size of {} is not known until it is computed",
+                     literal(node(output.step).step->name));
   if (output.index < 0 || output.index >= std::ssize(status.outputs))
     throw InputError("there is no output {}", output.index);
   return status.outputs[output.index];

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <condition_variable>
 #include <set>
 
@@ -17,8 +18,10 @@ struct StepStatus {
   double elapsed = 0;
   std::exception_ptr error = {};
   std::vector<std::string> warnings = {};
-  /// Empty if the step does not fit its inputs.
+  /// Empty if the step does not fit its inputs, or their size is not known yet.
   std::vector<Description> outputs = {};
+
+  bool isDescribed() const { return !outputs.empty() && std::ranges::all_of(outputs, &Description::isKnown); }
 };
 
 /// Each step after those of its inputs that are among them, and otherwise the oldest first.
@@ -35,7 +38,7 @@ class Evaluator : public std::enable_shared_from_this<Evaluator> {
   void apply(const Steps& changes);
 
   StepStatus status(StepId id) const;
-  /// What the operation will give. Throws the step's error if it does not fit its inputs.
+  /// What the operation will give. Throws if the step does not fit its inputs, or its size is not known yet.
   Description describe(Output output) const;
   /// `id` and all that depends on it.
   std::set<StepId> withDependents(StepId id) const;

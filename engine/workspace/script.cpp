@@ -67,7 +67,7 @@ bool isVariableName(const std::string& name) {
       " False None True and as assert async await break class continue def del elif else except finally for "
       "from "
       "global if import in is lambda nonlocal not or pass raise return try while with yield "
-      "abs bytes float len max min np open print range slice sum td ws ";
+      "abs bytes complex float len max min np open print range slice sum td ws ";
   const auto inWord = [](char character) {
     return isLetter(character) || isDigit(character) || character == '_';
   };
@@ -102,7 +102,11 @@ Line ScriptWriter::addStep(StepId id, bool named) {
   const Step& step = *document_.steps.at(id);
   Items items;
   Arguments arguments = step.arguments;
-  for (const Output input : step.inputs) items.push_back(reference(input));
+  const std::map<std::string, Output> inputs = step.namedInputs();
+  for (const std::string& name : step.operation ? step.operation->inputs : Items()) {
+    items.push_back(inputs.contains(name) ? reference(inputs.at(name))
+                                          : literal(arguments.extract(name).mapped()));
+  }
   if (step.isFile()) items.push_back(literal(arguments.extract("path").mapped()));
   addKeywords(items, step.parameters(), arguments);
   if (!step.device.empty()) items.push_back("device=" + literal(step.device));

@@ -28,6 +28,10 @@ class ScriptWriter {
   std::string reference(StepId id) const;
   std::string reference(Output output) const;
 
+  void forget(StepId id) {
+    std::erase_if(variables_, [id](const auto& variable) { return variable.second == id; });
+  }
+
  private:
   std::string bind(const std::string& name, StepId id);
 

@@ -5,11 +5,18 @@
 namespace td {
 
 Parameters Step::parameters() const {
-  if (operation) return operation->parameters;
+  if (operation) return operation->parametersFor(arguments);
   if (!isFile()) return {};
   Parameters all = openParameters(arguments.at("path").text());
   all.insert(all.begin(), {"path", "File", ParameterType::path, "The file to read."});
   return all;
+}
+
+std::map<std::string, Output> Step::namedInputs() const {
+  std::map<std::string, Output> named;
+  const auto names = operation ? operation->inputsLeftBy(arguments) : std::vector<std::string>();
+  for (std::size_t index = 0; index < names.size(); ++index) named[names[index]] = inputs.at(index);
+  return named;
 }
 
 std::string Step::title() const {

@@ -19,6 +19,7 @@ struct Output {
 struct Step {
   std::string name;
   const Operation* operation = nullptr;
+  /// In the order of the operation, but for those that `arguments` gives as constants.
   std::vector<Output> inputs = {};
   /// Only those that differ from their defaults. For a file, "path" and the options of openFile.
   Arguments arguments = {};
@@ -34,6 +35,7 @@ struct Step {
   std::string nameOfOutput(int index) const {
     return hasSeveralOutputs() ? name + "." + operation->outputs.at(index) : name;
   }
+  std::map<std::string, Output> namedInputs() const;
   /// What `arguments` may hold.
   Parameters parameters() const;
   std::string title() const;

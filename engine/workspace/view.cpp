@@ -103,6 +103,10 @@ ViewPlan::ViewPlan(const Description& data, const Arguments& options) {
                     : std::max<std::int64_t>(std::min(position.integer(), axis.size - 1), 0);
   }
 
+  // A position on an axis that must now be drawn dates from data of another shape.
+  const int shownAxes = std::min(data.rank(), bound.at("kind") == "image" ? 2 : 1);
+  if (data.rank() - std::ssize(at) < shownAxes) at.clear();
+
   AxisList free;
   for (int axis = 0; axis < data.rank(); ++axis) {
     if (axis != x && axis != y && !at.contains(axis)) free.push_back(axis);
@@ -156,7 +160,7 @@ FigureRequest FigureRequest::savedAs(const std::filesystem::path& file, const Ar
   if (dots < 10 || std::ranges::max(sides) / millimetresPerInch * dots > mostPixels) {
     throw InputError("dpi: {:g} is under 10, or makes a side longer than {} pixels", dots, mostPixels);
   }
-  return {data, options, file, sides[0], sides[1], dots};
+  return {data, marks, options, file, sides[0], sides[1], dots};
 }
 
 void setFigureWriter(std::function<void(const FigureRequest&)> writer) {

@@ -53,6 +53,7 @@ inline constexpr double millimetresPerInch = 25.4;
 
 struct FigureRequest {
   Tensor data;
+  Results marks;  ///< Null, or the positions to mark along the lines as its first output.
   Arguments options;
   std::filesystem::path path = {};
   double widthMillimetres = 0;

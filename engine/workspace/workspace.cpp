@@ -93,7 +93,7 @@ void Workspace::record(std::string text, Origin origin) {
 StepId Workspace::add(Step step, Origin origin) {
   const std::scoped_lock lock(mutex_);
   check(step);
-  if (step.operation) step.arguments = withoutDefaults(step.operation->parameters, step.arguments);
+  if (step.operation) step.arguments = withoutDefaults(step.parameters(), step.arguments);
   const bool named = !step.name.empty();
   if (!named) step.name = freeName(step);
   checkName(step.name);
@@ -105,7 +105,7 @@ StepId Workspace::add(Step step, Origin origin) {
 
 ViewId Workspace::plot(View view, Origin origin) {
   const std::scoped_lock lock(mutex_);
-  withContext("plot", [&] { return ViewPlan(evaluator_->describe(view.source), view.options); });
+  withContext("plot", [&] { return ViewPlan(evaluator_->describe(drawnBy(view)), view.options); });
   view.options = withoutDefaults(viewParameters(), view.options);
   const ViewId id{++lastView_};
   commit({{}, {{id, std::make_shared<const View>(std::move(view))}}});
@@ -120,6 +120,24 @@ std::pair<StepId, ViewId> Workspace::addAndPlot(Step step) {
   const ViewId shown = plot(defaultView({id, operation ? operation->mainOutput : 0}), Origin::window);
   past_.back().joinsPrevious = true;
   return {id, shown};
+}
+
+void Workspace::rewire(Step& step, std::map<std::string, Output> inputs, const EditStep& edit) const {
+  for (const auto& [name, input] : edit.inputs) {
+    if (std::ranges::count(step.operation->inputs, name) == 0)
+      throw InputError("{} has no input {}", step.operation->name, literal(name));
+    if (evaluator_->withDependents(edit.id).contains(input.step)) {
+      throw InputError("{}: {} depends on this step, so it cannot be its input", name,
+                       literal(nameOf(input)));
+    }
+    inputs[name] = input;
+    step.arguments.erase(name);
+  }
+  step.inputs.clear();
+  for (const std::string& name : step.operation->inputsLeftBy(step.arguments)) {
+    if (!inputs.contains(name)) throw InputError("{}: give a step or a constant", name);
+    step.inputs.push_back(inputs.at(name));
+  }
 }
 
 void Workspace::edit(const EditStep& edit, Origin origin, const Progress& progress) {
@@ -137,18 +155,9 @@ void Workspace::edit(const EditStep& edit, Origin origin, const Progress& progre
   if (!after.operation && (edit.device || !edit.inputs.empty()))
     throw InputError("{} has no inputs or device to set", literal(before->name));
   after.device = edit.device.value_or(after.device);
-  for (const auto& [name, input] : edit.inputs) {
-    const auto& names = after.operation->inputs;
-    if (std::ranges::count(names, name) == 0)
-      throw InputError("{} has no input {}", after.operation->name, literal(name));
-    if (evaluator_->withDependents(edit.id).contains(input.step)) {
-      throw InputError("{}: {} depends on this step, so it cannot be its input", name,
-                       literal(step(input.step)->name));
-    }
-    after.inputs[std::ranges::find(names, name) - names.begin()] = input;
-  }
   if (!reread) {
     after.arguments = overlaid(after.arguments, edit.arguments);
+    if (after.operation) rewire(after, before->namedInputs(), edit);
     if (!edit.arguments.empty() || !edit.inputs.empty() || edit.device) check(after);
     after.arguments = withoutDefaults(after.parameters(), after.arguments);
     if (after.name == before->name && after.computesSameAs(*before)) return evaluator_->restart(edit.id);
@@ -163,7 +172,7 @@ void Workspace::edit(const EditView& edit, Origin origin) {
   const View after{before->source,
                    withoutDefaults(viewParameters(), overlaid(before->options, edit.options))};
   if (after.options == before->options) return;
-  withContext("plot", [&] { return ViewPlan(evaluator_->describe(after.source), after.options); });
+  withContext("plot", [&] { return ViewPlan(evaluator_->describe(drawnBy(after)), after.options); });
   record(writer_.editView(edit), origin);
   commit({{}, {{edit.id, std::make_shared<const View>(after)}}});
 }
@@ -240,6 +249,11 @@ void Workspace::noteExport(Output output, const std::string& path) {
   record(fmt::format("td.save({}, {})", literal(path), writer_.reference(output)), Origin::window);
 }
 
+void Workspace::shadow(const std::vector<StepId>& ids) {
+  const std::scoped_lock lock(mutex_);
+  for (const StepId id : ids) writer_.forget(id);
+}
+
 Document Workspace::document() const {
   const std::scoped_lock lock(mutex_);
   return document_;
@@ -267,14 +281,24 @@ StepId Workspace::stepNamed(const std::string& name) const {
                    known.empty() ? "" : "; choose " + alternatives(known));
 }
 
+Output Workspace::drawnBy(const View& view) const {
+  const auto source = step(view.source.step);
+  return source->operation && source->operation->marksInput && view.source.index == 0 ? source->inputs[0]
+                                                                                      : view.source;
+}
+
 View Workspace::defaultView(Output output) const {
+  if (const Output drawn = drawnBy({output, {}}); drawn != output)
+    return {output, defaultView(drawn).options};
   const Operation* operation = step(output.step)->operation;
   return {output, operation && output.index == operation->mainOutput ? operation->plotOptions : Arguments()};
 }
 
 FigureRequest Workspace::figure(ViewId id, const std::function<void()>& poll) const {
   const auto shown = view(id);
-  return {.data = evaluator_->wait(shown->source.step, poll)->at(shown->source.index),
+  const Output drawn = drawnBy(*shown);
+  return {.data = evaluator_->wait(drawn.step, poll)->at(drawn.index),
+          .marks = drawn == shown->source ? nullptr : evaluator_->wait(shown->source.step, poll),
           .options = overlaid({{"title", nameOf(shown->source)}}, shown->options)};
 }
 

@@ -44,6 +44,10 @@ class Workspace {
   void noteFigure(ViewId id, const std::string& path);
   void noteExport(Output output, const std::string& path);
 
+  /// Says that the console has other things under the names of these steps, so the trace must not use them as
+  /// variables.
+  void shadow(const std::vector<StepId>& ids);
+
   /// Changes with every edit.
   std::int64_t revision() const { return revision_; }
   Document document() const;
@@ -52,6 +56,8 @@ class Workspace {
   std::shared_ptr<const View> view(ViewId id) const;
   StepId stepNamed(const std::string& name) const;
   std::string nameOf(Output output) const { return step(output.step)->nameOfOutput(output.index); }
+  /// The data that a view draws: its source, or the input that its source marks.
+  Output drawnBy(const View& view) const;
   /// The plot that suits an output.
   View defaultView(Output output) const;
   /// Throws what `add` would.
@@ -80,6 +86,7 @@ class Workspace {
 
   void checkName(const std::string& name) const;
   std::string freeName(const Step& step) const;
+  void rewire(Step& step, std::map<std::string, Output> inputs, const EditStep& edit) const;
   void exchange(Document& entries);
   void commit(Document entries);
   bool travel(History& from, History& to, Origin origin);

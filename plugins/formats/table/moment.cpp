@@ -76,8 +76,10 @@ std::optional<Moment> parseDate(std::string_view text) {
     if (const Digits number = scanner.digits(); number.count > 0) {
       numbers.push_back(number);
       for (const auto* ordinal : {"st", "nd", "rd", "th"}) scanner.take(ordinal);
-    } else if (month != 0 || (month = monthNamed(scanner.word())) == 0) {
-      return std::nullopt;
+    } else {
+      if (month != 0) return std::nullopt;
+      month = monthNamed(scanner.word());
+      if (month == 0) return std::nullopt;
     }
   }
   const auto certain = [](double seconds) { return Moment{seconds, seconds, true}; };

@@ -50,6 +50,15 @@ bool risesOrFalls(const std::vector<double>& values) {
          (strictly(std::less()) || strictly(std::greater()));
 }
 
+/// As an FFT has it: up from zero, and then up from the most negative.
+bool isWrappedFrequency(const Column& column) {
+  std::vector<double> values = column.values;
+  const bool fromZero = values[0] == 0;
+  std::ranges::rotate(values, std::ranges::find_if(values, [](double value) { return value < 0; }));
+  return fromZero && Axis{.name = column.heading.name, .unit = Unit(column.heading.unit)}.isFrequency() &&
+         risesOrFalls(values);
+}
+
 /// Removes the columns that hold no values, and says so where something is lost.
 void keepValueColumns(Columns& columns, const Progress& progress) {
   const std::size_t lastFilled = std::find_if(columns.rbegin(), columns.rend(), [](const Column& each) {
@@ -74,7 +83,7 @@ Columns::iterator indexColumn(Columns& columns, const Value& index, bool hasHead
         columns, [](const Column& each) { return each.kind != Kind::missing && each.kind != Kind::text; });
     const bool coordinates = withValues > 1 &&
                              (first->kind == Kind::moment || (first->kind == Kind::number && hasHeader)) &&
-                             risesOrFalls(first->values);
+                             (risesOrFalls(first->values) || isWrappedFrequency(*first));
     return coordinates || !first->labels.empty() ? first : columns.end();
   }
   const auto found = std::ranges::find_if(columns, [&](const Column& each) {

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "engine/ops/segments.h"
+
+namespace td {
+
+/// For `count` segments from `first`, each quantity to average as (batch…, segments, bins).
+/// The first depends on every input.
+using BlockTerms = std::function<std::vector<Array>(std::int64_t first, std::int64_t count)>;
+/// Makes the call's result from the average of each quantity, as (batch…, bins).
+using Finish = std::function<Array(const std::vector<Array>& averages)>;
+
+/// Combines all segments by the call's `average`, by default the mean, and streams the estimate as it
+/// settles. The median is of real and imaginary parts apart, and corrected for its bias, as in SciPy.
+Array averaged(const Call& call, const Segments& segments, const BlockTerms& terms, const Finish& finish);
+
+/// Counts the bad samples in a warning, if any reached `result`. That saves a pass over a good recording.
+void warnIfSpoiled(const Call& call, const Array& result);
+
+}  // namespace td

@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <bit>
+
+#include "engine/ops/families.h"
+#include "engine/ops/padding.h"
+#include "engine/ops/signals.h"
+
+namespace td {
+namespace {
+
+/// The part of the full result that `mode` keeps: its first position and its length.
+std::pair<std::int64_t, std::int64_t> keptPart(const Request& request, const Signals& signals) {
+  const auto [x, y] = std::pair(signals.sampled[0].size, signals.sampled[1].size);
+  if (request["mode"] == "same") return {(y - 1) / 2, x};
+  if (request["mode"] == "valid") return {std::min(x, y) - 1, std::abs(x - y) + 1};
+  return {0, x + y - 1};
+}
+
+Description describe(const Request& request, bool correlation) {
+  const Signals signals(request);
+  signals.rate();
+  const Axis& x = signals.sampled[0];
+  const Axis& y = signals.sampled[1];
+  if (x.samplingInterval() * y.samplingInterval() < 0)
+    throw InputError("one axis rises and the other falls; reverse one signal");
+  const auto [first, length] = keptPart(request, signals);
+  const double startOfY = y.coordinate(0) * x.samplingInterval() / y.samplingInterval();  // In the unit of x.
+  Axis along{.name = correlation ? "lag" : (x.name.empty() ? y.name : x.name),
+             .size = length,
+             .unit = x.unit,
+             .base = x.coordinate(0) + (correlation ? -startOfY : startOfY),
+             .spacing = x.samplingInterval(),
+             .first = first - (correlation ? y.size - 1 : 0)};
+  // A kernel that does not say where it lies is taken as centred when the signal keeps its length.
+  if (!correlation && request["mode"] == "same" && !signals.calibrated[1]) along = x;
+  if (!correlation && !signals.calibrated[0] && !signals.calibrated[1])
+    along = {.name = along.name, .size = length};
+
+  Description output = signals.describe(request, along, signals.type);
+  output.unit = request.inputs[0].unit * request.inputs[1].unit;
+  if (correlation) output.attributes["kind"] = "power";
+  return output;
+}
+
+/// The next length of the form 2ᵃ, 3·2ᵃ or 5·2ᵃ, all of which are quick to transform.
+std::int64_t quickLength(std::int64_t least) {
+  const auto power = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(least)));
+  for (const std::int64_t eighths : {5, 6}) {
+    if (power / 8 * eighths >= least) return power / 8 * eighths;
+  }
+  return power;
+}
+
+Array convolved(const Call& call, bool correlation) {
+  const Backend& backend = call.backend;
+  const Signals signals(call);
+  warnOfNonFiniteSamples(call, "and so is all of each line that includes one");
+  const std::int64_t padded = quickLength(signals.sampled[0].size + signals.sampled[1].size - 1);
+  Array kernel = signals.lines(call, 1);
+  for (int axis = 0; axis + 1 < kernel.rank(); ++axis) {  // One kernel for many lines is transformed once.
+    if (kernel.stride(axis) == 0)
+      kernel = kernel.sliced(axis, 0, std::min<std::int64_t>(kernel.extent(axis), 1));
+  }
+  if (correlation) {
+    const MutableArray mirrored = backend.copyOf(kernel.flipped(-1), signals.type, call.progress.quiet());
+    backend.map(Unary::conjugate, mirrored, mirrored, call.progress.quiet());
+    kernel = mirrored;
+  }
+  const MutableArray product =
+      transformOfLines(backend, signals.lines(call), padded, signals.type, call.progress.part(0, 0.35));
+  backend.map(Binary::multiply, product,
+              transformOfLines(backend, kernel, padded, signals.type, call.progress.part(0.35, 0.65)),
+              product, call.progress.quiet());
+  const Array full = linesOfTransform(backend, product, padded, signals.type, 1 / static_cast<double>(padded),
+                                      call.progress.part(0.65, 1));
+  const auto [first, length] = keptPart(call, signals);
+  return signals.arranged(
+      backend.copyOf(full.sliced(-1, first, length), signals.type, call.progress.quiet()));
+}
+
+}  // namespace
+
+void addConvolutions(OperationRegistry& registry) {
+  for (const bool correlation : {false, true}) {
+    registry.add({
+        .name = correlation ? "correlate" : "convolve",
+        .title = correlation ? "Correlate" : "Convolve",
+        .menu = "Signal",
+        .description =
+            correlation
+                ? "The sum of x(t + lag)·conj(y(t)), by FFT. It peaks at the lag by which x is later than y."
+                : "The sum of x(t − τ)·y(τ), by FFT.",
+        .inputs = {"x", "y"},
+        .parameters = {{"mode",
+                        "Keep",
+                        ParameterType::choice,
+                        "All of it, the length of x, or only where the two overlap fully.",
+                        "full",
+                        {"full", "same", "valid"}},
+                       axisParameter(),
+                       rateParameter()},
+        .stepName = correlation ? "correlation" : "convolved",
+        .infer =
+            [correlation](const Request& request) { return std::vector{describe(request, correlation)}; },
+        .run = [correlation](const Call& call) { return std::vector{convolved(call, correlation)}; },
+    });
+  }
+}
+
+}  // namespace td

@@ -1,0 +1,179 @@
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "engine/base/memory.h"
+#include "engine/ops/families.h"
+#include "engine/ops/fourier_axes.h"
+#include "engine/ops/signals.h"
+
+namespace td {
+namespace {
+
+using Complex = std::complex<double>;
+constexpr std::int64_t highestOrder = 64;
+
+/// (b0 + b1·z⁻¹ + b2·z⁻²) / (1 + a1·z⁻¹ + a2·z⁻²)
+struct Section {
+  double b0, b1, b2, a1, a2;
+};
+
+/// The digital section with two analogue poles, or with one if `second` is absent. `zeros` is its numerator,
+/// which is scaled for a gain of 1 at `passed`: one overall gain would underflow in a narrow band of high
+/// order.
+Section sectionFrom(Complex first, std::optional<Complex> second, std::array<double, 3> zeros,
+                    Complex passed) {
+  const auto bilinear = [](Complex pole) { return (1.0 + pole) / (1.0 - pole); };
+  const Complex one = bilinear(first);
+  const Complex other = second ? bilinear(*second) : 0;
+  const double gain =
+      std::abs((passed - one) * (passed - other) / ((zeros[0] * passed + zeros[1]) * passed + zeros[2]));
+  return {gain * zeros[0], gain * zeros[1], gain * zeros[2], -(one + other).real(), (one * other).real()};
+}
+
+/// The least resonant section first. Edges are fractions of the sample rate, and 0 where there is none.
+std::vector<Section> design(std::int64_t order, double lowEdge, double highEdge) {
+  const double low = std::tan(std::numbers::pi * lowEdge);
+  const double high = std::tan(std::numbers::pi * highEdge);
+  std::vector<Section> sections;
+  for (std::int64_t step = 1 - order % 2; step < order; step += 2) {
+    const Complex prototype =
+        -std::polar(1.0, std::numbers::pi * static_cast<double>(step) / static_cast<double>(2 * order));
+    if (low > 0 && high > 0) {
+      const Complex half = prototype * (high - low) / 2.0;
+      const Complex spread = std::sqrt(half * half - low * high);
+      const Complex centre = std::polar(1.0, 2 * std::atan(std::sqrt(low * high)));
+      if (step == 0) {
+        sections.push_back(sectionFrom(half + spread, half - spread, {1, 0, -1}, centre));
+        continue;
+      }
+      // Each pair of poles takes the zeros nearer to it, which keeps rounding small in a wide band.
+      const auto [lower, upper] = std::minmax({half + spread, half - spread}, [](Complex one, Complex other) {
+        return std::abs(one) < std::abs(other);
+      });
+      sections.push_back(sectionFrom(upper, std::conj(upper), {1, 2, 1}, centre));
+      sections.push_back(sectionFrom(lower, std::conj(lower), {1, -2, 1}, centre));
+      continue;
+    }
+    const double side = high > 0 ? 1 : -1;
+    const Complex pole = prototype * std::max(low, high);
+    sections.push_back(step == 0 ? sectionFrom(pole, std::nullopt, {1, side, 0}, side)
+                                 : sectionFrom(pole, std::conj(pole), {1, 2 * side, 1}, side));
+  }
+  return sections;
+}
+
+/// Filters in place, in either direction. With `settled`, as if the first sample had always been there.
+template <class Iterator>
+void filter(const std::vector<Section>& sections, Iterator begin, Iterator end, bool settled,
+            const Progress& progress) {
+  std::vector<std::array<double, 2>> states;
+  double level = settled ? *begin : 0;
+  for (const auto& [b0, b1, b2, a1, a2] : sections) {
+    const double next = level * (b0 + b1 + b2) / (1 + a1 + a2);
+    states.push_back({next - b0 * level, b2 * level - a2 * next});
+    level = next;
+  }
+  for (Iterator sample = begin; sample != end; ++sample) {
+    if ((sample - begin) % (1 << 16) == 0) progress.check();
+    for (std::size_t index = 0; index < sections.size(); ++index) {
+      const auto& [b0, b1, b2, a1, a2] = sections[index];
+      auto& state = states[index];
+      const double input = std::exchange(*sample, b0 * *sample + state[0]);
+      state = {b1 * input - a1 * *sample + state[1], b2 * input - a2 * *sample};
+    }
+  }
+}
+
+/// The samples mirrored through each end before filtering both ways: three times the filter's length, as in
+/// SciPy.
+std::int64_t paddingFor(const Request& request) {
+  return 3 * (request["order"].integer() * (request["low"].isNone() || request["high"].isNone() ? 1 : 2) + 1);
+}
+
+Description describeFiltered(const Request& request) {
+  const Signals signals(request);
+  const Unit unit = frequencyUnit(signals.sampled[0]);
+  const Value& low = request["low"];
+  const Value& high = request["high"];
+  if (low.isNone() && high.isNone())
+    throw InputError("give low, high or both: the edges of the band that passes");
+  for (const char* edge : {"low", "high"}) {
+    if (request[edge].isNone()) continue;
+    const std::string given = quantityText(request[edge].real(), unit);
+    if (request[edge].real() >= signals.rate() / 2)
+      throw InputError("{}: {} is not below the Nyquist frequency of {}", edge, given,
+                       quantityText(signals.rate() / 2, unit));
+    // Below this, the poles are too near 1 for double precision to place them.
+    if (request[edge].real() < 1e-7 * signals.rate())
+      throw InputError("{}: {} is under a ten-millionth of the sample rate; resample first", edge, given);
+  }
+  if (!low.isNone() && !high.isNone() && low.real() >= high.real())
+    throw InputError("low: {:g} must be below high, which is {:g}", low.real(), high.real());
+  if (request["order"].integer() > highestOrder)
+    throw InputError("order: must be at most {}, not {}", highestOrder, request["order"].integer());
+  if (request["zero_phase"].boolean() && signals.length() <= paddingFor(request)) {
+    throw InputError("this order needs more than {} samples to filter both ways, and there are {}",
+                     paddingFor(request), signals.length());
+  }
+  return signals.describe(request, signals.sampled[0], signals.type);
+}
+
+Array filtered(const Call& call) {
+  const Signals signals(call);
+  warnOfNonFiniteSamples(call, "and the filter spreads each along its line");
+  const auto edge = [&](const char* name) {
+    return call[name].isNone() ? 0 : call[name].real() / signals.rate();
+  };
+  const std::vector<Section> sections = design(call["order"].integer(), edge("low"), edge("high"));
+  const bool bothWays = call["zero_phase"].boolean();
+  const std::int64_t padding = bothWays ? paddingFor(call) : 0;
+  const std::int64_t length = signals.length();
+  return mapLines(call, signals, length, [&](std::span<const double> input, std::span<double> output) {
+    const Buffer buffer(bytesFor<double>(length + 2 * padding));
+    const std::span line(buffer.data<double>(), length + 2 * padding);
+    std::ranges::copy(input, line.begin() + padding);
+    for (std::int64_t distance = 1; distance <= padding; ++distance) {
+      line[padding - distance] = 2 * input.front() - input[distance];
+      line[padding + length - 1 + distance] = 2 * input.back() - input[length - 1 - distance];
+    }
+    filter(sections, line.begin(), line.end(), bothWays, call.progress);
+    if (bothWays) filter(sections, line.rbegin(), line.rend(), true, call.progress);
+    std::ranges::copy(line.subspan(padding, length), output.begin());
+  });
+}
+
+/// A round tenth of the sample rate.
+Arguments someLowPass(const Description& input) {
+  const double tenth = binSpacing(input.axes[signalAxis(input, {})], 10);
+  const double decade = std::pow(10, std::floor(std::log10(tenth)));
+  return {{"high", std::round(tenth / decade) * decade}};
+}
+
+}  // namespace
+
+void addFilters(OperationRegistry& registry) {
+  using enum ParameterType;
+  registry.add({
+      .name = "butterworth",
+      .title = "Butterworth filter",
+      .menu = "Signal",
+      .description =
+          "Passes the band from low to high. At its edges the gain is −3 dB, or −6 dB with zero phase.",
+      .parameters =
+          {{"low", "Pass above", positiveReal, "The lower edge. Without it, this is a low-pass filter."},
+           {"high", "Pass below", positiveReal, "The upper edge. Without it, this is a high-pass filter."},
+           {"order", "Order", integer, "The slope beyond each edge is 6 dB per octave times this.", 4, {}, 1},
+           {"zero_phase", "Zero phase", boolean,
+            "Filter forwards and then backwards, so that nothing is delayed.", true},
+           axisParameter(),
+           rateParameter()},
+      .stepName = "filtered",
+      .hostOnly = true,
+      .suggest = someLowPass,
+      .infer = [](const Request& request) { return std::vector{describeFiltered(request)}; },
+      .run = [](const Call& call) { return std::vector{filtered(call)}; },
+  });
+}
+
+}  // namespace td

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/base/memory.h"
+
+namespace td {
+
+/// The exact median of each column of a table that is too long to keep. It takes the rows several times, and
+/// each time narrows every column down by one more byte of its values, until few enough are left to sort.
+class MedianFinder {
+ public:
+  MedianFinder(std::int64_t rows, std::int64_t columns);
+
+  /// Rows one after another. Every pass must give the same ones.
+  void add(const double* values, std::int64_t rows);
+  /// Returns whether the medians are known; if not, the rows are needed again.
+  bool endPass();
+  /// NaN for a column that holds one.
+  const std::vector<double>& medians() const { return medians_; }
+
+ private:
+  /// The hunt for the value of one rank in one column.
+  struct Search {
+    std::int64_t rank;        ///< Among the candidates.
+    std::int64_t candidates;  ///< 0 once the value is found.
+    std::uint64_t prefix = 0;
+    int knownBits = 0;
+    int collected = 0;
+  };
+
+  std::uint64_t* slotsOf(std::size_t search) const;
+  void narrow(Search& search, std::uint64_t* slots) const;
+
+  std::int64_t slotsEach_;
+  std::size_t middles_;  ///< Two for an even number of rows.
+  /// For each search, a count for each value of the next byte, or the candidates themselves.
+  Buffer slots_;
+  std::vector<Search> searches_;
+  std::vector<double> medians_;
+};
+
+}  // namespace td

@@ -1,0 +1,184 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "engine/base/literal.h"
+#include "engine/base/parallel.h"
+#include "engine/ops/families.h"
+#include "engine/ops/signals.h"
+#include "engine/tensor/host_copy.h"
+
+namespace td {
+namespace {
+
+using Line = std::span<const double>;
+
+struct Peak {
+  std::int64_t left;  ///< The first and last sample of its top, which may be flat.
+  std::int64_t right;
+  double height;
+  double prominence = 0;
+  double position = 0;
+
+  std::int64_t middle() const { return (left + right) / 2; }
+};
+
+std::vector<Peak> localMaxima(Line line) {
+  std::vector<Peak> peaks;
+  for (std::int64_t left = 1, right = 1; left + 1 < std::ssize(line); left = ++right) {
+    while (right + 2 < std::ssize(line) && line[right + 1] == line[left]) ++right;
+    if (line[left - 1] < line[left] && line[right + 1] < line[left])
+      peaks.push_back({left, right, line[left]});
+  }
+  return peaks;
+}
+
+/// For each peak, the lowest sample before a higher one or a NaN, looking back along `step`. One pass, with a
+/// stack of the summits that are still unsurpassed.
+template <class Iterator>
+std::vector<double> basesOf(Line line, Iterator peak, Iterator end, std::int64_t step) {
+  struct Summit {
+    double height;
+    double lowestBefore;
+  };
+  std::vector<Summit> summits;
+  std::vector<double> bases;
+  for (std::int64_t index = step > 0 ? 0 : std::ssize(line) - 1; peak != end; index += step) {
+    double lowest = line[index];
+    for (; !summits.empty() && summits.back().height <= line[index]; summits.pop_back())
+      lowest = std::min(lowest, summits.back().lowestBefore);
+    summits.push_back({line[index], lowest});
+    if (index != peak->middle()) continue;
+    bases.push_back(lowest);
+    ++peak;
+  }
+  return bases;
+}
+
+/// Higher peaks put out the lower ones that are fewer than `distance` samples away.
+void thinOut(std::vector<Peak>& peaks, std::int64_t distance) {
+  std::ranges::stable_sort(peaks, std::greater(), &Peak::height);
+  std::map<std::int64_t, Peak> kept;
+  for (const Peak& peak : peaks) {
+    const auto near = kept.upper_bound(peak.middle() - distance);
+    if (near == kept.end() || near->first - peak.middle() >= distance) kept.emplace(peak.middle(), peak);
+  }
+  peaks.clear();
+  for (const auto& [middle, peak] : kept) peaks.push_back(peak);
+}
+
+/// The top of the parabola through the peak and its neighbours. A windowed tone is nearly a Gaussian, which
+/// is a parabola in the logarithms.
+double interpolatedPosition(const Peak& peak, Line line, const Axis& axis, bool spectrum) {
+  if (peak.left != peak.right) return (axis.coordinate(peak.left) + axis.coordinate(peak.right)) / 2;
+  std::array heights{line[peak.left - 1], peak.height, line[peak.left + 1]};
+  // Neighbours at the level of rounding are not the peak's flanks, and their logarithms are noise.
+  if (spectrum && std::min(heights[0], heights[2]) > 1e-5 * peak.height)
+    std::ranges::transform(heights, heights.begin(), [](double each) { return std::log(each); });
+  const double centre = axis.coordinate(peak.left);
+  const double before = axis.coordinate(peak.left - 1) - centre;
+  const double after = axis.coordinate(peak.left + 1) - centre;
+  const double rise = (heights[1] - heights[0]) * after;
+  const double fall = (heights[1] - heights[2]) * before;
+  const double offset = (rise * after - fall * before) / (2 * (rise - fall));
+  return centre + (std::isfinite(offset) ? offset : 0);
+}
+
+/// The conditions apply in SciPy's order.
+std::vector<Peak> peaksOf(Line line, const Request& request, const Axis& axis) {
+  std::vector<Peak> peaks = localMaxima(line);
+  const auto require = [&](const char* name, double Peak::* measure) {
+    if (!request[name].isNone())
+      std::erase_if(peaks,
+                    [&, least = request[name].real()](const Peak& peak) { return peak.*measure < least; });
+  };
+  require("height", &Peak::height);
+  if (!request["distance"].isNone()) thinOut(peaks, request["distance"].integer());
+  const std::vector<double> left = basesOf(line, peaks.begin(), peaks.end(), 1);
+  const std::vector<double> right = basesOf(line, peaks.rbegin(), peaks.rend(), -1);
+  for (std::size_t index = 0; index < peaks.size(); ++index) {
+    peaks[index].prominence = peaks[index].height - std::max(left[index], right[peaks.size() - 1 - index]);
+  }
+  require("prominence", &Peak::prominence);
+  if (const Value& count = request["count"]; !count.isNone() && count.integer() < std::ssize(peaks)) {
+    std::ranges::stable_sort(peaks, std::greater(), &Peak::prominence);
+    peaks.resize(count.integer());
+    std::ranges::sort(peaks, {}, &Peak::left);
+  }
+  const bool spectrum = axis.isFrequency() && !request.inputs[0].isLevel();
+  for (Peak& peak : peaks) peak.position = interpolatedPosition(peak, line, axis, spectrum);
+  return peaks;
+}
+
+std::vector<Description> describePeaks(const Request& request) {
+  const Signals signals(request, Prefer::frequency);
+  const Axis& axis = signals.sampled[0];
+  if (isComplex(signals.type)) throw InputError("complex values have no order; take abs first");
+  if (axis.direction() == 0)
+    throw InputError("axis {} is not in order; fftshift puts a spectrum in order", literal(axis.name));
+  const Description height = signals.describe(request, {.name = "peak", .size = unknownExtent}, signals.type);
+  return {{.type = DType::float64, .axes = height.axes, .unit = axis.unit}, height, height};
+}
+
+std::vector<Array> findPeaks(const Call& call) {
+  const Signals signals(call, Prefer::frequency);
+  warnOfNonFiniteSamples(call, "and no peak is found beside a NaN");
+  const Array lines = call.backend.loadPacked(signals.lines(call), DType::float64, call.progress.quiet());
+  std::vector<std::vector<Peak>> found(lines.size() / signals.length());
+  parallelFor(std::ssize(found), [&](std::int64_t line) {
+    call.progress.check();
+    found[line] =
+        peaksOf({lines.data<double>() + line * signals.length(), static_cast<std::size_t>(signals.length())},
+                call, signals.sampled[0]);
+  });
+  std::int64_t most = 0;
+  for (const std::vector<Peak>& peaks : found) most = std::max(most, std::ssize(peaks));
+
+  std::vector<Array> columns;
+  for (const auto measure : {&Peak::position, &Peak::height, &Peak::prominence}) {
+    const MutableArray column = allocateOnHost(signals.batchShape({most}), DType::float64);
+    call.backend.fill(column, std::numeric_limits<double>::quiet_NaN(), call.progress.quiet());
+    for (std::int64_t line = 0; line < std::ssize(found); ++line)
+      std::ranges::transform(found[line], column.data<double>() + line * most, measure);
+    columns.push_back(signals.arranged(
+        call.backend.load(column, call.outputs[columns.size()].type, call.progress.quiet())));
+  }
+  return columns;
+}
+
+}  // namespace
+
+void addPeaks(OperationRegistry& registry) {
+  using enum ParameterType;
+  registry.add({
+      .name = "find_peaks",
+      .title = "Find peaks",
+      .menu = "Signal",
+      .description =
+          "The local maxima, in the order of the axis: where each lies between the samples, its highest "
+          "sample, "
+          "and how far that stands above its surroundings. Lines with fewer peaks than others end in NaN.",
+      .parameters =
+          {{"height", "Least height", real, "In the unit of the values, not in the plot's decibels."},
+           {"distance",
+            "Least distance",
+            integer,
+            "In samples. Of two nearer peaks, the higher stays.",
+            {},
+            {},
+            1},
+           {"prominence", "Least prominence", real, "In the unit of the values."},
+           {"count", "Most peaks", integer, "Keep only this many of the most prominent.", {}, {}, 1},
+           axisParameter(),
+           rateParameter()},
+      .outputs = {"position", "height", "prominence"},
+      .stepName = "peaks",
+      .hostOnly = true,
+      .marksInput = true,
+      .suggest = [](const Description&) { return Arguments{{"count", 8}}; },
+      .infer = describePeaks,
+      .run = findPeaks,
+  });
+}
+
+}  // namespace td

@@ -1,0 +1,313 @@
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "engine/base/literal.h"
+#include "engine/base/memory.h"
+#include "engine/ops/families.h"
+#include "engine/ops/fourier_axes.h"
+#include "engine/ops/padding.h"
+#include "engine/ops/signals.h"
+#include "engine/ops/window.h"
+
+namespace td {
+namespace {
+
+/// Straight lines between samples, from the coordinates of one axis to those of another in the same unit.
+class Interpolation {
+ public:
+  Interpolation(const Axis& from, const Axis& to, double scale) : room_(bytesFor<Place>(to.size)) {
+    const std::vector<std::int64_t> order = from.risingOrder();
+    const auto coordinate = [&](std::int64_t index) { return from.coordinate(index); };
+    const double slack = 1e-9 * (coordinate(order.back()) - coordinate(order.front()));
+    places_.reserve(to.size);
+    for (std::int64_t index = 0; index < to.size; ++index) {
+      const double wanted = to.coordinate(index) * scale;
+      outside +=
+          wanted < coordinate(order.front()) - slack || wanted > coordinate(order.back()) + slack ? 1 : 0;
+      const auto after = std::ranges::upper_bound(order, wanted, {}, coordinate);
+      Place place{after == order.begin() ? order.front() : after[-1],
+                  after == order.end() ? order.back() : *after, 0};
+      if (place.before != place.after)
+        place.share =
+            (wanted - coordinate(place.before)) / (coordinate(place.after) - coordinate(place.before));
+      places_.push_back(place);
+    }
+  }
+
+  void operator()(std::span<const double> input, std::span<double> output) const {
+    std::ranges::transform(places_, output.begin(), [&](const Place& place) {
+      const double before = input[place.before];
+      return place.share == 0 ? before : before + place.share * (input[place.after] - before);
+    });
+  }
+
+  /// How many of the new coordinates lie beyond the old.
+  std::int64_t outside = 0;
+
+ private:
+  struct Place {
+    std::int64_t before;
+    std::int64_t after;
+    double share;
+  };
+  Reservation room_;
+  std::vector<Place> places_;
+};
+
+/// The axis that interp works along, and the one that it gives.
+struct Target {
+  explicit Target(const Request& request) : source{request.inputs[0]}, signals({source, request.arguments}) {
+    const Axis& from = signals.sampled[0];
+    const Description& onto = request.inputs[1];
+    const bool shared = !from.name.empty() && std::ranges::count(onto.axes, from.name, &Axis::name) > 0;
+    axis = onto.axes[shared ? onto.axisIndex(from.name)
+                            : signalAxis(onto, {}, from.isFrequency() ? Prefer::frequency : Prefer::time)];
+    if (request["onto"].isNone() && !axis.isCalibrated())
+      throw InputError("onto: its axis has no coordinates; calibrate it, or give them as a list");
+    if (axis.name.empty()) axis.name = from.name;
+    if (axis.unit.empty()) axis.unit = from.unit;
+    if (from.unit.empty() || axis.unit == from.unit) return;
+    if (!(from.unit.inSeconds() && axis.unit.inSeconds()) && !(from.unit.inHertz() && axis.unit.inHertz())) {
+      throw InputError("onto: its axis is in {}, and that of the input in {}", axis.unit.text(),
+                       from.unit.text());
+    }
+    scale = sizeOfUnit(axis.unit) / sizeOfUnit(from.unit);
+  }
+
+  std::vector<Description> source;
+  Signals signals;
+  Axis axis;
+  double scale = 1;
+};
+
+Description describeInterpolated(const Request& request) {
+  const Target target(request);
+  return target.signals.describe(request, target.axis, target.signals.type);
+}
+
+Array interpolated(const Call& call) {
+  const Target target(call);
+  const Interpolation interpolation(target.signals.sampled[0], target.axis, target.scale);
+  if (interpolation.outside > 0) {
+    call.progress.warn(
+        fmt::format("{} of the {} new coordinates lie outside the input, and take the value at its end",
+                    interpolation.outside, target.axis.size));
+  }
+  return mapLines(call, target.signals, target.axis.size, std::cref(interpolation));
+}
+
+struct Ratio {
+  std::int64_t up = 1;
+  std::int64_t down = 1;
+};
+
+/// The simplest fraction that is `value` to rounding, or else the nearest with small terms.
+Ratio fractionFor(double value) {
+  constexpr double largestTerm = 1 << 16;
+  if (value > largestTerm || value < 1 / largestTerm)
+    throw InputError("fs: the rate can change by a factor of {} at most, not {:g}", largestTerm,
+                     std::max(value, 1 / value));
+  std::array<double, 2> older{0, 1};
+  std::array<double, 2> best{1, 0};
+  for (double rest = value; std::abs(best[0] - value * best[1]) > 1e-12 * best[0] || best[1] == 0;
+       rest = 1 / (rest - std::floor(rest))) {
+    const std::array next{std::floor(rest) * best[0] + older[0], std::floor(rest) * best[1] + older[1]};
+    if (std::max(next[0], next[1]) > largestTerm) break;
+    older = std::exchange(best, next);
+  }
+  return {static_cast<std::int64_t>(best[0]), static_cast<std::int64_t>(best[1])};
+}
+
+struct Resampling {
+  // Here `fs` is the new rate, which Signals must not take for the present one.
+  explicit Resampling(const Request& request)
+      : arguments{{"axis", request["axis"]}}, signals({request.inputs, arguments}), even(signals.sampled[0]) {
+    const Value& count = request["num"];
+    const Value& rate = request["fs"];
+    if (!count.isNone() && !rate.isNone()) throw InputError("fs: cannot go with num");
+    if (even.direction() == 0)
+      throw InputError("axis {} is not in order; interp takes any order", literal(even.name));
+    gridded = even.uneven && (!even.uneven->interval || (count.isNone() && rate.isNone()));
+    if (gridded) putOnGrid();
+
+    double stretch = 1;
+    std::int64_t length = even.size;
+    if (!count.isNone()) {
+      length = count.integer();
+      stretch = static_cast<double>(even.size) / static_cast<double>(length);
+    } else if (!rate.isNone()) {
+      if (!even.isCalibrated())
+        throw InputError("fs: is the new rate, and the input has none; calibrate it, or give num");
+      ratio = fractionFor(rate.real() / binSpacing(even, 1));
+      length = (elementCount({even.size, ratio.up}) - 1) / ratio.down + 1;
+      stretch = static_cast<double>(ratio.down) / static_cast<double>(ratio.up);
+    }
+    result = {.name = even.name,
+              .size = length,
+              .unit = even.unit,
+              .base = even.coordinate(0),
+              .spacing = even.samplingInterval() * stretch};
+  }
+
+  /// At the usual step, so that the samples between the gaps stay where they are.
+  void putOnGrid() {
+    std::vector<double> steps = even.coordinates();
+    std::adjacent_difference(steps.begin(), steps.end(), steps.begin());
+    steps.erase(steps.begin());
+    std::erase(steps, 0.0);
+    if (steps.empty()) throw InputError("all coordinates of axis {} are the same", literal(even.name));
+    std::ranges::sort(steps, {}, [](double step) { return std::abs(step); });
+    const double usual = steps[(steps.size() - 1) / 2];
+    // Counting each step in whole usual ones keeps jitter and the rounding of text from adding up.
+    double intervals = 0;
+    for (const double step : steps) intervals += std::round(step / usual);
+    if (even.uneven->interval) intervals = static_cast<double>(even.size - 1);
+    requireWithinMemoryLimit(8 * intervals);
+    even = {.name = even.name,
+            .size = static_cast<std::int64_t>(intervals) + 1,
+            .unit = even.unit,
+            .base = even.coordinate(0),
+            .spacing = (even.coordinate(even.size - 1) - even.coordinate(0)) / intervals};
+  }
+
+  Arguments arguments;
+  Signals signals;
+  Axis even;
+  bool gridded = false;
+  Ratio ratio;
+  Axis result;
+};
+
+/// Keeps the frequencies that both lengths can hold.
+Array byFourier(const Call& call, const Array& lines, std::int64_t length, DType type) {
+  const Backend& backend = call.backend;
+  const Progress quiet = call.progress.quiet();
+  const std::int64_t before = lines.extent(-1);
+  const std::int64_t shared = std::min(before, length);
+  const Array from = transformOfLines(backend, lines, before, type, call.progress.part(0, 0.5));
+  const MutableArray to =
+      backend.allocate(withExtent(from.shape(), -1, isComplex(type) ? length : length / 2 + 1), from.type());
+  backend.fill(to, 0, quiet);
+  backend.copy(from.sliced(-1, 0, shared / 2 + 1), to.sliced(-1, 0, shared / 2 + 1), quiet);
+  // An even length's Nyquist bin stands for both signs: it is split on the way up, and gathered on the way
+  // down.
+  const bool split = shared % 2 == 0 && length != before;
+  if (isComplex(type)) {
+    const std::int64_t negative = (shared - 1) / 2 + (split ? 1 : 0);
+    const MutableArray target = to.sliced(-1, length - negative, negative);
+    backend.map(Binary::add, target, from.sliced(-1, before - negative, negative), target, quiet);
+  }
+  if (split && (length > before || !isComplex(type))) {
+    const MutableArray nyquist = to.sliced(-1, shared / 2, isComplex(type) ? 2 : 1, length - shared);
+    backend.map(Binary::multiply, nyquist, length > before ? 0.5 : 2.0, nyquist, quiet);
+  }
+  return linesOfTransform(backend, to, length, type, 1 / static_cast<double>(before),
+                          call.progress.part(0.5, 1));
+}
+
+/// SciPy's low-pass for resample_poly: a sinc of ten lobes each way, under a Kaiser window.
+std::vector<double> polyphaseTaps(Ratio ratio) {
+  const std::int64_t slower = std::max(ratio.up, ratio.down);
+  const std::int64_t half = 10 * slower;
+  std::vector<double> taps = Window(Value::List{"kaiser", 5}).weights(2 * half);
+  taps.push_back(taps.front());
+  for (std::int64_t index = 0; index <= 2 * half; ++index) {
+    const double angle = std::numbers::pi * static_cast<double>(index - half) / static_cast<double>(slower);
+    if (index != half) taps[index] *= std::sin(angle) / angle;
+  }
+  const double gain = static_cast<double>(ratio.up) / std::accumulate(taps.begin(), taps.end(), 0.0);
+  for (double& tap : taps) tap *= gain;
+  return taps;
+}
+
+void byPolyphase(const std::vector<double>& taps, Ratio ratio, std::span<const double> input,
+                 std::span<double> output, const Progress& progress) {
+  const std::int64_t half = std::ssize(taps) / 2;
+  for (std::int64_t index = 0; index < std::ssize(output); ++index) {
+    if (index % 256 == 0) progress.check();
+    const std::int64_t reach = index * ratio.down + half;
+    double sum = 0;
+    std::int64_t sample = std::min(reach / ratio.up, std::ssize(input) - 1);
+    for (std::int64_t tap = reach - sample * ratio.up; sample >= 0 && tap <= 2 * half;
+         --sample, tap += ratio.up)
+      sum += taps[tap] * input[sample];
+    output[index] = sum;
+  }
+}
+
+Array resampled(const Call& call) {
+  const Resampling plan(call);
+  const Signals& signals = plan.signals;
+  warnOfNonFiniteSamples(call, call["num"].isNone() ? "and so are the new samples near each"
+                                                    : "and so is all of each line that includes one");
+  std::optional<Interpolation> grid;
+  if (plan.gridded) grid.emplace(signals.sampled[0], plan.even, 1);
+  if (plan.even.size > signals.length()) {
+    call.progress.warn(fmt::format("straight lines bridge the gaps, with {} more samples than the {} given",
+                                   plan.even.size - signals.length(), signals.length()));
+  }
+  if (!call["num"].isNone()) {
+    const Array lines =
+        grid ? mapLines(call, signals, plan.even.size, std::cref(*grid)).withAxisMoved(signals.position, -1)
+             : signals.lines(call);
+    return signals.arranged(byFourier(call, lines, plan.result.size, signals.type));
+  }
+  const std::vector<double> taps =
+      plan.ratio.up == plan.ratio.down ? std::vector{1.0} : polyphaseTaps(plan.ratio);
+  return mapLines(call, signals, plan.result.size,
+                  [&](std::span<const double> input, std::span<double> output) {
+                    const Buffer buffer(grid ? bytesFor<double>(plan.even.size) : 0);
+                    const std::span even(buffer.data<double>(), grid ? plan.even.size : 0);
+                    if (grid) (*grid)(input, even);
+                    byPolyphase(taps, plan.ratio, grid ? even : input, output, call.progress);
+                  });
+}
+
+}  // namespace
+
+void addResampling(OperationRegistry& registry) {
+  registry.add({
+      .name = "resample",
+      .title = "Resample",
+      .menu = "Signal",
+      .description =
+          "The signal at another rate, without aliasing. An uneven axis is first put on an even grid.",
+      .parameters = {{"num",
+                      "Samples",
+                      ParameterType::integer,
+                      "The new length. By FFT, which takes the signal as periodic.",
+                      {},
+                      {},
+                      1},
+                     {"fs", "New rate", ParameterType::positiveReal,
+                      "In hertz. By a polyphase filter, which takes it as zero beyond its ends."},
+                     axisParameter()},
+      .stepName = "resampled",
+      .hostOnly = true,
+      .infer =
+          [](const Request& request) {
+            const Resampling plan(request);
+            return std::vector{plan.signals.describe(request, plan.result, plan.signals.type)};
+          },
+      .run = [](const Call& call) { return std::vector{resampled(call)}; },
+  });
+  registry.add({
+      .name = "interp",
+      .title = "Interpolate",
+      .menu = "Signal",
+      .description =
+          "The values at other coordinates, along straight lines. onto is a tensor or step whose axis has "
+          "those coordinates, an Axis, or a list of them.",
+      .inputs = {"x", "onto"},
+      .parameters = {axisParameter()},
+      .stepName = "interpolated",
+      .hostOnly = true,
+      .axisInputs = {"onto"},
+      .infer = [](const Request& request) { return std::vector{describeInterpolated(request)}; },
+      .run = [](const Call& call) { return std::vector{interpolated(call)}; },
+  });
+}
+
+}  // namespace td
