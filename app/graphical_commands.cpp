@@ -1,7 +1,9 @@
 // The commands that may draw.
 #include <QApplication>
+#include <QDeadlineTimer>
 #include <QLoggingCategory>
 #include <QSettings>
+#include <QThread>
 #include <iostream>
 #include <thread>
 
@@ -53,6 +55,12 @@ void drawFiguresOffscreen() {
   begin(window);
   const int status = QApplication::exec();
   QSettings().sync();
+  interpreter->interrupt();
+  interpreter->finish();
+  // Long enough to flush files, but quitting does not wait for a library call.
+  for (const QDeadlineTimer deadline(1000);
+       interpreter->status() == Interpreter::Status::busy && !deadline.hasExpired();)
+    QThread::msleep(5);
   leave(status);
 }
 

@@ -131,6 +131,8 @@ class EmbeddedInterpreter : public Interpreter {
     });
   }
 
+  void finish() override { call("finish", ""); }
+
   ~EmbeddedInterpreter() override {
     post([](Channel& channel, const py::object&) { channel.console.dec_ref(); });
   }
@@ -140,6 +142,7 @@ class EmbeddedInterpreter : public Interpreter {
 
   void interrupt() override {
     if (channel_->running) immortal<PythonThread>().interrupt();
+    if (status() == Status::needsMore) call("abandon", "");
   }
 
   Status status() const override {

@@ -78,7 +78,14 @@ class DeviceTest : public QObject {
       return valuesIn(compute("abs", {movedTo(tensor, "cpu")}));
     };
     for (const Operation* operation : operations().all()) {
-      const std::vector inputs(operation->inputs.size(), matrix);
+      std::vector inputs(operation->inputs.size(), matrix);
+      if (operation->name == "istft") inputs[0] = compute("stft", {matrix});
+      if (operation->name == "where") inputs[0] = compute("greater", {matrix}, {{"y", 2}});
+      if (operation->hostOnly) {
+        VERIFY_CONTAINS(errorFrom<UnsupportedError>([&] { execute(*operation, inputs, {}, "separate"); }),
+                        R"(cannot run it; use device="cpu")");
+        continue;
+      }
       const Arguments arguments = inputs.empty() ? Arguments{{"dtype", "float32"}} : Arguments();
       const std::vector<Tensor> expected = execute(*operation, inputs, arguments);
       const std::vector<Tensor> results = execute(*operation, inputs, arguments, "separate");

@@ -94,6 +94,8 @@ def test_calibrate(recording):
     placed = td.calibrate(recording, "channel", new_name="depth", coords=[3, 1], unit="m").axes["depth"]
     assert (placed.coords.tolist(), placed.unit, placed.labels) == ([3, 1], "m", ["x", "y"])
     assert td.calibrate(recording, "time", start=5).axes[0].step == 0.001
+    late = td.calibrate(np.ones(4), start=5, step=0.5, unit="ms")
+    assert td.calibrate(late, fs=100).axes[0].start == 0.005
     assert td.Axis("t", coords=[0, 1, 3]).step is None
 
 
@@ -101,12 +103,14 @@ def test_calibrate(recording):
     ("unit", "squared"),
     [
         ("V", "V²"),
+        ("V/√Hz", "V²/Hz"),
+        ("V/Hz^0.5", "V²/Hz"),
         ("m/s²", "m²/s⁴"),
         ("m s^-2", "m²/s⁴"),
         ("kg*m**2/(s·A)", "kg²·m⁴/(s²·A²)"),
         ("1/mm", "1/mm²"),
     ]
-    + [(opaque, f"({opaque})²") for opaque in ["arb. units", "V/Hz^0.5", "dB(A)"]],
+    + [(opaque, f"({opaque})²") for opaque in ["arb. units", "dB(A)"]],
 )
 def test_units_take_powers(unit, squared):
     tensor = td.tensor([1.0], unit=unit)
@@ -117,13 +121,16 @@ def test_units_take_powers(unit, squared):
 def test_infer_predicts_every_operation(name):
     function = getattr(td, name)
     parameters = inspect.signature(function).parameters
-    matrix = td.tensor(np.eye(16, dtype=np.float32), [td.Axis("time", unit="s"), "channel"], unit="V")
-    inputs = [matrix for each in parameters.values() if each.default is each.empty]
+    values = np.random.default_rng(3).uniform(1, 2, (32, 32)).astype(np.float32)
+    matrix = td.tensor(values, [td.Axis("time", unit="s"), "channel"])
+    special = {"istft": [td.stft(matrix)], "where": [matrix > 1.5, matrix, 0], "butterworth": [matrix, 0.1]}
+    inputs = special.get(name, [matrix for each in parameters.values() if each.default is each.empty])
     results, predictions = function(*inputs), td.infer(name, *inputs)
     if not isinstance(results, tuple):
         results, predictions = [results], [predictions]
-    for result, prediction in zip(results, predictions, strict=True):
-        assert (np.asarray(result).shape, np.asarray(result).dtype) == (prediction.shape, prediction.dtype)
+    for result, prediction in zip(map(np.asarray, results), predictions, strict=True):
+        expected = (None, 32) if name == "find_peaks" else result.shape
+        assert (prediction.shape, prediction.dtype) == (expected, result.dtype)
     assert all(each in function.__doc__ for each in list(parameters)[len(inputs) :])
 
 

@@ -8,7 +8,7 @@ namespace {
 class SeparateBackend : public td::CpuBackend {
  public:
   SeparateBackend() : CpuBackend("separate") {}
-  bool supports(td::DType type) const override { return td::realType(type) == td::DType::float32; }
+  bool supports(td::DType type) const override { return td::realType(type) != td::DType::float64; }
 
  private:
   td::MutableArray runAllocate(const td::Shape& shape, td::DType type) const override {

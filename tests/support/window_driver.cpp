@@ -34,6 +34,7 @@ Plotted plottedIn(const QWidget* panel) {
   const auto rangeOf = [](const QCPAxis* axis) { return Range{axis->range().lower, axis->range().upper}; };
   Plotted plotted{
       plot->xAxis->label(), plot->yAxis->label(), rangeOf(plot->xAxis), rangeOf(plot->yAxis), {}, {}};
+  for (const auto* item : plot->findChildren<QCPItemText*>()) plotted.texts.append(item->text());
   if (plot->graphCount() == 0) return plotted;
   for (const QCPGraphData& point : *plot->graph(0)->data()) {
     plotted.x.push_back(point.key);
@@ -122,7 +123,7 @@ void WindowDriver::answerDialog(const std::string& path) {
   QTest::keyClick(line, Qt::Key_Return);
   QTRY_VERIFY(!shown<QFileDialog>());
   window.activateWindow();
-  QVERIFY(QTest::qWaitForWindowActive(&window));
+  QTRY_VERIFY(window.isActiveWindow() || !window.isVisible());
 }
 
 void WindowDriver::open(const std::string& path) {

@@ -20,6 +20,7 @@ struct Plotted {
   Range yRange;
   Values x;  ///< Of the first line, if there is one.
   Values y;
+  QStringList texts = {};  ///< Marks and their labels.
 };
 Plotted plottedIn(const QWidget* panel);
 QWidget* plotWidgetOf(const QWidget* panel);

@@ -18,7 +18,7 @@ struct Drawing {
     const ViewPlan plan(data.description(), options);
     canvas.resize(700, 400);
     canvas.show();
-    const auto picture = makePicture(data, plan, {});
+    const auto picture = makePicture(data, nullptr, plan, {});
     for (int pass = 0; pass < 2; ++pass) {  // The first settles how large the axes are.
       frame = picture->reduce(
           {canvas.plotSize().width(), canvas.plotSize().height(), plan.xRange, plan.yRange}, {});

@@ -27,7 +27,7 @@ Values noisyTone() {
   Values samples(4096);
   for (std::size_t index = 0; index < samples.size(); ++index) {
     samples[index] = 0.5 * std::sin(2 * std::numbers::pi * 1000 * static_cast<double>(index) / rate) +
-                     0.1 * random() / std::mt19937::max();
+                     0.1 * std::generate_canonical<double, 32>(random);
   }
   return samples;
 }
@@ -232,6 +232,51 @@ class WindowTest : public QObject {
     QTRY_VERIFY(driver.transcript().endsWith("looping"));
     driver.press(QKeySequence::Copy);
     QTRY_VERIFY(driver.transcript().endsWith("KeyboardInterrupt"));
+  }
+
+  void aTypedValueAppliesBeforeAToolAndTheEchoNamesTheRightStep() {
+    WindowDriver driver;
+    openTone(driver);
+    driver.clickTool("Spectrum");
+    driver.enter("psd = 5");
+    auto* segment = driver.shown<QLineEdit>("nperseg");
+    QTest::mouseClick(segment, Qt::LeftButton);
+    QTest::keyClicks(segment, "64");
+    driver.clickTool("FFT");
+    VERIFY_CONTAINS(driver.transcript(), "ws[\"psd\"].set(nperseg=64)\n>>> spectrum = td.fft(ws[\"psd\"])");
+  }
+
+  void peaksAreMarkedAndAnInputMayBeANumber() {
+    WindowDriver driver;
+    openTone(driver);
+    driver.clickTool("Spectrum");
+    driver.type("search", "find_peaks");
+    driver.type("count", "1");
+    QTRY_COMPARE(driver.panels().size(), 3);
+    QTRY_COMPARE(plottedIn(driver.panels()[2]).texts, QStringList({"▼", "1000 Hz"}));
+    QTRY_VERIFY(sameLevels(plottedIn(driver.panels()[2]).y, referenceLevels(noisyTone(), 512)));
+
+    driver.type("search", "multiply");
+    QTRY_COMPARE(driver.panels().size(), 4);
+    QLineEdit* factor = driver.shown<QComboBox>("y")->lineEdit();
+    QTest::keySequence(factor, QKeySequence::SelectAll);
+    QTest::keyClicks(factor, "60");
+    QTest::keyClick(driver.shown("y"), Qt::Key_Return);
+    QTRY_VERIFY(plottedIn(driver.panels()[3]).y.size() == 1 &&
+                std::abs(plottedIn(driver.panels()[3]).y[0] - 60'000) < 1);
+    QVERIFY(driver.transcript().endsWith("product.set(y=60)"));
+  }
+
+  void quittingOffersToExportTheAnalysis() {
+    WindowDriver driver;
+    openTone(driver);
+    driver.clickTool("Spectrum");
+    driver.press(QKeySequence("Ctrl+Q"));
+    QVERIFY(driver.window.isVisible());
+    driver.clickButton("Export script…");
+    driver.answerDialog(driver.pathOf("kept.py"));
+    QTRY_VERIFY(!driver.window.isVisible());
+    QCOMPARE(QProcess::execute(TD_PROGRAM, {"run", driver.pathOf("kept.py").c_str()}), 0);
   }
 
   void theTreeRenamesAndRemoves() {

@@ -19,8 +19,11 @@ class Interpreter {
   /// These queue up, and run in order.
   virtual void enter(const std::string& source) = 0;
   virtual void runFile(const std::string& path) = 0;
-  /// Raises KeyboardInterrupt in what is running.
+  /// Raises KeyboardInterrupt in what is running, or drops an unfinished statement.
   virtual void interrupt() = 0;
+
+  /// Lets go of all variables, which closes the files among them.
+  virtual void finish() = 0;
 
   virtual Status status() const = 0;
   /// What was printed since the last call.

@@ -5,6 +5,7 @@
 #include <QFormLayout>
 #include <QLabel>
 #include <QLineEdit>
+#include <QWheelEvent>
 
 #include "engine/base/literal.h"
 #include "ui/common/widgets.h"
@@ -15,9 +16,7 @@ namespace {
 /// The wheel scrolls the form, and never changes a value by accident.
 class ChoiceBox : public QComboBox {
  protected:
-  void wheelEvent(QWheelEvent* event) override {
-    QWidget::wheelEvent(event);
-  }  // NOLINT(bugprone-parent-virtual-call)
+  void wheelEvent(QWheelEvent* event) override { event->ignore(); }
 };
 
 QString choiceText(const Value& value) {

@@ -37,6 +37,14 @@ std::string outcomeText(const Description& data) {
   if (const Value& averages = lookUp(data.attributes, "averages"); averages.is<std::int64_t>()) {
     lines.push_back(counted(averages.integer(), "average"));
   }
+  if (const Value& window = lookUp(data.attributes, "window"); !window.isNone()) {
+    const Value& detrend = lookUp(data.attributes, "detrend");
+    const bool weights = window.is<Value::List>() && window.list().size() > 2;
+    lines.push_back(fmt::format("Window {}, {} detrending", weights ? "custom" : entryText(window),
+                                detrend.is<std::string>() ? detrend.text() : "no"));
+  }
+  if (const Value& reference = lookUp(data.attributes, "reference"); reference.is<std::string>())
+    lines.push_back("0 dB is " + reference.text());
   return join(lines, "\n");
 }
 
@@ -59,8 +67,10 @@ Parameters StepForm::rowsFor(StepId id, const Step& step) const {
   for (const auto& [name, output] : possibleInputs(session_, id)) sources.emplace_back(name);
   Parameters rows;
   for (const std::string& input : step.operation->inputs) {
-    rows.push_back({input, step.inputs.size() == 1 ? "Input" : "Input " + input, ParameterType::choice,
-                    "The step that this one works on.", sources.at(0), sources});
+    const bool constant = step.operation->takesConstant(input);
+    rows.push_back({input, step.operation->inputs.size() == 1 ? "Input" : "Input " + input,
+                    constant ? ParameterType::any : ParameterType::choice,
+                    constant ? "A step, or a constant." : "The step that this one works on.", "", sources});
   }
   rows.insert(rows.end(), step.operation->parameters.begin(), step.operation->parameters.end());
   rows.push_back({"device", "Device", ParameterType::choice, "Where to compute.", hostDevice,
@@ -88,10 +98,8 @@ void StepForm::follow() {
 
   Arguments values = bindArguments(step.parameters(), step.arguments);
   values["device"] = !step.device.empty() ? step.device : (input ? input->device : hostDevice);
-  for (std::size_t index = 0; index < step.inputs.size(); ++index) {
-    values[step.operation->inputs[index]] =
-        steps.at(step.inputs[index].step)->nameOfOutput(step.inputs[index].index);
-  }
+  for (const auto& [name, source] : step.namedInputs())
+    values[name] = steps.at(source.step)->nameOfOutput(source.index);
   for (Field* field : fields_) field->present(values.at(field->name()));
   heading_->setText(qString(step.name + " · " + step.title()));
   heading_->setToolTip(step.operation ? plainTip(qString(step.operation->description)) : QString());
@@ -147,8 +155,11 @@ void StepForm::enter(Field* field, const Value& value) {
   const QString error = session_.tryEdit([&](Workspace& workspace) {
     if (field->name() == "device") {
       edit.device = value.text();
-    } else if (std::ranges::count(step->operation->inputs, field->name()) > 0) {
-      edit.inputs[field->name()] = possibleInputs(session_, edit.id).at(value.text());
+    } else if (std::ranges::count(step->operation->inputs, field->name()) > 0 && value.is<std::string>()) {
+      const auto sources = possibleInputs(session_, edit.id);
+      if (!sources.contains(value.text()))
+        throw InputError("there is no step {} that could be this input", literal(value));
+      edit.inputs[field->name()] = sources.at(value.text());
     } else {
       edit.arguments[field->name()] = value;
     }
@@ -164,7 +175,7 @@ void StepForm::showOutcome() {
   const StepStatus status = session_.workspace().results().status(selection->step);
   const Step& step = *session_.document().steps.at(selection->step);
   QString text;
-  if (!status.outputs.empty()) {
+  if (status.isDescribed()) {
     text = qString((step.hasSeveralOutputs() ? step.nameOfOutput(selection->index) + ": " : "") +
                    outcomeText(status.outputs.at(selection->index)));
     if (step.operation && status.state == JobState::done)

@@ -26,8 +26,9 @@ class Ticker : public QCPAxisTicker {
     const double largest = std::max(std::abs(range.lower), std::abs(range.upper));
     const bool prefixed =
         prefixable.contains(qString(ruler_.unit.text())) && (largest >= 1e4 || largest < 0.05);
-    const int thousands =
-        prefixed ? std::clamp(static_cast<int>(std::floor(std::log10(largest) / 3)), -4, 4) : 0;
+    const int thousands = prefixed && !(ruler_.unit.inSeconds() && largest > 1)
+                              ? std::clamp(static_cast<int>(std::floor(std::log10(largest) / 3)), -4, 4)
+                              : 0;
     factor_ = std::pow(1000.0, thousands);
     axis_->setLabel(labelFor(ruler_, prefixes.at(thousands + 4)));
     QCPAxisTicker::generate(range, locale, format, precision, ticks, subTicks, labels);
@@ -39,16 +40,20 @@ class Ticker : public QCPAxisTicker {
 
  protected:
   double getTickStep(const QCPRange& range) override {
+    // A narrow range far from zero has long labels.
+    const int digits =
+        4 + static_cast<int>(std::log10(std::max(std::abs(range.center()) / range.size(), 1.0)));
     const QCPAxisRect* area = axis_->axisRect();
-    const int ticks = axis_->orientation() == Qt::Horizontal ? area->width() / 85 : area->height() / 42;
-    const double rough = range.size() / std::clamp(ticks, 3, 9);
+    const int ticks = axis_->orientation() == Qt::Horizontal ? area->width() / std::max(85, 9 * digits)
+                                                             : area->height() / 42;
+    const double rough = range.size() / std::clamp(ticks, 2, 9);
     const double decade = std::pow(10.0, std::floor(std::log10(rough)));
     const double step = decade * pickClosest(rough / decade, {1, 2, 5, 10});
     return ruler_.wholeNumbers ? std::max(step, 1.0) : step;
   }
 
   QString getTickLabel(double tick, const QLocale& /*locale*/, QChar /*format*/, int /*precision*/) override {
-    return QString::number(tick / factor_, 'g', 12).replace('-', "−");
+    return QString::number(tick / factor_, 'g', 15).replace('-', "−");
   }
 
  private:
@@ -101,6 +106,36 @@ class SegmentedGraph : public QCPGraph {
     }
   }
 };
+
+/// A triangle over each mark, and its coordinate too where that would cover none of the `labelled` places.
+void drawMarks(QCustomPlot* plot, const Curve& curve, const Ruler& across, const Theme& theme,
+               std::vector<QRectF>& labelled) {
+  constexpr std::size_t mostLabels = 12;
+  for (const auto [x, y] : curve.marks) {
+    const auto write = [&, x = x, y = y](const QString& text, const QColor& colour, int lift) {
+      auto* item = new QCPItemText(plot);
+      item->position->setCoords(x, y);
+      item->setPositionAlignment(Qt::AlignHCenter | Qt::AlignBottom);
+      item->setPadding({0, 0, 0, lift});
+      item->setText(text);
+      item->setFont(plotFont(10));
+      item->setColor(colour);
+    };
+    write("▼", theme.lines[1], 0);
+    const double digits = std::log10(std::max(std::abs(x) / (across.range.high - across.range.low), 0.1));
+    const QString text =
+        QString::number(x, 'g', 5 + static_cast<int>(std::floor(digits))) + qString(" " + across.unit.text());
+    const QRectF place = QFontMetricsF(plotFont(10))
+                             .boundingRect(QRectF(), Qt::AlignCenter, text)
+                             .adjusted(-4, 0, 4, 6)
+                             .translated(plot->xAxis->coordToPixel(x), plot->yAxis->coordToPixel(y));
+    if (labelled.size() == mostLabels ||
+        std::ranges::any_of(labelled, [&](const QRectF& other) { return other.intersects(place); }))
+      continue;
+    labelled.push_back(place);
+    write(text, theme.text, 11);
+  }
+}
 
 /// Viridis, by Nathaniel Smith and Stéfan van der Walt (CC0), at nine even stops.
 QCPColorGradient colourMap() {
@@ -164,8 +199,7 @@ void Canvas::draw(const Frame& frame, const Theme& theme, const QString& title) 
   plot_->yAxis->setVisible(true);
   configure(plot_->xAxis, frame.x, theme, holdX_);
   configure(plot_->yAxis, frame.y, theme, holdY_);
-  drawCurves(frame, theme);
-  if (image_) drawRaster(frame, theme);
+  if (frame.colours) drawRaster(frame, *frame.colours, theme);
   if (!title.isEmpty()) {
     auto* heading = new QCPTextElement(plot_, title, plotFont(14));
     heading->setTextColor(theme.text);
@@ -181,11 +215,12 @@ void Canvas::draw(const Frame& frame, const Theme& theme, const QString& title) 
     remark->setFont(plotFont());
     remark->setColor(theme.muted);
   }
-  // Laid out beforehand, since the number of ticks follows the size that the axes get.
+  // Laid out beforehand, since the number of ticks and the room for labels follow the size that the axes get.
   plot_->plotLayout()->setOuterRect(plot_->viewport());
   for (const auto phase :
        {QCPLayoutElement::upPreparation, QCPLayoutElement::upMargins, QCPLayoutElement::upLayout})
     plot_->plotLayout()->update(phase);
+  drawCurves(frame, theme);
   plot_->replot();
 }
 
@@ -201,6 +236,7 @@ void Canvas::drawCurves(const Frame& frame, const Theme& theme) {
   legend->setIconSize(18, 10);
   legend->setRowSpacing(0);
   plot_->axisRect()->insetLayout()->setMargins({6, 6, 6, 6});
+  std::vector<QRectF> labelled;
 
   for (std::size_t index = 0; index < frame.curves.size(); ++index) {
     const Curve& curve = frame.curves[index];
@@ -214,11 +250,11 @@ void Canvas::drawCurves(const Frame& frame, const Theme& theme) {
         QPen(colour, curve.envelope || curve.x.size() > 600 ? 1 : 1.5, Qt::SolidLine, Qt::RoundCap));
     if (curve.x.size() <= 64) graph->setScatterStyle({QCPScatterStyle::ssDisc, colour, 5});
     if (legend->visible()) graph->addToLegend();
+    drawMarks(plot_, curve, frame.x, theme, labelled);
   }
 }
 
-void Canvas::drawRaster(const Frame& frame, const Theme& theme) {
-  const Ruler& colours = *frame.colours;
+void Canvas::drawRaster(const Frame& frame, const Ruler& colours, const Theme& theme) {
   auto* bar = new QCPColorScale(plot_);
   plot_->plotLayout()->addElement(0, 1, bar);
   auto* margins = plot_->findChild<QCPMarginGroup*>();

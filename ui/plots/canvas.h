@@ -43,7 +43,7 @@ class Canvas : public QWidget {
   Qt::Orientations directionsAt(QPointF position, Qt::KeyboardModifiers modifiers) const;
   bool handleKey(int key);
   void drawCurves(const Frame& frame, const Theme& theme);
-  void drawRaster(const Frame& frame, const Theme& theme);
+  void drawRaster(const Frame& frame, const Ruler& colours, const Theme& theme);
 
   QCustomPlot* plot_;
   Ruler x_;

@@ -25,7 +25,7 @@ void writeFigure(const FigureRequest& request) {
 
   const ViewPlan plan(request.data.description(), request.options);
   const QSize reduced = plan.image ? (dots - margins).expandedTo({16, 16}) : dots;
-  const Frame frame = makePicture(request.data, plan, {})
+  const Frame frame = makePicture(request.data, request.marks, plan, {})
                           ->reduce({reduced.width(), reduced.height(), plan.xRange, plan.yRange}, {});
 
   QImage image;

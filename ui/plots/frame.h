@@ -19,6 +19,11 @@ struct Curve {
   std::vector<double> y;  ///< NaN makes a gap.
   /// Whether these are the lowest and highest sample in each pixel column, and not the samples themselves.
   bool envelope = false;
+  struct Mark {
+    double x;
+    double y;
+  };
+  std::vector<Mark> marks = {};  ///< Those in view, the highest first.
 };
 
 /// Cells of equal size on the screen, bottom row first.

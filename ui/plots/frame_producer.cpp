@@ -27,7 +27,8 @@ void FrameProducer::request(Wish wish) {
 
   wish.plan.xRange = wish.plan.yRange = std::nullopt;
   wish.plan.title.clear();
-  const bool samePicture = started_ && started_->results == wish.results && started_->plan == wish.plan;
+  const bool samePicture = started_ && started_->results == wish.results && started_->output == wish.output &&
+                           started_->marks == wish.marks && started_->plan == wish.plan;
   if (samePicture && (job_ || started_->viewport == wish.viewport)) return;
   if (job_ && !isSlow()) return;
   if (job_) job_->discard();
@@ -37,7 +38,7 @@ void FrameProducer::request(Wish wish) {
   product_ = std::make_shared<Product>(Product{picture_, {}});
   job_ = std::make_shared<Job>("Plot", [wish, product = product_](Job& job) {
     if (!product->picture)
-      product->picture = makePicture(wish.results->at(wish.output), wish.plan, job.progress());
+      product->picture = makePicture(wish.results->at(wish.output), wish.marks, wish.plan, job.progress());
     product->frame = product->picture->reduce(wish.viewport, job.progress());
   });
   displayJobs().submit(job_);

@@ -16,6 +16,7 @@ class FrameProducer : public QObject {
   struct Wish {
     Results results;
     int output;
+    Results marks;
     ViewPlan plan;  ///< Its ranges and title play no part.
     Viewport viewport;
   };

@@ -44,7 +44,7 @@ class Pyramid {
 
 class LinePicture : public Picture {
  public:
-  LinePicture(const Tensor& data, const ViewPlan& plan, const Progress& progress)
+  LinePicture(const Tensor& data, const Results& marks, const ViewPlan& plan, const Progress& progress)
       : samples_(data, plan, progress),
         x_(rulerFor(samples_.columns(), plan.xScale)),
         bucketCount_(divideRoundingUp(samples_.columns().size, smallestBucket)),
@@ -69,6 +69,8 @@ class LinePicture : public Picture {
     Extremes ends;
     if (firstDrawable_ < axis.size) ends = {axis.coordinate(firstDrawable_), axis.coordinate(axis.size - 1)};
     x_.range = ends.range(x_.logarithmic, axis.size < 100 ? 0.02 : 0);
+    marks_.resize(lines);
+    if (marks) readMarks(data, marks->at(0), plan, progress);
   }
 
   Frame reduce(const Viewport& viewport, const Progress& progress) const override {
@@ -79,6 +81,7 @@ class LinePicture : public Picture {
     const std::int64_t end = std::max(axis.countBefore(std::nextafter(frame.x.range.high, HUGE_VAL)), first);
 
     Extremes visible;
+    bool marked = false;
     for (std::int64_t line = 0; line < samples_.rows().size; ++line) {
       progress.check();
       Curve curve{labelOf(line), {}, {}, end - first > 2 * std::int64_t{viewport.width}};
@@ -91,15 +94,48 @@ class LinePicture : public Picture {
       }
       if (end < axis.size) addSamples(curve, line, end, end + 1);
       for (const double value : curve.y) visible.add(value);
+      std::ranges::copy_if(marks_[line], std::back_inserter(curve.marks), [&](Curve::Mark mark) {
+        return mark.x >= frame.x.range.low && mark.x <= frame.x.range.high;
+      });
+      curve.marks.resize(std::min<std::size_t>(curve.marks.size(), viewport.width));
+      marked |= !curve.marks.empty();
       frame.curves.push_back(std::move(curve));
     }
-    frame.y.range = viewport.y.value_or(visible.range(frame.y.logarithmic, 0.05));
+    frame.y.range = viewport.y.value_or(visible.range(frame.y.logarithmic, marked ? 0.16 : 0.05));
     if (visible.empty())
       frame.remark = axis.size == 0 ? "There are no values" : "No value here is finite on this scale";
     return frame;
   }
 
  private:
+  void readMarks(const Tensor& data, const Tensor& positions, ViewPlan plan, const Progress& progress) {
+    // They fit only lines along the axis that they were found on, in the data that they were found in.
+    Shape shape = positions.shape();
+    if (plan.x < 0 || shape.size() != data.shape().size() ||
+        positions.axis(plan.x).name == data.axis(plan.x).name)
+      return;
+    const std::int64_t count = std::exchange(shape[plan.x], data.shape()[plan.x]);
+    if (shape != data.shape() || count == 0) return;
+    plan.part = Part::real;
+    plan.valueScale = Scale::linear;
+    const Samples marks(positions, plan, progress);
+    std::vector<double> places;
+    std::vector<double> height;
+    const Axis& axis = samples_.columns();
+    for (std::int64_t line = 0; line < std::ssize(marks_); ++line) {
+      marks.read(line, 1, 0, count, places);
+      std::erase_if(places, [](double place) { return std::isnan(place); });
+      for (const double place : places) {
+        progress.check();
+        const std::int64_t first = std::max<std::int64_t>(axis.countBefore(place) - 1, 0);
+        samples_.read(line, 1, first, std::min<std::int64_t>(2, axis.size - first), height);
+        const double higher = std::fmax(height.front(), height.back());
+        if (!std::isnan(higher)) marks_[line].push_back({place, higher});
+      }
+      std::ranges::sort(marks_[line], std::greater(), &Curve::Mark::y);
+    }
+  }
+
   std::string labelOf(std::int64_t line) const {
     const Axis& rows = samples_.rows();
     if (rows.labels) return (*rows.labels)[line];
@@ -168,14 +204,15 @@ class LinePicture : public Picture {
   std::int64_t bucketCount_;
   Reservation reservation_;
   std::vector<Pyramid> pyramids_;
+  std::vector<std::vector<Curve::Mark>> marks_;
   std::int64_t firstDrawable_ = 0;
 };
 
 }  // namespace
 
-std::shared_ptr<const Picture> makeLinePicture(const Tensor& data, const ViewPlan& plan,
+std::shared_ptr<const Picture> makeLinePicture(const Tensor& data, const Results& marks, const ViewPlan& plan,
                                                const Progress& progress) {
-  return std::make_shared<LinePicture>(data, plan, progress);
+  return std::make_shared<LinePicture>(data, marks, plan, progress);
 }
 
 }  // namespace td

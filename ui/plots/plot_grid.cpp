@@ -42,15 +42,17 @@ void PlotGrid::matchViews() {
       followSelection();
     });
     changed = true;
+    QTimer::singleShot(50, panel,
+                       [this, panel] { ensureWidgetVisible(panel, 0, 0); });  // Once it is laid out.
   }
   if (!changed) return;
   arrange();
-  followSelection();
+  markCurrent();
 }
 
 /// Signals read best wide, so plots stack until they would be too low, and only then go side by side.
 void PlotGrid::arrange() {
-  constexpr QSize comfortable(340, 200);
+  constexpr QSize comfortable(340, 220);
   const int count = static_cast<int>(panels_.size());
   const int rowsThatFit = std::max(height() / comfortable.height(), 1);
   const int columns =
@@ -70,7 +72,7 @@ void PlotGrid::arrange() {
   }
 }
 
-void PlotGrid::followSelection() {
+void PlotGrid::markCurrent() {
   const auto selected = [&](ViewId id) {
     return panels_.contains(id) && panels_.at(id)->source() == session_.selection();
   };
@@ -82,9 +84,11 @@ void PlotGrid::followSelection() {
   }
   for (const auto& [id, panel] : panels_)
     setStyleFlag(panel, "current", id == current_ && panels_.size() > 1);
-  if (!current_) return;
-  PlotPanel* panel = panels_.at(*current_);
-  QTimer::singleShot(50, panel, [this, panel] { ensureWidgetVisible(panel, 0, 0); });  // Once it is laid out.
+}
+
+void PlotGrid::followSelection() {
+  markCurrent();
+  if (current_) ensureWidgetVisible(panels_.at(*current_), 0, 0);
 }
 
 void PlotGrid::resizeEvent(QResizeEvent* event) {

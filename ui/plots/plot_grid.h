@@ -30,6 +30,7 @@ class PlotGrid : public QScrollArea {
  private:
   void matchViews();
   void arrange();
+  void markCurrent();
   void followSelection();
 
   Session& session_;

@@ -35,7 +35,7 @@ PlotPanel::PlotPanel(Session& session, ViewId id, Output source)
       canvas_(new Canvas),
       sliders_(new PlotSliders) {
   setObjectName("plotPanel");
-  setMinimumSize(300, 190);
+  setMinimumSize(300, 215);
   const auto fit = [this] { edit({{"x_range", {}}, {"y_range", {}}}); };
   auto* header = new QHBoxLayout;
   header->setContentsMargins(8, 2, 2, 0);
@@ -121,7 +121,10 @@ void PlotPanel::followData(const View& view) {
   const Value& title = lookUp(view.options, "title");
   title_->setText(qString(title.isNone() ? workspace.nameOf(source_) : title.text()));
   const StepStatus status = workspace.results().status(source_.step);
-  const auto [results, partial] = workspace.results().peek(source_.step);
+  const Output drawn = workspace.drawnBy(view);
+  const auto [results, partial] = workspace.results().peek(drawn.step);
+  const Results marks = drawn == source_ ? nullptr : workspace.results().peek(source_.step).results;
+  if (results) shownOutput_ = drawn.index;
   const bool fresh = results && std::exchange(shown_, results) != results;
 
   QString state;
@@ -134,7 +137,7 @@ void PlotPanel::followData(const View& view) {
   state_->setText(state);
 
   if (shown_) {
-    const Description& data = shown_->at(source_.index).description();
+    const Description& data = shown_->at(shownOutput_).description();
     const ViewPlan plan(data, overlaid(view.options, gesture_));
     if (fresh || presented_ != plan) {
       choices_->present(data, plan);
@@ -143,7 +146,7 @@ void PlotPanel::followData(const View& view) {
     }
     const QSize pixels = canvas_->plotSize() * devicePixelRatioF();
     producer_.request(
-        {shown_, source_.index, plan, {pixels.width(), pixels.height(), plan.xRange, plan.yRange}});
+        {shown_, shownOutput_, marks, plan, {pixels.width(), pixels.height(), plan.xRange, plan.yRange}});
   }
   showText(error_, status.state == JobState::failed ? qString(messageOf(status.error)) : drawingError_);
 }

@@ -54,6 +54,7 @@ class PlotPanel : public QFrame {
   std::optional<Frame> frame_;
   QString drawingError_;
   Results shown_;
+  int shownOutput_ = 0;
   std::optional<ViewPlan> presented_;
   /// What a zoom, pan or slide has changed so far. When it pauses, it becomes one edit and one echoed line.
   Arguments gesture_;

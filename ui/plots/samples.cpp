@@ -1,7 +1,6 @@
 #include "ui/plots/samples.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "engine/device/device.h"
 #include "engine/tensor/host_copy.h"
@@ -25,7 +24,7 @@ Ruler valueRuler(const Description& data, const ViewPlan& plan) {
     const Value& stated = lookUp(data.attributes, "reference");
     reference = stated.is<std::string>() ? stated.text() : "1";
   }
-  if (data.isLevel() || plan.valueScale == Scale::decibels)
+  if ((data.isLevel() && reference != "1") || plan.valueScale == Scale::decibels)
     ruler.unit = Unit(reference == "1" ? "dB" : "dB re " + reference);
   return ruler;
 }
@@ -70,7 +69,11 @@ double along(const Range& range, double fraction, bool logarithmic) {
 }
 
 Ruler rulerFor(const Axis& axis, Scale scale) {
-  return {.name = axis.name.empty() ? "index" : axis.name,
+  return {.name = !axis.name.empty()
+                      ? axis.name
+                      : (axis.isFrequency()
+                             ? "frequency"
+                             : (axis.isTime() ? "time" : (axis.isCalibrated() ? "coordinate" : "index"))),
           .unit = axis.unit,
           .logarithmic = scale == Scale::log,
           .wholeNumbers = !axis.isCalibrated()};
@@ -101,9 +104,7 @@ void Samples::putInOrder(int axis, Axis& coordinates, const Progress& progress) 
       copyOnHost(plane_.sliced(axis, from, count), ordered.sliced(axis, to, count), progress.quiet());
     };
     if (coordinates.uneven) {
-      std::vector<std::int64_t> order(size);
-      std::iota(order.begin(), order.end(), 0);
-      std::ranges::stable_sort(order, {}, [&](std::int64_t index) { return coordinates.coordinate(index); });
+      const std::vector<std::int64_t> order = coordinates.risingOrder();
       for (std::int64_t first = 0, end = 1; first < size; first = end++) {
         while (end < size && order[end] == order[end - 1] + 1) ++end;
         move(order[first], first, end - first);

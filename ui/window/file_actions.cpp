@@ -87,11 +87,16 @@ void FileActions::openExample() {
   session_.inBackground(
       "Generate the example",
       [folder](Workspace& workspace, const Progress& progress) { addExample(workspace, folder, progress); },
-      [this](const QString& error) { error.isEmpty() ? selectNewest() : Q_EMIT session_.failed(error); });
+      [this](const QString& error) {
+        if (!error.isEmpty()) return Q_EMIT session_.failed(error);
+        selectNewest();
+        if (const Steps& steps = session_.document().steps; !steps.empty()) exported_.insert(*steps.rbegin());
+      });
 }
 
 void FileActions::chooseAndSave(const QString& title, const QString& suggestedName,
-                                const QStringList& filters, const Writer& write) {
+                                const QStringList& filters, const Writer& write,
+                                const std::function<void()>& then) {
   QFileDialog* dialog = showDialog(window_, title, filters, QFileDialog::AnyFile);
   const auto useSuffixOf = [dialog](const QString& filter) {
     dialog->setDefaultSuffix(filter.section("*.", 1, 1).remove(' ').remove(')'));
@@ -99,7 +104,7 @@ void FileActions::chooseAndSave(const QString& title, const QString& suggestedNa
   useSuffixOf(filters[0]);
   dialog->selectFile(QString(suggestedName).replace('/', '_').replace('.', '_'));
   connect(dialog, &QFileDialog::filterSelected, dialog, useSuffixOf);
-  connect(dialog, &QFileDialog::fileSelected, this, [this, write](const QString& path) {
+  connect(dialog, &QFileDialog::fileSelected, this, [this, write, then](const QString& path) {
     const auto warnings = std::make_shared<std::vector<std::string>>();
     const auto work = [write, warnings, file = path.toStdString()](Workspace& workspace,
                                                                    const Progress& progress) {
@@ -107,9 +112,10 @@ void FileActions::chooseAndSave(const QString& title, const QString& suggestedNa
       *warnings = progress.warnings();
     };
     session_.inBackground("Save " + QFileInfo(path).fileName(), work,
-                          [this, path, warnings](const QString& error) {
+                          [this, path, warnings, then](const QString& error) {
                             if (!error.isEmpty()) return Q_EMIT session_.failed(error);
                             Q_EMIT session_.remarked("Saved " + path);
+                            if (then) then();
                             if (!warnings->empty())
                               Q_EMIT session_.failed("Saved, but " + qString(join(*warnings, "; ")));
                           });
@@ -143,11 +149,24 @@ void FileActions::exportData(Output output) {
                 });
 }
 
-void FileActions::exportScript() {
-  chooseAndSave("Export script", "analysis", {"Python script (*.py)"},
-                [](Workspace& workspace, const std::string& path, const Progress&) {
-                  writeTextAtomically(path, workspace.script());
-                });
+bool FileActions::isExported() const {
+  return std::ranges::all_of(session_.document().steps, [&](const auto& entry) {
+    return entry.second->isFile() ||
+           (exported_.contains(entry.first) && exported_.at(entry.first) == entry.second);
+  });
+}
+
+void FileActions::exportScript(const std::function<void()>& then) {
+  const auto done = [this, then, steps = session_.document().steps] {
+    exported_ = steps;
+    if (then) then();
+  };
+  chooseAndSave(
+      "Export script", "analysis", {"Python script (*.py)"},
+      [](Workspace& workspace, const std::string& path, const Progress&) {
+        writeTextAtomically(path, workspace.script());
+      },
+      done);
 }
 
 void FileActions::chooseScript(const std::function<void(const QString&)>& run) {

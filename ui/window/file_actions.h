@@ -19,17 +19,20 @@ class FileActions : public QObject {
 
   void savePlot(ViewId id);
   void exportData(Output output);
-  void exportScript();
+  void exportScript(const std::function<void()>& then = {});
+  /// Whether quitting would lose nothing: each step is a file or the example, or was exported as it stands.
+  bool isExported() const;
   void chooseScript(const std::function<void(const QString&)>& run);
 
  private:
   using Writer = std::function<void(Workspace&, const std::string& path, const Progress&)>;
   void chooseAndSave(const QString& title, const QString& suggestedName, const QStringList& filters,
-                     const Writer& write);
+                     const Writer& write, const std::function<void()>& then = {});
   void selectNewest();
 
   Session& session_;
   QWidget* window_;
+  Steps exported_;
 };
 
 }  // namespace td

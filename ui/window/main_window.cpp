@@ -6,8 +6,12 @@
 #include <QDragEnterEvent>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMenuBar>
+#include <QMessageBox>
 #include <QMimeData>
 #include <QPlainTextEdit>
+#include <QPushButton>
+#include <QScreen>
 #include <QSettings>
 #include <QStackedWidget>
 #include <QStatusBar>
@@ -70,7 +74,9 @@ MainWindow::MainWindow(std::shared_ptr<Workspace> workspace, Interpreter& interp
       console_(new Console(*session_, interpreter)) {
   setWindowTitle("Tensordesk");
   setAcceptDrops(true);
-  resize(1280, 720);
+  resize(QSize(1360, 800)
+             .boundedTo(screen()->availableSize() - QSize(0, 40))
+             .expandedTo({1100, 640}));  // With room for the title bar.
   addCentre();
   addDocks();
   addStatusBar();
@@ -86,6 +92,7 @@ MainWindow::MainWindow(std::shared_ptr<Workspace> workspace, Interpreter& interp
   addViewMenu();
   addHelpMenu();
 
+  defaultLayout_ = saveState();
   restoreGeometry(QSettings().value("geometry").toByteArray());
   restoreState(QSettings().value("layout").toByteArray());
   qApp->installEventFilter(this);
@@ -126,17 +133,20 @@ void MainWindow::addDocks() {
   QDockWidget* form = dock("Parameters", new StepForm(*session_), Qt::RightDockWidgetArea);
   QDockWidget* console = dock("Console", console_, Qt::BottomDockWidgetArea);
   QDockWidget* jobs = dock("Jobs", new JobsPanel(*session_), Qt::BottomDockWidgetArea);
+  docks_ = {steps, form, console, jobs};
   tabifyDockWidget(console, jobs);
   console->raise();
   resizeDocks({steps, form}, {250, 280}, Qt::Horizontal);
   resizeDocks({console}, {120}, Qt::Vertical);
 
-  // A tab is title enough, and can be dragged.
-  setDockOptions(AnimatedDocks | AllowTabbedDocks | GroupedDragging);
-  for (QDockWidget* each : {steps, form, console, jobs}) {
+  // A tab is title enough, until the user asks to move panels about.
+
+  for (QDockWidget* each : docks_) {
     connect(session_, &Session::ticked, each, [this, each] {
-      const bool tabbed = std::ranges::any_of(tabifiedDockWidgets(each),
-                                              [](const QDockWidget* other) { return !other->isHidden(); });
+      if (QApplication::mouseButtons() != Qt::NoButton) return;  // Not under a drag.
+      const bool tabbed =
+          !arranging_ && std::ranges::any_of(tabifiedDockWidgets(each),
+                                             [](const QDockWidget* other) { return !other->isHidden(); });
       QWidget* blank = each->titleBarWidget();
       if (tabbed == (blank != nullptr)) return;
       each->setTitleBarWidget(tabbed ? new QWidget : nullptr);
@@ -174,7 +184,27 @@ void MainWindow::openExample() {
   files_->openExample();
 }
 
+void MainWindow::askBeforeLeaving() {
+  auto* box = new QMessageBox(QMessageBox::NoIcon, "Quit",
+                              "This analysis has not been exported. A script can rebuild it later.",
+                              QMessageBox::Cancel, this);
+  box->setAttribute(Qt::WA_DeleteOnClose);
+  const auto leave = [this] {
+    leaving_ = true;
+    QTimer::singleShot(0, this, &QWidget::close);
+  };
+  connect(box->addButton("Quit anyway", QMessageBox::DestructiveRole), &QPushButton::clicked, this, leave);
+  QPushButton* save = box->addButton("Export script…", QMessageBox::AcceptRole);
+  connect(save, &QPushButton::clicked, this, [this, leave] { files_->exportScript(leave); });
+  box->setDefaultButton(save);
+  box->open();
+}
+
 void MainWindow::closeEvent(QCloseEvent* event) {
+  if (!leaving_ && !files_->isExported()) {
+    event->ignore();
+    return askBeforeLeaving();
+  }
   QSettings settings;
   settings.setValue("geometry", saveGeometry());
   settings.setValue("layout", saveState());
@@ -195,6 +225,12 @@ void MainWindow::dropEvent(QDropEvent* event) {
 
 /// A text field claims Undo and Redo even with no typing to take back. Then they belong to the workspace.
 bool MainWindow::eventFilter(QObject* watched, QEvent* event) {
+  if (event->type() == QEvent::MouseButtonPress &&
+      (qobject_cast<QToolButton*>(watched) || watched == menuBar())) {
+    // These take no focus, so a value that is typed but not entered would be passed over.
+    if (auto* field = qobject_cast<QLineEdit*>(focusWidget()); field && field->isModified())
+      Q_EMIT field->editingFinished();
+  }
   if (event->type() != QEvent::ShortcutOverride) return false;
   const auto* key = static_cast<QKeyEvent*>(event);
   if (!key->matches(QKeySequence::Undo) && !key->matches(QKeySequence::Redo)) return false;

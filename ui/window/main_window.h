@@ -5,6 +5,7 @@
 #include "ui/common/session.h"
 #include "ui/console/interpreter.h"
 
+class QDockWidget;
 class QToolBar;
 
 namespace td {
@@ -39,6 +40,7 @@ class MainWindow : public QMainWindow {
   void addCentre();
   void addDocks();
   void addStatusBar();
+  void askBeforeLeaving();
 
   // In menus.cpp.
   void addFileMenu(QToolBar* tools);
@@ -52,6 +54,10 @@ class MainWindow : public QMainWindow {
   PlotGrid* plots_;
   WorkspaceTree* tree_;
   Console* console_;
+  QList<QDockWidget*> docks_;
+  QByteArray defaultLayout_;
+  bool arranging_ = false;
+  bool leaving_ = false;
 };
 
 }  // namespace td

@@ -143,7 +143,8 @@ void MainWindow::addEditMenu(QToolBar* tools) {
 void MainWindow::addOperations(QToolBar* tools) {
   auto* actions = new OperationActions(*session_, menuBar());
   tools->addSeparator();
-  for (const auto& [name, text] : {std::pair("welch", "Spectrum"), {"fft", "FFT"}, {"svd", "SVD"}}) {
+  for (const auto& [name, text] :
+       {std::pair("welch", "Spectrum"), {"spectrogram", "Spectrogram"}, {"fft", "FFT"}, {"svd", "SVD"}}) {
     addTool(tools, actions->actionFor(name), name, text);
   }
   tools->addSeparator();
@@ -168,7 +169,7 @@ void MainWindow::addOperations(QToolBar* tools) {
 void MainWindow::addViewMenu() {
   QMenu* menu = menuBar()->addMenu("&View");
   int number = 0;
-  for (QDockWidget* dock : findChildren<QDockWidget*>()) {
+  for (QDockWidget* dock : docks_) {
     addEntry(menu, session_, "&" + dock->windowTitle(), QKeySequence(QString("Ctrl+%1").arg(++number)),
              [dock] {
                dock->show();
@@ -177,6 +178,10 @@ void MainWindow::addViewMenu() {
              });
   }
   menu->addSeparator();
+  QAction* titles = menu->addAction("&Titles on tabbed panels");
+  titles->setCheckable(true);
+  connect(titles, &QAction::toggled, this, [this](bool checked) { arranging_ = checked; });
+  addEntry(menu, session_, "&Reset the layout", {}, [this] { restoreState(defaultLayout_); });
   QAction* dark = menu->addAction("&Dark theme");
   dark->setCheckable(true);
   dark->setChecked(currentTheme().dark);

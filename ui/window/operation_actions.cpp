@@ -38,6 +38,14 @@ OperationActions::OperationActions(Session& session, QMenuBar* menus) : QObject(
   }
   connect(&session_, &Session::edited, this, &OperationActions::enableThoseThatFit);
   connect(&session_, &Session::selectionChanged, this, &OperationActions::enableThoseThatFit);
+  connect(&session_, &Session::ticked, this, [this] {
+    const auto selection = session_.selection();
+    bool described = false;
+    if (selection)
+      Session::quietly(
+          [&] { described = session_.workspace().results().status(selection->step).isDescribed(); });
+    if (std::exchange(described_, described) != described) enableThoseThatFit();
+  });
 }
 
 void OperationActions::setDevice(std::string device) {
@@ -52,7 +60,9 @@ Step OperationActions::stepFor(const Operation& operation) const {
   if (!selection) throw InputError("open a file first");
 
   // Further inputs take the newest output that fits, and the selection itself if none does.
-  step.inputs.assign(operation.inputs.size(), *selection);
+  if (operation.suggest)
+    step.arguments = operation.suggest(session_.workspace().results().describe(*selection));
+  step.inputs.assign(operation.inputsLeftBy(step.arguments).size(), *selection);
   for (const auto& [id, other] :
        session_.document().steps | std::views::reverse | std::views::take(step.inputs.size() > 1 ? 20 : 0)) {
     for (int index = 0; index < other->outputCount(); ++index) {

@@ -31,6 +31,7 @@ class OperationActions : public QObject {
   Session& session_;
   std::map<const Operation*, QAction*> actions_;
   std::string device_;
+  bool described_ = false;  ///< Whether the size of the selection was known at the last tick.
 };
 
 }  // namespace td

@@ -27,10 +27,9 @@ const char* pythonNameOf(const Error& error) {
   return dynamic_cast<const Cancelled*>(&error) ? "Cancelled" : "Error";
 }
 
-void translateError(
-    std::exception_ptr pointer) {  // NOLINT(performance-unnecessary-value-param): pybind11's signature
+void translateError(std::exception_ptr pointer) {
   try {
-    std::rethrow_exception(pointer);
+    std::rethrow_exception(std::move(pointer));
   } catch (const Error& error) {
     // A message may quote bytes from a damaged file.
     const py::object message = py::bytes(error.what()).attr("decode")("utf-8", "replace");
@@ -46,6 +45,7 @@ Value valueFrom(py::handle object, int depth) {
   if (object.is_none()) return {};
   if (py::isinstance<py::bool_>(object)) return object.cast<bool>();
   if (py::isinstance<py::float_>(object)) return object.cast<double>();
+  if (PyComplex_Check(object.ptr())) return object.cast<std::complex<double>>();
   if (py::isinstance<py::str>(object)) return std::string(py::reinterpret_borrow<py::str>(object));
   if (py::isinstance<py::ellipsis>(object)) return Value::Ellipsis{};
   if (py::isinstance<py::int_>(object)) {

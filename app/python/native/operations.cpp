@@ -55,6 +55,8 @@ void bindOperations(py::module_& module) {
       .def_readonly("title", &Operation::title)
       .def_readonly("description", &Operation::description)
       .def_readonly("inputs", &Operation::inputs)
+      .def_readonly("number_inputs", &Operation::numberInputs)
+      .def_readonly("axis_inputs", &Operation::axisInputs)
       .def_readonly("parameters", &Operation::parameters)
       .def_readonly("outputs", &Operation::outputs)
       .def_readonly("main_output", &Operation::mainOutput)

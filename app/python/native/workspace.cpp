@@ -80,6 +80,7 @@ void bindCommands(Class& type) {
   command("edit_view",
           [](Workspace& self, ViewId id, const Arguments& options) { self.edit(EditView{id, options}); });
   command("remove_view", [](Workspace& self, ViewId id) { self.remove(id); });
+  command("shadow", &Workspace::shadow);
   command("undo", [](Workspace& self) { return self.undo(); });
   command("redo", [](Workspace& self) { return self.redo(); });
 }
@@ -96,7 +97,10 @@ void bindQueries(Class& type) {
   });
   query("options",
         [](Workspace& self, ViewId id) { return bindArguments(viewParameters(), self.view(id)->options); });
-  query("describe", [](Workspace& self, Output output) { return self.results().describe(output); });
+  query("describe", [](Workspace& self, Output output) {
+    if (!self.results().status(output.step).isDescribed()) self.results().wait(output.step, checkSignals);
+    return self.results().describe(output);
+  });
   query("status", [](Workspace& self, StepId id) {
     const StepStatus status = self.results().status(id);
     return std::tuple(nameOf(status.state), status.progress, status.elapsed, status.warnings);

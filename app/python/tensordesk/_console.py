@@ -38,6 +38,10 @@ class _NoInput(io.TextIOBase):
         raise EOFError("the console has no standard input")
 
 
+def _holds(value: object, step: int) -> bool:
+    return isinstance(value, Step) and (value._id, value._index) == (step, None)
+
+
 class Console(code.InteractiveConsole):
     """An interpreter in which `ws` is the window's workspace, and each step and view is a variable."""
 
@@ -59,6 +63,14 @@ class Console(code.InteractiveConsole):
         sys.argv = [path]
         self._names["__file__"] = path
         self._guarded(lambda: self._run_block(Path(path).read_bytes(), path))
+        return False
+
+    def abandon(self, _: str) -> bool:
+        self.resetbuffer()
+        return False
+
+    def finish(self, _: str) -> bool:
+        self._names.clear()
         return False
 
     def _run_block(self, source: str | bytes, filename: str) -> None:
@@ -90,6 +102,9 @@ class Console(code.InteractiveConsole):
             if self._bound.get(name) != item and (replace or name not in self._names):
                 self._names[name] = item
         self._bound = items
+        # Echoed lines must not use a variable that now means something else.
+        steps = ((name, item._id) for name, item in items.items() if isinstance(item, Step))
+        self._workspace._engine.shadow([key for name, key in steps if not _holds(self._names.get(name), key)])
 
     def showtraceback(self) -> None:
         error = sys.exc_info()[1]

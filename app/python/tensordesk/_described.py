@@ -1,7 +1,8 @@
 """What tensors and steps have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from numbers import Number
 from typing import Any, Self
 
 import numpy as np
@@ -51,10 +52,19 @@ class Described(ABC):
         return description.summary() + unit + "".join(f"\n  {axis.summary()}" for axis in description.axes)
 
 
+def _operator(operation: str, reflected: bool = False) -> Callable[[Any, Any], Any]:
+    def apply(self: "Operand", other: Any) -> Any:
+        if not (isinstance(other, Number | list | tuple) or hasattr(other, "__array__")):
+            return NotImplemented
+        return self._apply(operation, *((other, self) if reflected else (self, other)))
+
+    return apply
+
+
 class Operand(Described):
     """Indexing and operators, each of which is an operation."""
 
-    # NumPy's arrays then leave `array @ tensor` to us.
+    # NumPy's arrays then leave `array + tensor` to us.
     __array_priority__ = 100
 
     def sel(self, **selection: Any) -> Self:
@@ -75,11 +85,21 @@ class Operand(Described):
     def __abs__(self) -> Self:
         return self._apply("abs", self)
 
-    def __matmul__(self, other: Any) -> Self:
-        return self._apply("matmul", self, other)
+    def __neg__(self) -> Self:
+        return self._apply("negative", self)
 
-    def __rmatmul__(self, other: Any) -> Self:
-        return self._apply("matmul", other, self)
+    def __pos__(self) -> Self:
+        return self
+
+    __add__, __radd__ = _operator("add"), _operator("add", reflected=True)
+    __sub__, __rsub__ = _operator("subtract"), _operator("subtract", reflected=True)
+    __mul__, __rmul__ = _operator("multiply"), _operator("multiply", reflected=True)
+    __truediv__, __rtruediv__ = _operator("divide"), _operator("divide", reflected=True)
+    __pow__, __rpow__ = _operator("power"), _operator("power", reflected=True)
+    __matmul__, __rmatmul__ = _operator("matmul"), _operator("matmul", reflected=True)
+    __lt__, __le__ = _operator("less"), _operator("less_equal")
+    __gt__, __ge__ = _operator("greater"), _operator("greater_equal")
+    __eq__, __ne__ = _operator("equal"), _operator("not_equal")
 
     def _apply(self, operation: str, *inputs: Any, **arguments: Any) -> Self:
         from ._operations import function_for  # noqa: PLC0415 - that module builds on this one

@@ -9,7 +9,7 @@ from . import _native
 from ._described import Described
 from ._errors import InputError, warn
 from ._step import Step
-from ._tensor import Tensor, borrowed, packaged
+from ._tensor import Tensor, borrowed, packaged, take_inputs
 from ._values import plain, text
 from ._workspace import Workspace
 
@@ -23,6 +23,11 @@ class Inferred(Described):
     @property
     def _description(self) -> _native.Description:
         return self._known
+
+    @property
+    def shape(self) -> tuple[Any, ...]:
+        """With None for an extent that depends on the data."""
+        return tuple(None if extent < 0 else extent for extent in super().shape)
 
     def __repr__(self) -> str:
         return f"<Inferred {self._summary()}>"
@@ -67,7 +72,7 @@ class _Call:
             given = _signature(operation.name).bind(*positional, **named).arguments
         except TypeError as error:
             raise TypeError(f"{operation.name}: {error}") from None
-        self.inputs = [given.pop(each) for each in operation.inputs]
+        self.inputs = list(take_inputs(operation, given).values())
         self.device = text("device", given.pop("device", None))
         self.name = text("name", given.pop("name", None))
         owners = [each._workspace for each in self.inputs if isinstance(each, Step)]

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 from . import _native
 from ._described import Operand
 from ._errors import InputError, warn
-from ._tensor import Tensor, packaged
+from ._tensor import Tensor, packaged, take_inputs
 from ._values import plain, text
 
 if TYPE_CHECKING:
@@ -60,11 +60,10 @@ class Step(Operand):
         """Change parameters, inputs, `path`, `device` or `name`. What depends on the step is recomputed."""
         device = text("device", changes.pop("device")) if "device" in changes else None
         name = text("name", changes.pop("name")) if "name" in changes else None
-        names = [each for each in (self._operation.inputs if self._operation else []) if each in changes]
-        given = [changes.pop(each) for each in names]
+        inputs = take_inputs(self._operation, changes)
         arguments = plain(changes)
-        with self._workspace._adopting(given) as outputs:
-            self._engine.edit(self._id, arguments, dict(zip(names, outputs, strict=True)), device, name)
+        with self._workspace._adopting(list(inputs.values())) as outputs:
+            self._engine.edit(self._id, arguments, dict(zip(inputs, outputs, strict=True)), device, name)
         return self
 
     @property
@@ -121,9 +120,14 @@ class Step(Operand):
     def __bool__(self) -> bool:
         return True
 
-    def __eq__(self, other: object) -> bool:
-        mine = (self._engine, self._id, self._index)
-        return isinstance(other, Step) and mine == (other._engine, other._id, other._index)
+    def __eq__(self, other: object) -> Any:
+        """Two steps are equal if they are the same step, so that lists of them work. See `td.equal`."""
+        if not isinstance(other, Step):
+            return super().__eq__(other)
+        return (self._engine, self._id, self._index) == (other._engine, other._id, other._index)
+
+    def __ne__(self, other: object) -> Any:
+        return not self == other if isinstance(other, Step) else super().__ne__(other)
 
     def __hash__(self) -> int:
         return hash((self._id, self._index))

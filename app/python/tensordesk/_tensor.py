@@ -35,6 +35,9 @@ class Tensor(Operand):
         view = memoryview(self._native.buffer())
         return np.array(view, dtype) if copy else np.asarray(view, dtype)
 
+    def __int__(self) -> int:
+        return int(np.asarray(self))
+
     def __bool__(self) -> bool:
         return bool(np.asarray(self))
 
@@ -94,9 +97,25 @@ def tensor(
     )
 
 
+def take_inputs(operation: _native.Operation | None, given: dict[str, Any]) -> dict[str, Any]:
+    """Remove the operation's inputs from `given` and return them. Constants stay, as arguments."""
+
+    def is_constant(name: str, value: Any) -> bool:
+        if operation and name in operation.axis_inputs:
+            terms = [set(axis.to_dict()) for axis in value.axes] if isinstance(value, Tensor) else []
+            plain_vector = terms == [{"name", "size"}]
+            return plain_vector or not isinstance(value, Operand)
+        return bool(
+            operation and name in operation.number_inputs and type(value) in (bool, int, float, complex)
+        )
+
+    names = [name for name in (operation.inputs if operation else []) if name in given]
+    return {name: given.pop(name) for name in names if not is_constant(name, given[name])}
+
+
 @cache
 def _record_type(name: str, fields: tuple[str, ...]) -> Any:
-    return namedtuple(f"{name.capitalize()}Result", fields)
+    return namedtuple(name.title().replace("_", "") + "Result", fields)
 
 
 def packaged(operation: _native.Operation | None, outputs: Sequence[Any]) -> Any:

@@ -91,6 +91,9 @@ class Workspace:
             added.append(self.add(value))
             return added[-1]
 
+        for each in inputs:
+            if isinstance(each, Step):
+                _ = each._description  # Waits, if the size depends on the data.
         try:
             yield [adopted(each)._output for each in inputs]
         except Error:
