@@ -46,7 +46,7 @@ class Ticker : public QCPAxisTicker {
     const QCPAxisRect* area = axis_->axisRect();
     const int ticks = axis_->orientation() == Qt::Horizontal ? area->width() / std::max(85, 9 * digits)
                                                              : area->height() / 42;
-    const double rough = range.size() / std::clamp(ticks, 2, 9);
+    const double rough = range.size() / std::clamp(ticks, digits > 6 ? 2 : 3, 9);
     const double decade = std::pow(10.0, std::floor(std::log10(rough)));
     const double step = decade * pickClosest(rough / decade, {1, 2, 5, 10});
     return ruler_.wholeNumbers ? std::max(step, 1.0) : step;
@@ -115,7 +115,13 @@ void drawMarks(QCustomPlot* plot, const Curve& curve, const Ruler& across, const
     const auto write = [&, x = x, y = y](const QString& text, const QColor& colour, int lift) {
       auto* item = new QCPItemText(plot);
       item->position->setCoords(x, y);
-      item->setPositionAlignment(Qt::AlignHCenter | Qt::AlignBottom);
+      // Near an edge a label turns inwards, since a clipped number would read as another.
+      const double pixel = plot->xAxis->coordToPixel(x);
+      const bool atLeft = lift > 0 && pixel < plot->axisRect()->left() + 35;
+      const bool atRight = lift > 0 && pixel > plot->axisRect()->right() - 35;
+      item->setPositionAlignment((atLeft ? Qt::AlignLeft : (atRight ? Qt::AlignRight : Qt::AlignHCenter)) |
+                                 Qt::AlignBottom);
+      item->setClipToAxisRect(lift == 0 || y > plot->yAxis->range().upper || y < plot->yAxis->range().lower);
       item->setPadding({0, 0, 0, lift});
       item->setText(text);
       item->setFont(plotFont(10));

@@ -101,7 +101,8 @@ class LinePicture : public Picture {
       marked |= !curve.marks.empty();
       frame.curves.push_back(std::move(curve));
     }
-    frame.y.range = viewport.y.value_or(visible.range(frame.y.logarithmic, marked ? 0.16 : 0.05));
+    frame.y.range = viewport.y.value_or(
+        visible.range(frame.y.logarithmic, marked ? std::clamp(32.0 / viewport.height, 0.05, 0.25) : 0.05));
     if (visible.empty())
       frame.remark = axis.size == 0 ? "There are no values" : "No value here is finite on this scale";
     return frame;
