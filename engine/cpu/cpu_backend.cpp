@@ -7,6 +7,7 @@
 #include "engine/cpu/fftw_plan.h"
 #include "engine/device/device.h"
 #include "engine/tensor/host_copy.h"
+#include "engine/tensor/strided_loop.h"
 
 namespace td {
 
@@ -16,6 +17,20 @@ MutableArray CpuBackend::runAllocate(const Shape& shape, DType type) const {
 
 void CpuBackend::runCopy(const Array& from, const MutableArray& to, const Progress& progress) const {
   copyOnHost(from, to, progress);
+}
+
+void CpuBackend::runTake(const Array& input, const Array& indices, const MutableArray& output,
+                         const Progress& progress) const {
+  const std::int64_t stride = input.stride(-1);
+  const Array starts = input.sliced(-1, 0, 1).broadcastTo(output.shape());
+  visitAnyType(input.type(), [&]<class Element>(Element) {
+    forEachRun(output, {starts, indices}, {}, progress, [stride](const Run& run) {
+      for (std::int64_t index = 0; index < run.count; ++index) {
+        *run.start<Element>(0, index) =
+            run.start<Element>(1, index)[*run.start<std::int64_t>(2, index) * stride];
+      }
+    });
+  });
 }
 
 void registerCpuDevice() {

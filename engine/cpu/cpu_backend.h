@@ -4,7 +4,7 @@
 
 namespace td {
 
-/// Each primitive is defined in the file that is named after it.
+/// The primitives are defined in files of their own.
 class CpuBackend : public Backend {
  public:
   explicit CpuBackend(std::string name = hostDevice) : Backend(std::move(name)) {}
@@ -23,7 +23,14 @@ class CpuBackend : public Backend {
                  const Progress& progress) const override;
   void runFft(const FftRequest& request, const Array& input, const MutableArray& output,
               const Progress& progress) const override;
-  void runGemm(const Array& left, const Array& right, const MutableArray& output,
+  void runGemm(const Array& left, const Array& right, const MutableArray& output, const Progress& progress,
+               bool exact) const override;
+  std::optional<std::int64_t> runFactorize(Factorization kind, const Array& input,
+                                           const std::vector<MutableArray>& outputs,
+                                           const Progress& progress) const override;
+  void runSolveTriangular(const Array& matrices, bool lower, bool unitDiagonal, const MutableArray& values,
+                          const Progress& progress) const override;
+  void runTake(const Array& input, const Array& indices, const MutableArray& output,
                const Progress& progress) const override;
   void runSvd(const Array& input, const MutableArray& u, const MutableArray& s, const MutableArray& vh,
               const Progress& progress) const override;

@@ -10,30 +10,14 @@
 #include "engine/base/parallel.h"
 #include "engine/cpu/blas.h"
 #include "engine/cpu/cpu_backend.h"
-#include "engine/tensor/strided_loop.h"
+#include "engine/cpu/matrix.h"
+#include "engine/cpu/wrapping.h"
 
 namespace td {
 namespace {
 
 constexpr std::int64_t tileSide = 512;
 constexpr std::int64_t tileDepth = 2048;
-
-template <class Element>
-struct Matrix {
-  Element* start;
-  std::int64_t rows;
-  std::int64_t columns;
-  std::int64_t rowStride;
-  std::int64_t columnStride;
-
-  Element& operator()(std::int64_t row, std::int64_t column) const {
-    return start[row * rowStride + column * columnStride];
-  }
-  Matrix tile(std::int64_t top, std::int64_t left, std::int64_t height, std::int64_t width) const {
-    return {&(*this)(top, left), std::min(height, rows - top), std::min(width, columns - left), rowStride,
-            columnStride};
-  }
-};
 
 /// A tile as BLAS takes it: where it lies if its strides allow, and otherwise packed.
 template <class Element>
@@ -64,20 +48,30 @@ struct BlasOperand {
   }
 };
 
+/// The same bits for any strides. This file is compiled without fused multiply-adds.
+template <class Element>
+void multiplyExactly(const Matrix<Element>& left, const Matrix<Element>& right, const Matrix<Element>& output,
+                     bool accumulate) {
+  for (std::int64_t row = 0; row < output.rows; ++row) {
+    for (std::int64_t inner = 0; inner < left.columns; ++inner) {
+      const auto factor = static_cast<Wrapping<Element>>(left(row, inner));
+      // Starting from the first term, and not from zero, keeps the sign of −0.0.
+      const bool first = inner == 0 && !accumulate;
+      for (std::int64_t column = 0; column < output.columns; ++column) {
+        const auto term = factor * static_cast<Wrapping<Element>>(right(inner, column));
+        output(row, column) =
+            static_cast<Element>(first ? term : static_cast<Wrapping<Element>>(output(row, column)) + term);
+      }
+    }
+  }
+}
+
 /// output = left · right, plus what output holds if `accumulate`.
 template <class Element>
 void multiplyTile(const Matrix<Element>& left, const Matrix<Element>& right, const Matrix<Element>& output,
                   bool accumulate) {
   if constexpr (std::is_integral_v<Element>) {
-    for (std::int64_t row = 0; row < output.rows; ++row) {
-      if (!accumulate) std::fill_n(&output(row, 0), output.columns, 0);
-      for (std::int64_t inner = 0; inner < left.columns; ++inner) {
-        const auto factor = static_cast<std::uint64_t>(left(row, inner));  // Unsigned, so overflow wraps.
-        for (std::int64_t column = 0; column < output.columns; ++column) {
-          output(row, column) = static_cast<Element>(output(row, column) + factor * right(inner, column));
-        }
-      }
-    }
+    multiplyExactly(left, right, output, accumulate);
   } else {
     const BlasOperand<Element> a(left);
     const BlasOperand<Element> b(right);
@@ -101,7 +95,7 @@ void multiplyTile(const Matrix<Element>& left, const Matrix<Element>& right, con
 
 template <class Element>
 void multiplyBatch(const Array& left, const Array& right, const MutableArray& output,
-                   const Progress& progress) {
+                   const Progress& progress, bool exact) {
   const auto [rows, columns, depth] = std::tuple(output.extent(-2), output.extent(-1), left.extent(-1));
   if (rows > 1 && columns > std::numeric_limits<int>::max()) {
     throw UnsupportedError("BLAS cannot address rows of {} elements", columns);
@@ -114,9 +108,8 @@ void multiplyBatch(const Array& left, const Array& right, const MutableArray& ou
   const Loop loop{.coreRank = 2, .work = rows * columns * std::min(depth, tileDepth)};
   forEachRun(output, {left, right}, loop, progress.quiet(), [&](const Run& run) {
     for (std::int64_t entry = 0; entry < run.count; ++entry) {
-      const auto matrixOf = [&](std::size_t operand, const auto& array) {
-        return Matrix<Element>{run.start<Element>(operand, entry), array.extent(-2), array.extent(-1),
-                               array.stride(-2), array.stride(-1)};
+      const auto matrixOf = [&](std::size_t operand, const Array& array) {
+        return matrixIn<Element>(run, operand, entry, array);
       };
       const auto multiply = [&](std::int64_t tile) {
         const std::int64_t top = tile / tilesAcross * tileSide;
@@ -124,7 +117,9 @@ void multiplyBatch(const Array& left, const Array& right, const MutableArray& ou
         const auto target = matrixOf(0, output).tile(top, first, tileSide, tileSide);
         for (std::int64_t inner = 0; inner < depth; inner += tileDepth) {
           const auto factor = matrixOf(1, left).tile(top, inner, tileSide, tileDepth);
-          multiplyTile(factor, matrixOf(2, right).tile(inner, first, tileDepth, tileSide), target, inner > 0);
+          (exact ? multiplyExactly<Element>
+                 : multiplyTile<Element>)(factor, matrixOf(2, right).tile(inner, first, tileDepth, tileSide),
+                                          target, inner > 0);
           progress.report((done += static_cast<double>(target.rows * target.columns * factor.columns)) /
                           total);
         }
@@ -137,10 +132,11 @@ void multiplyBatch(const Array& left, const Array& right, const MutableArray& ou
 }  // namespace
 
 void CpuBackend::runGemm(const Array& left, const Array& right, const MutableArray& output,
-                         const Progress& progress) const {
+                         const Progress& progress, bool exact) const {
   const SerialBlas serial;
-  visitKernelType(output.type(),
-                  [&]<class Element>(Element) { multiplyBatch<Element>(left, right, output, progress); });
+  visitKernelType(output.type(), [&]<class Element>(Element) {
+    multiplyBatch<Element>(left, right, output, progress, exact);
+  });
 }
 
 }  // namespace td

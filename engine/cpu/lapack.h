@@ -1,13 +1,21 @@
 #pragma once
 
 #include <complex>
+#include <limits>
 #include <tuple>
+
+#include "engine/base/error.h"
 
 #define lapack_complex_float std::complex<float>
 #define lapack_complex_double std::complex<double>
 #include <lapacke.h>
 
 namespace td {
+
+inline void requireLapackSize(std::int64_t rows, std::int64_t columns, std::int64_t largestArray) {
+  if (largestArray > std::numeric_limits<int>::max())
+    throw UnsupportedError("a {}×{} matrix is beyond LAPACK's 32-bit sizes", rows, columns);
+}
 
 /// The one of LAPACK's s, d, c and z routines that takes `Element`.
 template <class Element, class... Routines>

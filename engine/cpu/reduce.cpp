@@ -50,13 +50,29 @@ void sumLines(const Run& run, const Line<Element>& first, Term term) {
     *run.start<Result>(0, line) = static_cast<Result>(totals[line]);
 }
 
-template <class Real>
-Real maximumOf(const Line<Real>& line) {
-  Real largest = line[0];
-  for (std::int64_t index = 1; index < line.length; ++index) {
-    if (line[index] > largest || std::isnan(line[index])) largest = line[index];
+template <class Element>
+std::int64_t placeOfExtreme(const Line<Element>& line, bool largest) {
+  std::int64_t place = 0;
+  if constexpr (isComplexElement<Element>) {
+    throw UnsupportedError("complex values have no order");
+  } else {
+    Element best = line[0];
+    for (std::int64_t index = 1; index < line.length && !std::isnan(best); ++index) {
+      if (largest ? line[index] <= best : line[index] >= best) continue;
+      best = line[index];
+      place = index;
+    }
   }
-  return largest;
+  return place;
+}
+
+template <class Element, class Operator>
+Element folded(const Line<Element>& line, Operator combine) {
+  using Total = std::conditional_t<std::is_integral_v<Element>, std::uint64_t, Wide<Element>>;
+  auto total = static_cast<Total>(line[0]);
+  for (std::int64_t index = 1; index < line.length; ++index)
+    total = combine(total, static_cast<Total>(line[index]));
+  return static_cast<Element>(total);
 }
 
 template <class Element>
@@ -76,25 +92,29 @@ void reduceRun(Reduction function, const Run& run, const Array& input) {
   const auto lineAt = [&](std::int64_t index) {
     return Line<Element>{run.start<Element>(1, index), input.stride(-1), input.extent(-1)};
   };
-  const auto eachLine = [&](Element (*reduce)(const Line<Element>&)) {
+  const auto eachLine = [&](auto reduce) {
     for (std::int64_t index = 0; index < run.count; ++index)
-      *run.start<Element>(0, index) = reduce(lineAt(index));
+      *run.start<decltype(reduce(lineAt(0)))>(0, index) = reduce(lineAt(index));
   };
-  switch (function) {
-    case Reduction::sum:
-      return sumLines<Element>(run, lineAt(0), [](Element value) { return Wide<Element>(value); });
-    case Reduction::countNonFinite:
-      return sumLines<RealOf<Element>>(run, lineAt(0), [](Element value) {
-        return std::isfinite(std::real(value)) && std::isfinite(std::imag(value)) ? 0.0 : 1.0;
-      });
-    case Reduction::leadingPhase: return eachLine(leadingPhaseOf<Element>);
-    case Reduction::maximum:
-
-      if constexpr (isComplexElement<Element>) {
-        throw UnsupportedError("complex values have no order");
-      } else {
-        return eachLine(maximumOf<Element>);
-      }
+  const bool largest = function == Reduction::maximum || function == Reduction::placeOfMaximum;
+  if (function == Reduction::product)
+    return eachLine([](const Line<Element>& line) { return folded(line, std::multiplies()); });
+  if (function == Reduction::maximum || function == Reduction::minimum) {
+    return eachLine([&](const Line<Element>& line) { return line[placeOfExtreme(line, largest)]; });
+  }
+  if (function == Reduction::placeOfMaximum || function == Reduction::placeOfMinimum) {
+    return eachLine([&](const Line<Element>& line) { return placeOfExtreme(line, largest); });
+  }
+  if constexpr (std::is_integral_v<Element>) {
+    eachLine([](const Line<Element>& line) { return folded(line, std::plus()); });
+  } else if (function == Reduction::sum) {
+    sumLines<Element>(run, lineAt(0), [](Element value) { return Wide<Element>(value); });
+  } else if (function == Reduction::leadingPhase) {
+    eachLine(leadingPhaseOf<Element>);
+  } else {
+    sumLines<RealOf<Element>>(run, lineAt(0), [](Element value) {
+      return std::isfinite(std::real(value)) && std::isfinite(std::imag(value)) ? 0.0 : 1.0;
+    });
   }
 }
 
@@ -104,7 +124,7 @@ void CpuBackend::runReduce(Reduction function, const Array& input, const Mutable
                            const Progress& progress) const {
   const bool contiguousLines = std::abs(input.stride(-1)) == 1;
   const Loop loop{.work = input.extent(-1), .longestRun = contiguousLines ? 8 : linesAtOnce};
-  visitFractional(input.type(), [&]<class Element>(Element) {
+  visitKernelType(input.type(), [&]<class Element>(Element) {
     forEachRun(output, {input}, loop, progress,
                [&](const Run& run) { reduceRun<Element>(function, run, input); });
   });

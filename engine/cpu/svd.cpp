@@ -4,6 +4,7 @@
 #include "engine/base/memory.h"
 #include "engine/cpu/blas.h"
 #include "engine/cpu/cpu_backend.h"
+#include "engine/cpu/eigen_kernels.h"
 #include "engine/cpu/lapack.h"
 #include "engine/tensor/strided_loop.h"
 
@@ -84,10 +85,9 @@ void CpuBackend::runSvd(const Array& input, const MutableArray& u, const Mutable
   const std::int64_t shorter = std::min(rows, columns);
   const std::int64_t largestArray =
       std::max({rows * columns, rows * u.extent(2), vh.extent(1) * columns, 5 * shorter * (shorter + 2)});
-  if (largestArray > std::numeric_limits<int>::max()) {
-    throw UnsupportedError("a {}×{} matrix is beyond LAPACK's 32-bit sizes", rows, columns);
-  }
+  requireLapackSize(rows, columns, largestArray);
   const bool full = u.extent(2) != shorter || vh.extent(1) != shorter;
+  if (rows == columns && rows <= largestSmallSide) return smallSvd(input, u, s, vh, progress);
   const SerialBlas serial;
   visitFractional(input.type(), [&]<class Element>(Element) {
     // Even a tiny matrix costs LAPACK a few microseconds.

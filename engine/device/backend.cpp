@@ -24,6 +24,11 @@ DType resultType(Binary function, DType inputs) {
   return function >= Binary::equal ? DType::boolean : inputs;
 }
 
+DType resultType(Reduction function, DType input) {
+  if (function == Reduction::placeOfMaximum || function == Reduction::placeOfMinimum) return DType::int64;
+  return function == Reduction::countNonFinite ? realType(input) : input;
+}
+
 void Backend::expect(const Array& array, const Shape& shape, DType type, bool packed) const {
   if (!holds(array) || array.shape() != shape || array.type() != type ||
       (packed && !array.layout().isPacked())) {
@@ -31,6 +36,22 @@ void Backend::expect(const Array& array, const Shape& shape, DType type, bool pa
                 packed ? "packed " : "", shapeText(shape), nameOf(type), shapeText(array.shape()),
                 nameOf(array.type()), array.isInFile() ? "disk" : array.storage()->device);
   }
+}
+
+std::vector<std::pair<Shape, DType>> factorShapes(Factorization kind, const Shape& input, DType type) {
+  const auto [batch, rows, columns] = std::tuple(input.at(0), input.at(1), input.at(2));
+  const std::int64_t shorter = std::min(rows, columns);
+  switch (kind) {
+    case Factorization::singularValues: return {{{batch, shorter}, realType(type)}};
+    case Factorization::qr: return {{{batch, rows, shorter}, type}, {{batch, shorter, columns}, type}};
+    case Factorization::cholesky: return {{{batch, rows, rows}, type}};
+    case Factorization::eigh: return {{{batch, rows}, realType(type)}, {{batch, rows, rows}, type}};
+    case Factorization::eig:
+      return {{{batch, rows}, complexType(type)}, {{batch, rows, rows}, complexType(type)}};
+    case Factorization::lu: return {{input, type}, {{batch, shorter}, DType::int32}};
+    case Factorization::fullPivotLu: break;
+  }
+  return {{input, type}, {{batch, rows}, DType::int32}, {{batch, columns}, DType::int32}};
 }
 
 void Backend::requireSupport(DType type) const {
@@ -120,10 +141,9 @@ void Backend::reduce(Reduction function, const Array& input, const MutableArray&
                      const Progress& progress) const {
   Shape shape = output.shape();
   shape.push_back(input.rank() > 0 ? input.extent(-1) : 0);
-  expect(input, shape, fractionalType(input.type()));
-  expect(output, output.shape(),
-         function == Reduction::countNonFinite ? realType(input.type()) : input.type());
-  if (input.size() == 0) return fill(output, 0, progress);
+  expect(input, shape, (function >= Reduction::countNonFinite ? fractionalType : kernelType)(input.type()));
+  expect(output, output.shape(), resultType(function, input.type()));
+  if (input.size() == 0) return fill(output, function == Reduction::product ? 1 : 0, progress);
   runReduce(function, input, output, progress);
 }
 
@@ -141,13 +161,44 @@ void Backend::fft(const FftRequest& request, const Array& input, const MutableAr
 }
 
 void Backend::gemm(const Array& left, const Array& right, const MutableArray& output,
-                   const Progress& progress) const {
+                   const Progress& progress, bool exact) const {
   const std::int64_t inner = left.extent(-1);
   expect(output, output.shape(), kernelType(output.type()), true);
   expect(left, withExtent(output.shape(), -1, inner), output.type());
   expect(right, withExtent(output.shape(), -2, inner), output.type());
   if (inner == 0 || output.size() == 0) return fill(output, 0, progress);
-  runGemm(left, right, output, progress);
+  runGemm(left, right, output, progress, exact);
+}
+
+std::optional<std::int64_t> Backend::factorize(Factorization kind, const Array& input,
+                                               const std::vector<MutableArray>& outputs,
+                                               const Progress& progress) const {
+  const auto expected = factorShapes(kind, input.shape(), input.type());
+  expect(input, input.shape(), fractionalType(input.type()), true);
+  for (std::size_t index = 0; index < outputs.size(); ++index)
+    expect(outputs[index], expected.at(index).first, expected[index].second, true);
+  if (input.extent(0) == 0 || (input.size() == 0 && kind != Factorization::fullPivotLu)) return std::nullopt;
+  return runFactorize(kind, input, outputs, progress);
+}
+
+void Backend::solveTriangular(const Array& matrices, bool lower, bool unitDiagonal,
+                              const MutableArray& values, const Progress& progress) const {
+  expect(values, values.shape(), fractionalType(values.type()), true);
+  expect(matrices, withExtent(values.shape(), -1, values.extent(-2)), values.type());
+  if (values.size() == 0) return;
+  if (values.extent(-2) > 1 && (matrices.stride(-1) != 1 || matrices.stride(-2) != values.extent(-2)))
+    throw Error("a triangular solve expected packed matrices");
+  runSolveTriangular(matrices, lower, unitDiagonal, values, progress);
+}
+
+void Backend::take(const Array& input, const Array& indices, const MutableArray& output,
+                   const Progress& progress) const {
+  expect(output, output.shape(), input.type());
+  expect(input, input.shape(), input.type());
+  expect(indices, indices.shape(), DType::int64);
+  if (output.size() > 0)
+    runTake(input.broadcastTo(withExtent(output.shape(), -1, input.extent(-1))),
+            indices.broadcastTo(output.shape()), output, progress);
 }
 
 void Backend::svd(const Array& input, const MutableArray& u, const MutableArray& s, const MutableArray& vh,
@@ -164,9 +215,9 @@ void Backend::svd(const Array& input, const MutableArray& u, const MutableArray&
   // Any orthonormal basis serves for a matrix without elements.
   for (const MutableArray& basis : {u, vh}) {
     if (basis.size() == 0) continue;
-    const std::int64_t side = basis.extent(-1);
+
     fill(basis, 0, progress);
-    fill(basis.reshaped({batch, side * side}).sliced(1, 0, side, side + 1), 1, progress);
+    fill(basis.diagonal(), 1, progress);
   }
 }
 

@@ -25,15 +25,33 @@ DType resultType(Unary function, DType input);
 DType resultType(Binary function, DType inputs);
 
 enum class Reduction {
-  sum,  ///< Accumulated in double precision.
-  maximum,
-
+  sum,  ///< Fractions are accumulated in double precision.
+  product,
+  maximum,  ///< NaN spreads, here and in the next three.
+  minimum,
+  placeOfMaximum,  ///< The first such place, as int64.
+  placeOfMinimum,
   countNonFinite,  ///< The output is real.
   /// x/|x| for the first element that is, within `leadingTolerance`, the largest in magnitude; 1 for zeros.
   leadingPhase,
 };
+DType resultType(Reduction function, DType input);
+
 /// Wide enough that rounding does not decide between elements that are equal in theory.
 inline constexpr double leadingTolerance = 1e-3;
+
+/// Each takes (batch, m, n), with k = min(m, n), and gives the outputs listed.
+enum class Factorization {
+  singularValues,  ///< S (k), falling.
+  qr,              ///< Q (m, k) and R (k, n).
+  cholesky,        ///< L, from the lower triangle. What lies above its diagonal is undefined.
+  eigh,         ///< Rising eigenvalues from the lower triangle, and eigenvectors if there is a second output.
+  eig,          ///< The same for any matrix, complex and in no order.
+  lu,           ///< L and U in one (m, n), and k row swaps as int32.
+  fullPivotLu,  ///< L and U in one, and the original position of each row (m) and column (n) as int32.
+};
+
+std::vector<std::pair<Shape, DType>> factorShapes(Factorization kind, const Shape& input, DType type);
 
 enum class FftKind { forward, inverse, realToComplex, complexToReal };
 
@@ -89,7 +107,22 @@ class Backend {
            const Progress& progress) const;
 
   /// (…, m, k) by (…, k, n) into a packed (…, m, n), with the same leading axes.
-  void gemm(const Array& left, const Array& right, const MutableArray& output,
+  /// `exact` sums in rising inner index from the first term, without fused multiply-adds.
+  void gemm(const Array& left, const Array& right, const MutableArray& output, const Progress& progress,
+            bool exact = false) const;
+
+  /// Of finite, packed input, into packed outputs. Returns the first batch entry for which it failed, if any.
+  std::optional<std::int64_t> factorize(Factorization kind, const Array& input,
+                                        const std::vector<MutableArray>& outputs,
+                                        const Progress& progress) const;
+
+  /// Overwrites a packed (…, n, k) with the solution for a triangle of (…, n, n), whose matrices are packed.
+  void solveTriangular(const Array& matrices, bool lower, bool unitDiagonal, const MutableArray& values,
+                       const Progress& progress) const;
+
+  /// output[…, j] = input[…, indices[…, j]], with int64 indices that are in range and broadcast to the
+  /// output.
+  void take(const Array& input, const Array& indices, const MutableArray& output,
             const Progress& progress) const;
 
   /// A finite, packed (batch, m, n) into packed `u`, `s` and `vh`, which are thin or full by their shapes.
@@ -111,6 +144,13 @@ class Backend {
   virtual void runFft(const FftRequest& request, const Array& input, const MutableArray& output,
                       const Progress& progress) const = 0;
   virtual void runGemm(const Array& left, const Array& right, const MutableArray& output,
+                       const Progress& progress, bool exact) const = 0;
+  virtual std::optional<std::int64_t> runFactorize(Factorization kind, const Array& input,
+                                                   const std::vector<MutableArray>& outputs,
+                                                   const Progress& progress) const = 0;
+  virtual void runSolveTriangular(const Array& matrices, bool lower, bool unitDiagonal,
+                                  const MutableArray& values, const Progress& progress) const = 0;
+  virtual void runTake(const Array& input, const Array& indices, const MutableArray& output,
                        const Progress& progress) const = 0;
   virtual void runSvd(const Array& input, const MutableArray& u, const MutableArray& s,
                       const MutableArray& vh, const Progress& progress) const = 0;

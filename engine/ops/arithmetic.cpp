@@ -19,13 +19,6 @@ struct Rule {
   bool swapped = false;  ///< x > y is y < x.
 };
 
-Unit commonUnit(const Description& first, const Description& second) {
-  if (!first.unit.empty() && !second.unit.empty() && first.unit != second.unit) {
-    throw InputError("the units {} and {} differ", literal(first.unit.text()), literal(second.unit.text()));
-  }
-  return first.unit.empty() ? second.unit : first.unit;
-}
-
 /// The broadcast axes, with the attributes of the inputs; where they disagree, the first's.
 Description broadcast(const Inputs& inputs, DType type) {
   Description output{.type = type};

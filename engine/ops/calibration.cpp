@@ -1,3 +1,4 @@
+#include "engine/ops/algebra.h"
 #include "engine/ops/conventions.h"
 #include "engine/ops/families.h"
 #include "engine/ops/fourier_axes.h"
@@ -68,6 +69,39 @@ Description calibrated(const Request& request) {
 
 void addCalibration(OperationRegistry& registry) {
   using enum ParameterType;
+  registry.add({
+      .name = "with_unit",
+      .title = "Set the unit",
+      .menu = "Compute",
+      .description = "The values times a scale, in a new unit: from a sensor's volts to g, say.",
+      .parameters = {{"unit", "Unit", text, "The unit of the result.", ""},
+                     {"scale", "Scale", real, "New units for each old one.", 1}},
+      .stepName = "scaled",
+      .infer = one([](const Request& request) {
+        Description output = request.inputs[0];
+        output.unit = Unit(request["unit"].text());
+        if (request["scale"].real() != 1) output.type = fractionalType(output.type);
+        return output;
+      }),
+      .run = one([](const Call& call) {
+        const double scale = call["scale"].real();
+        return scale == 1 ? call.arrays[0]
+                          : Array(Algebra(call).map(Binary::multiply, call.arrays[0], scale));
+      }),
+  });
+  registry.add({
+      .name = "coords",
+      .title = "Coordinates",
+      .menu = "Compute",
+      .description = "The coordinates of an axis, as a tensor along it.",
+      .parameters = {axisParameter()},
+      .stepName = "coordinates",
+      .infer = one([](const Request& request) {
+        const Axis& along = request.inputs[0].axes[signalAxis(request.inputs[0], request["axis"])];
+        return Description{.axes = {along}, .unit = along.unit};
+      }),
+      .run = one([](const Call& call) { return arrayOf(call.outputs[0].axes[0].coordinates()); }),
+  });
   registry.add({
       .name = "calibrate",
       .title = "Calibrate an axis",

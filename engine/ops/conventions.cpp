@@ -51,6 +51,20 @@ void raiseUnit(Description& output, const Description& input, double exponent) {
     output.attributes["kind"] = "power";
 }
 
+Unit commonUnit(const Description& first, const Description& second) {
+  if (!first.unit.empty() && !second.unit.empty() && first.unit != second.unit) {
+    throw InputError("the units {} and {} differ", literal(first.unit.text()), literal(second.unit.text()));
+  }
+  return first.unit.empty() ? second.unit : first.unit;
+}
+
+Parameter typeParameter(bool anyType) {
+  Value::List names{"float64", "float32", "complex128", "complex64"};
+  for (int index = 0; anyType && index <= static_cast<int>(DType::float16); ++index)
+    names.emplace_back(std::string(nameOf(static_cast<DType>(index))));
+  return {"dtype", "Type", ParameterType::choice, "The type of the result.", "float64", names};
+}
+
 void appendAxis(Description& description, Axis axis) {
   axis.name = description.unusedAxisName(axis.name);
   description.axes.push_back(std::move(axis));

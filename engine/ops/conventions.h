@@ -21,6 +21,12 @@ Description derivedFrom(const Description& input, DType type);
 /// root of a power an amplitude. An exponent of 0 stands for any function whose result is a pure number.
 void raiseUnit(Description& output, const Description& input, double exponent);
 
+/// Throws InputError if they differ. No unit matches any.
+Unit commonUnit(const Description& first, const Description& second);
+
+/// `dtype`: any type, or only those with fractions.
+Parameter typeParameter(bool anyType);
+
 /// Appends an axis, renaming it if its name is taken.
 void appendAxis(Description& description, Axis axis);
 

@@ -17,15 +17,48 @@ void addResampling(OperationRegistry& registry);
 void addPeaks(OperationRegistry& registry);
 void addArithmetic(OperationRegistry& registry);
 void addFunctions(OperationRegistry& registry);
+void addTriangularFactors(OperationRegistry& registry);
+void addSolves(OperationRegistry& registry);
+void addMatrixMeasures(OperationRegistry& registry);
+void addEvidence(OperationRegistry& registry);
+void addCanonicalPolyadic(OperationRegistry& registry);
+void addMultiway(OperationRegistry& registry);
+void addReductions(OperationRegistry& registry);
+void addShaping(OperationRegistry& registry);
+void addAssembly(OperationRegistry& registry);
+void addSources(OperationRegistry& registry);
 void addLevels(OperationRegistry& registry);
 void addSlicing(OperationRegistry& registry);
 void addCalibration(OperationRegistry& registry);
 
 /// In the order of the menus.
 inline void addBuiltInOperations(OperationRegistry& registry) {
-  for (const auto add : {addSpectra, addShortTimeSpectra, addFourierTransforms, addFourierHelpers, addFilters,
-                         addSignalWork, addResampling, addConvolutions, addPeaks, addFactorizations,
-                         addProducts, addLevels, addSlicing, addCalibration, addArithmetic, addFunctions}) {
+  for (const auto add : {addSpectra,
+                         addShortTimeSpectra,
+                         addFourierTransforms,
+                         addFourierHelpers,
+                         addFilters,
+                         addSignalWork,
+                         addResampling,
+                         addConvolutions,
+                         addPeaks,
+                         addFactorizations,
+                         addTriangularFactors,
+                         addCanonicalPolyadic,
+                         addMultiway,
+                         addEvidence,
+                         addSolves,
+                         addMatrixMeasures,
+                         addProducts,
+                         addReductions,
+                         addLevels,
+                         addSlicing,
+                         addCalibration,
+                         addArithmetic,
+                         addFunctions,
+                         addShaping,
+                         addAssembly,
+                         addSources}) {
     add(registry);
   }
 }

@@ -65,7 +65,7 @@ std::vector<Section> design(std::int64_t order, double lowEdge, double highEdge)
 
 /// Filters in place, in either direction. With `settled`, as if the first sample had always been there.
 template <class Iterator>
-void filter(const std::vector<Section>& sections, Iterator begin, Iterator end, bool settled,
+void filter(const std::vector<Section>& sections, const Iterator& begin, const Iterator& end, bool settled,
             const Progress& progress) {
   std::vector<std::array<double, 2>> states;
   double level = settled ? *begin : 0;

@@ -3,25 +3,13 @@
 #include <algorithm>
 
 #include "engine/base/literal.h"
-#include "engine/tensor/host_copy.h"
+#include "engine/ops/conventions.h"
 
 namespace td {
 namespace {
 
-Shape extentsOf(const Description& input, const AxisList& axes) {
-  Shape extents;
-  for (const int axis : axes) extents.push_back(input.axes[axis].size);
-  return extents;
-}
-
-std::string entryName(const Shape& batchShape, std::int64_t entry) {
-  if (batchShape.empty()) return "the matrix";
-  Value::List position;
-  for (const std::int64_t stride : Layout::packed(batchShape).strides) {
-    position.emplace_back(entry / stride);
-    entry %= stride;
-  }
-  return "batch entry " + literal(position.size() == 1 ? position[0] : Value(position));
+Shape shapeOf(const std::vector<Axis>& axes) {
+  return Description{.axes = axes}.shape();
 }
 
 }  // namespace
@@ -29,45 +17,103 @@ std::string entryName(const Shape& batchShape, std::int64_t entry) {
 Parameter matrixAxesParameter() {
   return {"axes", "Axes", ParameterType::list,
           "The rows and the columns, by default the last two axes. Either may be several axes, in brackets. "
-          "Every "
-          "other axis is a batch."};
+          "Every other axis is a batch."};
 }
 
-MatrixAxes::MatrixAxes(const Description& input, const Value& given) {
+MatrixAxes::MatrixAxes(const Request& request) : input(request.inputs[0]), type(fractionalType(input.type)) {
   if (input.rank() < 2)
     throw InputError("needs a matrix, and the input has the shape {}", shapeText(input.shape()));
-  const Value::List pair = given.isNone() ? Value::List{-2, -1} : given.list();
-  if (pair.size() != 2) throw InputError("axes: give (rows, columns), not {}", briefLiteral(given));
-  rows = input.axisIndices(pair[0]);
-  columns = input.axisIndices(pair[1]);
+  const Value::List pair = request["axes"].isNone() ? Value::List{-2, -1} : request["axes"].list();
+  if (pair.size() != 2) throw InputError("axes: give (rows, columns), not {}", briefLiteral(request["axes"]));
+  const AxisList rowAxes = input.axisIndices(pair[0]);
+  const AxisList columnAxes = input.axisIndices(pair[1]);
+  const auto place = [&](int axis, std::vector<Axis>& group) {
+    order.push_back(axis);
+    group.push_back(input.axes[axis]);
+  };
   for (int axis = 0; axis < input.rank(); ++axis) {
-    const auto uses = std::ranges::count(rows, axis) + std::ranges::count(columns, axis);
+    const auto uses = std::ranges::count(rowAxes, axis) + std::ranges::count(columnAxes, axis);
     if (uses > 1) throw InputError("axes: {} is both rows and columns", literal(input.axisReference(axis)));
-    if (uses == 0) batch.push_back(axis);
+    if (uses == 0) place(axis, batch);
   }
-  batchCount = elementCount(extentsOf(input, batch));
-  rowCount = elementCount(extentsOf(input, rows));
-  columnCount = elementCount(extentsOf(input, columns));
+  for (const int axis : rowAxes) place(axis, rows);
+  for (const int axis : columnAxes) place(axis, columns);
+  rowCount = elementCount(shapeOf(rows));
+  columnCount = elementCount(shapeOf(columns));
+}
+
+void MatrixAxes::requireSquare() const {
+  if (rowCount != columnCount) throw InputError("needs a square matrix, not {}×{}", rowCount, columnCount);
+}
+
+Description MatrixAxes::factor(const std::vector<Axis>& first, const std::vector<Axis>& second,
+                               const Unit& unit, std::optional<DType> otherType) const {
+  Description output{.type = otherType.value_or(type), .axes = batch, .unit = unit};
+  for (const Axis& axis : first) appendAxis(output, axis);
+  for (const Axis& axis : second) appendAxis(output, axis);
+  return output;
+}
+
+std::string MatrixAxes::entryName(std::int64_t entry) const {
+  if (batch.empty()) return "the matrix";
+  Value::List position;
+  for (const std::int64_t stride : Layout::packed(shapeOf(batch)).strides) {
+    position.emplace_back(entry / stride);
+    entry %= stride;
+  }
+  return "batch entry " + literal(position.size() == 1 ? position[0] : Value(position));
+}
+
+Array MatrixAxes::matrices(const Call& call) const {
+  return Algebra(call).reshape(call.arrays[0].permuted(order),
+                               {elementCount(shapeOf(batch)), rowCount, columnCount});
 }
 
 Array MatrixAxes::finiteMatrices(const Call& call) const {
-  const Progress quiet = call.progress.quiet();
-  AxisList order = batch;
-  order.insert(order.end(), rows.begin(), rows.end());
-  order.insert(order.end(), columns.begin(), columns.end());
-  const Array packed =
-      call.backend.loadPacked(call.arrays[0].permuted(order), fractionalType(call.arrays[0].type()), quiet);
+  const Algebra algebra(call);
+  Array packed = call.backend.loadPacked(matrices(call), type, algebra.quiet);
+  requireFinite(algebra, packed);
+  return packed;
+}
 
-  const MutableArray counts = call.backend.allocate({batchCount}, realType(packed.type()));
-  call.backend.reduce(Reduction::countNonFinite, packed.reshaped({batchCount, rowCount * columnCount}),
-                      counts, quiet);
-  const std::vector<double> each = valuesOf(call.backend.download(counts, quiet));
-  const auto bad = std::ranges::find_if(each, [](double count) { return count > 0; });
-  if (bad != each.end()) {
-    throw InputError("{} holds NaN or Inf in {:.0f} of its elements; replace them, or slice them away",
-                     entryName(extentsOf(call.inputs[0], batch), bad - each.begin()), *bad);
+void MatrixAxes::requireFinite(const Algebra& algebra, const Array& matrices) const {
+  if (const auto entry =
+          firstSet(algebra, algebra.reduce(Reduction::countNonFinite, algebra.flattened(matrices)))) {
+    throw InputError("{} holds NaN or Inf; replace those elements, or slice them away", entryName(*entry));
   }
-  return packed.reshaped({batchCount, rowCount, columnCount});
+}
+
+std::vector<MutableArray> allocateFactors(const Backend& backend, Factorization kind, const Array& matrices,
+                                          std::size_t count) {
+  std::vector<MutableArray> outputs;
+  for (const auto& [shape, type] : factorShapes(kind, matrices.shape(), matrices.type())) {
+    if (outputs.size() < count) outputs.push_back(backend.allocate(shape, type));
+  }
+  return outputs;
+}
+
+std::vector<MutableArray> MatrixAxes::factorize(const Algebra& algebra, Factorization kind,
+                                                const Array& matrices, std::size_t count,
+                                                std::string_view failure) const {
+  std::vector<MutableArray> outputs = allocateFactors(algebra.backend, kind, matrices, count);
+  if (const auto entry = algebra.backend.factorize(kind, matrices, outputs, algebra.reporting))
+    throw LinAlgError("{} {}", entryName(*entry), failure);
+  return outputs;
+}
+
+std::vector<Array> asOutputs(const Call& call, std::vector<Array> arrays) {
+  for (std::size_t index = 0; index < arrays.size(); ++index) {
+    const Description& output = call.outputs.at(index);
+    arrays[index] = call.backend.load(arrays[index], output.type, call.progress.quiet());
+    if (output.isKnown()) arrays[index] = Algebra(call).reshape(arrays[index], output.shape());
+  }
+  return arrays;
+}
+
+std::optional<std::int64_t> firstSet(const Algebra& algebra, const Array& flags) {
+  const std::vector<double> values = algebra.values(flags);
+  const auto found = std::ranges::find_if(values, [](double value) { return value != 0; });
+  return found == values.end() ? std::nullopt : std::optional(found - values.begin());
 }
 
 }  // namespace td

@@ -96,7 +96,8 @@ std::vector<Description> infer(const Operation& operation, const std::vector<Des
                                const Arguments& arguments, const std::string& device) {
   return withContext(operation.name, [&] {
     const Arguments bound = bindArguments(operation.parametersFor(arguments), arguments);
-    if (const auto wanted = std::ssize(operation.inputsLeftBy(bound)); std::ssize(inputs) != wanted) {
+    const auto wanted = std::ssize(operation.inputsLeftBy(bound));
+    if (operation.arity == Operation::Arity::fixed ? std::ssize(inputs) != wanted : inputs.empty()) {
       throw InputError("takes {}, not {}", counted(wanted, "input"), inputs.size());
     }
     const Backend& backend = backendNamed(device.empty() ? commonDevice(inputs) : device);
@@ -115,6 +116,17 @@ std::vector<Description> infer(const Operation& operation, const std::vector<Des
     if (!operation.returnsViews && backend.name() == hostDevice) requireWithinMemoryLimit(bytes);
     return outputs;
   });
+}
+
+double costOf(const Operation& operation, const std::vector<Description>& inputs,
+              const Arguments& arguments) {
+  if (operation.cost) return operation.cost({inputs, bindArguments(operation.parameters, arguments)});
+  double elements = 0;
+  for (const Description& output : infer(operation, inputs, arguments, hostDevice)) {
+    if (output.isKnown() && !operation.returnsViews)
+      elements += static_cast<double>(elementCount(output.shape()));
+  }
+  return elements;
 }
 
 std::vector<Tensor> execute(const Operation& operation, const std::vector<Tensor>& inputs,

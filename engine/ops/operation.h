@@ -59,6 +59,16 @@ struct Operation {
   /// device of the other inputs; an axis or a list of coordinates stands for data along that axis.
   std::vector<std::string> numberInputs = {};
   std::vector<std::string> axisInputs = {};
+  /// With `list` or `spread`, its one input stands for any number. Python takes them as a list, or after the
+  /// first parameter.
+  enum class Arity { fixed, list, spread } arity = Arity::fixed;
+  /// If set, one more output of this name follows the others for each axis of the input.
+  std::string outputPerAxis = {};
+  /// The outputs that `reconstruct` takes. The result of such an operation is a record, and may gain fields.
+  std::vector<std::string> modelOutputs = {};
+  bool hasEvidence = false;
+  /// Floating-point operations, if that is far from one for each element of the result.
+  std::function<double(const Request&)> cost = {};
   /// Arguments for a click on `input`, where the defaults alone would do nothing useful.
   std::function<Arguments(const Description& input)> suggest = {};
 
@@ -82,6 +92,19 @@ const Operation& operationNamed(const std::string& name);
 /// inputs are.
 std::vector<Description> infer(const Operation& operation, const std::vector<Description>& inputs,
                                const Arguments& arguments, const std::string& device = {});
+
+/// Floating-point operations for a call that `infer` accepts.
+double costOf(const Operation& operation, const std::vector<Description>& inputs, const Arguments& arguments);
+
+/// For `infer` or `run` of an operation with one output.
+template <class Function>
+auto one(Function function) {
+  return [function](const auto& request) {
+    using Result = decltype(function(request));
+    return std::vector<std::conditional_t<std::is_same_v<Result, Description>, Description, Array>>{
+        function(request)};
+  };
+}
 
 /// Computes on the calling thread and the shared pool. No result refers to borrowed memory.
 std::vector<Tensor> execute(const Operation& operation, const std::vector<Tensor>& inputs,

@@ -36,7 +36,7 @@ std::vector<Peak> localMaxima(Line line) {
 /// For each peak, the lowest sample before a higher one or a NaN, looking back along `step`. One pass, with a
 /// stack of the summits that are still unsurpassed.
 template <class Iterator>
-std::vector<double> basesOf(Line line, Iterator peak, Iterator end, std::int64_t step) {
+std::vector<double> basesOf(Line line, Iterator peak, const Iterator& end, std::int64_t step) {
   struct Summit {
     double height;
     double lowestBefore;

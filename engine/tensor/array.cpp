@@ -78,11 +78,22 @@ BasicArray<Byte> BasicArray<Byte>::broadcastTo(const Shape& target) const {
 
 template <class Byte>
 BasicArray<Byte> BasicArray<Byte>::reshaped(const Shape& target) const {
-  if (!layout_.isPacked() || elementCount(target) != size()) {
+  std::optional<Layout> layout = layout_.reshaped(target);
+  if (!layout) {
     throw InputError("this view of shape {} cannot be seen as {}", shapeText(shape()), shapeText(target));
   }
-  Layout layout = Layout::packed(target);
-  layout.offset = layout_.offset;
+  return with(std::move(*layout));
+}
+
+template <class Byte>
+BasicArray<Byte> BasicArray<Byte>::diagonal(std::int64_t offset) const {
+  const std::int64_t top = -std::clamp<std::int64_t>(offset, -extent(-2), 0);
+  const std::int64_t left = std::clamp<std::int64_t>(offset, 0, extent(-1));
+  const std::int64_t length = std::min(extent(-2) - top, extent(-1) - left);
+  Layout layout = sliced(-2, top, length).sliced(-1, left, length).layout();
+  layout.shape.pop_back();
+  layout.strides.pop_back();
+  layout.strides.back() += stride(-1);
   return with(std::move(layout));
 }
 

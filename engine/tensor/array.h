@@ -64,7 +64,10 @@ class BasicArray {
   BasicArray withNewAxis(int axis) const;
   /// By NumPy's rule.
   BasicArray broadcastTo(const Shape& shape) const;
-  /// Of a packed array only.
+  /// These two act on the last two axes.
+  BasicArray transposed() const { return withAxisMoved(-2, -1); }
+  BasicArray diagonal(std::int64_t offset = 0) const;
+  /// Throws InputError if that would take a copy.
   BasicArray reshaped(const Shape& shape) const;
   /// As real values, with a last axis of their parts: two if they are complex, and otherwise one.
   BasicArray parts() const;

@@ -145,7 +145,7 @@ bool Axis::isFrequency() const {
 
 double Axis::samplingInterval() const {
   if (!uneven) return spacing;
-  if (uneven->interval) return *uneven->interval;
+  if (const std::optional<double> interval = uneven->interval) return *interval;
   const Line line = lineThrough(uneven->values);
   const auto gap = [&](std::int64_t index) { return coordinate(index) - coordinate(index - 1); };
   const std::int64_t worst =

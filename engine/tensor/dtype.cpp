@@ -89,6 +89,10 @@ DType fractionalType(DType type) {
   return isInteger(type) || type == DType::boolean ? DType::float64 : kernelType(type);
 }
 
+DType summedType(DType type) {
+  return isInteger(type) || type == DType::boolean ? promote(type, DType::int64) : kernelType(type);
+}
+
 DType complexType(DType type) {
   return realType(fractionalType(type)) == DType::float32 ? DType::complex64 : DType::complex128;
 }

@@ -35,6 +35,8 @@ DType promote(DType first, DType second);
 DType kernelType(DType type);
 /// The type of work whose result needs fractions: integers go to float64.
 DType fractionalType(DType type);
+/// The type of a sum: whole numbers go to int64.
+DType summedType(DType type);
 DType complexType(DType type);
 /// The type of a complex type's parts; any other type itself.
 DType realType(DType type);

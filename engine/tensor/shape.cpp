@@ -58,6 +58,29 @@ bool Layout::isPacked() const {
   return true;
 }
 
+std::optional<Layout> Layout::reshaped(const Shape& target) const {
+  if (elementCount(target) != elementCount(shape)) return std::nullopt;
+  Layout result = packed(target);
+  result.offset = offset;
+  if (elementCount(shape) == 0) return result;
+  // From the fastest axis on, each new axis takes its extent from a stretch of evenly spaced elements.
+  auto old = std::ssize(shape);
+  std::int64_t left = 1;
+  std::int64_t stride = 1;
+  for (auto axis = std::ssize(target) - 1; axis >= 0; --axis) {
+    while (left % target[axis] != 0) {
+      if (shape[--old] == 1) continue;
+      if (left > 1 && strides[old] != stride * left) return std::nullopt;
+      if (left == 1) stride = strides[old];
+      left *= shape[old];
+    }
+    result.strides[axis] = stride;
+    stride *= target[axis];
+    left /= target[axis];
+  }
+  return result;
+}
+
 bool Layout::fitsIn(std::int64_t capacity) const {
   if (strides.size() != shape.size()) return false;
   if (elementCount(shape) == 0) return true;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,8 @@ struct Layout {
   /// Row-major and without gaps.
   static Layout packed(const Shape& shape);
   bool isPacked() const;
+  /// The same elements in row-major order under another shape, if strides can express that.
+  std::optional<Layout> reshaped(const Shape& target) const;
   /// Whether every element lies among the first `capacity` of the storage.
   bool fitsIn(std::int64_t capacity) const;
 };

@@ -20,6 +20,7 @@ struct EditStep {
   std::map<std::string, Output> inputs = {};
   std::optional<std::string> device = {};
   std::optional<std::string> name = {};
+  std::vector<Output> inputList = {};  ///< All the inputs anew, for an operation that takes any number.
 };
 
 struct EditView {

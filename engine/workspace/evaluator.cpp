@@ -110,10 +110,12 @@ void Evaluator::reset(Node& current) {
     for (const Output input : step.inputs) {
       const StepStatus& status = node(input.step).status;
       if (status.outputs.empty() && status.error) std::rethrow_exception(status.error);
-      if (!status.isDescribed()) return;  // It is checked when it runs, once its input has a size.
+      if (!status.describes(input.index)) return;  // It is checked when it runs, once its input has a size.
       inputs.push_back(status.outputs.at(input.index));
     }
     current.status.outputs = infer(*step.operation, inputs, step.arguments, step.device);
+    step.requireOutputs(current.status.outputs.size());
+    if (step.operation->cost) current.status.cost = costOf(*step.operation, inputs, step.arguments);
   } catch (const Error&) {
     current.status = {.state = JobState::failed, .error = std::current_exception()};
   }
@@ -159,6 +161,7 @@ void Evaluator::start(StepId id, Node& current) {
   const auto work = [step = current.step, inputs, outcome](Job& job) {
     outcome->results = std::make_shared<const std::vector<Tensor>>(
         execute(*step->operation, inputs, step->arguments, step->device, job.progress(), &job.snapshots()));
+    step->requireOutputs(outcome->results->size());
   };
   const auto completion = [weak = weak_from_this(), id, outcome](const std::exception_ptr& error) {
     const auto self = weak.lock();
@@ -190,6 +193,7 @@ void Evaluator::finish(StepId id, const Results& results, const std::exception_p
   if (!results) return;
   current.status.outputs.clear();
   for (const Tensor& tensor : *results) current.status.outputs.push_back(tensor.description());
+
   for (const Tensor& tensor : *results) cachedAtMost_ += tensor.array().storage()->bytes;
   if (cachedAtMost_ > cacheBytes_) evict();
 }
@@ -245,11 +249,12 @@ StepStatus Evaluator::status(StepId id) const {
   return status;
 }
 
-Description Evaluator::describe(Output output) const {
+Description Evaluator::describe(Output output, bool whole) const {
   const std::scoped_lock lock(mutex_);
   const StepStatus& status = node(output.step).status;
-  if (!status.isDescribed() && status.error) std::rethrow_exception(status.error);
-  if (!status.isDescribed())
+  const bool enough = !status.outputs.empty() && (!whole || status.describes(output.index));
+  if (!enough && status.error) std::rethrow_exception(status.error);
+  if (!enough)
     throw InputError("the size of {} is not known until it is computed",
                      literal(node(output.step).step->name));
   if (output.index < 0 || output.index >= std::ssize(status.outputs))

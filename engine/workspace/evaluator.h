@@ -20,8 +20,11 @@ struct StepStatus {
   std::vector<std::string> warnings = {};
   /// Empty if the step does not fit its inputs, or their size is not known yet.
   std::vector<Description> outputs = {};
+  double cost = 0;  ///< Floating-point operations, where the operation states them.
 
-  bool isDescribed() const { return !outputs.empty() && std::ranges::all_of(outputs, &Description::isKnown); }
+  bool describes(int index) const {
+    return index >= 0 && index < std::ssize(outputs) && outputs[index].isKnown();
+  }
 };
 
 /// Each step after those of its inputs that are among them, and otherwise the oldest first.
@@ -38,8 +41,9 @@ class Evaluator : public std::enable_shared_from_this<Evaluator> {
   void apply(const Steps& changes);
 
   StepStatus status(StepId id) const;
-  /// What the operation will give. Throws if the step does not fit its inputs, or its size is not known yet.
-  Description describe(Output output) const;
+  /// What the operation will give. Throws if the step does not fit its inputs, or if the `whole` shape is
+  /// wanted and is not known yet.
+  Description describe(Output output, bool whole = true) const;
   /// `id` and all that depends on it.
   std::set<StepId> withDependents(StepId id) const;
 

@@ -98,12 +98,25 @@ std::string ScriptWriter::reference(Output output) const {
   return reference(output.step) + step.nameOfOutput(output.index).substr(step.name.size());
 }
 
+std::string ScriptWriter::references(const std::vector<Output>& outputs) const {
+  Items items;
+  for (const Output output : outputs) items.push_back(reference(output));
+  return join(items, ", ");
+}
+
 Line ScriptWriter::addStep(StepId id, bool named) {
   const Step& step = *document_.steps.at(id);
   Items items;
   Arguments arguments = step.arguments;
   const std::map<std::string, Output> inputs = step.namedInputs();
-  for (const std::string& name : step.operation ? step.operation->inputs : Items()) {
+  if (step.hasInputList() && step.operation->arity == Operation::Arity::spread) {
+    const Parameter& first = step.operation->parameters.at(0);
+    items = {literal(first.checked(lookUp(arguments, first.name))), references(step.inputs)};
+    arguments.erase(first.name);
+  } else if (step.hasInputList()) {
+    items.push_back("[" + references(step.inputs) + "]");
+  }
+  for (const std::string& name : step.operation && !step.hasInputList() ? step.operation->inputs : Items()) {
     items.push_back(inputs.contains(name) ? reference(inputs.at(name))
                                           : literal(arguments.extract(name).mapped()));
   }
@@ -135,6 +148,9 @@ std::string ScriptWriter::addView(ViewId id) const {
 
 std::string ScriptWriter::editStep(const EditStep& edit) {
   Items items;
+  if (!edit.inputList.empty())
+    items.push_back(document_.steps.at(edit.id)->operation->inputs[0] + "=[" + references(edit.inputList) +
+                    "]");
   for (const auto& [name, input] : edit.inputs) items.push_back(name + "=" + reference(input));
   for (const auto& [name, value] : edit.arguments) items.push_back(name + "=" + literal(value));
   if (edit.device) items.push_back("device=" + literal(edit.device->empty() ? Value() : Value(*edit.device)));

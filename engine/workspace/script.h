@@ -33,6 +33,7 @@ class ScriptWriter {
   }
 
  private:
+  std::string references(const std::vector<Output>& outputs) const;
   std::string bind(const std::string& name, StepId id);
 
   const Document& document_;

@@ -14,9 +14,22 @@ Parameters Step::parameters() const {
 
 std::map<std::string, Output> Step::namedInputs() const {
   std::map<std::string, Output> named;
-  const auto names = operation ? operation->inputsLeftBy(arguments) : std::vector<std::string>();
+  const auto names =
+      operation && !hasInputList() ? operation->inputsLeftBy(arguments) : std::vector<std::string>();
   for (std::size_t index = 0; index < names.size(); ++index) named[names[index]] = inputs.at(index);
   return named;
+}
+
+std::string Step::fieldOf(int index) const {
+  const auto fixed = std::ssize(operation->outputs);
+  return index < fixed ? operation->outputs.at(index)
+                       : fmt::format("{}[{}]", operation->outputPerAxis, index - fixed);
+}
+
+void Step::requireOutputs(std::size_t count) const {
+  if (static_cast<int>(count) != outputCount())
+    throw InputError("{}: this step is for an input with {} axes; add a new one", operation->name,
+                     outputsPerAxis);
 }
 
 std::string Step::title() const {

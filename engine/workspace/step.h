@@ -27,14 +27,22 @@ struct Step {
   /// Set instead of `operation`. Holding it here lets undo bring back exactly what was read.
   std::optional<Tensor> data = {};
   std::vector<std::string> dataWarnings = {};
+  int outputsPerAxis = 0;  ///< Set as the step is added.
 
   bool isFile() const { return data && arguments.contains("path"); }
-  int outputCount() const { return operation ? static_cast<int>(operation->outputs.size()) : 1; }
+  bool hasInputList() const { return operation && operation->arity != Operation::Arity::fixed; }
+  int outputCount() const {
+    return operation ? static_cast<int>(operation->outputs.size()) + outputsPerAxis : 1;
+  }
   bool hasSeveralOutputs() const { return outputCount() > 1; }
+  /// "S" or "factors[0]".
+  std::string fieldOf(int index) const;
   /// "psd", or "svd.S".
   std::string nameOfOutput(int index) const {
-    return hasSeveralOutputs() ? name + "." + operation->outputs.at(index) : name;
+    return hasSeveralOutputs() ? name + "." + fieldOf(index) : name;
   }
+  /// Throws InputError unless it would still have its outputs, which other steps and views refer to.
+  void requireOutputs(std::size_t count) const;
   std::map<std::string, Output> namedInputs() const;
   /// What `arguments` may hold.
   Parameters parameters() const;

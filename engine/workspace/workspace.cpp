@@ -41,12 +41,12 @@ Workspace::Workspace() : Workspace(memoryLimit() / 2) {}
 
 Workspace::Workspace(std::int64_t cacheBytes) : evaluator_(std::make_shared<Evaluator>(cacheBytes)) {}
 
-void Workspace::check(const Step& step) const {
-  if (!step.operation) return;
+std::vector<Description> Workspace::check(const Step& step) const {
+  if (!step.operation) return {};
   std::vector<Description> inputs;
   inputs.reserve(step.inputs.size());
   for (const Output input : step.inputs) inputs.push_back(evaluator_->describe(input));
-  infer(*step.operation, inputs, step.arguments, step.device);
+  return infer(*step.operation, inputs, step.arguments, step.device);
 }
 
 void Workspace::checkName(const std::string& name) const {
@@ -92,7 +92,9 @@ void Workspace::record(std::string text, Origin origin) {
 
 StepId Workspace::add(Step step, Origin origin) {
   const std::scoped_lock lock(mutex_);
-  check(step);
+  const auto outputs = std::ssize(check(step));
+  step.outputsPerAxis = 0;
+  if (step.operation) step.outputsPerAxis = static_cast<int>(outputs) - step.outputCount();
   if (step.operation) step.arguments = withoutDefaults(step.parameters(), step.arguments);
   const bool named = !step.name.empty();
   if (!named) step.name = freeName(step);
@@ -105,7 +107,7 @@ StepId Workspace::add(Step step, Origin origin) {
 
 ViewId Workspace::plot(View view, Origin origin) {
   const std::scoped_lock lock(mutex_);
-  withContext("plot", [&] { return ViewPlan(evaluator_->describe(drawnBy(view)), view.options); });
+  withContext("plot", [&] { return ViewPlan(evaluator_->describe(drawnBy(view), false), view.options); });
   view.options = withoutDefaults(viewParameters(), view.options);
   const ViewId id{++lastView_};
   commit({{}, {{id, std::make_shared<const View>(std::move(view))}}});
@@ -117,19 +119,28 @@ std::pair<StepId, ViewId> Workspace::addAndPlot(Step step) {
   const std::scoped_lock lock(mutex_);
   const Operation* operation = step.operation;
   const StepId id = add(std::move(step), Origin::window);
-  const ViewId shown = plot(defaultView({id, operation ? operation->mainOutput : 0}), Origin::window);
+  const Output main{id, operation ? operation->mainOutput : 0};
+  if (operation && evaluator_->describe(main, false).rank() == 0)
+    return {id, ViewId()};  // The form shows a number.
+  const ViewId shown = plot(defaultView(main), Origin::window);
   past_.back().joinsPrevious = true;
   return {id, shown};
 }
 
 void Workspace::rewire(Step& step, std::map<std::string, Output> inputs, const EditStep& edit) const {
+  const auto requireNoLoop = [&](Output input) {
+    if (evaluator_->withDependents(edit.id).contains(input.step))
+      throw InputError("{} depends on this step, so it cannot be its input", literal(nameOf(input)));
+  };
+  if (step.hasInputList()) {
+    std::ranges::for_each(edit.inputList, requireNoLoop);
+    if (!edit.inputList.empty()) step.inputs = edit.inputList;
+    return;
+  }
   for (const auto& [name, input] : edit.inputs) {
     if (std::ranges::count(step.operation->inputs, name) == 0)
       throw InputError("{} has no input {}", step.operation->name, literal(name));
-    if (evaluator_->withDependents(edit.id).contains(input.step)) {
-      throw InputError("{}: {} depends on this step, so it cannot be its input", name,
-                       literal(nameOf(input)));
-    }
+    requireNoLoop(input);
     inputs[name] = input;
     step.arguments.erase(name);
   }
@@ -158,7 +169,7 @@ void Workspace::edit(const EditStep& edit, Origin origin, const Progress& progre
   if (!reread) {
     after.arguments = overlaid(after.arguments, edit.arguments);
     if (after.operation) rewire(after, before->namedInputs(), edit);
-    if (!edit.arguments.empty() || !edit.inputs.empty() || edit.device) check(after);
+    if (after.operation && !after.computesSameAs(*before)) after.requireOutputs(check(after).size());
     after.arguments = withoutDefaults(after.parameters(), after.arguments);
     if (after.name == before->name && after.computesSameAs(*before)) return evaluator_->restart(edit.id);
   }
@@ -172,7 +183,7 @@ void Workspace::edit(const EditView& edit, Origin origin) {
   const View after{before->source,
                    withoutDefaults(viewParameters(), overlaid(before->options, edit.options))};
   if (after.options == before->options) return;
-  withContext("plot", [&] { return ViewPlan(evaluator_->describe(drawnBy(after)), after.options); });
+  withContext("plot", [&] { return ViewPlan(evaluator_->describe(drawnBy(after), false), after.options); });
   record(writer_.editView(edit), origin);
   commit({{}, {{edit.id, std::make_shared<const View>(after)}}});
 }
@@ -291,6 +302,9 @@ View Workspace::defaultView(Output output) const {
   if (const Output drawn = drawnBy({output, {}}); drawn != output)
     return {output, defaultView(drawn).options};
   const Operation* operation = step(output.step)->operation;
+  const bool factor =
+      operation && operation->outputPerAxis == "factors" && output.index >= std::ssize(operation->outputs);
+  if (factor) return {output, {{"kind", "line"}, {"x", 0}}};
   return {output, operation && output.index == operation->mainOutput ? operation->plotOptions : Arguments()};
 }
 

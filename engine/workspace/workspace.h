@@ -29,7 +29,7 @@ class Workspace {
   void remove(StepId id, Origin origin = Origin::python);
   void remove(ViewId id, Origin origin = Origin::python);
 
-  /// One click that adds a step and its plot. The window undoes both together.
+  /// One click that adds a step and, unless it is a scalar, its plot. The window undoes both together.
   std::pair<StepId, ViewId> addAndPlot(Step step);
 
   /// Return false if there is nothing to undo or redo.
@@ -61,7 +61,7 @@ class Workspace {
   /// The plot that suits an output.
   View defaultView(Output output) const;
   /// Throws what `add` would.
-  void check(const Step& step) const;
+  std::vector<Description> check(const Step& step) const;
 
   /// The state and results of the steps.
   Evaluator& results() const { return *evaluator_; }

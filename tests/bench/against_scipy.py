@@ -32,6 +32,7 @@ def workloads():
     single = long.astype(np.float32)
     line, matrix = long[: 1 << 21].view(complex), long[: 1 << 20].reshape(1024, 1024)
     image = long.view(complex).reshape(2048, 2048)
+    decaying = matrix / np.arange(1, 1025)
     band = signal.butter(4, (0.1, 0.2), "bandpass", fs=1, output="sos")
     frames = {"window": "hann", "nperseg": 1024, "noverlap": 512}
     return {
@@ -50,6 +51,11 @@ def workloads():
             lambda: signal.sosfiltfilt(band, long),
         ),
         "matmul 1024": (lambda: td.matmul(matrix, matrix), lambda: matrix @ matrix),
+        "svd 1024, first 5 of a decaying spectrum": (
+            lambda: td.svd(decaying, rank=5).S,
+            lambda: linalg.svd(decaying)[1][:5],
+        ),
+        "svd 1024, first 5 of noise": (lambda: td.svd(matrix, rank=5).S, lambda: linalg.svd(matrix)[1][:5]),
         "svd 1024": (lambda: td.svd(matrix).S, lambda: linalg.svd(matrix)[1]),
     }
 
@@ -82,5 +88,18 @@ def main():
                 print(f"| {4 << power >> 20} MiB, {average} | {ours:.0f} | {theirs / ours:.1f} |")
 
 
+def multiway_memory():
+    print("\n| Fit of 512×3×3×512, rank 4 | Peak growth over the input's size |\n|---|---|")
+    setup = "import tensordesk as td; x = td.random((512, 3, 3, 512))\n"
+    before = peak_mebibytes(setup)
+    for name in ("cp", "tucker", "tensor_train"):
+        settings = "" if name == "tensor_train" else ", max_iter=5, tol=0"
+        growth = peak_mebibytes(
+            f"{setup}import warnings; warnings.simplefilter('ignore'); td.{name}(x, 4{settings})"
+        )
+        print(f"| {name} | {(growth - before) / 18:.1f} |")
+
+
 if __name__ == "__main__":
     main()
+    multiway_memory()

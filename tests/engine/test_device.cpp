@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "engine/device/plan_cache.h"
-#include "engine/ops/operation.h"
+#include "engine/ops/algebra.h"
 #include "engine/runtime/runtime.h"
 #include "tests/support/helpers.h"
 
@@ -81,6 +81,17 @@ class DeviceTest : public QObject {
       std::vector inputs(operation->inputs.size(), matrix);
       if (operation->name == "istft") inputs[0] = compute("stft", {matrix});
       if (operation->name == "where") inputs[0] = compute("greater", {matrix}, {{"y", 2}});
+      if (operation->name == "einsum") inputs.push_back(matrix);
+      if (operation->name == "cholesky")
+        inputs[0] = compute("matmul", {matrix, compute("transpose", {matrix})});
+      if (operation->name == "gather") inputs[1] = Tensor(indexArray({3, -1}, {2}));
+      if (operation->name == "lu_solve") inputs[1] = execute(operationNamed("lu_factor"), {matrix}, {})[1];
+      if (operation->name == "reconstruct")
+        inputs = {compute("mean", {matrix}, {{"axis", 0}}), matrix, matrix};
+      if (operation->name == "evidence")
+        std::ranges::copy(execute(operationNamed("svd"), {matrix}, {}), std::back_inserter(inputs));
+      if (operation->name == "coords" || operation->name == "prod")
+        continue;  // Double precision, which this device lacks.
       if (operation->hostOnly) {
         VERIFY_CONTAINS(errorFrom<UnsupportedError>([&] { execute(*operation, inputs, {}, "separate"); }),
                         R"(cannot run it; use device="cpu")");
@@ -91,7 +102,9 @@ class DeviceTest : public QObject {
       const std::vector<Tensor> results = execute(*operation, inputs, arguments, "separate");
       for (std::size_t index = 0; index < results.size(); ++index) {
         QCOMPARE(results[index].description().device, "separate");
-        const auto close = [](double one, double other) { return std::abs(one - other) <= 1e-6 * other; };
+        const auto close = [](double one, double other) {
+          return one == other || std::abs(one - other) <= 1e-6 * other;
+        };
         QVERIFY2(std::ranges::equal(magnitudes(results[index]), magnitudes(expected[index]), close),
                  operation->name.c_str());
       }

@@ -33,7 +33,7 @@ def assert_equal_to_rounding(actual, expected, roundings=20):
     """No element is off by more than a few roundings of the largest."""
     actual = np.asarray(actual)
     assert actual.shape == np.shape(expected)
-    tolerance = roundings * np.finfo(actual.dtype).eps * np.max(np.abs(expected), initial=0)
+    tolerance = roundings * np.finfo(actual.dtype).eps * np.nanmax(np.abs(expected), initial=0)
     np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance)
 
 

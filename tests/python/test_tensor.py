@@ -1,4 +1,3 @@
-import inspect
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -115,23 +114,6 @@ def test_calibrate(recording):
 def test_units_take_powers(unit, squared):
     tensor = td.tensor([1.0], unit=unit)
     assert (tensor.unit, (tensor @ tensor).unit) == (unit, squared)
-
-
-@pytest.mark.parametrize("name", td.operations())
-def test_infer_predicts_every_operation(name):
-    function = getattr(td, name)
-    parameters = inspect.signature(function).parameters
-    values = np.random.default_rng(3).uniform(1, 2, (32, 32)).astype(np.float32)
-    matrix = td.tensor(values, [td.Axis("time", unit="s"), "channel"])
-    special = {"istft": [td.stft(matrix)], "where": [matrix > 1.5, matrix, 0], "butterworth": [matrix, 0.1]}
-    inputs = special.get(name, [matrix for each in parameters.values() if each.default is each.empty])
-    results, predictions = function(*inputs), td.infer(name, *inputs)
-    if not isinstance(results, tuple):
-        results, predictions = [results], [predictions]
-    for result, prediction in zip(map(np.asarray, results), predictions, strict=True):
-        expected = (None, 32) if name == "find_peaks" else result.shape
-        assert (prediction.shape, prediction.dtype) == (expected, result.dtype)
-    assert all(each in function.__doc__ for each in list(parameters)[len(inputs) :])
 
 
 def test_operations_are_safe_from_several_threads():

@@ -5,6 +5,7 @@
 #include <QPlainTextEdit>
 #include <QProcess>
 #include <QProgressBar>
+#include <QPushButton>
 #include <QTreeWidget>
 #include <QWheelEvent>
 #include <fstream>
@@ -265,6 +266,36 @@ class WindowTest : public QObject {
     QTRY_VERIFY(plottedIn(driver.panels()[3]).y.size() == 1 &&
                 std::abs(plottedIn(driver.panels()[3]).y[0] - 60'000) < 1);
     QVERIFY(driver.transcript().endsWith("product.set(y=60)"));
+  }
+
+  void aFactorizationShowsItsEvidenceAndAnEinsumItsCost() {
+    WindowDriver driver;
+    driver.enter("hilbert = ws.add(1 / (1 + np.add.outer(range(4), range(4))), name='hilbert')");
+    driver.clickTool("SVD");
+    QTRY_VERIFY(driver.shown<QPushButton>());
+    driver.clickButton("Check the result");
+    QTRY_VERIFY(driver.labels("muted").contains("condition: 15513.7"));
+    QVERIFY(driver.transcript().endsWith("td.evidence([hilbert, svd.U, svd.S, svd.Vh])"));
+
+    driver.type("search", "einsum");
+    driver.type("operands", "hilbert, svd.U");
+    driver.type("subscripts", "ij,jk->ik");
+    QTRY_VERIFY(driver.labels("muted").contains("About 1.3e+02 floating-point operations"));
+    std::ofstream(driver.pathOf("all.py"))
+        << driver.workspace->script() << "assert product.value.shape == (4, 4)";
+    QCOMPARE(QProcess::execute(TD_PROGRAM, {"run", driver.pathOf("all.py").c_str()}), 0);
+  }
+
+  void aModelIsFittedAndReconstructedByClicks() {
+    WindowDriver driver;
+    driver.enter("ws.add(np.einsum('i,j,k', [1, 2], [1, 3], [1., 5, 2]))");
+    driver.clickTool("CP");
+    driver.type("rank", "1");
+    QTRY_VERIFY(driver.labels("muted").contains("converged: yes"));
+    driver.type("search", "reconstruct");
+    QTRY_COMPARE(driver.panels().size(), 2);
+    driver.enter("print(round(float(model.value[1, 1, 1]), 9))");
+    QVERIFY(driver.transcript().endsWith("30.0"));
   }
 
   void quittingOffersToExportTheAnalysis() {

@@ -3,10 +3,13 @@
 #include <QFormLayout>
 #include <QLabel>
 #include <QPointer>
+#include <QPushButton>
 
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
 #include "engine/device/device.h"
+#include "engine/tensor/host_copy.h"
+#include "engine/workspace/follow_up.h"
 #include "ui/common/widgets.h"
 #include "ui/panels/field.h"
 
@@ -48,6 +51,22 @@ std::string outcomeText(const Description& data) {
   return join(lines, "\n");
 }
 
+/// A line for each output that is one number.
+QString scalarsText(const Step& step, const Results& results) {
+  std::string text;
+  for (int index = 0; results && index < std::ssize(*results); ++index) {
+    const Tensor& result = (*results)[index];
+    if (result.array().rank() > 0 || result.array().isInFile()) continue;
+    const std::vector<double> parts = valuesOf(onHost(result.array()).parts());
+    std::string value = quantityText(parts[0], result.description().unit);
+    if (parts.size() == 2)
+      value = fmt::format("{:g}{:+g}i {}", parts[0], parts[1], result.description().unit.text());
+    if (result.array().type() == DType::boolean) value = parts[0] != 0 ? "yes" : "no";
+    text += fmt::format("\n{}: {}", step.hasSeveralOutputs() ? step.fieldOf(index) : "value", value);
+  }
+  return qString(text);
+}
+
 }  // namespace
 
 StepForm::StepForm(Session& session) : session_(session) {
@@ -67,6 +86,11 @@ Parameters StepForm::rowsFor(StepId id, const Step& step) const {
   for (const auto& [name, output] : possibleInputs(session_, id)) sources.emplace_back(name);
   Parameters rows;
   for (const std::string& input : step.operation->inputs) {
+    if (step.hasInputList()) {
+      rows.push_back(
+          {input, "Inputs", ParameterType::texts, "The names of steps, with commas between them."});
+      continue;
+    }
     const bool constant = step.operation->takesConstant(input);
     rows.push_back({input, step.operation->inputs.size() == 1 ? "Input" : "Input " + input,
                     constant ? ParameterType::any : ParameterType::choice,
@@ -100,6 +124,12 @@ void StepForm::follow() {
   values["device"] = !step.device.empty() ? step.device : (input ? input->device : hostDevice);
   for (const auto& [name, source] : step.namedInputs())
     values[name] = steps.at(source.step)->nameOfOutput(source.index);
+  if (step.hasInputList()) {
+    Value::List names;
+    for (const Output source : step.inputs)
+      names.emplace_back(steps.at(source.step)->nameOfOutput(source.index));
+    values[step.operation->inputs[0]] = names;
+  }
   for (Field* field : fields_) field->present(values.at(field->name()));
   heading_->setText(qString(step.name + " · " + step.title()));
   heading_->setToolTip(step.operation ? plainTip(qString(step.operation->description)) : QString());
@@ -132,6 +162,20 @@ void StepForm::build(const Parameters& rows, const Description* input) {
     layout->addWidget(*label = wrappedLabel(role));
     (*label)->hide();
   }
+  evidence_ = new QPushButton("Check the result");
+  evidence_->setToolTip(
+      "Adds a step with the relative residual, the loss of orthogonality and the condition number");
+  evidence_->hide();
+  connect(evidence_, &QPushButton::clicked, this, [this] {
+    std::optional<StepId> added;
+    session_.edit([&](Workspace& workspace) {
+      added = workspace.add(
+          stepOnWhole(workspace, operationNamed("evidence"), session_.selection().value_or(Output{}).step),
+          Origin::window);
+    });
+    if (added) session_.select(Output{*added});
+  });
+  layout->addWidget(evidence_, 0, Qt::AlignLeft);
   layout->addStretch();
   setWidget(page);
 }
@@ -153,13 +197,18 @@ void StepForm::enter(Field* field, const Value& value) {
         });
   }
   const QString error = session_.tryEdit([&](Workspace& workspace) {
+    const auto sourceNamed = [sources = possibleInputs(session_, edit.id)](const Value& name) {
+      if (!sources.contains(name.text()))
+        throw InputError("there is no step {} that could be this input", literal(name));
+      return sources.at(name.text());
+    };
     if (field->name() == "device") {
       edit.device = value.text();
+    } else if (step->hasInputList() && field->name() == step->operation->inputs[0]) {
+      std::ranges::transform(value.is<Value::List>() ? value.list() : Value::List(1, value),
+                             std::back_inserter(edit.inputList), sourceNamed);
     } else if (std::ranges::count(step->operation->inputs, field->name()) > 0 && value.is<std::string>()) {
-      const auto sources = possibleInputs(session_, edit.id);
-      if (!sources.contains(value.text()))
-        throw InputError("there is no step {} that could be this input", literal(value));
-      edit.inputs[field->name()] = sources.at(value.text());
+      edit.inputs[field->name()] = sourceNamed(value);
     } else {
       edit.arguments[field->name()] = value;
     }
@@ -175,14 +224,20 @@ void StepForm::showOutcome() {
   const StepStatus status = session_.workspace().results().status(selection->step);
   const Step& step = *session_.document().steps.at(selection->step);
   QString text;
-  if (status.isDescribed()) {
+  if (!status.outputs.empty()) {
     text = qString((step.hasSeveralOutputs() ? step.nameOfOutput(selection->index) + ": " : "") +
                    outcomeText(status.outputs.at(selection->index)));
+    if (status.outputs[selection->index].rank() == 0) text.clear();
+    if (std::ranges::count(status.outputs, 0, &Description::rank) > 0)
+      text += scalarsText(step, session_.workspace().results().peek(selection->step).results);
+    if (status.cost > 0)
+      text += qString(fmt::format("\nAbout {:.2g} floating-point operations", status.cost));
     if (step.operation && status.state == JobState::done)
       text += "\nComputed in " + durationText(status.elapsed);
     if (status.state == JobState::cancelled) text += "\nCancelled; F5 runs it again";
   }
-  showText(outcome_, text);
+  showText(outcome_, text.trimmed());
+  evidence_->setVisible(step.operation && step.operation->hasEvidence);
   showText(warnings_, qString(join(status.warnings, "\n")));
   showText(error_, status.state == JobState::failed ? qString(messageOf(status.error)) : QString());
 }

@@ -6,6 +6,7 @@
 
 class QFormLayout;
 class QLabel;
+class QPushButton;
 
 namespace td {
 
@@ -34,6 +35,7 @@ class StepForm : public QScrollArea {
   QLabel* outcome_ = nullptr;
   QLabel* warnings_ = nullptr;
   QLabel* error_ = nullptr;
+  QPushButton* evidence_ = nullptr;
 };
 
 }  // namespace td

@@ -69,9 +69,8 @@ void WorkspaceTree::rebuild() {
     item->setFlags(item->flags() | Qt::ItemIsEditable);
     rows.push_back({item, session_.mainOutput(id), true});
     parents[{id}] = item;
-    for (int index = 0; step.hasSeveralOutputs() && index < std::ssize(step.operation->outputs); ++index) {
-      rows.push_back(
-          {new QTreeWidgetItem(item, {qString(step.operation->outputs[index])}), {id, index}, false});
+    for (int index = 0; step.hasSeveralOutputs() && index < step.outputCount(); ++index) {
+      rows.push_back({new QTreeWidgetItem(item, {qString(step.fieldOf(index))}), {id, index}, false});
       parents[{id, index}] = rows.back().item;
     }
   }

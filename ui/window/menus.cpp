@@ -143,8 +143,11 @@ void MainWindow::addEditMenu(QToolBar* tools) {
 void MainWindow::addOperations(QToolBar* tools) {
   auto* actions = new OperationActions(*session_, menuBar());
   tools->addSeparator();
-  for (const auto& [name, text] :
-       {std::pair("welch", "Spectrum"), {"spectrogram", "Spectrogram"}, {"fft", "FFT"}, {"svd", "SVD"}}) {
+  for (const auto& [name, text] : {std::pair("welch", "Spectrum"),
+                                   {"spectrogram", "Spectrogram"},
+                                   {"fft", "FFT"},
+                                   {"svd", "SVD"},
+                                   {"cp", "CP"}}) {
     addTool(tools, actions->actionFor(name), name, text);
   }
   tools->addSeparator();

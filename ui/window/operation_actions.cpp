@@ -7,6 +7,7 @@
 #include <QMenuBar>
 #include <ranges>
 
+#include "engine/workspace/follow_up.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 
@@ -42,8 +43,9 @@ OperationActions::OperationActions(Session& session, QMenuBar* menus) : QObject(
     const auto selection = session_.selection();
     bool described = false;
     if (selection)
-      Session::quietly(
-          [&] { described = session_.workspace().results().status(selection->step).isDescribed(); });
+      Session::quietly([&] {
+        described = session_.workspace().results().status(selection->step).describes(selection->index);
+      });
     if (std::exchange(described_, described) != described) enableThoseThatFit();
   });
 }
@@ -62,7 +64,12 @@ Step OperationActions::stepFor(const Operation& operation) const {
   // Further inputs take the newest output that fits, and the selection itself if none does.
   if (operation.suggest)
     step.arguments = operation.suggest(session_.workspace().results().describe(*selection));
-  step.inputs.assign(operation.inputsLeftBy(step.arguments).size(), *selection);
+  if (operation.name == "reconstruct" || operation.name == "evidence") {
+    step = stepOnWhole(session_.workspace(), operation, selection->step);
+    session_.workspace().check(step);
+    return step;
+  }
+  step.inputs.assign(step.hasInputList() ? 2 : operation.inputsLeftBy(step.arguments).size(), *selection);
   for (const auto& [id, other] :
        session_.document().steps | std::views::reverse | std::views::take(step.inputs.size() > 1 ? 20 : 0)) {
     for (int index = 0; index < other->outputCount(); ++index) {

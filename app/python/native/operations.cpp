@@ -59,6 +59,14 @@ void bindOperations(py::module_& module) {
       .def_readonly("axis_inputs", &Operation::axisInputs)
       .def_readonly("parameters", &Operation::parameters)
       .def_readonly("outputs", &Operation::outputs)
+      .def_readonly("output_per_axis", &Operation::outputPerAxis)
+      .def_readonly("model_outputs", &Operation::modelOutputs)
+      .def_property_readonly(
+          "arity",
+          [](const Operation& operation) {
+            return std::array{"fixed", "list", "spread"}.at(static_cast<std::size_t>(operation.arity));
+          })
+      .def("cost", costOf, WithoutGil())
       .def_readonly("main_output", &Operation::mainOutput)
       .def("infer", infer, WithoutGil())
       .def(

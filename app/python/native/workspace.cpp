@@ -67,9 +67,9 @@ void bindCommands(Class& type) {
   });
   command("edit", [](Workspace& self, StepId id, const Arguments& arguments,
                      const std::map<std::string, Output>& inputs, const std::optional<std::string>& device,
-                     const std::optional<std::string>& name) {
+                     const std::optional<std::string>& name, const std::vector<Output>& inputList) {
     Monitor monitor;
-    self.edit(EditStep{id, arguments, inputs, device, name}, Origin::python, Progress(monitor));
+    self.edit(EditStep{id, arguments, inputs, device, name, inputList}, Origin::python, Progress(monitor));
   });
   command("remove_step", [](Workspace& self, StepId id) { self.remove(id); });
   command("cancel", [](Workspace& self, StepId id) { self.cancel(id); });
@@ -91,6 +91,9 @@ void bindQueries(Class& type) {
   query("views", [](Workspace& self) { return keysOf(self.document().views); });
   query("step_named", &Workspace::stepNamed);
   query("script", &Workspace::script);
+  query("output_count", [](Workspace& self, StepId id) { return self.step(id)->outputCount(); });
+  query("output_name", &Workspace::nameOf);
+  query("is_inferred", [](Workspace& self, StepId id) { return !self.results().status(id).outputs.empty(); });
   query("name", [](Workspace& self, StepId id) { return self.step(id)->name; });
   query("parameters", [](Workspace& self, StepId id) {
     return bindArguments(self.step(id)->parameters(), self.step(id)->arguments);
@@ -98,7 +101,8 @@ void bindQueries(Class& type) {
   query("options",
         [](Workspace& self, ViewId id) { return bindArguments(viewParameters(), self.view(id)->options); });
   query("describe", [](Workspace& self, Output output) {
-    if (!self.results().status(output.step).isDescribed()) self.results().wait(output.step, checkSignals);
+    if (!self.results().status(output.step).describes(output.index))
+      self.results().wait(output.step, checkSignals);
     return self.results().describe(output);
   });
   query("status", [](Workspace& self, StepId id) {

@@ -8,8 +8,9 @@ from typing import Any
 from . import _native
 from ._described import Described
 from ._errors import InputError, warn
+from ._results import packaged, spelled_out
 from ._step import Step
-from ._tensor import Tensor, borrowed, packaged, take_inputs
+from ._tensor import Tensor, borrowed, take_inputs
 from ._values import plain, text
 from ._workspace import Workspace
 
@@ -17,8 +18,9 @@ from ._workspace import Workspace
 class Inferred(Described):
     """What an operation would return."""
 
-    def __init__(self, description: _native.Description) -> None:
+    def __init__(self, description: _native.Description, cost: float) -> None:
         self._known = description
+        self.cost = cost  # Floating-point operations for the whole call.
 
     @property
     def _description(self) -> _native.Description:
@@ -37,10 +39,14 @@ class Inferred(Described):
 def _signature(name: str) -> Signature:
     operation = _native.operation(name)
     either = Parameter.POSITIONAL_OR_KEYWORD
+    inputs = [Parameter(each, either) for each in operation.inputs]
+    parameters = [Parameter(each.name, either, default=each.default) for each in operation.parameters]
+    if operation.arity == "spread":
+        inputs = [Parameter(parameters.pop(0).name, either), inputs[0].replace(kind=Parameter.VAR_POSITIONAL)]
     return Signature(
         [
-            *(Parameter(each, either) for each in operation.inputs),
-            *(Parameter(each.name, either, default=each.default) for each in operation.parameters),
+            *inputs,
+            *parameters,
             *(
                 Parameter(each, Parameter.KEYWORD_ONLY, default=None)
                 for each in ("device", "name", "workspace")
@@ -68,16 +74,35 @@ class _Call:
     def __init__(
         self, operation: _native.Operation, positional: tuple[Any, ...], named: dict[str, Any]
     ) -> None:
+        if operation.name == "evidence":
+            positional, named = _evidence_call(positional, named)
         try:
             given = _signature(operation.name).bind(*positional, **named).arguments
         except TypeError as error:
             raise TypeError(f"{operation.name}: {error}") from None
         self.inputs = list(take_inputs(operation, given).values())
+        if operation.arity != "fixed":
+            self.inputs = spelled_out(self.inputs[0]) if self.inputs else []
         self.device = text("device", given.pop("device", None))
         self.name = text("name", given.pop("name", None))
         owners = [each._workspace for each in self.inputs if isinstance(each, Step)]
         self.workspace: Workspace | None = given.pop("workspace", None) or next(iter(owners), None)
         self.arguments = plain(given)
+
+
+def _evidence_call(
+    positional: tuple[Any, ...], named: dict[str, Any]
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """`evidence(a, factors)` as a list of inputs, with the name of what made the factors."""
+    if len(positional) != 2:
+        return positional, named
+    matrix, factors = positional
+    if isinstance(factors, Step) and factors._operation:
+        known = {"of": factors._operation.name, "axes": factors.params.get("axes")}
+    else:
+        known = {"of": getattr(factors, "_operation_name", "cholesky")}
+    several = isinstance(factors, tuple) or (isinstance(factors, Step) and factors._outputs)
+    return ([matrix, *(factors if several else [factors])],), known | named
 
 
 @cache
@@ -115,9 +140,9 @@ def infer(op: str | Callable[..., Any], /, *positional: Any, **named: Any) -> An
         each._description if isinstance(each, Described) else borrowed(each).description
         for each in call.inputs
     ]
-    return packaged(
-        operation, [Inferred(each) for each in operation.infer(inputs, call.arguments, call.device)]
-    )
+    outputs = operation.infer(inputs, call.arguments, call.device)
+    cost = operation.cost(inputs, call.arguments)
+    return packaged(operation, [Inferred(each, cost) for each in outputs])
 
 
 def operations() -> list[str]:

@@ -9,7 +9,8 @@ from numpy.typing import DTypeLike, NDArray
 from . import _native
 from ._described import Operand
 from ._errors import InputError, warn
-from ._tensor import Tensor, packaged, take_inputs
+from ._results import PerAxis, fields_of, packaged
+from ._tensor import Tensor, take_inputs
 from ._values import plain, text
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ class Step(Operand):
     @property
     def _outputs(self) -> list[str]:
         """The names of the outputs, if this stands for several."""
-        names = self._operation.outputs if self._operation and self._index is None else []
+        names = fields_of(self._operation) if self._operation and self._index is None else []
         return names if len(names) > 1 else []
 
     @property
@@ -45,12 +46,7 @@ class Step(Operand):
 
     @property
     def name(self) -> str:
-        own = self._engine.name(self._id)
-        return (
-            f"{own}.{self._operation.outputs[self._index]}"
-            if self._operation and self._index is not None
-            else own
-        )
+        return self._engine.name(self._id) if self._index is None else self._engine.output_name(self._output)
 
     @property
     def params(self) -> dict[str, Any]:
@@ -62,8 +58,10 @@ class Step(Operand):
         name = text("name", changes.pop("name")) if "name" in changes else None
         inputs = take_inputs(self._operation, changes)
         arguments = plain(changes)
-        with self._workspace._adopting(list(inputs.values())) as outputs:
-            self._engine.edit(self._id, arguments, dict(zip(inputs, outputs, strict=True)), device, name)
+        listed = bool(inputs and self._operation and self._operation.arity != "fixed")
+        with self._workspace._adopting(list(inputs.popitem()[1] if listed else inputs.values())) as outputs:
+            named = dict(zip(inputs, outputs, strict=False))
+            self._engine.edit(self._id, arguments, named, device, name, outputs if listed else [])
         return self
 
     @property
@@ -109,13 +107,20 @@ class Step(Operand):
         """Run a cancelled or failed step again."""
         self._engine.restart(self._id)
 
-    def __getattr__(self, name: str) -> "Step":
+    def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name not in self._outputs:
             raise AttributeError(f"a step has no {name!r}")
-        return Step(self._workspace, self._id, self._outputs.index(name))
+        first = self._outputs.index(name)
+        if not self._operation or name != self._operation.output_per_axis:
+            return Step(self._workspace, self._id, first)
+        indices = range(first, self._engine.output_count(self._id))
+        return PerAxis(Step(self._workspace, self._id, index) for index in indices)
 
     def __iter__(self) -> Iterator[Self]:
         return (getattr(self, name) for name in self._outputs) if self._outputs else super().__iter__()
+
+    def __len__(self) -> int:
+        return len(self._outputs) or super().__len__()
 
     def __bool__(self) -> bool:
         return True

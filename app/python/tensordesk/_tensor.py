@@ -1,8 +1,6 @@
 """Immutable arrays with calibrated axes and a unit."""
 
-from collections import namedtuple
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -47,8 +45,12 @@ class Tensor(Operand):
     def __complex__(self) -> complex:
         return complex(np.asarray(self))
 
+    def __format__(self, specification: str) -> str:
+        return format(np.asarray(self)[()], specification) if specification else repr(self)
+
     def __repr__(self) -> str:
-        return f"<Tensor {self._summary()}>"
+        value = f": {np.asarray(self.to('cpu'))}" if self.ndim == 0 else ""
+        return f"<Tensor {self._summary()}{value}>"
 
 
 def borrowed(value: Any) -> _native.Tensor:
@@ -111,15 +113,3 @@ def take_inputs(operation: _native.Operation | None, given: dict[str, Any]) -> d
 
     names = [name for name in (operation.inputs if operation else []) if name in given]
     return {name: given.pop(name) for name in names if not is_constant(name, given[name])}
-
-
-@cache
-def _record_type(name: str, fields: tuple[str, ...]) -> Any:
-    return namedtuple(name.title().replace("_", "") + "Result", fields)
-
-
-def packaged(operation: _native.Operation | None, outputs: Sequence[Any]) -> Any:
-    """The one output, or a named tuple of several."""
-    if operation is None or len(outputs) == 1:
-        return outputs[0]
-    return _record_type(operation.name, tuple(operation.outputs))(*outputs)

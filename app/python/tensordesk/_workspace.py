@@ -37,7 +37,7 @@ class Workspace:
         """A view of a step. It takes the options of `View.set`."""
         if isinstance(source, Step) and source._operation and source._outputs:
             source = getattr(source, source._outputs[source._operation.main_output])
-        with self._adopting([source]) as (output,):
+        with self._adopting([source], sized=False) as (output,):
             return View(self._engine, self._engine.plot(output, plain(options)))
 
     def remove(self, item: Step | View | str) -> None:
@@ -79,7 +79,7 @@ class Workspace:
         return f"<Workspace: {', '.join(step.name for step in self.steps) or 'empty'}>"
 
     @contextmanager
-    def _adopting(self, inputs: Sequence[Any]) -> Iterator[list[tuple[int, int]]]:
+    def _adopting(self, inputs: Sequence[Any], sized: bool = True) -> Iterator[list[tuple[int, int]]]:
         """The inputs as outputs of steps here. Arrays are copied in, unless the edit fails."""
         if any(isinstance(each, Step) and each._engine is not self._engine for each in inputs):
             raise InputError("the steps belong to different workspaces; pass step.value to copy one over")
@@ -92,7 +92,7 @@ class Workspace:
             return added[-1]
 
         for each in inputs:
-            if isinstance(each, Step):
+            if isinstance(each, Step) and (sized or not each._engine.is_inferred(each._id)):
                 _ = each._description  # Waits, if the size depends on the data.
         try:
             yield [adopted(each)._output for each in inputs]
