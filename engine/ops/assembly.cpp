@@ -5,6 +5,7 @@
 #include <span>
 
 #include "engine/base/literal.h"
+#include "engine/base/memory.h"
 #include "engine/ops/blocks.h"
 #include "engine/ops/conventions.h"
 #include "engine/ops/families.h"
@@ -76,6 +77,7 @@ Description describeJoined(const Request& request) {
                 .spacing = first.spacing};
   }
   if (sameUnit && !joined.isCalibrated()) {
+    requireWithinMemoryLimit(24 * static_cast<double>(joined.size));
     std::vector<double> coordinates;
     for (const Axis& part : parts) std::ranges::copy(part.coordinates(), std::back_inserter(coordinates));
     joined = Axis::withCoordinates(first.name, coordinates, first.unit);

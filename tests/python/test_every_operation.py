@@ -276,3 +276,26 @@ def test_joined_and_padded_axes_stay_calibrated():
 def test_what_does_not_fit_is_an_error_with_the_shapes(call, message):
     with pytest.raises(td.InputError, match=message):
         call()
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("name", td.operations())
+def test_any_odd_input_gives_a_result_or_an_error_for_users(name):
+    function = getattr(td, name)
+    inputs = [
+        each.name for each in inspect.signature(function).parameters.values() if each.default is each.empty
+    ]
+    shapes = [(), (0,), (1,), (5,), (0, 0), (0, 3), (3, 0), (1, 1), (3, 3), (2, 0, 0), (2, 1, 3)]
+    outcomes = set()
+    for shape in shapes:
+        for code in "?bHLefD":
+            for value in (0, 1):
+                x = np.full(shape, value, code)
+                listed = [[x, x] if each in ("tensors", "model", "inputs") else x for each in inputs]
+                try:
+                    function(*(["...,...", x, x] if name == "einsum" else listed))
+                    outcomes.add("result")
+                except (td.InputError, td.LinAlgError) as error:
+                    outcomes.add(str(error))
+    internal = ("described as", "reaches outside", "cannot be seen", "would lose data", "cannot copy")
+    assert [outcome for outcome in outcomes if any(words in outcome for words in internal)] == []

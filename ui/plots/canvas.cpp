@@ -39,6 +39,18 @@ class Ticker : public QCPAxisTicker {
   }
 
  protected:
+  /// On a log axis, 1, 2 and 5 in each decade, as long as that gives a few.
+  QVector<double> createTickVector(double step, const QCPRange& range) override {
+    if (!ruler_.logarithmic || range.upper < 10 * range.lower || range.upper > 1e4 * range.lower)
+      return QCPAxisTicker::createTickVector(step, range);
+    QVector<double> ticks;
+    const auto first = static_cast<int>(std::floor(std::log10(range.lower)));
+    for (int decade = first; decade <= first + 5; ++decade) {
+      for (const double digit : {1, 2, 5}) ticks.append(digit * std::pow(10.0, decade));
+    }
+    return ticks;
+  }
+
   double getTickStep(const QCPRange& range) override {
     // A narrow range far from zero has long labels.
     const int digits =
@@ -66,8 +78,8 @@ void configure(QCPAxis* axis, const Ruler& ruler, const Theme& theme, bool keepR
   axis->setScaleType(ruler.logarithmic ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
   if (!keepRange) axis->setRange(ruler.range.low, ruler.range.high);
   axis->setLabel(Ticker::labelFor(ruler));
-  // Within a decade or so, a log axis has too few powers of ten to be read by.
-  if (ruler.logarithmic && axis->range().upper > 30 * axis->range().lower) {
+  // Within two decades, a log axis has too few powers of ten to be read by.
+  if (ruler.logarithmic && axis->range().upper > 100 * axis->range().lower) {
     axis->setTicker(QSharedPointer<QCPAxisTickerLog>::create());
   } else {
     axis->setTicker(QSharedPointer<Ticker>::create(axis, ruler));

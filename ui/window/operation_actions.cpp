@@ -61,7 +61,8 @@ Step OperationActions::stepFor(const Operation& operation) const {
   const auto selection = session_.selection();
   if (!selection) throw InputError("open a file first");
 
-  // Further inputs take the newest output that fits, and the selection itself if none does.
+  // Further inputs take the newest output that fits, and the selection itself if none does or they are a
+  // list.
   if (operation.suggest)
     step.arguments = operation.suggest(session_.workspace().results().describe(*selection));
   if (operation.name == "reconstruct" || operation.name == "evidence") {
@@ -71,7 +72,8 @@ Step OperationActions::stepFor(const Operation& operation) const {
   }
   step.inputs.assign(step.hasInputList() ? 2 : operation.inputsLeftBy(step.arguments).size(), *selection);
   for (const auto& [id, other] :
-       session_.document().steps | std::views::reverse | std::views::take(step.inputs.size() > 1 ? 20 : 0)) {
+       session_.document().steps | std::views::reverse |
+           std::views::take(step.inputs.size() > 1 && !step.hasInputList() ? 20 : 0)) {
     for (int index = 0; index < other->outputCount(); ++index) {
       Step candidate = step;
       std::fill(candidate.inputs.begin() + 1, candidate.inputs.end(), Output{id, index});
@@ -115,6 +117,7 @@ QLineEdit* OperationActions::makeSearchField() {
   field->setAccessibleName("Find an operation");
   field->setPlaceholderText("Find an operation   Ctrl+K");
   field->addAction(icon("search"), QLineEdit::LeadingPosition);
+  field->setMinimumWidth(215);
   field->setMaximumWidth(280);
   auto* completer = new QCompleter(entries.keys(), field);
   completer->setFilterMode(Qt::MatchContains);
