@@ -283,6 +283,7 @@ Array Contraction::run(const Algebra& algebra, const std::vector<Array>& arrays,
   DType type = DType::boolean;
   for (const Array& array : arrays) type = promote(type, array.type());
   std::vector<Term> terms;
+  terms.reserve(arrays.size() + 1);
   for (std::size_t index = 0; index < arrays.size(); ++index) {
     terms.push_back(termOf(algebra.backend.load(arrays[index], kernelType(type), algebra.quiet),
                            operands[index], extents));

@@ -99,7 +99,7 @@ double costOf(const Operation& operation, const std::vector<Description>& inputs
 /// For `infer` or `run` of an operation with one output.
 template <class Function>
 auto one(Function function) {
-  return [function](const auto& request) {
+  return [function = std::move(function)](const auto& request) {
     using Result = decltype(function(request));
     return std::vector<std::conditional_t<std::is_same_v<Result, Description>, Description, Array>>{
         function(request)};
