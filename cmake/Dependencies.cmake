@@ -1,10 +1,8 @@
-# The packages that provide these are listed in installer/packages.txt.
+# The packages that provide these are listed in installer/packages.txt. Plugins find their own.
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(TBB REQUIRED)
 find_package(Eigen3 3.4 REQUIRED)
-find_package(FastFloat REQUIRED)
-find_package(ICU REQUIRED COMPONENTS uc)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Svg PrintSupport Test)
@@ -13,7 +11,7 @@ find_package(QCustomPlotQt6 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3 fftw3f)
 pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas lapacke)
-pkg_check_modules(SndFile REQUIRED IMPORTED_TARGET sndfile)
+pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
 find_library(FFTW_DOUBLE_THREADS fftw3_threads HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
 find_library(FFTW_SINGLE_THREADS fftw3f_threads HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
 

@@ -63,6 +63,13 @@ struct FftRequest {
   double scale = 1;
 };
 
+/// What the device list shows.
+struct Hardware {
+  std::string model;
+  std::int64_t memory = 0;  ///< In bytes, or 0 if the device does not tell.
+  bool software = false;    ///< The processor stands in for a GPU.
+};
+
 /// The few primitives that every operation is lowered to. Inputs may be any strided views on this device and
 /// are never changed; the caller allocates the outputs. The public functions check shapes, types and devices
 /// once for all backends, and pass on no empty work.
@@ -75,6 +82,11 @@ class Backend {
   virtual bool supports(DType type) const = 0;
   /// Throws UnsupportedError, naming a device that has the type.
   void requireSupport(DType type) const;
+  /// Whether it has `factorize`, `solveTriangular` and `svd`.
+  virtual bool factorizes() const { return true; }
+  virtual Hardware hardware() const { return {}; }
+  /// Waits for the work that this thread has queued, so that it can be timed or handed to another thread.
+  virtual void finish() const {}
 
   /// Packed and uninitialised.
   MutableArray allocate(const Shape& shape, DType type) const;

@@ -13,6 +13,7 @@ namespace td {
 struct FileEntry {
   std::string key;  ///< Empty in a format that holds one array.
   Tensor tensor;
+  Arguments guessed = {};  ///< What the reader chose for options that were left open.
 };
 
 /// A kind of file, as a plugin declares it. Its errors need not name the file; callers do.
@@ -28,6 +29,8 @@ struct FileFormat {
   std::function<void(const std::filesystem::path&, const std::string& extension, const Tensor&,
                      const Progress&)>
       write = {};
+  /// The other files that reading this one reads, if the format has such.
+  std::function<std::vector<std::filesystem::path>(const std::filesystem::path&)> companions = {};
 };
 
 using FormatRegistry = Registry<FileFormat>;
