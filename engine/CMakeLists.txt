@@ -9,7 +9,8 @@ add_library(td_engine SHARED ${sources})
 set_target_properties(td_engine PROPERTIES OUTPUT_NAME tensordesk)
 target_link_libraries(td_engine
   PUBLIC td_options fmt::fmt Threads::Threads
-  PRIVATE Eigen3::Eigen TBB::tbb ${FFTW_DOUBLE_THREADS} ${FFTW_SINGLE_THREADS} PkgConfig::FFTW PkgConfig::OpenBLAS ${CMAKE_DL_LIBS})
+  PRIVATE PkgConfig::Zip OpenSSL::Crypto nlohmann_json::nlohmann_json
+          Eigen3::Eigen TBB::tbb ${FFTW_DOUBLE_THREADS} ${FFTW_SINGLE_THREADS} PkgConfig::FFTW PkgConfig::OpenBLAS ${CMAKE_DL_LIBS})
 target_compile_options(td_engine PRIVATE -fno-semantic-interposition -ffp-contract=off)
 set_source_files_properties(runtime/runtime.cpp PROPERTIES COMPILE_DEFINITIONS TD_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(cpu/fft.cpp cpu/map_unary.cpp cpu/map_binary.cpp cpu/reduce.cpp cpu/gemm.cpp tensor/host_copy.cpp

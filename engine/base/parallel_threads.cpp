@@ -6,11 +6,25 @@
 #include <vector>
 
 #include "engine/base/parallel.h"
+#include "engine/base/thread_budget.h"
 
 namespace td {
+namespace {
+
+std::atomic<int> threads = coreCount();
+
+}  // namespace
+
+int coreCount() {
+  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+}
 
 int threadCount() {
-  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+  return threads;
+}
+
+void setThreadCount(int count) {
+  threads = std::clamp(count, 1, coreCount());
 }
 
 void parallelFor(std::int64_t count, const std::function<void(std::int64_t)>& body) {

@@ -12,6 +12,8 @@ using Views = std::map<ViewId, std::shared_ptr<const View>>;
 struct Document {
   Steps steps;
   Views views;
+
+  bool operator==(const Document&) const = default;
 };
 
 struct EditStep {
@@ -26,6 +28,8 @@ struct EditStep {
 struct EditView {
   ViewId id;
   Arguments options;  ///< Only those that change.
+  std::optional<Output> source = {};
+  std::optional<std::vector<Output>> overlays = {};
 };
 
 }  // namespace td

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/literal.h"
+#include "engine/base/memory.h"
 #include "engine/jobs/job_queue.h"
 
 namespace td {
@@ -106,6 +107,7 @@ void Evaluator::reset(Node& current) {
     return;
   }
   try {
+    if (!step.operation) throw FileError("{}", step.failure);
     std::vector<Description> inputs;
     for (const Output input : step.inputs) {
       const StepStatus& status = node(input.step).status;
@@ -195,7 +197,7 @@ void Evaluator::finish(StepId id, const Results& results, const std::exception_p
   for (const Tensor& tensor : *results) current.status.outputs.push_back(tensor.description());
 
   for (const Tensor& tensor : *results) cachedAtMost_ += tensor.array().storage()->bytes;
-  if (cachedAtMost_ > cacheBytes_) evict();
+  if (cachedAtMost_ > cacheBytes()) evict();
 }
 
 /// Drops the least recently used results until the rest fit. Views share storage, which counts once, and the
@@ -220,13 +222,17 @@ void Evaluator::evict() {
     const bool needed =
         holder == holders.front() || holder->waiters > 0 ||
         std::ranges::any_of(holder->dependents, [&](StepId id) { return isActive(node(id).status.state); });
-    if (!needed && bytes > 0 && cachedAtMost_ + bytes > cacheBytes_) {
+    if (!needed && bytes > 0 && cachedAtMost_ + bytes > cacheBytes()) {
       holder->results = nullptr;
       continue;
     }
     cachedAtMost_ += bytes;
     for (const Tensor& tensor : *holder->results) counted.insert(tensor.array().storage().get());
   }
+}
+
+std::int64_t Evaluator::cacheBytes() const {
+  return cacheBytes_.value_or(memoryLimit() / 2);
 }
 
 void Evaluator::need(StepId id) {

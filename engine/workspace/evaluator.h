@@ -34,7 +34,7 @@ std::vector<StepId> inputsFirst(const Steps& steps);
 /// `wait` blocks. Functions that take an id throw InputError if the step is gone.
 class Evaluator : public std::enable_shared_from_this<Evaluator> {
  public:
-  explicit Evaluator(std::int64_t cacheBytes) : cacheBytes_(cacheBytes) {}
+  explicit Evaluator(std::optional<std::int64_t> cacheBytes) : cacheBytes_(cacheBytes) {}
   ~Evaluator();
 
   /// Recomputes whatever the changes touch. The newest request wins: outdated jobs are dropped.
@@ -85,7 +85,9 @@ class Evaluator : public std::enable_shared_from_this<Evaluator> {
   void finish(StepId id, const Results& results, const std::exception_ptr& error);
   void evict();
 
-  const std::int64_t cacheBytes_;
+  std::int64_t cacheBytes() const;
+
+  const std::optional<std::int64_t> cacheBytes_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::map<StepId, Node> nodes_;

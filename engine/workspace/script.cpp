@@ -142,6 +142,7 @@ Line ScriptWriter::addStep(StepId id, bool named) {
 std::string ScriptWriter::addView(ViewId id) const {
   const View& view = *document_.views.at(id);
   Items items{reference(view.source)};
+  if (!view.overlays.empty()) items.push_back("overlay=[" + references(view.overlays) + "]");
   addKeywords(items, viewParameters(), view.options);
   return variableFor(id) + " = " + call("ws.plot", items);
 }
@@ -161,6 +162,8 @@ std::string ScriptWriter::editStep(const EditStep& edit) {
 
 std::string ScriptWriter::editView(const EditView& edit) const {
   Items items;
+  if (edit.source) items.push_back("source=" + reference(*edit.source));
+  if (edit.overlays) items.push_back("overlay=[" + references(*edit.overlays) + "]");
   addKeywords(items, viewParameters(), edit.options);
   return call(variableFor(edit.id) + ".set", items);
 }

@@ -1,15 +1,56 @@
 #include "engine/workspace/step.h"
 
-#include "engine/io/file_format.h"
+#include "engine/base/text.h"
+#include "engine/io/stack.h"
 
 namespace td {
+namespace {
+
+Arguments optionsIn(Arguments arguments) {
+  std::erase_if(arguments, [](const auto& entry) { return entry.first == "path" || entry.second.isNone(); });
+  return arguments;
+}
+
+/// The files themselves first, and then those that they bring with them.
+std::vector<Fingerprint> fingerprintsOf(const std::vector<std::filesystem::path>& paths) {
+  std::vector<std::filesystem::path> all = paths;
+  for (const std::filesystem::path& path : paths) {
+    if (const FileFormat& format = formatFor(path); format.companions)
+      std::ranges::move(format.companions(path), std::back_inserter(all));
+  }
+  std::vector<Fingerprint> fingerprints(all.size());
+  std::ranges::transform(all, fingerprints.begin(), Fingerprint::of);
+  return fingerprints;
+}
+
+}  // namespace
 
 Parameters Step::parameters() const {
   if (operation) return operation->parametersFor(arguments);
   if (!isFile()) return {};
-  Parameters all = openParameters(arguments.at("path").text());
-  all.insert(all.begin(), {"path", "File", ParameterType::path, "The file to read."});
+  Parameters all;
+  try {
+    all = openParameters(paths().at(0));
+    if (!data) bindArguments(all, optionsIn(arguments));
+  } catch (const Error&) {
+    all = uncheckedParameters(optionsIn(arguments));
+  }
+  all.insert(all.begin(), arguments.at("path").is<Value::List>()
+                              ? Parameter{"path", "Files", ParameterType::texts, "The files to stack."}
+                              : Parameter{"path", "File", ParameterType::path, "The file to read."});
   return all;
+}
+
+std::vector<std::filesystem::path> Step::paths() const {
+  const Value& path = arguments.at("path");
+  if (!path.is<Value::List>()) return {path.text()};
+  const std::vector<std::string> names = path.texts();
+  return {names.begin(), names.end()};
+}
+
+void Step::compareWith(const Step& saved) {
+  if (std::string change = changeBetween(saved.fingerprints, fingerprints); !change.empty())
+    dataWarnings.push_back(std::move(change));
 }
 
 std::map<std::string, Output> Step::namedInputs() const {
@@ -34,26 +75,40 @@ void Step::requireOutputs(std::size_t count) const {
 
 std::string Step::title() const {
   if (operation) return operation->title;
-  return isFile() ? formatFor(arguments.at("path").text()).name : "Array";
+  if (!isFile()) return "Array";
+  if (arguments.at("path").is<Value::List>()) return "Stack of " + counted(std::ssize(paths()), "file");
+  return data && !embedded ? formatFor(paths()[0]).name : "File";
 }
 
 bool Step::computesSameAs(const Step& other) const {
   const auto recipe = [](const Step& step) {
     const Storage* storage = step.data ? step.data->array().storage().get() : nullptr;
-    return std::tuple(step.operation, step.inputs, step.arguments, step.device, storage);
+    return std::tuple(step.operation, step.inputs, step.arguments, step.device, storage, step.failure);
   };
   return recipe(*this) == recipe(other);
 }
 
 Step fileStep(const Arguments& arguments, const Progress& progress) {
-  const std::filesystem::path path = withContext("path", [&] { return lookUp(arguments, "path").text(); });
-  Arguments options = arguments;
-  options.erase("path");
-  std::erase_if(options, [](const auto& option) { return option.second.isNone(); });
-  Step step{.name = {}, .data = openFile(path, options, progress), .dataWarnings = progress.warnings()};
-  step.arguments = withoutDefaults(openParameters(path), options);
-  step.arguments["path"] = std::filesystem::absolute(path).string();
+  const Value& path = lookUp(arguments, "path");
+  const Arguments options = optionsIn(arguments);
+  const auto earlierWarnings = std::ssize(progress.warnings());
+  Step step{.name = {}, .arguments = {{"path", path}}, .data = openPaths(path, options, progress)};
+  const std::vector<std::string> warnings = progress.warnings();
+  step.dataWarnings.assign(warnings.begin() + earlierWarnings, warnings.end());
+
+  Value::List absolute;
+  for (const std::filesystem::path& each : step.paths())
+    absolute.emplace_back(std::filesystem::absolute(each).string());
+  step.arguments = withoutDefaults(openParameters(absolute[0].text()), options);
+  step.arguments["path"] = path.is<Value::List>() ? absolute : absolute[0];
+  step.fingerprints = fingerprintsOf(step.paths());
   return step;
+}
+
+Parameters uncheckedParameters(const Arguments& arguments) {
+  Parameters parameters;
+  for (const auto& [name, value] : arguments) parameters.push_back({name, name, ParameterType::any, {}});
+  return parameters;
 }
 
 Arguments withoutDefaults(const Parameters& parameters, const Arguments& arguments) {

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "engine/ops/operation.h"
+#include "engine/workspace/fingerprint.h"
 
 namespace td {
 
@@ -21,7 +22,7 @@ struct Step {
   const Operation* operation = nullptr;
   /// In the order of the operation, but for those that `arguments` gives as constants.
   std::vector<Output> inputs = {};
-  /// Only those that differ from their defaults. For a file, "path" and the options of openFile.
+  /// Only those that differ from their defaults. For files, "path" and the options of openFile.
   Arguments arguments = {};
   std::string device = {};  ///< Empty: where the inputs are.
   /// Set instead of `operation`. Holding it here lets undo bring back exactly what was read.
@@ -29,7 +30,15 @@ struct Step {
   std::vector<std::string> dataWarnings = {};
   int outputsPerAxis = 0;  ///< Set as the step is added.
 
-  bool isFile() const { return data && arguments.contains("path"); }
+  std::vector<Fingerprint> fingerprints = {};  ///< Of the files that `data` was read from.
+  bool embedded = false;                       ///< The workspace's own file holds what they held.
+  std::string failure = {};                    ///< Why a saved workspace's file could not be read.
+
+  bool isFile() const { return !operation && arguments.contains("path"); }
+  /// One file, or those that are stacked.
+  std::vector<std::filesystem::path> paths() const;
+  /// Warns if this step's files differ from those that `saved` was made from.
+  void compareWith(const Step& saved);
   bool hasInputList() const { return operation && operation->arity != Operation::Arity::fixed; }
   int outputCount() const {
     return operation ? static_cast<int>(operation->outputs.size()) + outputsPerAxis : 1;
@@ -53,6 +62,9 @@ struct Step {
 
 /// Reads a file, which can take long. The step has no name yet.
 Step fileStep(const Arguments& arguments, const Progress& progress);
+
+/// A parameter that takes anything for each of `arguments`, where the plugin that declares them is missing.
+Parameters uncheckedParameters(const Arguments& arguments);
 
 /// Checks `arguments`, and keeps those that differ from their defaults.
 Arguments withoutDefaults(const Parameters& parameters, const Arguments& arguments);

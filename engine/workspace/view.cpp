@@ -1,12 +1,9 @@
 #include "engine/workspace/view.h"
 
 #include <algorithm>
-#include <mutex>
-#include <numeric>
 
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
-#include "engine/ops/conventions.h"
 
 namespace td {
 namespace {
@@ -15,10 +12,13 @@ namespace {
 // slider.
 constexpr std::int64_t mostLinesByDefault = 8;
 constexpr std::int64_t mostLines = 64;
+constexpr std::int64_t mostBins = 10'000;
 
-Scale scaleNamed(const Value& name) {
-  if (name == "log") return Scale::log;
-  return name == "db" ? Scale::decibels : Scale::linear;
+template <class Enumeration>
+Enumeration chosenAs(const Arguments& bound, const std::string& name, Enumeration fallback) {
+  if (bound.at(name).isNone()) return fallback;
+  const Value::List& choices = std::ranges::find(viewParameters(), name, &Parameter::name)->choices;
+  return static_cast<Enumeration>(std::ranges::find(choices, bound.at(name)) - choices.begin());
 }
 
 std::optional<Range> rangeFrom(const Arguments& options, const std::string& name, Scale scale) {
@@ -31,11 +31,10 @@ std::optional<Range> rangeFrom(const Arguments& options, const std::string& name
   return Range{ends[0], ends[1]};
 }
 
-Part partFrom(const Value& name, const Description& data) {
-  if (name.isNone()) return isComplex(data.type) ? Part::magnitude : Part::real;
-  if (name == "magnitude") return Part::magnitude;
-  if (name == "phase") return Part::phase;
-  return name == "real" ? Part::real : Part::imaginary;
+std::vector<double> cursorsFrom(const Arguments& options, const std::string& name) {
+  if (options.at(name).isNone()) return {};
+  if (options.at(name).list().size() > 2) throw InputError("{}: there are two cursors at most", name);
+  return options.at(name).reals();
 }
 
 /// An axis without a name is given by its position, as text.
@@ -45,48 +44,45 @@ int axisForKey(const Description& data, const std::string& key) {
   return data.axisIndex(position ? parseLiteral(key) : Value(key));
 }
 
-struct FigureWriter {
-  std::mutex mutex;
-  std::function<void(const FigureRequest&)> write;
-};
+/// Clamped, so that a view survives its data becoming shorter.
+std::int64_t positionOn(const Axis& axis, const Value& position) {
+  if (position.is<std::string>()) return axis.indexOfLabel(position.text());
+  return std::max<std::int64_t>(std::min(position.integer(), axis.size - 1), 0);
+}
 
 }  // namespace
 
-const Parameters& viewParameters() {
-  using enum ParameterType;
-  static const auto* const parameters = new Parameters{
-      {"kind",
-       "Kind",
-       choice,
-       "By default an image where two axes are long, and lines otherwise.",
-       {},
-       {"line", "image"}},
-      {"title", "Title", text, "By default the name of the step."},
-      {"x", "Across", axis, "The axis that runs across."},
-      {"y", "Up", axis, "The axis that runs up an image, or that has a line for each element."},
-      {"at", "Position", map, "A position or label along each axis that is not shown. By default the first.",
-       Value::Map{}},
-      {"part",
-       "Part",
-       choice,
-       "Of complex values. By default the magnitude.",
-       {},
-       {"magnitude", "phase", "real", "imag"}},
-      {"x_scale", "X scale", choice, "The scale across.", "linear", {"linear", "log"}},
-      {"y_scale",
-       "Y scale",
-       choice,
-       "The upright scale. On an image, db applies to the colours.",
-       "linear",
-       {"linear", "log", "db"}},
-      {"x_range", "X range", reals, "(low, high). By default all of the data."},
-      {"y_range", "Y range", reals, "(low, high), in decibels on that scale. By default all of the data."},
-  };
-  return *parameters;
+std::string tabOf(const View& view) {
+  const Value& tab = lookUp(view.options, "tab");
+  return tab.isNone() ? "" : tab.text();
+}
+
+std::string positionKey(const Description& data, int axis) {
+  return data.axes[axis].name.empty() ? std::to_string(axis) : data.axes[axis].name;
 }
 
 ViewPlan::ViewPlan(const Description& data, const Arguments& options) {
   const Arguments bound = bindArguments(viewParameters(), options);
+  placeAxes(data, bound);
+  chooseElements(data, bound.at("show"));
+  if (!bound.at("title").isNone()) title = bound.at("title").text();
+  partIsGiven = !bound.at("part").isNone();
+  part = chosenAs(bound, "part", isComplex(data.type) ? Part::magnitude : Part::real);
+  setScales(data, bound);
+
+  if (bound.at("bins").integer() > mostBins) throw InputError("bins: there are {} at most", mostBins);
+  const bool valuesAcross = kind == ViewKind::histogram;
+  framing = {.x = rangeFrom(bound, "x_range", valuesAcross ? valueScale : xScale),
+             .y = rangeFrom(bound, "y_range", kind == ViewKind::line ? valueScale : yScale),
+             .colours = rangeFrom(bound, "color_range", kind == ViewKind::image ? valueScale : Scale::linear),
+             .cursors = cursorsFrom(bound, "cursors"),
+             .cursorHeights = cursorsFrom(bound, "cursors_y"),
+             .fundamental = bound.at("harmonics").isNone() ? 0 : bound.at("harmonics").real(),
+             .peaks = static_cast<int>(std::min<std::int64_t>(bound.at("peaks").integer(), 100)),
+             .bins = static_cast<int>(bound.at("bins").integer())};
+}
+
+void ViewPlan::placeAxes(const Description& data, const Arguments& bound) {
   const auto given = [&](const std::string& name) {
     return bound.at(name).isNone() ? -1 : withContext(name, [&] { return data.axisIndex(bound.at(name)); });
   };
@@ -95,12 +91,7 @@ ViewPlan::ViewPlan(const Description& data, const Arguments& options) {
   if (x >= 0 && x == y) throw InputError("x and y are the same axis");
   for (const auto& [key, position] : bound.at("at").map()) {
     const int index = axisForKey(data, key);
-    const Axis& axis = data.axes[index];
-    if (index == x || index == y) continue;
-    // Clamped, so that a view survives its data becoming shorter.
-    at[index] = position.is<std::string>()
-                    ? axis.indexOfLabel(position.text())
-                    : std::max<std::int64_t>(std::min(position.integer(), axis.size - 1), 0);
+    if (index != x && index != y) at[index] = positionOn(data.axes[index], position);
   }
 
   // A position on an axis that must now be drawn dates from data of another shape.
@@ -114,67 +105,98 @@ ViewPlan::ViewPlan(const Description& data, const Arguments& options) {
   const auto size = [&](int axis) { return data.axes[axis].size; };
   const auto isLong = [&](int axis) { return axis >= 0 && size(axis) > mostLinesByDefault; };
   const auto longAxes = std::ranges::count_if(free, isLong) + (isLong(x) ? 1 : 0) + (isLong(y) ? 1 : 0);
-  image = bound.at("kind").isNone() ? longAxes >= 2 : bound.at("kind") == "image";
+  const bool lines = longAxes < 2 || !bound.at("show").isNone();
+  kind = chosenAs(bound, "kind", lines ? ViewKind::line : ViewKind::image);
+
   const auto take = [&](auto merit) {
     if (free.empty()) return -1;
     const int best = std::ranges::max(free, {}, [&](int axis) { return std::pair(merit(axis), axis); });
     std::erase(free, best);
     return best;
   };
+  const bool plane = kind != ViewKind::line && kind != ViewKind::scatter;
+  const bool byDefault = x < 0 && y < 0;
   const auto acrossMerit = [&](int axis) {
     const bool signal = size(axis) > 1 && (data.axes[axis].isTime() || data.axes[axis].isFrequency());
-    return image ? std::pair(isLong(axis), std::int64_t{isLong(axis) && data.axes[axis].isTime() ? 1 : 0})
+    return plane ? std::pair(isLong(axis), std::int64_t{isLong(axis) && data.axes[axis].isTime() ? 1 : 0})
                  : std::pair(signal, size(axis));
   };
+  const bool anyNumber = kind != ViewKind::line || !bound.at("show").isNone();
   if (x < 0) x = take(acrossMerit);
-  if (y < 0)
-    y = take([&](int axis) { return image ? isLong(axis) : size(axis) > 1 && size(axis) <= mostLines; });
-  if (image && (x < 0 || y < 0))
+  if (y < 0) {
+    y = take([&](int axis) { return plane ? isLong(axis) : size(axis) > 1 && size(axis) <= mostLines; });
+  }
+  if (kind == ViewKind::image && (x < 0 || y < 0))
     throw InputError("an image needs two axes, and the shape is {}", shapeText(data.shape()));
-  if (!image && y >= 0 && size(y) > mostLines) free.push_back(std::exchange(y, -1));
+  // A table is laid out as the array is written, with its earlier axis running down.
+  if (kind == ViewKind::table && byDefault && (y < 0 || y > x)) std::swap(x, y);
+  if (!anyNumber && y >= 0 && size(y) > mostLines) free.push_back(std::exchange(y, -1));
   for (const int axis : free) at[axis] = 0;
+}
 
-  if (!bound.at("title").isNone()) title = bound.at("title").text();
-  part = partFrom(bound.at("part"), data);
-  xScale = scaleNamed(bound.at("x_scale"));
-  valueScale = scaleNamed(bound.at("y_scale"));
-  if (image && valueScale == Scale::log) std::swap(yScale, valueScale);
+void ViewPlan::chooseElements(const Description& data, const Value& given) {
+  const bool paired = kind == ViewKind::scatter && !isComplex(data.type);
+  if (paired && (y < 0 || data.axes[y].size == 1))
+    throw InputError("a scatter needs complex values, or two columns to set against each other");
+  if (y < 0 || (kind != ViewKind::line && kind != ViewKind::scatter)) return;
+  if (!given.isNone()) {
+    for (const Value& element : given.list()) {
+      const std::int64_t position = withContext("show", [&] { return positionOn(data.axes[y], element); });
+      if (std::ranges::count(chosen, position) == 0) chosen.push_back(position);
+    }
+    if (chosen.empty() || std::ssize(chosen) > mostLines)
+      throw InputError("show: give from 1 to {} elements", mostLines);
+  }
+  if (paired && chosen.size() < 2) chosen = {0, 1};
+  if (paired) chosen.resize(2);
+}
+
+void ViewPlan::setScales(const Description& data, const Arguments& bound) {
+  xScale = chosenAs(bound, "x_scale", Scale::linear);
+  yScale = chosenAs(bound, "y_scale", Scale::linear);
+  if (xScale == Scale::decibels && kind != ViewKind::histogram)
+    throw InputError("x_scale: only a histogram has values across, and so decibels");
+  const bool upInDecibels = yScale == Scale::decibels;
+  if (upInDecibels) yScale = Scale::linear;
+  const Scale inherited = upInDecibels ? Scale::decibels : Scale::linear;
+  switch (kind) {
+    case ViewKind::line: valueScale = upInDecibels ? inherited : std::exchange(yScale, Scale::linear); break;
+    case ViewKind::image: valueScale = chosenAs(bound, "color_scale", inherited); break;
+    case ViewKind::histogram:
+      valueScale = xScale == Scale::linear ? inherited : std::exchange(xScale, Scale::linear);
+      break;
+    case ViewKind::scatter:
+    case ViewKind::table: break;
+  }
   if (valueScale == Scale::decibels && (data.isLevel() || part == Part::phase)) valueScale = Scale::linear;
-  xRange = rangeFrom(bound, "x_range", xScale);
-  yRange = rangeFrom(bound, "y_range", image ? yScale : valueScale);
 }
 
-FigureRequest FigureRequest::savedAs(const std::filesystem::path& file, const Arguments& size) const {
-  const Arguments bound =
-      bindArguments({{"size_mm", "Size", ParameterType::reals, "Width and height.", Value::List{160, 100}},
-                     {"dpi", "Resolution", ParameterType::positiveReal, "Dots per inch.", 200}},
-                    size);
-  const std::vector<double> sides = bound.at("size_mm").reals();
-  const double dots = bound.at("dpi").real();
-  constexpr double shortestSide = 20;
-  constexpr double mostPixels = 16384;
-  if (sides.size() != 2 || std::ranges::min(sides) < shortestSide || std::ranges::max(sides) > 2000) {
-    throw InputError("size_mm: give (width, height), each from 20 to 2000, not {}",
-                     briefLiteral(bound.at("size_mm")));
+ViewPlan ViewPlan::forOverlay(const Description& data, const Description& other) const {
+  if (kind != ViewKind::line || x < 0) throw InputError("only lines can be drawn over each other");
+  const auto namesake = [&](int axis) {
+    const auto found = std::ranges::find(other.axes, data.axes[axis].name, &Axis::name);
+    return found == other.axes.end() || found->name.empty() ? -1
+                                                            : static_cast<int>(found - other.axes.begin());
+  };
+  Arguments options{{"kind", "line"}};
+  if (namesake(x) >= 0) options["x"] = namesake(x);
+  Value::Map positions;
+  for (const auto& [axis, position] : at) {
+    if (namesake(axis) >= 0) positions[data.axes[axis].name] = position;
   }
-  if (dots < 10 || std::ranges::max(sides) / millimetresPerInch * dots > mostPixels) {
-    throw InputError("dpi: {:g} is under 10, or makes a side longer than {} pixels", dots, mostPixels);
+  options["at"] = positions;
+
+  ViewPlan plan(other, options);
+  const Unit across = plan.x < 0 ? Unit() : other.axes[plan.x].unit;
+  if (across != data.axes[x].unit) {
+    throw InputError(R"(it runs along "{}", and the plot along "{}")", across.text(),
+                     data.axes[x].unit.text());
   }
-  return {data, marks, options, file, sides[0], sides[1], dots};
-}
-
-void setFigureWriter(std::function<void(const FigureRequest&)> writer) {
-  const std::scoped_lock lock(immortal<FigureWriter>().mutex);
-  immortal<FigureWriter>().write = std::move(writer);
-}
-
-void saveFigure(const FigureRequest& request) {
-  std::unique_lock lock(immortal<FigureWriter>().mutex);
-  const auto write = immortal<FigureWriter>().write;
-  lock.unlock();
-  if (!write)
-    throw UnsupportedError("plain Python cannot draw figures; run the script with `tensordesk run`");
-  write(request);
+  if (partIsGiven && isComplex(other.type)) plan.part = part;
+  plan.xScale = xScale;
+  const bool levels = valueScale == Scale::decibels || data.isLevel();
+  plan.valueScale = levels ? (other.isLevel() ? Scale::linear : Scale::decibels) : valueScale;
+  return plan;
 }
 
 }  // namespace td

@@ -13,11 +13,18 @@ enum class ViewId : int {};
 /// A plot as plain data. The screen and exported figures both draw from it.
 struct View {
   Output source;
-  Arguments options;  ///< Only those that differ from their defaults.
+  Arguments options;                  ///< Only those that differ from their defaults.
+  std::vector<Output> overlays = {};  ///< Drawn as further lines.
+
+  bool operator==(const View&) const = default;
 };
 
 const Parameters& viewParameters();
+/// The tab that a view is tiled on. Empty for the first.
+std::string tabOf(const View& view);
 
+// Each in the order of its option's choices.
+enum class ViewKind { line, image, scatter, histogram, table };
 enum class Scale { linear, log, decibels };
 enum class Part { magnitude, phase, real, imaginary };
 
@@ -27,33 +34,71 @@ struct Range {
   bool operator==(const Range&) const = default;
 };
 
+/// What a view shows of its data and marks on it. A range that is left out fits the data.
+struct Framing {
+  std::optional<Range> x = {};
+  std::optional<Range> y = {};
+  std::optional<Range> colours = {};
+  std::vector<double> cursors = {};
+  std::vector<double> cursorHeights = {};  ///< On an image.
+  double fundamental = 0;                  ///< Its multiples are marked, unless it is 0.
+  int peaks = 0;
+  int bins = 0;
+
+  bool operator==(const Framing&) const = default;
+};
+
 /// A view's options, checked against its data and with the defaults worked out.
 struct ViewPlan {
   /// Throws InputError.
   ViewPlan(const Description& data, const Arguments& options);
 
-  bool image = false;
+  /// The plan by which `other` is drawn over `data`. Throws InputError if their axes do not go together.
+  ViewPlan forOverlay(const Description& data, const Description& other) const;
+
+  ViewKind kind = ViewKind::line;
   std::string title;
   int x = -1;  ///< −1 for a scalar.
-  /// The axis up an image, or the one that has a line for each element. −1 for none.
+  /// The axis up an image or down a table, or the one that has a line for each element. −1 for none.
   int y = -1;
   /// The position along each other axis.
   std::map<int, std::int64_t> at;
+  /// The elements of `y` that are drawn, where it is not all of them.
+  std::vector<std::int64_t> chosen;
   Part part = Part::real;
+  bool partIsGiven = false;
   Scale xScale = Scale::linear;
-  Scale yScale = Scale::linear;      ///< Of an image's upright axis.
-  Scale valueScale = Scale::linear;  ///< Of a line's upright axis, or of an image's colours.
-  std::optional<Range> xRange;
-  std::optional<Range> yRange;
+  Scale yScale = Scale::linear;      ///< Of the upright axis, where that does not show the values.
+  Scale valueScale = Scale::linear;  ///< Of the values: the height of a line, or the colours of an image.
+  Framing framing;
 
   bool operator==(const ViewPlan&) const = default;
+
+ private:
+  void placeAxes(const Description& data, const Arguments& bound);
+  void chooseElements(const Description& data, const Value& given);
+  void setScales(const Description& data, const Arguments& bound);
+};
+
+/// The key for an axis in the `at` option.
+std::string positionKey(const Description& data, int axis);
+
+/// The values that a view draws.
+struct ViewData {
+  struct Series {
+    std::string name;
+    Tensor tensor;
+  };
+  std::vector<Series> series;  ///< The view's own data, and then its overlays.
+  Results marks = {};          ///< Null, or the positions to mark along the lines as its first output.
+
+  const Tensor& main() const { return series.at(0).tensor; }
 };
 
 inline constexpr double millimetresPerInch = 25.4;
 
 struct FigureRequest {
-  Tensor data;
-  Results marks;  ///< Null, or the positions to mark along the lines as its first output.
+  ViewData data;
   Arguments options;
   std::filesystem::path path = {};
   double widthMillimetres = 0;

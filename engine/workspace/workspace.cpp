@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/base/literal.h"
-#include "engine/base/memory.h"
 #include "engine/base/text.h"
 
 namespace td {
@@ -37,9 +36,7 @@ std::string nameFromPath(const std::filesystem::path& path) {
 
 }  // namespace
 
-Workspace::Workspace() : Workspace(memoryLimit() / 2) {}
-
-Workspace::Workspace(std::int64_t cacheBytes) : evaluator_(std::make_shared<Evaluator>(cacheBytes)) {}
+Workspace::Workspace(std::optional<std::int64_t> cacheBytes) : evaluator_(std::make_shared<Evaluator>(cacheBytes)) {}
 
 std::vector<Description> Workspace::check(const Step& step) const {
   if (!step.operation) return {};
@@ -57,7 +54,7 @@ void Workspace::checkName(const std::string& name) const {
 
 std::string Workspace::freeName(const Step& step) const {
   std::string base = step.operation ? step.operation->stepName : "array";
-  if (step.isFile()) base = nameFromPath(step.arguments.at("path").text());
+  if (step.isFile()) base = step.paths().size() == 1 ? nameFromPath(step.paths()[0]) : "stacked";
   if (!names_.contains(base)) return base;
   if (isDigit(base.back()) || base == "view") base += '_';
   for (std::size_t number = 2;; ++number) {
@@ -80,13 +77,20 @@ void Workspace::exchange(Document& entries) {
 }
 
 void Workspace::commit(Document entries) {
+  settle();
   exchange(entries);
-  past_.push_back({std::move(entries)});
+  remember(std::move(entries));
+}
+
+void Workspace::remember(Document before) {
+  ++commits_;
+  past_.push_back({std::move(before)});
   if (past_.size() > longestHistory) past_.pop_front();
   future_.clear();
 }
 
 void Workspace::record(std::string text, Origin origin) {
+  settle();
   trace_.push_back({[text = std::move(text)] { return text; }, origin});
 }
 
@@ -103,28 +107,6 @@ StepId Workspace::add(Step step, Origin origin) {
   commit({{{id, std::make_shared<const Step>(std::move(step))}}, {}});
   trace_.push_back({writer_.addStep(id, named), origin});
   return id;
-}
-
-ViewId Workspace::plot(View view, Origin origin) {
-  const std::scoped_lock lock(mutex_);
-  withContext("plot", [&] { return ViewPlan(evaluator_->describe(drawnBy(view), false), view.options); });
-  view.options = withoutDefaults(viewParameters(), view.options);
-  const ViewId id{++lastView_};
-  commit({{}, {{id, std::make_shared<const View>(std::move(view))}}});
-  record(writer_.addView(id), origin);
-  return id;
-}
-
-std::pair<StepId, ViewId> Workspace::addAndPlot(Step step) {
-  const std::scoped_lock lock(mutex_);
-  const Operation* operation = step.operation;
-  const StepId id = add(std::move(step), Origin::window);
-  const Output main{id, operation ? operation->mainOutput : 0};
-  if (operation && evaluator_->describe(main, false).rank() == 0)
-    return {id, ViewId()};  // The form shows a number.
-  const ViewId shown = plot(defaultView(main), Origin::window);
-  past_.back().joinsPrevious = true;
-  return {id, shown};
 }
 
 void Workspace::rewire(Step& step, std::map<std::string, Output> inputs, const EditStep& edit) const {
@@ -151,14 +133,7 @@ void Workspace::rewire(Step& step, std::map<std::string, Output> inputs, const E
   }
 }
 
-void Workspace::edit(const EditStep& edit, Origin origin, const Progress& progress) {
-  std::optional<Step> reread;
-  if (const auto file = step(edit.id); file->isFile() && !edit.arguments.empty()) {
-    reread = fileStep(overlaid(file->arguments, edit.arguments), progress);
-    progress.check();
-  }
-
-  const std::scoped_lock lock(mutex_);
+std::optional<Step> Workspace::edited(const EditStep& edit, const std::optional<Step>& reread) const {
   const auto before = step(edit.id);
   Step after = reread.value_or(*before);
   after.name = edit.name.value_or(before->name);
@@ -166,26 +141,62 @@ void Workspace::edit(const EditStep& edit, Origin origin, const Progress& progre
   if (!after.operation && (edit.device || !edit.inputs.empty()))
     throw InputError("{} has no inputs or device to set", literal(before->name));
   after.device = edit.device.value_or(after.device);
-  if (!reread) {
-    after.arguments = overlaid(after.arguments, edit.arguments);
-    if (after.operation) rewire(after, before->namedInputs(), edit);
-    if (after.operation && !after.computesSameAs(*before)) after.requireOutputs(check(after).size());
-    after.arguments = withoutDefaults(after.parameters(), after.arguments);
-    if (after.name == before->name && after.computesSameAs(*before)) return evaluator_->restart(edit.id);
-  }
-  record(writer_.editStep(edit), origin);
-  commit({{{edit.id, std::make_shared<const Step>(std::move(after))}}, {}});
+  if (reread) return after;
+  after.arguments = overlaid(after.arguments, edit.arguments);
+  if (after.operation) rewire(after, before->namedInputs(), edit);
+  // A step must be able to leave a missing device while its inputs are still held up by the same.
+  const bool unchecked = edit.device == hostDevice && edit.arguments.empty() && edit.inputs.empty() &&
+                         edit.inputList.empty() && evaluator_->status(edit.id).outputs.empty();
+  if (after.operation && !after.computesSameAs(*before) && !unchecked)
+    after.requireOutputs(check(after).size());
+  after.arguments = withoutDefaults(after.parameters(), after.arguments);
+  if (after.name == before->name && after.computesSameAs(*before)) return std::nullopt;
+  return after;
 }
 
-void Workspace::edit(const EditView& edit, Origin origin) {
+void Workspace::edit(const EditStep& edit, Origin origin, const Progress& progress) {
+  std::optional<Step> reread;
+  if (const auto file = step(edit.id); file->isFile() && !edit.arguments.empty()) {
+    reread = fileStep(overlaid(file->arguments, edit.arguments), progress);
+    if (!file->data) reread->compareWith(*file);
+    progress.check();
+  }
+
   const std::scoped_lock lock(mutex_);
-  const auto before = view(edit.id);
-  const View after{before->source,
-                   withoutDefaults(viewParameters(), overlaid(before->options, edit.options))};
-  if (after.options == before->options) return;
-  withContext("plot", [&] { return ViewPlan(evaluator_->describe(drawnBy(after), false), after.options); });
-  record(writer_.editView(edit), origin);
-  commit({{}, {{edit.id, std::make_shared<const View>(after)}}});
+  std::optional<Step> after = edited(edit, reread);
+  if (!after) return evaluator_->restart(edit.id);
+  record(writer_.editStep(edit), origin);
+  commit({{{edit.id, std::make_shared<const Step>(std::move(*after))}}, {}});
+}
+
+void Workspace::preview(const EditStep& edit) {
+  const std::scoped_lock lock(mutex_);
+  if (preview_ && preview_->edit.id != edit.id) settle();
+  std::optional<Step> after = edited(edit, {});
+  if (!after) return;
+  if (!preview_) preview_ = Preview{{edit.id}, step(edit.id)};
+  preview_->edit.arguments = overlaid(preview_->edit.arguments, edit.arguments);
+  Document change{{{edit.id, std::make_shared<const Step>(std::move(*after))}}, {}};
+  exchange(change);
+}
+
+void Workspace::settle() {
+  const std::scoped_lock lock(mutex_);
+  const std::optional<Preview> ended = std::exchange(preview_, std::nullopt);
+  if (!ended || ended->before->computesSameAs(*step(ended->edit.id))) return;
+  record(writer_.editStep(ended->edit), Origin::window);
+  remember({{{ended->edit.id, ended->before}}, {}});
+}
+
+void Workspace::together(const std::function<void()>& commands) {
+  const std::scoped_lock lock(mutex_);
+  settle();
+  // Also if a later command throws, so that one Undo takes back the earlier ones.
+  const std::shared_ptr<void> join(nullptr, [this, first = commits_](void*) {
+    const std::int64_t joined = std::min<std::int64_t>(commits_ - first, std::ssize(past_)) - 1;
+    for (std::int64_t back = 0; back < joined; ++back) past_.rbegin()[back].joinsPrevious = true;
+  });
+  commands();
 }
 
 void Workspace::remove(StepId id, Origin origin) {
@@ -193,21 +204,19 @@ void Workspace::remove(StepId id, Origin origin) {
   Document removals;
   for (const StepId each : evaluator_->withDependents(id)) removals.steps[each] = nullptr;
   for (const auto& [viewId, each] : document_.views) {
+    View rest = *each;
+    if (std::erase_if(rest.overlays, [&](Output overlay) { return removals.steps.contains(overlay.step); }) >
+        0)
+      removals.views[viewId] = std::make_shared<const View>(std::move(rest));
     if (removals.steps.contains(each->source.step)) removals.views[viewId] = nullptr;
   }
   record("ws.remove(" + writer_.reference(id) + ")", origin);
   commit(std::move(removals));
 }
 
-void Workspace::remove(ViewId id, Origin origin) {
-  const std::scoped_lock lock(mutex_);
-  view(id);
-  record("ws.remove(" + variableFor(id) + ")", origin);
-  commit({{}, {{id, nullptr}}});
-}
-
 bool Workspace::travel(History& from, History& to, Origin origin) {
   const std::scoped_lock lock(mutex_);
+  settle();
   if (from.empty()) return false;
   const bool backwards = &from == &past_;
   do {
@@ -229,7 +238,7 @@ bool Workspace::redo(Origin origin) {
 
 bool Workspace::canUndo() const {
   const std::scoped_lock lock(mutex_);
-  return !past_.empty();
+  return !past_.empty() || preview_;
 }
 
 bool Workspace::canRedo() const {
@@ -247,6 +256,12 @@ void Workspace::restart(StepId id, Origin origin) {
   const std::scoped_lock lock(mutex_);
   evaluator_->restart(id);
   record(writer_.reference(id) + ".restart()", origin);
+}
+
+void Workspace::noteComparison(StepId id, Origin origin) {
+  const std::scoped_lock lock(mutex_);
+  step(id);
+  record(writer_.reference(id) + ".compare_devices()", origin);
 }
 
 void Workspace::noteFigure(ViewId id, const std::string& path) {
@@ -290,30 +305,6 @@ StepId Workspace::stepNamed(const std::string& name) const {
   for (const auto& [each, id] : names_) known.push_back(each);
   throw InputError("there is no step {}{}", literal(name),
                    known.empty() ? "" : "; choose " + alternatives(known));
-}
-
-Output Workspace::drawnBy(const View& view) const {
-  const auto source = step(view.source.step);
-  return source->operation && source->operation->marksInput && view.source.index == 0 ? source->inputs[0]
-                                                                                      : view.source;
-}
-
-View Workspace::defaultView(Output output) const {
-  if (const Output drawn = drawnBy({output, {}}); drawn != output)
-    return {output, defaultView(drawn).options};
-  const Operation* operation = step(output.step)->operation;
-  const bool factor =
-      operation && operation->outputPerAxis == "factors" && output.index >= std::ssize(operation->outputs);
-  if (factor) return {output, {{"kind", "line"}, {"x", 0}}};
-  return {output, operation && output.index == operation->mainOutput ? operation->plotOptions : Arguments()};
-}
-
-FigureRequest Workspace::figure(ViewId id, const std::function<void()>& poll) const {
-  const auto shown = view(id);
-  const Output drawn = drawnBy(*shown);
-  return {.data = evaluator_->wait(drawn.step, poll)->at(drawn.index),
-          .marks = drawn == shown->source ? nullptr : evaluator_->wait(shown->source.step, poll),
-          .options = overlaid({{"title", nameOf(shown->source)}}, shown->options)};
 }
 
 std::vector<Workspace::TraceEntry> Workspace::trace(std::size_t first) const {

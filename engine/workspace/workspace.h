@@ -14,9 +14,8 @@ enum class Origin { python, window };
 /// A graph of steps with their views, history and trace. Safe from any thread.
 class Workspace {
  public:
-  /// Results are cached in half of the memory limit.
-  Workspace();
-  explicit Workspace(std::int64_t cacheBytes);
+  /// By default, results are cached in half of the memory limit.
+  explicit Workspace(std::optional<std::int64_t> cacheBytes = {});
 
   /// Each command is checked first: one that throws has changed nothing. One that changes nothing leaves no
   /// history.
@@ -25,12 +24,38 @@ class Workspace {
   /// Blocks while it reads the file again, if the step is a file whose arguments change.
   void edit(const EditStep& edit, Origin origin = Origin::python, const Progress& progress = {});
   void edit(const EditView& edit, Origin origin = Origin::python);
+  /// Applies an edit that is part of a drag. All the previews of one step become one entry of the history and
+  /// one line of the trace, at `settle` or at the next command.
+  void preview(const EditStep& edit);
+  void settle();
+  /// The window undoes and redoes together all the commands that `commands` gives.
+  void together(const std::function<void()>& commands);
   /// With all that depends on it, and their views.
   void remove(StepId id, Origin origin = Origin::python);
   void remove(ViewId id, Origin origin = Origin::python);
 
-  /// One click that adds a step and, unless it is a scalar, its plot. The window undoes both together.
+  /// One click that adds a step and the plots that suit it. Returns the first of those, if there is one.
   std::pair<StepId, ViewId> addAndPlot(Step step);
+
+  /// Writes a .tdesk file. With `embed`, it holds the arrays of source files too, and not only links.
+  void save(const std::filesystem::path& path, bool embed = false, Origin origin = Origin::python,
+            const Progress& progress = {});
+  /// These two replace all that the workspace holds, and forget its history.
+  void restore(const std::filesystem::path& path, Origin origin = Origin::python,
+               const Progress& progress = {});
+  void clear(Origin origin = Origin::python);
+
+  struct Home {
+    std::filesystem::path path;  ///< Where it was last saved or restored from. Empty for nowhere.
+    bool modified = false;
+    int replacements = 0;  ///< Counts `restore` and `clear`.
+  };
+  Home home() const;
+  /// Says that it belongs in `path`, which does not hold it yet.
+  void rehome(const std::filesystem::path& path);
+  /// What the window wants saved with the workspace. It is no part of the history.
+  Value::Map layout() const;
+  void setLayout(Value::Map layout);
 
   /// Return false if there is nothing to undo or redo.
   bool undo(Origin origin = Origin::python);
@@ -41,6 +66,7 @@ class Workspace {
   /// Actions that edit nothing, but are lines of the trace all the same.
   void cancel(StepId id, Origin origin = Origin::python);
   void restart(StepId id, Origin origin = Origin::python);
+  void noteComparison(StepId id, Origin origin);
   void noteFigure(ViewId id, const std::string& path);
   void noteExport(Output output, const std::string& path);
 
@@ -58,8 +84,7 @@ class Workspace {
   std::string nameOf(Output output) const { return step(output.step)->nameOfOutput(output.index); }
   /// The data that a view draws: its source, or the input that its source marks.
   Output drawnBy(const View& view) const;
-  /// The plot that suits an output.
-  View defaultView(Output output) const;
+
   /// Throws what `add` would.
   std::vector<Description> check(const Step& step) const;
 
@@ -84,6 +109,17 @@ class Workspace {
   };
   using History = std::deque<Change>;
 
+  struct Preview {
+    EditStep edit;
+    std::shared_ptr<const Step> before;
+  };
+
+  /// The step as `edit` would leave it, or nothing if that is as it is.
+  std::optional<Step> edited(const EditStep& edit, const std::optional<Step>& reread) const;
+  void check(const View& view) const;
+  Views followersOf(ViewId id, const View& leader, const Arguments& changes) const;
+  void replace(const Document& document);
+  void remember(Document before);
   void checkName(const std::string& name) const;
   std::string freeName(const Step& step) const;
   void rewire(Step& step, std::map<std::string, Output> inputs, const EditStep& edit) const;
@@ -100,7 +136,12 @@ class Workspace {
   ScriptWriter writer_{document_};
   History past_;
   History future_;
+  std::optional<Preview> preview_;
   std::vector<TraceEntry> trace_;
+  std::int64_t commits_ = 0;
+  Home home_;
+  std::optional<Document> saved_ = Document();
+  Value::Map layout_;
   std::int64_t lastStep_ = 0;
   int lastView_ = 0;
   std::atomic<std::int64_t> revision_ = 0;

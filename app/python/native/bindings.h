@@ -4,7 +4,9 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "engine/base/error.h"
 #include "engine/base/value.h"
+#include "engine/jobs/foreground.h"
 
 namespace td {
 
@@ -16,6 +18,21 @@ py::object toPython(const Value& value);
 
 /// For calls that compute or may wait.
 using WithoutGil = py::call_guard<py::gil_scoped_release>;
+
+/// Raises what a signal asks for, such as KeyboardInterrupt. Call it without the GIL.
+void checkSignals();
+
+/// Runs `work` without the GIL, such that Ctrl+C in the console stops it.
+template <class Work>
+auto interruptibly(const Work& work) {
+  ForegroundWork foreground;
+  try {
+    return work(foreground.progress());
+  } catch (const Cancelled&) {
+    checkSignals();
+    throw;
+  }
+}
 
 void bindTensors(py::module_& module);
 void bindOperations(py::module_& module);

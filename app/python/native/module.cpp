@@ -73,6 +73,11 @@ Value valueFrom(py::handle object, int depth) {
   throw InputError("a {} cannot be a parameter", Py_TYPE(object.ptr())->tp_name);
 }
 
+void checkSignals() {
+  const py::gil_scoped_acquire gil;
+  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+}
+
 py::object toPython(const Value& value) {
   return std::visit(ToPython{}, value.content());
 }

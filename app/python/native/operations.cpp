@@ -1,7 +1,7 @@
 #include "app/python/native/bindings.h"
 #include "engine/device/device.h"
 #include "engine/device/plan_cache.h"
-#include "engine/io/file_format.h"
+#include "engine/io/stack.h"
 #include "engine/ops/operation.h"
 
 namespace td {
@@ -10,16 +10,17 @@ namespace {
 /// What `work` returns, and its warnings.
 template <class Work>
 auto withWarnings(Work work) {
-  Monitor monitor;
-  auto result = work(Progress(monitor));
-  return std::pair(std::move(result), monitor.warnings());
+  return interruptibly([&](const Progress& progress) {
+    auto result = work(progress);
+    return std::pair(std::move(result), progress.warnings());
+  });
 }
 
 void bindFiles(py::module_& module) {
   module.def(
       "open",
-      [](const std::string& path, const Arguments& arguments) {
-        return withWarnings([&](const Progress& progress) { return openFile(path, arguments, progress); });
+      [](const Value& path, const Arguments& arguments) {
+        return withWarnings([&](const Progress& progress) { return openPaths(path, arguments, progress); });
       },
       WithoutGil());
   module.def(
@@ -34,9 +35,10 @@ void bindFiles(py::module_& module) {
   module.def(
       "save",
       [](const std::string& path, const Tensor& tensor) {
-        Monitor monitor;
-        saveFile(path, tensor, Progress(monitor));
-        return monitor.warnings();
+        return interruptibly([&](const Progress& progress) {
+          saveFile(path, tensor, progress);
+          return progress.warnings();
+        });
       },
       WithoutGil());
 }

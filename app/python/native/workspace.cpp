@@ -1,6 +1,7 @@
 #include "engine/workspace/workspace.h"
 
 #include "app/python/native/bindings.h"
+#include "engine/workspace/device_comparison.h"
 
 namespace pybind11::detail {
 
@@ -36,12 +37,6 @@ namespace {
 
 using Class = py::class_<Workspace, std::shared_ptr<Workspace>>;
 
-/// Lets Ctrl+C end a wait.
-void checkSignals() {
-  const py::gil_scoped_acquire gil;
-  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-}
-
 template <class Map>
 auto keysOf(const Map& map) {
   std::vector<typename Map::key_type> keys;
@@ -60,25 +55,42 @@ void bindCommands(Class& type) {
     return self.add({.name = name, .data = data});
   });
   command("open", [](Workspace& self, const std::string& name, const Arguments& arguments) {
-    Monitor monitor;
-    Step step = fileStep(arguments, Progress(monitor));
+    Step step = interruptibly([&](const Progress& progress) { return fileStep(arguments, progress); });
     step.name = name;
     return self.add(std::move(step));
   });
   command("edit", [](Workspace& self, StepId id, const Arguments& arguments,
                      const std::map<std::string, Output>& inputs, const std::optional<std::string>& device,
                      const std::optional<std::string>& name, const std::vector<Output>& inputList) {
-    Monitor monitor;
-    self.edit(EditStep{id, arguments, inputs, device, name, inputList}, Origin::python, Progress(monitor));
+    interruptibly([&](const Progress& progress) {
+      self.edit(EditStep{id, arguments, inputs, device, name, inputList}, Origin::python, progress);
+    });
   });
   command("remove_step", [](Workspace& self, StepId id) { self.remove(id); });
   command("cancel", [](Workspace& self, StepId id) { self.cancel(id); });
   command("restart", [](Workspace& self, StepId id) { self.restart(id); });
-  command("plot", [](Workspace& self, Output source, const Arguments& options) {
-    return self.plot({source, options});
+  command("plot", [](Workspace& self, Output source, const Arguments& options,
+                     const std::vector<Output>& overlays) { return self.plot({source, options, overlays}); });
+  command("edit_view", [](Workspace& self, ViewId id, const Arguments& options, std::optional<Output> source,
+                          const std::optional<std::vector<Output>>& overlays) {
+    self.edit(EditView{id, options, source, overlays});
   });
-  command("edit_view",
-          [](Workspace& self, ViewId id, const Arguments& options) { self.edit(EditView{id, options}); });
+  command("save", [](Workspace& self, const std::string& path, bool embed) {
+    interruptibly([&](const Progress& progress) { self.save(path, embed, Origin::python, progress); });
+  });
+  command("restore", [](Workspace& self, const std::string& path) {
+    interruptibly([&](const Progress& progress) { self.restore(path, Origin::python, progress); });
+  });
+  command("clear", [](Workspace& self) { self.clear(); });
+  command("compare_devices", [](Workspace& self, StepId id) {
+    Value::List rows;
+    for (const DeviceTrial& trial : interruptibly(
+             [&](const Progress& progress) { return compareDevices(self, id, Origin::python, progress); })) {
+      rows.emplace_back(Value::List{trial.device, trial.refusal, trial.upload, trial.compute, trial.download,
+                                    trial.difference, trial.relativeDifference});
+    }
+    return rows;
+  });
   command("remove_view", [](Workspace& self, ViewId id) { self.remove(id); });
   command("shadow", &Workspace::shadow);
   command("undo", [](Workspace& self) { return self.undo(); });

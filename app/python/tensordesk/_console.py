@@ -3,7 +3,10 @@
 import ast
 import code
 import io
+import linecache
 import sys
+import textwrap
+import traceback
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,6 +17,7 @@ import tensordesk
 
 from . import _native
 from ._step import Step
+from ._suggestions import suggestions
 from ._view import View
 from ._workspace import Workspace
 
@@ -50,13 +54,14 @@ class Console(code.InteractiveConsole):
         super().__init__(self._names)
         self._workspace: Workspace = self._names["ws"]
         self._workspace._engine = _native.Workspace.from_capsule(workspace)
+        self._blocks = 0
         self._bound: dict[str, Step | View] = {}
         sys.stdin, sys.stdout, sys.stderr = _NoInput(), _Stream(write, False), _Stream(write, True)
 
     def enter(self, source: str) -> bool:
         """Run a typed line or a pasted block. Return whether the statement needs more lines."""
         pasted = "\n" in source and not self.buffer
-        self._guarded(lambda: self._run_block(source, "<console>") if pasted else self.push(source))
+        self._guarded(lambda: self._run_typed(source, "console") if pasted else self.push(source))
         return bool(self.buffer)
 
     def run_file(self, path: str) -> bool:
@@ -64,6 +69,14 @@ class Console(code.InteractiveConsole):
         self._names["__file__"] = path
         self._guarded(lambda: self._run_block(Path(path).read_bytes(), path))
         return False
+
+    def run_text(self, script: str) -> bool:
+        self._guarded(lambda: self._run_typed(script, "script"))
+        return False
+
+    def suggest(self, source: str) -> tuple[list[str], str]:
+        self._bind_variables(replace=True)
+        return suggestions(source, self._names)
 
     def abandon(self, _: str) -> bool:
         self.resetbuffer()
@@ -73,9 +86,17 @@ class Console(code.InteractiveConsole):
         self._names.clear()
         return False
 
-    def _run_block(self, source: str | bytes, filename: str) -> None:
+    def _run_typed(self, source: str, origin: str) -> None:
+        """Under a name of its own, by which tracebacks can quote its lines."""
+        self._blocks += 1
+        filename = f"<{origin} {self._blocks}>"
+        source = textwrap.dedent(source)
+        linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
+        self._run_block(source, filename, show_last=True)
+
+    def _run_block(self, source: str | bytes, filename: str, show_last: bool = False) -> None:
         statements = ast.parse(source, filename).body
-        shown = [statements.pop()] if statements and filename == self.filename else []
+        shown = [statements.pop()] if statements and show_last else []
         exec(compile(ast.Module(statements, []), filename, "exec"), self._names)
         exec(compile(ast.Interactive(shown), filename, "single"), self._names)
 
@@ -107,8 +128,16 @@ class Console(code.InteractiveConsole):
         self._workspace._engine.shadow([key for name, key in steps if not _holds(self._names.get(name), key)])
 
     def showtraceback(self) -> None:
+        """Show the user's own frames. Those of the console and of this package say nothing to them."""
         error = sys.exc_info()[1]
-        if isinstance(error, tensordesk.Error) and "__file__" not in self._names:
-            self.write(f"{type(error).__name__}: {error}\n")
-        else:
-            super().showtraceback()
+        if error is None:
+            return
+        sys.last_type, sys.last_value, sys.last_traceback = type(error), error, error.__traceback__
+        report = traceback.TracebackException.from_exception(error)
+        hidden = (str(Path(__file__).parent), code.__file__, ast.__file__)
+        frames = [frame for frame in report.stack if not frame.filename.startswith(hidden)]
+        # The line that was just typed is there to see.
+        only_prompt = len(frames) == 1 and frames[0].filename == self.filename
+        report.stack = traceback.StackSummary.from_list([] if only_prompt else frames)
+        chained = not isinstance(error, tensordesk.Error | KeyboardInterrupt)
+        self.write("".join(report.format(chain=chained)).replace("tensordesk._errors.", ""))

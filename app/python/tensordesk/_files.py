@@ -1,6 +1,5 @@
 """Reading and writing files. The extension chooses the format."""
 
-import os
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ from . import _native
 from ._errors import warn
 from ._step import evaluated
 from ._tensor import Tensor, borrowed
-from ._values import plain, text
+from ._values import FilePath, FilePaths, paths, plain, text
 
 
 class Entry(NamedTuple):
@@ -18,25 +17,27 @@ class Entry(NamedTuple):
     dtype: np.dtype[Any]
 
 
-def open(path: str | os.PathLike[str], key: str | None = None, **options: Any) -> Tensor:
+def open(path: FilePaths, key: str | None = None, **options: Any) -> Tensor:
     """Read one array. A large one stays in its file until its values are needed.
+
+    A list of paths stacks the files along a leading `sample` axis, labelled by their names.
 
     fs: The sample rate in hertz, for the time axis or else the longest.
     axes: A name or an `Axis` for each dimension.
     unit: The unit of the values.
     Text tables also take delimiter, decimal, header, index, skiprows, max_rows, dayfirst and encoding.
     """
-    native, warnings = _native.open(text("path", path), plain({"key": key, **options}))
+    native, warnings = _native.open(paths(path), plain({"key": key, **options}))
     warn(warnings)
     return Tensor(native)
 
 
-def contents(path: str | os.PathLike[str], **options: Any) -> list[Entry]:
+def contents(path: FilePath, **options: Any) -> list[Entry]:
     """The arrays in a file."""
     entries = _native.contents(text("path", path), plain(options))
     return [Entry(key, tuple(known.shape), np.dtype(known.dtype)) for key, known in entries]
 
 
-def save(path: str | os.PathLike[str], tensor: Any) -> None:
+def save(path: FilePath, tensor: Any) -> None:
     """Write a tensor, an array or a step's value. An earlier file stays whole unless the write succeeds."""
     warn(_native.save(text("path", path), borrowed(evaluated(tensor))))

@@ -1,7 +1,7 @@
 """Steps: recipes in a workspace, computed on worker threads."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -15,6 +15,18 @@ from ._values import plain, text
 
 if TYPE_CHECKING:
     from ._workspace import Workspace
+
+
+class DeviceTrial(NamedTuple):
+    """A step on one device. Times are in seconds, and differences are the largest from the CPU's result."""
+
+    device: str
+    refusal: str  # Why it cannot run there, or "". The numbers are then NaN.
+    upload: float
+    compute: float
+    download: float
+    difference: float
+    relative_difference: float
 
 
 class Step(Operand):
@@ -106,6 +118,13 @@ class Step(Operand):
     def restart(self) -> None:
         """Run a cancelled or failed step again."""
         self._engine.restart(self._id)
+
+    def compare_devices(self) -> list[DeviceTrial]:
+        """Run the step on each device, the CPU first, without changing it."""
+        return [
+            DeviceTrial(device, refusal, *([np.nan] * len(numbers) if refusal else numbers))
+            for device, refusal, *numbers in self._engine.compare_devices(self._id)
+        ]
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name not in self._outputs:

@@ -1,12 +1,16 @@
 """Turns arguments into the plain data that the engine takes."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from ._errors import InputError
+
+
+FilePath = str | os.PathLike[str]
+FilePaths = FilePath | Iterable[FilePath]
 
 
 def plain(value: Any) -> Any:
@@ -23,6 +27,15 @@ def plain(value: Any) -> Any:
     if hasattr(value, "__array__"):
         return np.asarray(value).tolist()
     return value.to_dict() if hasattr(value, "to_dict") else value
+
+
+def paths(value: FilePaths) -> str | list[str]:
+    """One path, or the list of those to stack. What `Path.glob` yields has no order, so it is sorted."""
+    if isinstance(value, Iterator | set | frozenset):
+        return sorted(text("path", each) for each in value)
+    if isinstance(value, list | tuple):
+        return [text("path", each) for each in value]
+    return text("path", value)
 
 
 def text(parameter: str, value: Any) -> str:

@@ -1,17 +1,19 @@
 """Plots, as descriptions that the window and saved figures are drawn from."""
 
-import os
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from . import _native
-from ._values import plain, text
+from ._values import FilePath, plain, text
+
+if TYPE_CHECKING:
+    from ._workspace import Workspace
 
 
 class View:
     """Made by `Workspace.plot` or `plot`."""
 
-    def __init__(self, engine: _native.Workspace, identity: int) -> None:
-        self._engine = engine
+    def __init__(self, workspace: "Workspace", identity: int) -> None:
+        self._workspace = workspace
+        self._engine = workspace._engine
         self._id = identity
 
     @property
@@ -19,13 +21,17 @@ class View:
         return self._engine.options(self._id)
 
     def set(self, **options: Any) -> Self:
-        """Change kind, title, x, y, at, part, x_scale, y_scale, x_range or y_range. None is the default."""
-        self._engine.edit_view(self._id, plain(options))
+        """Change any of `options`, where None is the default; the `source`; or the steps in `overlay`."""
+        sources = [options.pop("source")] if "source" in options else []
+        overlaid = "overlay" in options
+        with self._workspace._drawing(sources, options.pop("overlay", None)) as outputs:
+            source = outputs.pop(0) if sources else None
+            self._engine.edit_view(self._id, plain(options), source, outputs if overlaid else None)
         return self
 
     def save(
         self,
-        path: str | os.PathLike[str],
+        path: FilePath,
         size_mm: tuple[float, float] | None = None,
         dpi: float | None = None,
     ) -> None:

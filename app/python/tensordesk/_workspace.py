@@ -1,15 +1,14 @@
 """The graph of steps, with its views and history."""
 
-import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, Self
 
 from . import _native
 from ._errors import Error, InputError, warn
 from ._step import Step, evaluated
 from ._tensor import Tensor, tensor
-from ._values import plain, text
+from ._values import FilePath, FilePaths, paths, plain, text
 from ._view import View
 
 
@@ -19,11 +18,35 @@ class Workspace:
     def __init__(self) -> None:
         self._engine = _native.Workspace()
 
+    @classmethod
+    def load(cls, path: FilePath) -> Self:
+        """The workspace that `save` wrote."""
+        return cls().restore(path)
+
+    def save(self, path: FilePath, embed: bool = False) -> None:
+        """Write a .tdesk file. Source files are linked, or with `embed` their arrays are stored in it."""
+        self._engine.save(text("path", path), bool(embed))
+
+    def restore(self, path: FilePath) -> Self:
+        """Replace all that this workspace holds, and its history, by a saved one.
+
+        It warns of each file that has changed. A step whose file, plugin or device is missing has failed.
+        """
+        self._engine.restore(text("path", path))
+        for step in self.steps:
+            if step._operation is None:
+                warn(step.warnings)
+        return self
+
+    def clear(self) -> None:
+        """Remove every step and view, and forget the history."""
+        self._engine.clear()
+
     def open(
-        self, path: str | os.PathLike[str], key: str | None = None, *, name: str | None = None, **options: Any
+        self, path: FilePaths, key: str | None = None, *, name: str | None = None, **options: Any
     ) -> Step:
         """A step that reads a file. It takes the options of `tensordesk.open`."""
-        step = Step(self, self._engine.open(text("name", name), plain({"path": path, "key": key, **options})))
+        step = Step(self, self._engine.open(text("name", name), plain({"path": paths(path), "key": key, **options})))
         warn(step.warnings)
         return step
 
@@ -33,12 +56,10 @@ class Workspace:
         data = array if isinstance(array, Tensor) else tensor(array)
         return Step(self, self._engine.add(text("name", name), data._native))
 
-    def plot(self, source: Any, **options: Any) -> View:
+    def plot(self, source: Any, overlay: Any = None, **options: Any) -> View:
         """A view of a step. It takes the options of `View.set`."""
-        if isinstance(source, Step) and source._operation and source._outputs:
-            source = getattr(source, source._outputs[source._operation.main_output])
-        with self._adopting([source], sized=False) as (output,):
-            return View(self._engine, self._engine.plot(output, plain(options)))
+        with self._drawing([source], overlay) as (output, *others):
+            return View(self, self._engine.plot(output, plain(options), others))
 
     def remove(self, item: Step | View | str) -> None:
         """Remove a view, or a step with all that depends on it."""
@@ -64,7 +85,7 @@ class Workspace:
 
     @property
     def views(self) -> list[View]:
-        return [View(self._engine, identity) for identity in self._engine.views()]
+        return [View(self, identity) for identity in self._engine.views()]
 
     def __getitem__(self, name: str) -> Step:
         return Step(self, self._engine.step_named(text("name", name)))
@@ -77,6 +98,17 @@ class Workspace:
 
     def __repr__(self) -> str:
         return f"<Workspace: {', '.join(step.name for step in self.steps) or 'empty'}>"
+
+    def _drawing(self, sources: list[Any], overlay: Any) -> AbstractContextManager[list[tuple[int, int]]]:
+        """The outputs that stand for the sources and overlays of a view."""
+        others = overlay if isinstance(overlay, list | tuple) else [] if overlay is None else [overlay]
+        mains = [
+            getattr(each, each._outputs[each._operation.main_output])
+            if isinstance(each, Step) and each._operation and each._outputs
+            else each
+            for each in (*sources, *others)
+        ]
+        return self._adopting(mains, sized=False)
 
     @contextmanager
     def _adopting(self, inputs: Sequence[Any], sized: bool = True) -> Iterator[list[tuple[int, int]]]:

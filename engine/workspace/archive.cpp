@@ -1,0 +1,173 @@
+#include "engine/workspace/archive.h"
+
+#include <zip.h>
+
+#include "engine/base/memory.h"
+#include "engine/device/device.h"
+#include "engine/io/atomic_write.h"
+#include "engine/io/file_format.h"
+#include "engine/io/input_file.h"
+#include "engine/workspace/json_text.h"
+
+namespace td {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* manifestName = "workspace.json";
+
+using Zip = std::unique_ptr<zip_t, void (*)(zip_t*)>;
+
+Zip openZip(const fs::path& path, int flags) {
+  int code = 0;
+  Zip zip(zip_open(path.c_str(), flags, &code), zip_discard);
+  if (zip) return zip;
+  if (code == ZIP_ER_NOZIP) throw FileError("this is not a workspace, or it is cut off");
+  zip_error_t error;
+  zip_error_init_with_code(&error, code);
+  const std::string message = zip_error_strerror(&error);
+  zip_error_fini(&error);
+  throw FileError("{}", message);
+}
+
+/// Arrays pass through files here, since that is what the NPY plugin reads and writes.
+class ScratchFolder {
+ public:
+  explicit ScratchFolder(const fs::path& parent) {
+    std::string pattern = parent / ".tensordesk-XXXXXX";
+    if (!mkdtemp(pattern.data()))
+      throw FileError("cannot write in {}: {}", parent.string(), std::generic_category().message(errno));
+    path_ = pattern;
+  }
+  ~ScratchFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+
+  fs::path nextFile() { return path_ / fmt::format("{}.npy", ++count_); }
+
+ private:
+  fs::path path_;
+  int count_ = 0;
+};
+
+void addMember(zip_t* zip, const std::string& name, zip_source_t* source, int method) {
+  const zip_int64_t index = source ? zip_file_add(zip, name.c_str(), source, ZIP_FL_ENC_UTF_8) : -1;
+  if (index < 0) zip_source_free(source);
+  if (index < 0 || zip_set_file_compression(zip, index, method, 0) != 0)
+    throw FileError("cannot write: {}", zip_strerror(zip));
+}
+
+void closeZip(Zip& zip, Progress progress) {
+  const auto cancelled = [](zip_t*, void* state) {
+    try {
+      static_cast<Progress*>(state)->check();
+      return 0;
+    } catch (const Cancelled&) {
+      return 1;
+    }
+  };
+  zip_register_cancel_callback_with_state(zip.get(), cancelled, nullptr, &progress);
+  if (zip_close(zip.get()) != 0) {
+    progress.check();
+    throw FileError("cannot write: {}", zip_strerror(zip.get()));
+  }
+  std::ignore = zip.release();  // Closing has freed it.
+}
+
+zip_stat_t statusOf(zip_t* zip, const std::string& name) {
+  zip_stat_t status;
+  if (zip_stat(zip, name.c_str(), 0, &status) != 0) throw FileError("it has no {}", name);
+  return status;
+}
+
+/// Never hands over more than the size that the archive states, which is what the limits were checked on.
+void readMember(zip_t* zip, const zip_stat_t& member, const Progress& progress,
+                const std::function<void(std::string_view)>& take) {
+  const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen_index(zip, member.index, 0),
+                                                               zip_fclose);
+  if (!file) throw FileError("{}: {}", member.name, zip_strerror(zip));
+  std::string block(1 << 20, '\0');
+  for (std::uint64_t done = 0;;) {
+    progress.check();
+    const zip_int64_t count = zip_fread(file.get(), block.data(), block.size());
+    if (count < 0) throw FileError("{} is damaged: {}", member.name, zip_file_strerror(file.get()));
+    if (count == 0) return;
+    done += count;
+    if (done > member.size) throw FileError("{} is damaged: it is longer than it says", member.name);
+    take({block.data(), static_cast<std::size_t>(count)});
+  }
+}
+
+Array extractArray(zip_t* zip, const std::string& name, const Description& expected,
+                   const Progress& progress) {
+  constexpr std::uint64_t largestHeader = 1 << 16;
+  const zip_stat_t member = statusOf(zip, name);
+  const std::int64_t bytes = byteCount(expected.shape(), expected.type);
+  if (member.size > bytes + largestHeader) throw FileError("{} is larger than its shape allows", name);
+  if (member.comp_method != ZIP_CM_STORE) requireWithinMemoryLimit(static_cast<double>(bytes));
+  std::error_code ignored;  // Without such a folder, making one in it fails and says so.
+  ScratchFolder scratch(fs::temp_directory_path(ignored));
+  const fs::path file = scratch.nextFile();
+  writeStream(file, [&](std::ostream& stream) {
+    readMember(zip, member, progress, [&](std::string_view block) { stream << block; });
+  });
+  // A large array stays in the file, which lasts for as long as it is open.
+  return openFile(file, {}, progress.quiet()).array();
+}
+
+Value readManifest(zip_t* zip, const Progress& progress) {
+  constexpr double bytesPerCharacter = 64;  // In memory at worst, as JSON and as values.
+  const zip_stat_t member = statusOf(zip, manifestName);
+  requireWithinMemoryLimit(bytesPerCharacter * static_cast<double>(member.size));
+  std::string text;
+  readMember(zip, member, progress, [&](std::string_view block) { text += block; });
+  return parseJson(text);
+}
+
+}  // namespace
+
+void writeWorkspace(const fs::path& path, const SavedWorkspace& workspace, bool embed,
+                    const Progress& progress) {
+  writeAtomically(path, [&](const fs::path& temporary) {
+    ScratchFolder scratch(temporary.parent_path());
+    Zip zip = openZip(temporary, ZIP_CREATE | ZIP_TRUNCATE);
+    const auto store = [&](const Tensor& tensor) {
+      const fs::path file = scratch.nextFile();
+      const Array array =
+          tensor.array().isInFile() ? tensor.array() : onHost(tensor.array(), progress.quiet());
+      formatFor(file).write(file, ".npy", Tensor(array), progress.quiet());
+      std::string member = "arrays" / file.filename();
+      addMember(zip.get(), member, zip_source_file(zip.get(), file.c_str(), 0, -1), ZIP_CM_STORE);
+      return member;
+    };
+    const fs::path folder = fs::absolute(path).lexically_normal().parent_path();
+    const std::string manifest = jsonText(manifestOf(workspace, folder, embed, store));
+    addMember(zip.get(), manifestName, zip_source_buffer(zip.get(), manifest.data(), manifest.size(), 0),
+              ZIP_CM_DEFLATE);
+    closeZip(zip, progress);
+  });
+}
+
+SavedWorkspace readWorkspace(const fs::path& path, const Progress& progress) {
+  return withContext(path.string(), [&] {
+    const InputFile readable(path);
+    const Zip zip = openZip(path, ZIP_RDONLY);
+    const ManifestSources sources{
+        .folder = fs::absolute(path).parent_path(),
+        .array =
+            [&](const std::string& member, const Description& expected) {
+              return extractArray(zip.get(), member, expected, progress);
+            },
+        .file = [&](const Arguments& arguments) { return fileStep(arguments, progress.quiet()); }};
+    try {
+      return workspaceFrom(readManifest(zip.get(), progress), sources);
+    } catch (const InputError& error) {
+      throw FileError("the workspace cannot be read: {}", error.what());
+    }
+  });
+}
+
+}  // namespace td

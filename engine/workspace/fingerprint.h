@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace td {
+
+/// What a file was like when it was read.
+struct Fingerprint {
+  std::filesystem::path path;
+  std::int64_t size = 0;
+  std::int64_t modified = 0;  ///< Nanoseconds since 1970.
+  std::string digest = {};    ///< SHA-256 of a small file, and of evenly spread blocks of a large one.
+
+  /// Throws FileError.
+  static Fingerprint of(const std::filesystem::path& path);
+
+  /// Whether the file is there, and has been written since. It reads none of the file.
+  bool isOutdated() const;
+};
+
+/// A warning if the files that are `found` differ from those that were `saved`, or nothing.
+std::string changeBetween(const std::vector<Fingerprint>& saved, const std::vector<Fingerprint>& found);
+
+}  // namespace td

@@ -1,0 +1,25 @@
+#pragma once
+
+// A range or a rectangle on a plot, as the step that cuts it out and back.
+
+#include "engine/workspace/view.h"
+
+namespace td {
+
+struct Region {
+  std::optional<Range> x;
+  std::optional<Range> y;  ///< Only on an image.
+  bool operator==(const Region&) const = default;
+};
+
+/// Selects by coordinate where the axes have names, and otherwise by position.
+Step selectionStep(Output source, const Description& data, const ViewPlan& plan, const Region& region);
+
+/// The arguments that move `step` to `region`. Its cuts along other axes stay.
+Arguments movedSelection(const Step& step, const Description& data, const ViewPlan& plan,
+                         const Region& region);
+
+/// What `step` cuts out of `data` along the axes that the plot shows, if it is such a step.
+std::optional<Region> selectedRegion(const Step& step, const Description& data, const ViewPlan& plan);
+
+}  // namespace td
