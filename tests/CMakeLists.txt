@@ -41,3 +41,6 @@ if(TD_SANITIZERS MATCHES address)
 endif()
 add_test(NAME python COMMAND Python3::Interpreter -m pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(python PROPERTIES LABELS python ENVIRONMENT "${environment}")
+
+add_test(NAME selftest COMMAND tensordesk-selftest)
+set_tests_properties(selftest PROPERTIES LABELS devices)

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <sstream>
 
+#include "engine/base/text.h"
 #include "engine/cpu/cpu_backend.h"
 #include "engine/jobs/job_queue.h"
 #include "engine/ops/families.h"
@@ -79,13 +80,41 @@ void startEngine() {
   });
 }
 
+DeviceSummary summaryOf(const Device& device) {
+  DeviceSummary summary{device.name, device.description, device.whyUnavailable()};
+  if (!summary.whyUnavailable.empty()) return summary;
+  const Backend& backend = device.backend();
+  summary.hardware = backend.hardware();
+  summary.factorizes = backend.factorizes();
+  for (int number = 0; number <= static_cast<int>(DType::complex128); ++number) {
+    const auto type = static_cast<DType>(number);
+    if (type == kernelType(type) && backend.supports(type)) summary.types.push_back(type);
+  }
+  return summary;
+}
+
+std::vector<DeviceSummary> deviceSummaries() {
+  std::vector<DeviceSummary> summaries;
+  for (const Device* device : devices().all()) summaries.push_back(summaryOf(*device));
+  return summaries;
+}
+
+std::string summaryText(const DeviceSummary& device) {
+  if (!device.whyUnavailable.empty())
+    return fmt::format("{}: unavailable: {}\n", device.name, device.whyUnavailable);
+  const auto& [model, memory, software] = device.hardware;
+  std::string text = fmt::format("{}: {}\n", device.name, device.description);
+  if (!model.empty() || software)
+    text += fmt::format("  model: {}{}\n", model, software ? " (software, on the processor)" : "");
+  if (memory > 0) text += fmt::format("  memory: {}\n", byteText(static_cast<double>(memory)));
+  text += "  types:";
+  for (const DType type : device.types) text += fmt::format(" {}", nameOf(type));
+  return text + (device.factorizes ? "\n" : "\n  no factorizations or solves\n");
+}
+
 std::string deviceReport() {
   std::string report;
-  for (const Device* device : devices().all()) {
-    const std::string& reason = device->whyUnavailable();
-    report += fmt::format("{}: {}\n", device->name,
-                          reason.empty() ? device->description : "unavailable: " + reason);
-  }
+  for (const DeviceSummary& device : deviceSummaries()) report += summaryText(device);
   for (const auto& [path, failure] : immortal<std::vector<PluginReport>>()) {
     if (!failure.empty()) report += fmt::format("plugin {} did not load: {}\n", path.string(), failure);
   }

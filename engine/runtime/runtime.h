@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "engine/device/device.h"
+
 namespace td {
 
 const char* version();
@@ -23,7 +25,23 @@ struct PluginReport {
 /// Loads each shared library in `folder`, for good. One that fails does not stop the others.
 std::vector<PluginReport> loadPlugins(const std::filesystem::path& folder);
 
-/// A line for each device, with the reason if it is unavailable, and for each plugin that failed to load.
+struct DeviceSummary {
+  std::string name;
+  std::string description;
+  std::string whyUnavailable;  ///< If this is not empty, the rest are.
+  Hardware hardware = {};
+  /// Of those that have kernels. The others widen on the way in.
+  std::vector<DType> types = {};
+  bool factorizes = false;
+};
+
+/// These open the devices, which can take seconds the first time.
+DeviceSummary summaryOf(const Device& device);
+std::vector<DeviceSummary> deviceSummaries();
+/// Whole lines.
+std::string summaryText(const DeviceSummary& device);
+
+/// What each device is, or why it is unavailable, and a line for each plugin that failed to load.
 std::string deviceReport();
 
 }  // namespace td
