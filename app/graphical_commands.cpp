@@ -84,10 +84,10 @@ int showDemo(const std::string& folder) {
   const std::filesystem::path output = std::filesystem::absolute(folder.empty() ? "tensordesk-demo" : folder);
   drawFiguresOffscreen();
   Workspace workspace;
-  const auto [waveform, spectrum] = addExample(workspace, output, {});
+  const auto [waveform, spectrum] = addVibrationExample(workspace, output, {});
   saveFigure(workspace.figure(waveform).savedAs(output / "waveform.png"));
   saveFigure(workspace.figure(spectrum).savedAs(output / "spectrum.png"));
-  saveFile(output / "spectrum.csv", workspace.figure(spectrum).data);
+  saveFile(output / "spectrum.csv", workspace.figure(spectrum).data.main());
   writeTextAtomically(output / "analysis.py", workspace.script());
   std::cout << "Wrote bearing.wav, waveform.png, spectrum.png, spectrum.csv and analysis.py to "
             << output.string() << "\n";

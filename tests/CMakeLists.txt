@@ -32,6 +32,11 @@ td_add_tests(engine td_engine)
 td_add_tests(ui window_driver)
 add_dependencies(ui_tests tensordesk)
 
+add_executable(bench_plots bench/plots.cpp)
+set_target_properties(bench_plots PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(bench_plots PRIVATE window_driver QCustomPlotQt6::QCustomPlotQt6)
+add_dependencies(bench_plots tensordesk)
+
 set(environment PYTHONPATH=${TD_PYTHON_FOLDER} PYTHONDONTWRITEBYTECODE=1 TENSORDESK=$<TARGET_FILE:tensordesk>)
 if(TD_SANITIZERS MATCHES address)
   # Python itself is not instrumented, so the sanitizer must be loaded before it.

@@ -4,6 +4,10 @@ set_target_properties(td_ui PROPERTIES AUTOMOC ON)
 target_link_libraries(td_ui PUBLIC td_engine Qt6::Widgets PRIVATE Qt6::Svg QCustomPlotQt6::QCustomPlotQt6)
 target_compile_definitions(td_ui PUBLIC QCUSTOMPLOT_USE_LIBRARY)
 
+# These reduce every sample of a plot, and gain from vector code.
+set_source_files_properties(plots/samples.cpp plots/image_levels.cpp plots/image_picture.cpp
+  PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3;-fno-trapping-math;-fno-math-errno>")
+
 set(folder ${PROJECT_SOURCE_DIR}/resources)
 file(GLOB resources CONFIGURE_DEPENDS ${folder}/icons/*.svg ${folder}/themes/*.qss)
 qt_add_resources(td_ui resources PREFIX / BASE ${folder} FILES ${resources})

@@ -2,12 +2,14 @@
 // No Qt header may come in here: its `slots` macro breaks Python's.
 
 #include <pybind11/embed.h>
+#include <pybind11/stl.h>
 
 #include <condition_variable>
 #include <csignal>
 #include <deque>
 #include <thread>
 
+#include "engine/jobs/foreground.h"
 #include "engine/runtime/runtime.h"
 
 namespace td {
@@ -57,7 +59,10 @@ class PythonThread {
   /// A task gets the console module, or the reason why there is none.
   using Task = std::function<void(const py::object& module, const std::string& failure)>;
 
-  void interrupt() { pthread_kill(thread_.native_handle(), interruptSignal); }
+  void interrupt() {
+    pthread_kill(thread_.native_handle(), interruptSignal);
+    ForegroundWork::stop(thread_.get_id());
+  }
 
   void post(Task task) {
     const std::scoped_lock lock(mutex_);
@@ -139,6 +144,24 @@ class EmbeddedInterpreter : public Interpreter {
 
   void enter(const std::string& source) override { call("enter", source); }
   void runFile(const std::string& path) override { call("run_file", path); }
+
+  void runText(const std::string& script) override { call("run_text", script); }
+
+  void suggest(const std::string& source, std::function<void(const Suggestions&)> answer) override {
+    if (status() == Status::busy) return;
+    // Not counted as work, so that the prompt does not flicker.
+    immortal<PythonThread>().post([channel = channel_, source, answer = std::move(answer)](
+                                      const py::object&, const std::string&) {
+      if (!channel->console) return;
+      try {
+        auto [words, tip] =
+            channel->console.attr("suggest")(source).cast<std::pair<std::vector<std::string>, std::string>>();
+        answer({std::move(words), std::move(tip)});
+      } catch (const std::exception&) {
+        return;  // Whatever the user's objects raise as they are looked at, there is just nothing to offer.
+      }
+    });
+  }
 
   void interrupt() override {
     if (channel_->running) immortal<PythonThread>().interrupt();

@@ -159,7 +159,11 @@ class WorkspaceTest : public QObject {
           return steps.empty() ? source
                                : std::next(steps.begin(), static_cast<int>(random() % steps.size()))->first;
         };
-        const std::array<std::function<void()>, 9> edits{
+        const std::array<std::function<void()>, 13> edits{
+            [&] { workspace.preview(EditStep{any(), {{"amount", -count}}}); },
+            [&] { workspace.settle(); },
+            [&] { workspace.addAndPlot({.name = {}, .operation = &plus(), .inputs = {{any()}}}); },
+            [&] { workspace.document().views.empty() ? void() : workspace.remove(ViewId{count % 50}); },
             [&] { addPlus(workspace, any()); },
             [&] { addPlus(workspace, any()); },
             [&] { workspace.edit(EditStep{any(), {{"amount", count}}}); },

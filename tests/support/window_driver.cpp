@@ -6,18 +6,20 @@
 
 #include "app/python/embedded.h"
 #include "engine/runtime/runtime.h"
+#include "ui/window/dialogs.h"
 
 namespace td::test {
 
 void runWindowTests(QObject&& test, int count, char** arguments) {
   QTemporaryDir home;
-  for (const char* variable : {"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR"})
+  for (const char* variable : {"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR"})
     qputenv(variable, home.path().toUtf8());
   QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
   const QApplication application(count, arguments);
   // The offscreen platform remarks on each thing that it cannot do for a window.
   QLoggingCategory::setFilterRules("default.warning=false");
   startEngine();
+  loadPlugins(QCoreApplication::applicationDirPath().toStdString() + "/plugins");
   prepareApplication();
   const int status = QTest::qExec(&test, count, arguments);
   home.remove();
@@ -25,16 +27,21 @@ void runWindowTests(QObject&& test, int count, char** arguments) {
   std::_Exit(status);
 }
 
+const Canvas& canvasOf(const QWidget* panel) {
+  const auto* canvas = qobject_cast<const Canvas*>(panel);
+  return canvas ? *canvas : *panel->findChild<Canvas*>();
+}
+
 QWidget* plotWidgetOf(const QWidget* panel) {
-  return panel->findChild<QCustomPlot*>();
+  return canvasOf(panel).surface();
 }
 
 Plotted plottedIn(const QWidget* panel) {
   const auto* plot = panel->findChild<QCustomPlot*>();
   const auto rangeOf = [](const QCPAxis* axis) { return Range{axis->range().lower, axis->range().upper}; };
   Plotted plotted{
-      plot->xAxis->label(), plot->yAxis->label(), rangeOf(plot->xAxis), rangeOf(plot->yAxis), {}, {}};
-  for (const auto* item : plot->findChildren<QCPItemText*>()) plotted.texts.append(item->text());
+      plot->xAxis->label(),    plot->yAxis->label(), rangeOf(plot->xAxis), rangeOf(plot->yAxis), {}, {},
+      canvasOf(panel).labels()};
   if (plot->graphCount() == 0) return plotted;
   for (const QCPGraphData& point : *plot->graph(0)->data()) {
     plotted.x.push_back(point.key);
@@ -48,7 +55,44 @@ QPoint pixelOf(const QWidget* panel, double x, double y) {
   return QPointF(plot->xAxis->coordToPixel(x), plot->yAxis->coordToPixel(y)).toPoint();
 }
 
-WindowDriver::WindowDriver() : interpreter(makeInterpreter(workspace)), window(workspace, *interpreter) {
+void drag(const QWidget* panel, QPointF from, QPointF to, Qt::KeyboardModifiers modifiers, bool release) {
+  QWidget* plot = plotWidgetOf(panel);
+  const QPoint start = pixelOf(panel, from.x(), from.y());
+  const QPoint end = pixelOf(panel, to.x(), to.y());
+  QTest::mousePress(plot, Qt::LeftButton, modifiers, start);
+  for (const double share : {0.3, 0.6, 1.0}) {
+    QTest::mouseMove(plot, start + (end - start) * share);
+    QTest::qWait(40);
+  }
+  if (release) QTest::mouseRelease(plot, Qt::LeftButton, modifiers, end);
+}
+
+void dropOn(QWidget* widget, const QMimeData& data) {
+  QDragEnterEvent enter(widget->rect().center(), Qt::CopyAction, &data, Qt::LeftButton, {});
+  QApplication::sendEvent(widget, &enter);
+  QVERIFY(enter.isAccepted());
+  QDropEvent drop(widget->rect().center(), Qt::CopyAction, &data, Qt::LeftButton, {});
+  QApplication::sendEvent(widget, &drop);
+}
+
+namespace {
+
+std::shared_ptr<Workspace> workspaceFor(WindowDriver::Start start) {
+  if (start == WindowDriver::Start::first) {
+    QSettings().clear();
+    applySettings();
+    QDir(QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation)).removeRecursively();
+  }
+  return std::make_shared<Workspace>();
+}
+
+}  // namespace
+
+WindowDriver::WindowDriver(Start start)
+    : workspace(workspaceFor(start)),
+      interpreter(makeInterpreter(workspace)),
+      window(workspace, *interpreter) {
+  window.resize(1280, 720);
   window.show();
   QVERIFY(QTest::qWaitForWindowActive(&window));
 }
@@ -87,11 +131,65 @@ void WindowDriver::clickTool(const QString& text) {
   QFAIL(qPrintable("no tool " + text));
 }
 
-void WindowDriver::clickButton(const QString& text) {
-  for (QPushButton* button : window.findChildren<QPushButton*>()) {
-    if (button->text() == text && button->isVisible()) return QTest::mouseClick(button, Qt::LeftButton);
+void WindowDriver::command(const QString& text) {
+  press(QKeySequence("Ctrl+K"));
+  type("search", text);
+}
+
+void WindowDriver::pickFromMenu(const QWidget* panel, QPointF point, const QStringList& entries) {
+  QWidget* plot = plotWidgetOf(panel);
+  const QPoint pixel = pixelOf(panel, point.x(), point.y());
+  QContextMenuEvent click(QContextMenuEvent::Mouse, pixel, plot->mapToGlobal(pixel));
+  QApplication::sendEvent(plot, &click);
+  for (const QString& entry : entries) {
+    auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
+    QVERIFY(menu);
+    const QList<QAction*> actions = menu->actions();
+    const auto found = std::ranges::find_if(
+        actions, [&](const QAction* each) { return each->text().remove('&').startsWith(entry); });
+    QVERIFY2(found != actions.end(), qPrintable(entry));
+    QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(*found).center());
   }
-  QFAIL(qPrintable("no button " + text));
+}
+
+void WindowDriver::select(const QString& name) {
+  auto* tree = window.findChild<QDockWidget*>("Workspace")->findChild<QTreeWidget*>();
+  QTRY_VERIFY2(!tree->findItems(name, Qt::MatchRecursive).isEmpty(), qPrintable(name));
+  QTreeWidgetItem* item = tree->findItems(name, Qt::MatchRecursive)[0];
+  tree->scrollToItem(item);
+  QTest::mouseClick(tree->viewport(), Qt::LeftButton, {}, tree->visualItemRect(item).center());
+}
+
+Tensor WindowDriver::valueOf(const std::string& name, int output) const {
+  return workspace->results().wait(workspace->stepNamed(name))->at(output);
+}
+
+const PlotPanel* WindowDriver::panel(const QString& title) const {
+  const PlotPanel* found = nullptr;
+  const bool drawn = QTest::qWaitFor(
+      [&] {
+        for (const PlotPanel* each : panels()) {
+          if (each->findChild<QLabel*>("heading")->text() == title) found = each;
+        }
+        return found && (canvasOf(found).frame() || canvasOf(found).isHidden());
+      },
+      30'000);
+  if (!drawn) qFatal("no plot of %s; the errors are: %s", qPrintable(title), qPrintable(labels("error")));
+  QTest::qWait(100);  // The frame for the size that its axes leave.
+  return found;
+}
+
+void WindowDriver::clickButton(const QString& text) {
+  const auto find = [&]() -> QAbstractButton* {
+    for (QAbstractButton* button : window.findChildren<QAbstractButton*>()) {
+      if (button->text().remove('&') == text && button->isVisible() && button->isEnabled() &&
+          !qobject_cast<QToolBar*>(button->parent()))
+        return button;
+    }
+    return nullptr;
+  };
+  QTRY_VERIFY2(find(), qPrintable("no button " + text));
+  QTest::mouseClick(find(), Qt::LeftButton);
 }
 
 void WindowDriver::type(const QString& field, const QString& text) {
@@ -104,11 +202,20 @@ void WindowDriver::type(const QString& field, const QString& text) {
                   Qt::Key_Return);
 }
 
+void WindowDriver::typeChoice(const QString& field, const QString& text) {
+  QTRY_VERIFY2(shown<QComboBox>(field) && shown<QComboBox>(field)->isEditable(), qPrintable(field));
+  QLineEdit* line = shown<QComboBox>(field)->lineEdit();
+  QTest::keySequence(line, QKeySequence::SelectAll);
+  QTest::keyClicks(line, text);
+  QTest::keyClick(shown(field), Qt::Key_Return);
+}
+
 void WindowDriver::choose(QWidget* comboBox, const QString& text) {
   auto* box = qobject_cast<QComboBox*>(comboBox);
-  QVERIFY(box && box->findText(text) >= 0);
+  QVERIFY(box);
   QTest::mouseClick(box, Qt::LeftButton, {}, {box->width() - 8, box->height() / 2});
   QTRY_VERIFY(box->view()->isVisible());
+  QTRY_VERIFY2_WITH_TIMEOUT(box->findText(text) >= 0, qPrintable(text), 30'000);
   QTest::keyClicks(box->view(), text);
   QTest::keyClick(box->view(), Qt::Key_Return);
   QCOMPARE(box->currentText(), text);
@@ -123,7 +230,7 @@ void WindowDriver::answerDialog(const std::string& path) {
   QTest::keyClick(line, Qt::Key_Return);
   QTRY_VERIFY(!shown<QFileDialog>());
   window.activateWindow();
-  QTRY_VERIFY(window.isActiveWindow() || !window.isVisible());
+  QTRY_VERIFY(window.isActiveWindow() || !window.isVisible() || shown<QDialog>());
 }
 
 void WindowDriver::open(const std::string& path) {
@@ -134,6 +241,7 @@ void WindowDriver::open(const std::string& path) {
 void WindowDriver::enter(const QString& line) {
   auto* input = shown<QPlainTextEdit>("input");
   QTest::mouseClick(input->viewport(), Qt::LeftButton);
+  QTest::keySequence(input, QKeySequence::MoveToEndOfDocument);
   QTest::keyClicks(input, line);
   QTest::keyClick(input, Qt::Key_Return);
   QTRY_VERIFY_WITH_TIMEOUT(interpreter->status() != Interpreter::Status::busy, 60'000);

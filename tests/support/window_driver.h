@@ -1,8 +1,10 @@
 #pragma once
 
+#include <QMimeData>
 #include <QTemporaryDir>
 
 #include "tests/support/helpers.h"
+#include "ui/plots/canvas.h"
 #include "ui/plots/plot_panel.h"
 #include "ui/window/main_window.h"
 
@@ -23,14 +25,23 @@ struct Plotted {
   QStringList texts = {};  ///< Marks and their labels.
 };
 Plotted plottedIn(const QWidget* panel);
+const Canvas& canvasOf(const QWidget* panel);
 QWidget* plotWidgetOf(const QWidget* panel);
 /// Where a point of the data lies in that widget.
 QPoint pixelOf(const QWidget* panel, double x, double y);
 
+/// Drags between two points of the data, in several moves. With `release` false, the button stays down.
+void drag(const QWidget* panel, QPointF from, QPointF to, Qt::KeyboardModifiers modifiers = {},
+          bool release = true);
+
+void dropOn(QWidget* widget, const QMimeData& data);
+
 /// The real window with its real console, worked by mouse and keyboard.
 class WindowDriver {
  public:
-  WindowDriver();
+  /// A later start finds the settings and the autosave that the last window left.
+  enum class Start { first, later };
+  explicit WindowDriver(Start start = Start::first);
 
   std::string pathOf(const std::string& name) const { return folder_.path().toStdString() + "/" + name; }
 
@@ -48,9 +59,21 @@ class WindowDriver {
 
   void press(const QKeySequence& keys);
   void clickTool(const QString& text);
+  /// Runs an operation or a menu entry from the command palette.
+  void command(const QString& text);
+  /// Right-clicks a point of the data, and picks entries of the menu and its submenus by how they begin.
+  void pickFromMenu(const QWidget* panel, QPointF point, const QStringList& entries);
+  /// Clicks a step in the tree.
+  void select(const QString& name);
+  /// The value of a step, once it is there.
+  Tensor valueOf(const std::string& name, int output = 0) const;
+  /// The panel with this title, once it has drawn.
+  const PlotPanel* panel(const QString& title) const;
   void clickButton(const QString& text);
   /// Replaces a field's text, and presses Enter.
   void type(const QString& field, const QString& text);
+  /// The same for a list of choices that can be typed in.
+  void typeChoice(const QString& field, const QString& text);
   void choose(QWidget* comboBox, const QString& text);
   /// Types a path into the file dialog that is opening.
   void answerDialog(const std::string& path);
@@ -58,7 +81,7 @@ class WindowDriver {
   /// Types a line into the console, and waits until it has run.
   void enter(const QString& line);
 
-  std::shared_ptr<Workspace> workspace = std::make_shared<Workspace>();
+  std::shared_ptr<Workspace> workspace;
   std::unique_ptr<Interpreter> interpreter;
   MainWindow window;
 

@@ -1,9 +1,12 @@
 #include <QSlider>
 #include <cmath>
+#include <numbers>
+#include <random>
 
 #include "tests/support/window_driver.h"
-#include "ui/plots/canvas.h"
+#include "ui/plots/colour_map.h"
 #include "ui/plots/picture.h"
+#include "ui/plots/readings.h"
 
 using namespace td;
 using namespace td::test;
@@ -18,10 +21,9 @@ struct Drawing {
     const ViewPlan plan(data.description(), options);
     canvas.resize(700, 400);
     canvas.show();
-    const auto picture = makePicture(data, nullptr, plan, {});
+    const auto picture = makePicture({{{"data", data}}}, plan, true, {});
     for (int pass = 0; pass < 2; ++pass) {  // The first settles how large the axes are.
-      frame = picture->reduce(
-          {canvas.plotSize().width(), canvas.plotSize().height(), plan.xRange, plan.yRange}, {});
+      frame = picture->reduce({canvas.plotSize().width(), canvas.plotSize().height(), plan.framing}, {});
       canvas.draw(frame, lightTheme());
     }
     pixels = plotWidgetOf(&canvas)->grab().toImage();
@@ -42,10 +44,25 @@ struct Drawing {
     return near(x, y, [](QColor colour) { return colour.red() > 240 && colour.blue() < 60; });
   }
 
+  QRgb colourAt(double x, double y) const { return pixels.pixel(pixelOf(&canvas, x, y)); }
+
   Canvas canvas;
   Frame frame;
   QImage pixels;
 };
+
+/// Zeros, but for the given elements.
+Tensor sparse(const Shape& shape, const std::map<std::int64_t, float>& elements) {
+  const MutableArray array = allocateOnHost(shape, DType::float32);
+  std::fill_n(array.data<float>(), array.size(), 0.0F);
+  for (const auto& [place, value] : elements) array.data<float>()[place] = value;
+  return Tensor(array);
+}
+
+Tensor complexOf(const Values& real, const Values& imaginary) {
+  return compute(
+      "add", {tensorOf(real), compute("multiply", {tensorOf(imaginary)}, {{"y", std::complex(0.0, 1.0)}})});
+}
 
 }  // namespace
 
@@ -64,6 +81,141 @@ class PlotsTest : public QObject {
       const Drawing drawing(data, {{"x_range", Value::List{500'001 - reach, 500'001 + reach / 3}}});
       QVERIFY(drawing.hasLineAt(500'001, 1));
       QVERIFY(!drawing.hasLineAt(500'001 - reach / 2, 0.5));
+    }
+  }
+
+  void aSpikeHasItsFullHeightInAnExport() {
+    const QTemporaryDir folder;
+    const std::string path = folder.filePath("spikes.png").toStdString();
+    const FigureRequest request{{{{"data", sparse({1'000'000}, {{500'001, 1}, {700'003, -1}})}}},
+                                {{"y_range", Value::List{-2, 2}}}};
+    for (const int dots : {72, 300}) {
+      saveFigure(request.savedAs(path, {{"dpi", dots}}));
+      const QImage figure(path.c_str());
+      QRect inked;
+      for (int y = 0; y < figure.height(); ++y) {
+        for (int x = 0; x < figure.width(); ++x) {
+          if (figure.pixelColor(x, y).blue() > figure.pixelColor(x, y).red() + 60) inked |= QRect(x, y, 1, 1);
+        }
+      }
+      // Half of the plot's height, which is most of the figure's.
+      QVERIFY(inked.height() > 0.4 * figure.height() && inked.height() < 0.5 * figure.height());
+    }
+  }
+
+  void largeDataAreSampledFirstAndExactOnceSurveyed() {
+    const Tensor line = sparse({9'000'000}, {{4'321'987, 1}});
+    const Tensor image = sparse({2100, 4300}, {{1234 * 4300 + 3001, 1}, {77 * 4300 + 5, -1}});
+    for (const auto& [data, kind] : {std::pair(line, "line"), {image, "image"}, {line, "histogram"}}) {
+      const auto picture =
+          makePicture({{{"data", data}}}, ViewPlan(data.description(), {{"kind", kind}}), false, {});
+      const auto highest = [&, kind = QString(kind)](const Frame& frame) {
+        return (kind == "line" ? frame.y : frame.colours.value_or(frame.x)).range.high;
+      };
+      const Viewport viewport{700, 400, {.bins = 4}};
+      QVERIFY(picture->needsSurvey() && picture->reduce(viewport, {}).sampled);
+      QVERIFY(highest(picture->reduce(viewport, {})) < 1);
+      picture->survey({});
+      QVERIFY(!picture->reduce(viewport, {}).sampled && highest(picture->reduce(viewport, {})) >= 1);
+    }
+    for (const double reach : {1200.0, 700.0, 330.0, 40.0}) {
+      const Drawing drawing(image, {{"x_range", Value::List{3001 - 2 * reach, 3001 + reach}},
+                                    {"y_range", Value::List{1234 - reach, 1234 + reach / 2}}});
+      QVERIFY(drawing.isBrightestAt(3001, 1234));
+    }
+    QVERIFY(Drawing(image).near(
+        5, 77, [](QColor colour) { return colour.rgb() == paletteOf(ColourMap::sequential)[0]; }));
+  }
+
+  void aReadingIsOfTheDataAndNotOfThePicture() {
+    const Tensor line = compute("calibrate", {sparse({1'000'000}, {{500'001, 0.75}})}, {{"fs", 1000}});
+    const Viewport whole{700, 400, {.x = Range{0, 1000}, .y = Range{0, 1}}};
+    const auto picture = makePicture({{{"data", line}}}, ViewPlan(line.description(), {}), true, {});
+    const Reading spike = picture->probe(501, 0.7, whole).value_or(Reading{});
+    QCOMPARE(readingText(spike, picture->reduce(whole, {})), "time 500.001 s    amplitude 0.75");
+    QCOMPARE(picture->probe(501, 0.1, whole).value_or(spike).value, 0.0);
+
+    const Tensor image = sparse({3000, 3000}, {{1234 * 3000 + 2001, 5}});
+    const Reading speck = makePicture({{{"data", image}}}, ViewPlan(image.description(), {}), true, {})
+                              ->probe(2002, 1232, {700, 400})
+                              .value_or(spike);
+    QCOMPARE(Values({speck.x, speck.y, speck.value}), Values({2001, 1234, 5}));
+  }
+
+  void cursorsPeaksAndHarmonicsMeasureInRealUnits() {
+    const Tensor line =
+        compute("calibrate", {sparse({100'000}, {{2500, 1}, {6500, 3}, {90'001, 2}})}, {{"fs", 1e6}});
+    const Drawing drawing(compute("with_unit", {line}, {{"unit", "V"}}),
+                          {{"cursors", Value::List{0.0025003, 0.0065}}, {"peaks", 2}});
+    QCOMPARE(cursorsText(drawing.frame).replace(QChar::Nbsp, ' '),
+             "A 2.5 ms, 1 V    B 6.5 ms, 3 V    Δt 4 ms    1/Δt 250 Hz    Δy 2 V");
+    QCOMPARE(drawing.canvas.labels(), QStringList({"A", "B", "6.5 ms", "0.09 s"}));
+    QCOMPARE(drawing.frame.curves[0].marks[1].x, 0.090001);
+    QCOMPARE(Drawing(line, {{"harmonics", 0.03}}).canvas.labels(), QStringList({"1× 30 ms", "2×", "3×"}));
+  }
+
+  void aHistogramCountsEachValueOnce() {
+    std::mt19937 random(1);
+    Values values(200'000);
+    Values expected(10);
+    for (double& value : values)
+      ++expected[static_cast<std::size_t>(value = 10 * std::generate_canonical<double, 53>(random))];
+    values.push_back(notANumber);
+    const Drawing drawing(tensorOf(values),
+                          {{"kind", "histogram"}, {"bins", 10}, {"x_range", Value::List{0, 10}}});
+    for (std::size_t bin = 0; bin < expected.size(); ++bin)
+      QCOMPARE(drawing.frame.curves[0].y[2 * bin], expected[bin]);
+    QVERIFY(drawing.hasLineAt(3.5, expected[3]));
+    // Whole numbers get bins that are centred on them.
+    const Curve dice = Drawing(tensorOf({1, 2, 2, 4}, DType::int32), {{"kind", "histogram"}}).frame.curves[0];
+    QCOMPARE(dice.x, Values({0.5, 1.5, 1.5, 2.5, 2.5, 3.5, 3.5, 4.5}));
+    QCOMPARE(dice.y, Values({1, 1, 2, 2, 0, 0, 1, 1}));
+  }
+
+  void theComplexPlaneIsSquareAndColumnsCanBeSetAgainstEachOther() {
+    const Drawing plane(complexOf({1, -3, 0}, {2, 0, -1}), {{"kind", "scatter"}});
+    QVERIFY(plane.hasLineAt(1, 2) && plane.hasLineAt(-3, 0) && !plane.hasLineAt(-1, 1));
+    const QPoint unit = pixelOf(&plane.canvas, 1, 1) - pixelOf(&plane.canvas, 0, 0);
+    QVERIFY(std::abs(unit.x() + unit.y()) <= 1);
+    const Tensor columns(arrayOf({1, 10, 100, 2, 20, 300, 3, 40, 200, 4, 80, 400}).reshaped({4, 3}));
+    QVERIFY(Drawing(columns, {{"kind", "scatter"}, {"show", Value::List{2, 1}}}).hasLineAt(200, 40));
+    Values many(20'000, 1);
+    many[7] = -1;
+    const Drawing density(complexOf(many, many), {{"kind", "scatter"}});
+    QVERIFY(density.isBrightestAt(1, 1));
+    QVERIFY(density.near(-1, -1,
+                         [](QColor colour) { return colour.rgb() == paletteOf(ColourMap::sequential)[0]; }));
+  }
+
+  void coloursFollowTheScaleTheContrastAndTheCycleOfAPhase() {
+    const Palette& palette = paletteOf(ColourMap::sequential);
+    const Tensor powers(arrayOf({1, 10, 100, 1e4}).reshaped({1, 4}));
+    const auto colourOfTen = [&](Arguments options) {
+      return Drawing(powers, overlaid({{"kind", "image"}, {"x", 1}}, std::move(options))).colourAt(1, 0);
+    };
+    QCOMPARE(colourOfTen({}), palette[0]);
+    QCOMPARE(colourOfTen({{"color_range", Value::List{0, 39.9}}}), palette[64]);
+    QCOMPARE(colourOfTen({{"color_scale", "log"}, {"color_range", Value::List{1, 9990}}}), palette[64]);
+    QCOMPARE(colourOfTen({{"color_scale", "db"}, {"color_range", Value::List{0, 39.9}}}), palette[128]);
+
+    const Tensor turns =
+        compute("reshape", {complexOf({-1, 1, -1}, {-1e-9, 0, 1e-9})}, {{"shape", Value::List{1, 3}}});
+    const Drawing phase(turns, {{"kind", "image"}, {"x", 1}, {"part", "phase"}});
+    QCOMPARE(phase.colourAt(0, 0), phase.colourAt(2, 0));
+    QVERIFY(qGray(phase.colourAt(0, 0)) > qGray(phase.colourAt(1, 0)) + 100);
+  }
+
+  void aBurstLightsOneColumnOfASpectrogramOnLinearAndLogFrequency() {
+    Values samples(1000);
+    for (int index = 500; index < 600; ++index)
+      samples[index] = std::sin(2 * std::numbers::pi * 0.05 * index);
+    const Tensor power =
+        compute("spectrogram", {tensorOf(samples)}, {{"fs", 1000}, {"nperseg", 100}, {"noverlap", 0}});
+    for (const char* scale : {"linear", "log"}) {
+      const Drawing drawing(power, {{"y_scale", scale}});
+      QVERIFY(drawing.isBrightestAt(0.51, 50) && drawing.isBrightestAt(0.59, 50));
+      QVERIFY(!drawing.isBrightestAt(0.49, 50) && !drawing.isBrightestAt(0.61, 50) &&
+              !drawing.isBrightestAt(0.55, 90));
     }
   }
 

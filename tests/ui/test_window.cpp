@@ -146,7 +146,7 @@ class WindowTest : public QObject {
     QTRY_VERIFY(!plottedIn(panel).y.empty());
     const Values early = plottedIn(panel).y;
     QTRY_VERIFY(plottedIn(panel).y != early);
-    VERIFY_CONTAINS(driver.labels("muted"), "partial");
+    VERIFY_CONTAINS(driver.labels("state"), "partial");
     driver.enter("psd.state");
     QVERIFY(driver.transcript().endsWith("'running'"));
 
@@ -157,7 +157,7 @@ class WindowTest : public QObject {
              JobState::cancelled);
     QTRY_VERIFY(!computeJobs().isBusy());
     QTRY_VERIFY(driver.transcript().endsWith(">>> psd.cancel()"));
-    VERIFY_CONTAINS(driver.labels("muted"), "cancelled; this is not its result");
+    VERIFY_CONTAINS(driver.labels("state"), "cancelled; this is not its result");
   }
 
   void zoomAndPanAreOneEditEachAndThePlotSaves() {
@@ -185,7 +185,7 @@ class WindowTest : public QObject {
     QTest::mouseDClick(plot, Qt::LeftButton);
     QTRY_COMPARE(plottedIn(panel).xRange, whole);
 
-    driver.clickTool("Save plot");
+    driver.press(QKeySequence("Ctrl+E"));
     driver.answerDialog(driver.pathOf("tone"));
     QTRY_VERIFY(
         driver.transcript().endsWith(QString(R"(view1.save("%1"))").arg(driver.pathOf("tone.png").c_str())));
@@ -210,10 +210,10 @@ class WindowTest : public QObject {
 
   void theConsoleSharesTheWorkspaceAndSurvivesAnything() {
     WindowDriver driver;
-    driver.clickButton("Try the example");
+    driver.clickButton("Vibration");
     QTRY_COMPARE(driver.panels().size(), 2);
     driver.enter("for each in (bearing, psd):");
-    driver.enter("    print(each.shape, each.unit)");
+    driver.enter("print(each.shape, each.unit)");
     driver.enter("");
     QVERIFY(driver.transcript().endsWith("(204800,) g\n(2049,) g²/Hz"));
     driver.enter("psd.set(nperseg=64);");
@@ -254,15 +254,12 @@ class WindowTest : public QObject {
     driver.type("search", "find_peaks");
     driver.type("count", "1");
     QTRY_COMPARE(driver.panels().size(), 3);
-    QTRY_COMPARE(plottedIn(driver.panels()[2]).texts, QStringList({"▼", "1000 Hz"}));
+    QTRY_COMPARE(plottedIn(driver.panels()[2]).texts, QStringList({"1000 Hz"}));
     QTRY_VERIFY(sameLevels(plottedIn(driver.panels()[2]).y, referenceLevels(noisyTone(), 512)));
 
     driver.type("search", "multiply");
     QTRY_COMPARE(driver.panels().size(), 4);
-    QLineEdit* factor = driver.shown<QComboBox>("y")->lineEdit();
-    QTest::keySequence(factor, QKeySequence::SelectAll);
-    QTest::keyClicks(factor, "60");
-    QTest::keyClick(driver.shown("y"), Qt::Key_Return);
+    driver.typeChoice("y", "60");
     QTRY_VERIFY(plottedIn(driver.panels()[3]).y.size() == 1 &&
                 std::abs(plottedIn(driver.panels()[3]).y[0] - 60'000) < 1);
     QVERIFY(driver.transcript().endsWith("product.set(y=60)"));
@@ -272,7 +269,6 @@ class WindowTest : public QObject {
     WindowDriver driver;
     driver.enter("hilbert = ws.add(1 / (1 + np.add.outer(range(4), range(4))), name='hilbert')");
     driver.clickTool("SVD");
-    QTRY_VERIFY(driver.shown<QPushButton>());
     driver.clickButton("Check the result");
     QTRY_VERIFY(driver.labels("muted").contains("condition: 15513.7"));
     QVERIFY(driver.transcript().endsWith("td.evidence([hilbert, svd.U, svd.S, svd.Vh])"));
@@ -292,22 +288,11 @@ class WindowTest : public QObject {
     driver.clickTool("CP");
     driver.type("rank", "1");
     QTRY_VERIFY(driver.labels("muted").contains("converged: yes"));
+    QTRY_COMPARE(driver.panels().size(), 4);
     driver.type("search", "reconstruct");
-    QTRY_COMPARE(driver.panels().size(), 2);
+    QTRY_COMPARE(driver.panels().size(), 1);
     driver.enter("print(round(float(model.value[1, 1, 1]), 9))");
     QVERIFY(driver.transcript().endsWith("30.0"));
-  }
-
-  void quittingOffersToExportTheAnalysis() {
-    WindowDriver driver;
-    openTone(driver);
-    driver.clickTool("Spectrum");
-    driver.press(QKeySequence("Ctrl+Q"));
-    QVERIFY(driver.window.isVisible());
-    driver.clickButton("Export script…");
-    driver.answerDialog(driver.pathOf("kept.py"));
-    QTRY_VERIFY(!driver.window.isVisible());
-    QCOMPARE(QProcess::execute(TD_PROGRAM, {"run", driver.pathOf("kept.py").c_str()}), 0);
   }
 
   void theTreeRenamesAndRemoves() {

@@ -20,6 +20,14 @@ void Session::select(std::optional<Output> output) {
   if (std::exchange(selection_, output) != output) Q_EMIT selectionChanged();
 }
 
+void Session::setView(std::optional<ViewId> id) {
+  if (std::exchange(view_, id) != id) Q_EMIT viewChanged();
+}
+
+void Session::selectNewest() {
+  if (!document_.steps.empty()) select(mainOutput(document_.steps.rbegin()->first));
+}
+
 Output Session::mainOutput(StepId id) const {
   const auto step = document_.steps.find(id);
   return {id,
@@ -37,7 +45,8 @@ QString Session::tryEdit(const std::function<void(Workspace&)>& edit) {
 }
 
 void Session::edit(const std::function<void(Workspace&)>& edit) {
-  if (const QString error = tryEdit(edit); !error.isEmpty()) Q_EMIT failed(error);
+  const QString error = tryEdit(edit);
+  Q_EMIT error.isEmpty() ? succeeded() : failed(error);
 }
 
 void Session::inBackground(const QString& title, std::function<void(Workspace&, const Progress&)> work,
@@ -62,7 +71,9 @@ void Session::refresh() {
     if (!selectionHolds)
       selection_ =
           document_.steps.empty() ? std::nullopt : std::optional(mainOutput(document_.steps.rbegin()->first));
+    if (view_ && !document_.views.contains(*view_)) setView({});
     Q_EMIT edited();
+    if (!view_ && !document_.views.empty()) setView(document_.views.rbegin()->first);
     if (!selectionHolds) Q_EMIT selectionChanged();
   }
   for (const auto& [job, then] : finished) {

@@ -7,6 +7,13 @@
 
 namespace td {
 
+/// Something for the user to read or decide, shown above the plots without stopping them.
+struct Notice {
+  QString key;  ///< A notice takes the place of another with the same.
+  QString text;
+  std::vector<std::pair<QString, std::function<void()>>> answers = {};
+};
+
 /// What the panels of one window share: the workspace, the selection, and a clock.
 ///
 /// Workers and the console's thread never call into widgets. Panels look at the workspace on each tick
@@ -26,6 +33,10 @@ class Session : public QObject {
 
   std::optional<Output> selection() const { return selection_; }
   void select(std::optional<Output> output);
+  /// The plot that was last clicked, or that shows the selection.
+  std::optional<ViewId> view() const { return view_; }
+  void setView(std::optional<ViewId> id);
+  void selectNewest();
   /// The output that stands for a step.
   Output mainOutput(StepId id) const;
 
@@ -47,7 +58,15 @@ class Session : public QObject {
  Q_SIGNALS:
   void edited();
   void selectionChanged();
+  void viewChanged();
   void ticked();
+  /// An edit went through, so earlier errors are old news.
+  void succeeded();
+  void noticed(const td::Notice& notice);
+  void withdrawn(const QString& key);
+  void viewSettingsRequested();
+  void helpRequested();
+  void comparisonRequested();
   void failed(const QString& message);
   /// A passing remark for the status bar.
   void remarked(const QString& message);
@@ -62,6 +81,7 @@ class Session : public QObject {
   Document document_;
   std::int64_t revision_ = -1;
   std::optional<Output> selection_;
+  std::optional<ViewId> view_;
   std::vector<Pending> pending_;
   QTimer clock_;
 };

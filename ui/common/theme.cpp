@@ -46,34 +46,36 @@ class ThemedIcon : public QIconEngine {
 }  // namespace
 
 const Theme& lightTheme() {
-  static const Theme theme{.dark = false,
-                           .window = 0xf3f4f6,
-                           .base = 0xffffff,
-                           .border = 0xd5d9e0,
-                           .grid = 0xeaecf0,
-                           .text = 0x1d232c,
-                           .muted = 0x626b78,
-                           .accent = 0x1668c7,
-                           .selection = 0xdfeafa,
-                           .error = 0xc42b2b,
-                           .warning = 0x9a5b00,
-                           .lines = {0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9, 0x444444}};
+  static const Theme theme{
+      .dark = false,
+      .window = 0xf3f4f6,
+      .base = 0xffffff,
+      .border = 0xd5d9e0,
+      .grid = 0xeaecf0,
+      .text = 0x1d232c,
+      .muted = 0x626b78,
+      .accent = 0x1668c7,
+      .selection = 0xdfeafa,
+      .error = 0xc42b2b,
+      .warning = 0x9a5b00,
+      .lines = {0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9, 0x444444, 0x882255}};
   return theme;
 }
 
 const Theme& darkTheme() {
-  static const Theme theme{.dark = true,
-                           .window = 0x24282f,
-                           .base = 0x191c21,
-                           .border = 0x3d434d,
-                           .grid = 0x2a2f37,
-                           .text = 0xe3e6eb,
-                           .muted = 0x9aa3b0,
-                           .accent = 0x62a8f5,
-                           .selection = 0x27405f,
-                           .error = 0xf47c7c,
-                           .warning = 0xe9b255,
-                           .lines = {0x56b4e9, 0xe69f00, 0x1fbf92, 0xcc79a7, 0xf0e442, 0xd55e00, 0xbbbbbb}};
+  static const Theme theme{
+      .dark = true,
+      .window = 0x24282f,
+      .base = 0x191c21,
+      .border = 0x3d434d,
+      .grid = 0x2a2f37,
+      .text = 0xe3e6eb,
+      .muted = 0x9aa3b0,
+      .accent = 0x62a8f5,
+      .selection = 0x27405f,
+      .error = 0xf47c7c,
+      .warning = 0xe9b255,
+      .lines = {0x56b4e9, 0xe69f00, 0x1fbf92, 0xcc79a7, 0xf0e442, 0xd55e00, 0xbbbbbb, 0x9b8cf0}};
   return theme;
 }
 

@@ -10,7 +10,7 @@ struct Theme {
   bool dark;
   QColor window, base, border, grid, text, muted, accent, selection, error, warning;
   /// After Okabe and Ito's set, which people with any common colour blindness can tell apart.
-  std::array<QColor, 7> lines;
+  std::array<QColor, 8> lines;
 };
 
 const Theme& lightTheme();

@@ -1,5 +1,6 @@
 #include "ui/common/widgets.h"
 
+#include <QDialog>
 #include <QLabel>
 #include <QStyle>
 #include <QToolButton>
@@ -41,6 +42,14 @@ QToolButton* iconButton(const QString& iconName, const QString& purpose,
   button->setAccessibleName(purpose);
   QObject::connect(button, &QToolButton::clicked, action);
   return button;
+}
+
+QDialog* newDialog(QWidget* parent, const QString& title, QSize size) {
+  auto* dialog = new QDialog(parent);
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setWindowTitle(title);
+  dialog->resize(size);
+  return dialog;
 }
 
 void setStyleFlag(QWidget* widget, const char* name, bool value) {

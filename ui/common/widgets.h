@@ -1,10 +1,11 @@
 #pragma once
 
+#include <QSize>
 #include <QString>
 #include <functional>
 #include <string>
 
-class QComboBox;
+class QDialog;
 class QLabel;
 class QToolButton;
 class QWidget;
@@ -14,6 +15,13 @@ namespace td {
 inline QString qString(std::string_view text) {
   return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
 }
+
+/// For a menu, a button or a tab, in which an ampersand would mark a shortcut.
+inline QString menuText(std::string_view text) {
+  return qString(text).replace("&", "&&");
+}
+
+inline constexpr const char* firstTabName = "Plots";
 
 /// A label that shows any text as it is, never as markup. `role` selects a rule of the style sheet.
 QLabel* plainLabel(const QString& role = {}, const QString& text = {});
@@ -26,6 +34,9 @@ void showText(QLabel* label, const QString& text);
 QString plainTip(const QString& text);
 
 QToolButton* iconButton(const QString& iconName, const QString& purpose, const std::function<void()>& action);
+
+/// Makes a dialog that frees itself when it is closed.
+QDialog* newDialog(QWidget* parent, const QString& title, QSize size);
 
 /// Sets a property that the style sheet tests.
 void setStyleFlag(QWidget* widget, const char* name, bool value);

@@ -1,14 +1,16 @@
 #include "ui/console/console.h"
 
 #include <QBoxLayout>
-#include <QFontDatabase>
 #include <QLabel>
-#include <QPlainTextEdit>
+#include <QRegularExpression>
 #include <QScrollBar>
+#include <QSettings>
 #include <QTextBlock>
 
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
+#include "ui/console/code_edit.h"
+#include "ui/console/highlighter.h"
 
 namespace td {
 namespace {
@@ -30,32 +32,31 @@ Console::Console(Session& session, Interpreter& interpreter)
       interpreter_(interpreter),
       transcript_(new QPlainTextEdit),
       prompt_(plainLabel("prompt", ">>> ")),
-      input_(new QPlainTextEdit) {
+      input_(new CodeEdit(interpreter)),
+      history_(QSettings().value("history").toStringList()),
+      recalled_(history_.size()) {
   setObjectName("console");
-  QFont fixed = QFontDatabase::systemFont(QFontDatabase::FixedFont);
-  fixed.setStyleHint(QFont::Monospace);
-  fixed.setPointSizeF(font().pointSizeF());
-  for (QWidget* widget : std::initializer_list<QWidget*>{transcript_, prompt_, input_})
-    widget->setFont(fixed);
+  for (QWidget* widget : std::initializer_list<QWidget*>{transcript_, prompt_}) widget->setFont(codeFont());
+  new Highlighter(transcript_->document(), true);
   transcript_->setObjectName("transcript");
   transcript_->setAccessibleName("Console transcript");
   transcript_->setReadOnly(true);
   transcript_->setMaximumBlockCount(5000);
   transcript_->document()->setDocumentMargin(0);
   transcript_->installEventFilter(this);
+  transcript_->setMinimumHeight(1);
   input_->setObjectName("input");
   input_->setAccessibleName("Python input");
   input_->setPlaceholderText("Python, with td, np, ws and each step as a variable");
-  input_->setLineWrapMode(QPlainTextEdit::NoWrap);
   input_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-  input_->setTabChangesFocus(true);
   input_->document()->setDocumentMargin(0);
   input_->installEventFilter(this);
   setFocusProxy(input_);
   const auto fitInput = [this](int lines) {
-    input_->setFixedHeight(std::min(lines, 6) * input_->fontMetrics().lineSpacing() + 4);
+    input_->setFixedHeight(std::min(lines, 8) * input_->fontMetrics().lineSpacing() + 4);
   };
   connect(input_, &QPlainTextEdit::blockCountChanged, this, fitInput);
+  connect(input_, &CodeEdit::runRequested, this, &Console::submit);
   fitInput(1);
 
   auto* entry = new QHBoxLayout;
@@ -74,6 +75,14 @@ void Console::runFile(const QString& path) {
   follow();
   append("Running " + path + "\n", Voice::output);
   interpreter_.runFile(path.toStdString());
+  Q_EMIT started();
+}
+
+void Console::runText(const QString& script) {
+  follow();
+  append("Running the script\n", Voice::output);
+  interpreter_.runText(script.toStdString());
+  Q_EMIT started();
 }
 
 void Console::follow() {
@@ -104,37 +113,70 @@ void Console::append(const QString& text, Voice voice) {
 }
 
 void Console::appendCode(const QString& prompt, const QString& source) {
-  append(prompt, Voice::prompt);
-  append(QString(source).replace("\n", "\n    ") + "\n", Voice::code);
-  if (!source.trimmed().isEmpty()) history_.append(source);
+  // A pasted table is spelled out in full, which would take the window seconds to lay out.
+  constexpr qsizetype longestShown = 20'000;
+  const QString shown =
+      source.size() > longestShown ? source.left(200) + "  # Cut short; ws.script() has it whole." : source;
+  for (QString opening = prompt; const QString& line : shown.split('\n')) {
+    append(std::exchange(opening, "... "), Voice::prompt);
+    append(line + "\n", Voice::code);
+  }
+  if (!source.trimmed().isEmpty() && shown == source && (history_.isEmpty() || history_.back() != source))
+    history_.append(source);
   recalled_ = history_.size();
 }
 
 void Console::recall(int step) {
+  if (recalled_ == history_.size()) draft_ = input_->toPlainText();
   recalled_ = std::clamp<qsizetype>(recalled_ + step, 0, history_.size());
-  input_->setPlainText(history_.value(recalled_));
+  input_->setPlainText(history_.value(recalled_, draft_));
   input_->moveCursor(QTextCursor::End);
+}
+
+/// A statement goes on while a bracket is open, and a block until a line is left blank.
+bool Console::isComplete() const {
+  const QString bare = withoutText(input_->toPlainText());
+  const QString last = bare.section('\n', -1);
+  const auto count = [&](const char* brackets) {
+    return std::ranges::count_if(bare, [&](QChar each) { return QString(brackets).contains(each); });
+  };
+  if (count("([{") > count(")]}") || last.trimmed().endsWith(':') || last.endsWith('\\') ||
+      last.startsWith('@'))
+    return false;
+  if (input_->blockCount() == 1) return true;
+  static const QRegularExpression opensBlock(R"(:\s*$)", QRegularExpression::MultilineOption);
+  return input_->textCursor().atEnd() &&
+         (!last.startsWith(' ') || last.trimmed().isEmpty() || !bare.contains(opensBlock));
+}
+
+void Console::submit() {
+  constexpr qsizetype linesKept = 500;
+  follow();
+  QString source = input_->toPlainText();
+  if (input_->blockCount() > 1 && source.section('\n', -1).trimmed().isEmpty())
+    source = source.section('\n', 0, -2);
+  appendCode(interpreter_.status() == Interpreter::Status::needsMore ? "... " : ">>> ", source);
+  // Read again, since another window may have added to it.
+  QStringList kept = QSettings().value("history").toStringList();
+  if (!source.trimmed().isEmpty() && !history_.isEmpty() && history_.back() == source) {
+    kept.removeAll(source);
+    kept.append(source);
+    QSettings().setValue("history", kept.mid(std::max<qsizetype>(kept.size() - linesKept, 0)));
+  }
+  input_->clear();
+  interpreter_.enter(source.toStdString());
 }
 
 bool Console::handleKey(const QKeyEvent& key) {
   const QTextCursor cursor = input_->textCursor();
-  if (key.key() == Qt::Key_Return || key.key() == Qt::Key_Enter) {
-    if (key.modifiers().testFlag(Qt::ShiftModifier)) {
-      input_->insertPlainText("\n");
-      return true;
-    }
-    follow();
-    const QString source = input_->toPlainText();
-    appendCode(interpreter_.status() == Interpreter::Status::needsMore ? "... " : ">>> ", source);
-    input_->clear();
-    interpreter_.enter(source.toStdString());
+  if (input_->isCompleting() || key.modifiers().testAnyFlags(Qt::ShiftModifier | Qt::ControlModifier))
+    return false;
+  if ((key.key() == Qt::Key_Return || key.key() == Qt::Key_Enter) && isComplete()) {
+    submit();
   } else if (key.key() == Qt::Key_Up && cursor.blockNumber() == 0) {
     recall(-1);
   } else if (key.key() == Qt::Key_Down && cursor.blockNumber() == input_->blockCount() - 1) {
     recall(1);
-  } else if (key.key() == Qt::Key_Tab &&
-             (interpreter_.status() == Interpreter::Status::needsMore || input_->blockCount() > 1)) {
-    input_->insertPlainText("    ");
   } else {
     return false;
   }
@@ -146,7 +188,7 @@ bool Console::eventFilter(QObject* watched, QEvent* event) {
   const auto& key = *static_cast<QKeyEvent*>(event);
   if (key.matches(QKeySequence::Copy) &&
       !static_cast<QPlainTextEdit*>(watched)->textCursor().hasSelection()) {
-    interpreter_.interrupt();
+    interpreter_.status() == Interpreter::Status::ready ? input_->clear() : interpreter_.interrupt();
     return true;
   }
   if (watched == input_) return handleKey(key);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,10 @@ class Interpreter {
     std::string content;
     bool isError;
   };
+  struct Suggestions {
+    std::vector<std::string> words;  ///< That complete the last word.
+    std::string tip;                 ///< The signature of the call that is open.
+  };
   enum class Status { ready, needsMore, busy };
 
   virtual ~Interpreter() = default;
@@ -19,6 +24,10 @@ class Interpreter {
   /// These queue up, and run in order.
   virtual void enter(const std::string& source) = 0;
   virtual void runFile(const std::string& path) = 0;
+  virtual void runText(const std::string& script) = 0;
+  /// For the end of `source`, in which strings and comments are blank. `answer` is called on another thread,
+  /// and not at all while Python is busy.
+  virtual void suggest(const std::string& source, std::function<void(const Suggestions&)> answer) = 0;
   /// Raises KeyboardInterrupt in what is running, or drops an unfinished statement.
   virtual void interrupt() = 0;
 

@@ -5,6 +5,7 @@
 #include <QFormLayout>
 #include <QLabel>
 #include <QLineEdit>
+#include <QScrollArea>
 #include <QWheelEvent>
 
 #include "engine/base/literal.h"
@@ -29,6 +30,30 @@ QString choiceText(const Value& value) {
 
 }  // namespace
 
+QVBoxLayout* newFormPage() {
+  auto* page = new QWidget;
+  page->setObjectName("form");
+  auto* layout = new QVBoxLayout(page);
+  layout->setContentsMargins(12, 8, 12, 10);
+  layout->setSpacing(8);
+  return layout;
+}
+
+void showFormPage(QScrollArea& area, QVBoxLayout* page) {
+  page->addStretch();
+  if (QWidget* old = area.takeWidget()) old->deleteLater();
+  area.setWidget(page->parentWidget());
+}
+
+QFormLayout* newFormIn(QVBoxLayout* page) {
+  auto* form = new QFormLayout;
+  form->setVerticalSpacing(5);
+  form->setHorizontalSpacing(12);
+  form->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
+  page->addLayout(form);
+  return form;
+}
+
 Field::Field(Parameter parameter, const Description* input, QFormLayout* form)
     : QObject(form), parameter_(std::move(parameter)), error_(wrappedLabel("error")), form_(form) {
   if (parameter_.type == ParameterType::boolean) {
@@ -51,6 +76,10 @@ Field::Field(Parameter parameter, const Description* input, QFormLayout* form)
   form->addRow(qString(parameter_.label), editor_);
   form->addRow(error_);
   form->setRowVisible(error_, false);
+}
+
+void Field::setHint(const QString& hint) {
+  if (auto* line = qobject_cast<QLineEdit*>(editor_)) line->setPlaceholderText(hint);
 }
 
 void Field::addChoices(const Description* input) {
@@ -104,7 +133,7 @@ void Field::present(const Value& value) {
     box->setCurrentIndex(index < std::ssize(choices_) ? static_cast<int>(index) : -1);
   }
   if (line) line->setText(textOf(value));
-  if (auto* check = qobject_cast<QCheckBox*>(editor_)) check->setChecked(value.boolean());
+  if (auto* check = qobject_cast<QCheckBox*>(editor_)) check->setChecked(value == true);
 }
 
 void Field::showError(QString message) {

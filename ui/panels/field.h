@@ -7,9 +7,16 @@
 
 class QFormLayout;
 class QLabel;
+class QScrollArea;
+class QVBoxLayout;
 class QWidget;
 
 namespace td {
+
+QVBoxLayout* newFormPage();
+/// Puts a page that has been filled in the place of what `area` shows.
+void showFormPage(QScrollArea& area, QVBoxLayout* page);
+QFormLayout* newFormIn(QVBoxLayout* page);
 
 /// One row of a form: the editor that suits a parameter, and beneath it the reason why a value was refused.
 class Field : public QObject {
@@ -18,6 +25,9 @@ class Field : public QObject {
  public:
   /// `input` names the choices of an axis parameter.
   Field(Parameter parameter, const Description* input, QFormLayout* form);
+
+  /// What an empty field shows, to say what it takes.
+  void setHint(const QString& hint);
 
   const std::string& name() const { return parameter_.name; }
   /// Shows the step's value, unless it is unchanged and the user is working on another.

@@ -4,12 +4,14 @@
 #include <QLabel>
 #include <QPointer>
 #include <QPushButton>
+#include <QToolButton>
 
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
 #include "engine/device/device.h"
 #include "engine/tensor/host_copy.h"
 #include "engine/workspace/follow_up.h"
+#include "ui/common/device_box.h"
 #include "ui/common/widgets.h"
 #include "ui/panels/field.h"
 
@@ -73,7 +75,7 @@ StepForm::StepForm(Session& session) : session_(session) {
   setAccessibleName("Parameters");
   setWidgetResizable(true);
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-  build({}, nullptr);
+  build({}, nullptr, nullptr);
   const auto followQuietly = [this] { Session::quietly([this] { follow(); }); };
   connect(&session_, &Session::edited, this, followQuietly);
   connect(&session_, &Session::selectionChanged, this, followQuietly);
@@ -97,8 +99,6 @@ Parameters StepForm::rowsFor(StepId id, const Step& step) const {
                     constant ? "A step, or a constant." : "The step that this one works on.", "", sources});
   }
   rows.insert(rows.end(), step.operation->parameters.begin(), step.operation->parameters.end());
-  rows.push_back({"device", "Device", ParameterType::choice, "Where to compute.", hostDevice,
-                  Value::listOf(usableDevices()).list()});
   return rows;
 }
 
@@ -106,7 +106,7 @@ void StepForm::follow() {
   const auto selection = session_.selection();
   if (!selection) {
     layoutKey_.clear();
-    return build({}, nullptr);
+    return build({}, nullptr, nullptr);
   }
   const Steps& steps = session_.document().steps;
   const Step& step = *steps.at(selection->step);
@@ -118,10 +118,10 @@ void StepForm::follow() {
   Value::List key{static_cast<std::int64_t>(selection->step)};
   for (const Parameter& row : rows) key.insert(key.end(), {row.name, row.choices});
   for (int axis = 0; input && axis < input->rank(); ++axis) key.push_back(input->axisReference(axis));
-  if (std::exchange(layoutKey_, key) != key) build(rows, input ? &*input : nullptr);
+  if (std::exchange(layoutKey_, key) != key) build(rows, input ? &*input : nullptr, &step);
 
   Arguments values = bindArguments(step.parameters(), step.arguments);
-  values["device"] = !step.device.empty() ? step.device : (input ? input->device : hostDevice);
+  if (device_) device_->present(!step.device.empty() ? step.device : (input ? input->device : hostDevice));
   for (const auto& [name, source] : step.namedInputs())
     values[name] = steps.at(source.step)->nameOfOutput(source.index);
   if (step.hasInputList()) {
@@ -135,28 +135,46 @@ void StepForm::follow() {
   heading_->setToolTip(step.operation ? plainTip(qString(step.operation->description)) : QString());
 }
 
-void StepForm::build(const Parameters& rows, const Description* input) {
+void StepForm::addDeviceRow(QFormLayout* form) {
+  const auto selected = [this] { return session_.selection().value_or(Output{}).step; };
+  device_ = new DeviceBox([this, selected](const std::string& device) {
+    Step moved = *session_.workspace().step(selected());
+    moved.device = device;
+    session_.workspace().check(moved);
+  });
+  device_->setObjectName("device");
+  device_->setAccessibleName("Device");
+  device_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  connect(device_, &DeviceBox::chosen, this, [this, selected](const std::string& device) {
+    session_.edit([&](Workspace& workspace) {
+      workspace.edit(EditStep{.id = selected(), .device = device}, Origin::window);
+    });
+    Session::quietly([this] { follow(); });
+  });
+  form->addRow("Device", device_);
+}
+
+void StepForm::build(const Parameters& rows, const Description* input, const Step* step) {
+  const Operation* operation = step ? step->operation : nullptr;
+  device_ = nullptr;
   // The old fields may be running, and report once more as they lose the focus.
   for (Field* field : std::exchange(fields_, {})) field->disconnect(this);
-  if (QWidget* old = takeWidget()) old->deleteLater();
-
-  auto* page = new QWidget;
-  page->setObjectName("form");
-  auto* layout = new QVBoxLayout(page);
-  layout->setContentsMargins(12, 10, 12, 10);
-  layout->setSpacing(10);
+  QVBoxLayout* layout = newFormPage();
   heading_ = wrappedLabel(session_.selection() ? "heading" : "muted");
   heading_->setText("Select a step to see its settings.");
-  layout->addWidget(heading_);
-  auto* form = new QFormLayout;
-  form->setVerticalSpacing(5);
-  form->setHorizontalSpacing(12);
-  form->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
-  layout->addLayout(form);
+  auto* top = new QHBoxLayout;
+  top->addWidget(heading_, 1);
+  if (operation)
+    top->addWidget(
+        iconButton("help", "Help on this operation (F1)", [this] { Q_EMIT session_.helpRequested(); }), 0,
+        Qt::AlignTop);
+  layout->addLayout(top);
+  QFormLayout* form = newFormIn(layout);
   for (const Parameter& row : rows) {
     Field* field = fields_.emplace_back(new Field(row, input, form));
     connect(field, &Field::entered, this, [this, field](const Value& value) { enter(field, value); });
   }
+  if (operation) addDeviceRow(form);
   for (const auto& [label, role] :
        {std::pair(&error_, "error"), {&warnings_, "warning"}, {&outcome_, "muted"}}) {
     layout->addWidget(*label = wrappedLabel(role));
@@ -176,8 +194,13 @@ void StepForm::build(const Parameters& rows, const Description* input) {
     if (added) session_.select(Output{*added});
   });
   layout->addWidget(evidence_, 0, Qt::AlignLeft);
-  layout->addStretch();
-  setWidget(page);
+  if (operation && !operation->returnsViews) {
+    auto* compare = new QPushButton("Compare devices");
+    compare->setToolTip("Runs this step on each device, and shows its time and its difference from the CPU");
+    connect(compare, &QPushButton::clicked, &session_, &Session::comparisonRequested);
+    layout->addWidget(compare, 0, Qt::AlignLeft);
+  }
+  showFormPage(*this, layout);
 }
 
 void StepForm::enter(Field* field, const Value& value) {
@@ -202,9 +225,7 @@ void StepForm::enter(Field* field, const Value& value) {
         throw InputError("there is no step {} that could be this input", literal(name));
       return sources.at(name.text());
     };
-    if (field->name() == "device") {
-      edit.device = value.text();
-    } else if (step->hasInputList() && field->name() == step->operation->inputs[0]) {
+    if (step->hasInputList() && field->name() == step->operation->inputs[0]) {
       std::ranges::transform(value.is<Value::List>() ? value.list() : Value::List(1, value),
                              std::back_inserter(edit.inputList), sourceNamed);
     } else if (std::ranges::count(step->operation->inputs, field->name()) > 0 && value.is<std::string>()) {
@@ -220,7 +241,7 @@ void StepForm::enter(Field* field, const Value& value) {
 
 void StepForm::showOutcome() {
   const auto selection = session_.selection();
-  if (!selection) return;
+  if (!selection || !isVisible()) return;
   const StepStatus status = session_.workspace().results().status(selection->step);
   const Step& step = *session_.document().steps.at(selection->step);
   QString text;

@@ -10,6 +10,7 @@ class QPushButton;
 
 namespace td {
 
+class DeviceBox;
 class Field;
 
 /// The selected step's inputs, parameters and device, generated from its declaration, and what it gives.
@@ -23,7 +24,8 @@ class StepForm : public QScrollArea {
  private:
   void follow();
   Parameters rowsFor(StepId id, const Step& step) const;
-  void build(const Parameters& rows, const Description* input);
+  void build(const Parameters& rows, const Description* input, const Step* step);
+  void addDeviceRow(QFormLayout* form);
   void enter(Field* field, const Value& value);
   void showOutcome();
 
@@ -31,6 +33,7 @@ class StepForm : public QScrollArea {
   /// All that decides which fields there are. While it stays the same, so do they, and the focus with them.
   Value::List layoutKey_;
   std::vector<Field*> fields_;
+  DeviceBox* device_ = nullptr;
   QLabel* heading_ = nullptr;
   QLabel* outcome_ = nullptr;
   QLabel* warnings_ = nullptr;

@@ -1,8 +1,11 @@
 #include "ui/panels/workspace_tree.h"
 
 #include <QHeaderView>
+#include <QPainter>
+#include <QStyledItemDelegate>
 
 #include "engine/base/text.h"
+#include "ui/common/dragged_output.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 
@@ -16,6 +19,32 @@ QString shortSummary(const Description& data) {
   return qString(shapeText(data.shape())) + " " + type;
 }
 
+constexpr int progressRole = Qt::UserRole;
+
+/// Draws a thin bar under the state of a step that is running.
+class ProgressDelegate : public QStyledItemDelegate {
+ public:
+  using QStyledItemDelegate::QStyledItemDelegate;
+
+  void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+    QStyledItemDelegate::paint(painter, option, index);
+    const QVariant progress = index.data(progressRole);
+    if (!progress.isValid()) return;
+    QRect bar(option.rect.left() + 2, option.rect.bottom() - 2, option.rect.width() - 6, 2);
+    painter->fillRect(bar, currentTheme().border);
+    bar.setWidth(qRound(bar.width() * progress.toDouble()));
+    painter->fillRect(bar, currentTheme().accent);
+  }
+};
+
+/// Whether the two would give the same rows.
+bool sameOutline(const Steps& one, const Steps& other) {
+  return std::ranges::equal(one, other, [](const auto& first, const auto& second) {
+    return first.first == second.first && first.second->name == second.second->name &&
+           first.second->inputs == second.second->inputs;
+  });
+}
+
 }  // namespace
 
 WorkspaceTree::WorkspaceTree(Session& session) : session_(session) {
@@ -26,6 +55,8 @@ WorkspaceTree::WorkspaceTree(Session& session) : session_(session) {
   setUniformRowHeights(true);
   setExpandsOnDoubleClick(false);
   setEditTriggers(EditKeyPressed);
+  setDragDropMode(DragOnly);
+  setItemDelegateForColumn(1, new ProgressDelegate(this));
   setContextMenuPolicy(Qt::ActionsContextMenu);
   header()->setStretchLastSection(false);
   header()->setSectionResizeMode(0, QHeaderView::Stretch);
@@ -55,9 +86,13 @@ const WorkspaceTree::Row* WorkspaceTree::rowOf(const QTreeWidgetItem* item) cons
   return row == rows_.end() ? nullptr : &*row;
 }
 
+QMimeData* WorkspaceTree::mimeData(const QList<QTreeWidgetItem*>& items) const {
+  const Row* row = rowOf(items.value(0));
+  return row ? new DraggedOutput(row->output) : nullptr;
+}
+
 void WorkspaceTree::rebuild() {
-  if (shown_ == session_.document().steps) return;
-  shown_ = session_.document().steps;
+  if (sameOutline(std::exchange(shown_, session_.document().steps), session_.document().steps)) return;
   rows_.clear();
   clear();
   std::vector<Row> rows;
@@ -101,6 +136,8 @@ void WorkspaceTree::showStates() {
         text =
             row.wholeStep && step.hasSeveralOutputs() ? "" : shortSummary(status.outputs[row.output.index]);
       row.item->setText(1, text);
+      row.item->setData(1, progressRole,
+                        status.state == JobState::running && row.wholeStep ? status.progress : QVariant());
       row.item->setForeground(1, status.state == JobState::failed
                                      ? theme.error
                                      : (isActive(status.state) ? theme.accent : theme.muted));

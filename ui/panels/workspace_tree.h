@@ -6,12 +6,15 @@
 
 namespace td {
 
-/// The steps, each under its first input, with their shape or their state.
+/// The steps, each under its first input, with their shape or their state. They can be dragged onto plots.
 class WorkspaceTree : public QTreeWidget {
   Q_OBJECT
 
  public:
   explicit WorkspaceTree(Session& session);
+
+ protected:
+  QMimeData* mimeData(const QList<QTreeWidgetItem*>& items) const override;
 
  private:
   struct Row {

@@ -1,15 +1,16 @@
 #pragma once
 
+#include <QTimer>
 #include <QWidget>
 
-#include "ui/common/theme.h"
-#include "ui/plots/frame.h"
+#include "ui/plots/annotations.h"
 
+class QCPColorScale;
 class QCustomPlot;
 
 namespace td {
 
-/// Draws frames, and lets the user zoom and pan. The only class that knows QCustomPlot.
+/// Draws frames with QCustomPlot, on the screen or in a figure. It takes no input: see PlotGestures.
 class Canvas : public QWidget {
   Q_OBJECT
 
@@ -17,42 +18,47 @@ class Canvas : public QWidget {
   Canvas();
 
   /// `title` is for figures; on the screen the panel has one.
-  void draw(const Frame& frame, const Theme& theme, const QString& title = {});
+  void draw(Frame frame, const Theme& theme, const QString& title = {});
+  void setAnnotations(const Annotations& annotations);
+  /// Ranges that are newer than any frame's. The last frame is stretched to them, unless the next comes soon.
+  void setRanges(const Framing& wanted);
+  /// Back to those of each frame, from the next one on.
+  void releaseRanges() { held_ = {}; }
+
+  /// Nothing before the first frame.
+  const std::optional<Frame>& frame() const { return frame_; }
+  const Annotations& annotations() const { return annotations_; }
+  /// The labels of marks, harmonics, cursors and selections that are on the screen.
+  const QStringList& labels() const { return labels_; }
+  Mapping mapping() const;
+  /// The same for the colour bar, along `y`. Its area is empty if there is none.
+  Mapping colourMapping() const;
+  /// The widget that takes the focus and the mouse.
+  QWidget* surface() const;
   /// The size of the area inside the axes, in logical pixels.
   QSize plotSize() const;
+
   /// For a canvas that is never shown, in logical pixels. Call it before `draw`.
   void setFigureSize(QSize size);
   /// As a figure with `scale` dots for each logical pixel.
   QImage toImage(QSize dots, double scale);
 
-  /// Whether the user's ranges are newer than any frame's, and so must survive `draw`.
-  void holdRanges(bool x, bool y);
-  bool isDragging() const { return dragging_; }
-
  Q_SIGNALS:
-  /// Only a range that the user moved is set.
-  void moved(std::optional<td::Range> x, std::optional<td::Range> y);
-  void fitRequested();
-  void pointed(const QString& position);
-  void clicked();
-
- protected:
-  bool eventFilter(QObject* watched, QEvent* event) override;
+  void drawn();
 
  private:
-  Qt::Orientations directionsAt(QPointF position, Qt::KeyboardModifiers modifiers) const;
-  bool handleKey(int key);
-  void drawCurves(const Frame& frame, const Theme& theme);
-  void drawRaster(const Frame& frame, const Ruler& colours, const Theme& theme);
+  void arrange(bool withColours, const QString& title);
+  void addCurves(const Frame& frame);
+  void replot();
 
   QCustomPlot* plot_;
-  Ruler x_;
-  Ruler y_;
-  bool image_ = false;
-  bool drawing_ = false;
-  bool dragging_ = false;
-  bool holdX_ = false;
-  bool holdY_ = false;
+  QCPColorScale* bar_ = nullptr;
+  const Theme* theme_ = &currentTheme();
+  std::optional<Frame> frame_;
+  Framing held_;
+  Annotations annotations_;
+  QStringList labels_;
+  QTimer stretch_;
 };
 
 }  // namespace td

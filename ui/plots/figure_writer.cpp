@@ -20,23 +20,24 @@ void writeFigure(const FigureRequest& request) {
   const double scale = request.dotsPerInch / logicalDotsPerInch;
   const QSizeF inches = QSizeF(request.widthMillimetres, request.heightMillimetres) / millimetresPerInch;
   const QSize dots = (inches * request.dotsPerInch).toSize();
-  // The axes and their labels take this much at most. An image with more cells than dots would lose some.
-  const QSize margins = (QSizeF(190, 85) * scale).toSize();
-
-  const ViewPlan plan(request.data.description(), request.options);
-  const QSize reduced = plan.image ? (dots - margins).expandedTo({16, 16}) : dots;
-  const Frame frame = makePicture(request.data, request.marks, plan, {})
-                          ->reduce({reduced.width(), reduced.height(), plan.xRange, plan.yRange}, {});
+  const ViewPlan plan(request.data.main().description(), request.options);
+  const auto picture = makePicture(request.data, plan, true, {});
 
   QImage image;
-  const auto draw = [&] {
-    Canvas canvas;
-    canvas.setFigureSize(dots / scale);
-    canvas.draw(frame, lightTheme(), qString(plan.title));
-    image = canvas.toImage(dots, scale);
-  };
-  const bool onGuiThread = QThread::currentThread() == qApp->thread();
-  QMetaObject::invokeMethod(qApp, draw, onGuiThread ? Qt::DirectConnection : Qt::BlockingQueuedConnection);
+  QSize inside = dots;
+  // The first pass settles how much the axes leave, so that the second has a cell or column for each dot.
+  for (const bool last : {false, true}) {
+    const Frame frame = picture->reduce({inside.width(), inside.height(), plan.framing}, {});
+    const auto draw = [&] {
+      Canvas canvas;
+      canvas.setFigureSize(dots / scale);
+      canvas.draw(frame, lightTheme(), qString(plan.title));
+      inside = (canvas.plotSize() * scale - QSize(1, 1)).expandedTo({2, 2});
+      if (last) image = canvas.toImage(dots, scale);
+    };
+    const bool onGuiThread = QThread::currentThread() == qApp->thread();
+    QMetaObject::invokeMethod(qApp, draw, onGuiThread ? Qt::DirectConnection : Qt::BlockingQueuedConnection);
+  }
   image.setDotsPerMeterX(qRound(request.dotsPerInch * 1000 / millimetresPerInch));
   image.setDotsPerMeterY(image.dotsPerMeterX());
   writeAtomically(request.path, [&](const std::filesystem::path& temporary) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <QImage>
+
 #include "engine/workspace/view.h"
 
 namespace td {
@@ -11,46 +13,66 @@ struct Ruler {
   bool logarithmic = false;
   bool wholeNumbers = false;
   Range range = {0, 1};
+  std::shared_ptr<const std::vector<std::string>> labels = {};  ///< For the coordinates 0, 1, 2 and so on.
+
+  /// The value that lies `fraction` of the way along the range on the screen, and back.
+  double at(double fraction) const;
+  double fractionOf(double value) const;
+};
+
+/// One sample, taken from the data. On a line its height is its value.
+struct Reading {
+  double x;
+  double y;
+  double value;
+  std::string series = {};
 };
 
 struct Curve {
-  std::string label;
-  std::vector<double> x;
-  std::vector<double> y;  ///< NaN makes a gap.
-  /// Whether these are the lowest and highest sample in each pixel column, and not the samples themselves.
-  bool envelope = false;
-  struct Mark {
-    double x;
-    double y;
+  enum class Style {
+    line,
+    envelope,  ///< The lowest and highest sample in each pixel column, and not the samples themselves.
+    points,
+    bars,  ///< The outline of a histogram.
   };
-  std::vector<Mark> marks = {};  ///< Those in view, the highest first.
+
+  std::string label;
+  Style style = Style::line;
+  std::vector<double> x = {};
+  std::vector<double> y = {};       ///< NaN makes a gap.
+  std::vector<Reading> marks = {};  ///< Those in view, the highest first.
 };
 
-/// Cells of equal size on the screen, bottom row first.
+enum class ColourMap { sequential, cyclic };
+
 struct Raster {
-  int width = 0;
-  int height = 0;
+  QImage image = {};
   Range x = {0, 1};  ///< The outer edges.
   Range y = {0, 1};
-  std::vector<double> cells = {};
+  /// The range of all but the lowest and highest hundredth of the values in view.
+  std::optional<Range> bulk = {};
 };
 
 /// A plot reduced to its pixels' worth of data: all that a canvas needs, on the screen or in a file.
 struct Frame {
   Ruler x;
   Ruler y;
-  std::vector<Curve> curves;
-  std::optional<Ruler> colours;  ///< Set for an image.
-  Raster raster;
-  std::string remark;  ///< Why there is nothing to see.
+  int columns = 0;  ///< The pixels across that it was made for.
+  std::vector<Curve> curves = {};
+  std::optional<Ruler> colours = {};  ///< Set for an image.
+  ColourMap map = ColourMap::sequential;
+  Raster raster = {};
+  std::vector<Reading> cursors = {};
+  double fundamental = 0;
+  bool sampled = false;     ///< It is an estimate from a part of the data.
+  std::string remark = {};  ///< Why there is nothing to see.
 };
 
-/// The part of a plot that is wanted. A range that is left out fits the data.
+/// The part of a plot that is wanted.
 struct Viewport {
   int width;
   int height;
-  std::optional<Range> x;
-  std::optional<Range> y;
+  Framing framing = {};
 
   bool operator==(const Viewport&) const = default;
 };

@@ -1,47 +1,75 @@
 #include "ui/plots/frame_producer.h"
 
-#include "engine/jobs/job_queue.h"
-#include "ui/common/widgets.h"
-
 namespace td {
 
-FrameProducer::~FrameProducer() {
-  if (job_) job_->discard();
-}
-
-bool FrameProducer::isSlow() const {
-  return job_ && job_->elapsed() > 0.3;
-}
-
 void FrameProducer::request(Wish wish) {
-  if (job_ && !isActive(job_->state())) {
-    const std::exception_ptr error = std::exchange(job_, nullptr)->error();
-    const auto product = std::exchange(product_, nullptr);
-    picture_ = product->picture;
-    if (error) {
-      Q_EMIT failed(qString(messageOf(error)));
-    } else {
-      Q_EMIT produced(product->frame);
-    }
-  }
-
-  wish.plan.xRange = wish.plan.yRange = std::nullopt;
+  const Viewport viewport{wish.pixels.width(), wish.pixels.height(), std::exchange(wish.plan.framing, {})};
   wish.plan.title.clear();
-  const bool samePicture = started_ && started_->results == wish.results && started_->output == wish.output &&
-                           started_->marks == wish.marks && started_->plan == wish.plan;
-  if (samePicture && (job_ || started_->viewport == wish.viewport)) return;
-  if (job_ && !isSlow()) return;
-  if (job_) job_->discard();
-  if (!samePicture) picture_ = nullptr;
+  const bool samePicture =
+      wish_ && wish_->sources == wish.sources && wish_->marks == wish.marks && wish_->plan == wish.plan;
+  if (!samePicture) {
+    wish_ = std::move(wish);
+    ++generation_;
+    picture_ = nullptr;
+    surveying_.stop();
+  }
+  outdated_ |= !samePicture || viewport != viewport_;
+  viewport_ = viewport;
+  // Starting afresh gains nothing while the same picture is still being made.
+  if (outdated_ && (!reducing_.isBusy() || (isSlow() && (picture_ || !samePicture)))) startReducing();
+}
 
-  started_ = wish;
-  product_ = std::make_shared<Product>(Product{picture_, {}});
-  job_ = std::make_shared<Job>("Plot", [wish, product = product_](Job& job) {
-    if (!product->picture)
-      product->picture = makePicture(wish.results->at(wish.output), wish.marks, wish.plan, job.progress());
-    product->frame = product->picture->reduce(wish.viewport, job.progress());
+void FrameProducer::startReducing() {
+  if (!wish_) return;
+  outdated_ = false;
+  const auto work = [this, wish = *wish_, known = picture_, viewport = viewport_,
+                     generation = generation_](const Progress& progress) -> std::function<void()> {
+    ViewData data{.series = {}, .marks = wish.marks};
+    for (const Source& source : wish.sources)
+      data.series.push_back({source.name, source.results->at(source.output)});
+    const auto picture = known ? known : makePicture(data, wish.plan, false, progress);
+    return [this, picture, generation, frame = picture->reduce(viewport, progress)] {
+      deliver(picture, generation, frame);
+    };
+  };
+  reducing_.start("Plot", work, [this](const QString& message) {
+    if (outdated_) startReducing();
+    Q_EMIT failed(message);
   });
-  displayJobs().submit(job_);
+}
+
+void FrameProducer::deliver(const std::shared_ptr<Picture>& picture, std::int64_t generation,
+                            const Frame& frame) {
+  if (generation == generation_ && wish_ && std::exchange(picture_, picture) != picture &&
+      picture->needsSurvey()) {
+    const auto survey = [this, picture](const Progress& progress) -> std::function<void()> {
+      picture->survey(progress);
+      return [this] { startReducing(); };
+    };
+    // Among the computations, where the user can see and cancel it, and where it holds up no other plot.
+    surveying_.start(
+        wish_->sources[0].name + " · Read for plotting", survey,
+        [this](const QString& message) { Q_EMIT failed(message); }, computeJobs());
+  }
+  // First, so that the next frame is made while this one is drawn.
+  if (outdated_) startReducing();
+  Q_EMIT produced(frame);
+}
+
+std::optional<double> FrameProducer::surveyed() const {
+  return surveying_.isBusy() ? std::optional(surveying_.fraction()) : std::nullopt;
+}
+
+void FrameProducer::probe(std::optional<QPointF> point, const Framing& shown) {
+  if (!point || !picture_) {
+    probing_.stop();
+    return Q_EMIT probed(std::nullopt);
+  }
+  probing_.start(
+      "Read a value", [this, picture = picture_, point = *point,
+                       viewport = Viewport{viewport_.width, viewport_.height, shown}](const Progress&) {
+        return [this, reading = picture->probe(point.x(), point.y(), viewport)] { Q_EMIT probed(reading); };
+      });
 }
 
 }  // namespace td

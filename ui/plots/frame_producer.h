@@ -2,47 +2,58 @@
 
 #include <QObject>
 
-#include "engine/jobs/job.h"
+#include "ui/common/errand.h"
 #include "ui/plots/picture.h"
 
 namespace td {
 
-/// Turns the newest wish for a plot into a frame, off the GUI thread. One job runs at a time, and a short one
-/// is left to finish, so that a stream of wishes still gives a stream of frames.
+/// Turns the newest wish for a plot into a frame, off the GUI thread. A short job is left to finish, so that
+/// a stream of wishes still gives a stream of frames. Large data are sampled at first, and surveyed
+/// meanwhile.
 class FrameProducer : public QObject {
   Q_OBJECT
 
  public:
-  struct Wish {
+  struct Source {
+    std::string name;
     Results results;
     int output;
+    bool operator==(const Source&) const = default;
+  };
+  struct Wish {
+    std::vector<Source> sources;  ///< The view's own, and then its overlays.
     Results marks;
-    ViewPlan plan;  ///< Its ranges and title play no part.
-    Viewport viewport;
+    ViewPlan plan;
+    QSize pixels;
   };
 
-  ~FrameProducer() override;
-
-  /// Call it on every tick. It delivers a finished frame, and starts on `wish` if that differs from the last.
+  /// Does nothing unless `wish` differs from the last.
   void request(Wish wish);
-  bool isBusy() const { return job_ != nullptr; }
-  /// Whether the current job has run for long enough that the user should be told.
-  bool isSlow() const;
+  /// Reads the sample at a point of the last frame, or nothing.
+  void probe(std::optional<QPointF> point, const Framing& shown);
+
+  /// Whether the current frame has taken long enough that the user should be told.
+  bool isSlow() const { return reducing_.elapsed() > 0.3; }
+  /// How far the survey is, while there is one.
+  std::optional<double> surveyed() const;
 
  Q_SIGNALS:
   void produced(const td::Frame& frame);
+  void probed(const std::optional<td::Reading>& reading);
   void failed(const QString& message);
 
  private:
-  struct Product {
-    std::shared_ptr<const Picture> picture;
-    Frame frame;
-  };
+  void startReducing();
+  void deliver(const std::shared_ptr<Picture>& picture, std::int64_t generation, const Frame& frame);
 
-  std::optional<Wish> started_;
-  std::shared_ptr<const Picture> picture_;
-  std::shared_ptr<Job> job_;
-  std::shared_ptr<Product> product_;
+  std::optional<Wish> wish_;  ///< Its plan's framing and title play no part in the picture.
+  Viewport viewport_{};
+  bool outdated_ = false;
+  std::int64_t generation_ = 0;  ///< Counts the wishes that needed a new picture.
+  std::shared_ptr<Picture> picture_;
+  Errand reducing_;
+  Errand surveying_;
+  Errand probing_;
 };
 
 }  // namespace td

@@ -4,23 +4,36 @@
 
 namespace td {
 
-/// A view's data, prepared once so that any part of it can be reduced to pixels. Making one and reducing it
-/// both belong on a worker thread.
+/// A view's data, from which any part can be reduced to pixels. All that it does belongs on worker threads.
 class Picture {
  public:
   virtual ~Picture() = default;
+
+  /// A large picture gives sampled frames until `survey` has read all of its data once. The two may overlap.
+  virtual bool needsSurvey() const = 0;
+  virtual void survey(const Progress& progress) = 0;
+
   virtual Frame reduce(const Viewport& viewport, const Progress& progress) const = 0;
+
+  /// The sample that is drawn at or nearest to a point. `viewport` gives both ranges.
+  virtual std::optional<Reading> probe(double /*x*/, double /*y*/, const Viewport& /*viewport*/) const {
+    return std::nullopt;
+  }
 };
 
-std::shared_ptr<const Picture> makeLinePicture(const Tensor& data, const Results& marks, const ViewPlan& plan,
-                                               const Progress& progress);
-std::shared_ptr<const Picture> makeImagePicture(const Tensor& data, const ViewPlan& plan,
-                                                const Progress& progress);
+/// Up to this many samples are read at once, rather than sampled first.
+inline constexpr std::int64_t samplesReadAtOnce = 1 << 22;
 
-/// `marks` is null, or has as its first output the coordinates to mark, in place of one axis of `data`.
-inline std::shared_ptr<const Picture> makePicture(const Tensor& data, const Results& marks,
-                                                  const ViewPlan& plan, const Progress& progress) {
-  return plan.image ? makeImagePicture(data, plan, progress) : makeLinePicture(data, marks, plan, progress);
-}
+std::shared_ptr<Picture> makeLinePicture(const ViewData& data, const ViewPlan& plan,
+                                         const Progress& progress);
+std::shared_ptr<Picture> makeImagePicture(const Tensor& data, const ViewPlan& plan, const Progress& progress);
+std::shared_ptr<Picture> makeScatterPicture(const Tensor& data, const ViewPlan& plan,
+                                            const Progress& progress);
+std::shared_ptr<Picture> makeHistogramPicture(const Tensor& data, const ViewPlan& plan,
+                                              const Progress& progress);
+
+/// Surveyed already, if the data are few or `exact` is set. A table is no picture: UnsupportedError.
+std::shared_ptr<Picture> makePicture(const ViewData& data, const ViewPlan& plan, bool exact,
+                                     const Progress& progress);
 
 }  // namespace td

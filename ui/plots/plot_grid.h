@@ -1,25 +1,30 @@
 #pragma once
 
-#include <QScrollArea>
+#include <QWidget>
 
 #include "ui/common/session.h"
 
 class QGridLayout;
+class QScrollArea;
+class QTabBar;
 
 namespace td {
 
 class PlotPanel;
 
-/// Tiles a panel for each of the workspace's views.
-class PlotGrid : public QScrollArea {
+/// Tiles a panel for each of the workspace's views, on the tab that the view names.
+class PlotGrid : public QWidget {
   Q_OBJECT
 
  public:
   explicit PlotGrid(Session& session);
 
-  /// The view that was last clicked, or else that of the selected step.
-  std::optional<ViewId> current() const { return current_; }
   void commitGestures();
+  const std::string& tab() const { return tab_; }
+  void showTab(const std::string& name);
+
+  void cycleTabs(int step);
+  void focusNextPlot();
 
  Q_SIGNALS:
   void saveRequested(td::ViewId id);
@@ -28,15 +33,23 @@ class PlotGrid : public QScrollArea {
   void resizeEvent(QResizeEvent* event) override;
 
  private:
+  PlotPanel* addPanel(ViewId id);
   void matchViews();
+  void matchTabs();
+  void closeTab(const std::string& name);
+  std::vector<PlotPanel*> panelsOnTab() const;
   void arrange();
-  void markCurrent();
   void followSelection();
+  void markCurrent();
 
   Session& session_;
+  QTabBar* tabs_;
+  QScrollArea* scroll_;
   QGridLayout* grid_;
   std::map<ViewId, PlotPanel*> panels_;
-  std::optional<ViewId> current_;
+  std::map<ViewId, std::string> placed_;  ///< The tab of each view.
+  std::vector<std::string> names_;
+  std::string tab_;
 };
 
 }  // namespace td

@@ -1,93 +1,157 @@
 #include "ui/plots/plot_panel.h"
 
 #include <QBoxLayout>
-#include <QEvent>
+#include <QDropEvent>
 #include <QLabel>
 #include <QToolButton>
-#include <cmath>
 
+#include "engine/workspace/default_views.h"
+#include "ui/common/dragged_output.h"
 #include "ui/common/widgets.h"
+#include "ui/plots/axis_editor.h"
 #include "ui/plots/canvas.h"
+#include "ui/plots/line_through.h"
 #include "ui/plots/plot_controls.h"
+#include "ui/plots/plot_gestures.h"
+#include "ui/plots/readings.h"
+#include "ui/plots/value_table.h"
 
 namespace td {
-namespace {
 
-/// With no more digits than the screen can tell apart, so that the echoed line is short.
-Value rounded(const Range& range) {
-  const auto shortened = [&](double value) {
-    const double digits = std::log10(std::max(std::abs(value) / (range.high - range.low), 1.0));
-    return QString::number(value, 'g', std::min(static_cast<int>(std::ceil(digits)) + 4, 17)).toDouble();
-  };
-  return Value::List{shortened(range.low), shortened(range.high)};
-}
-
-}  // namespace
-
-PlotPanel::PlotPanel(Session& session, ViewId id, Output source)
+PlotPanel::PlotPanel(Session& session, ViewId id)
     : session_(session),
       id_(id),
-      source_(source),
       title_(plainLabel("heading")),
-      state_(plainLabel("muted")),
+      state_(plainLabel("state")),
       error_(wrappedLabel("error")),
+      measures_(wrappedLabel("measures")),
       choices_(new PlotChoices),
       canvas_(new Canvas),
-      sliders_(new PlotSliders) {
+      table_(new ValueTable),
+      sliders_(new PlotSliders),
+      gestures_(new PlotGestures(*canvas_)),
+      selections_(new PlotSelections(session, shown_, this)) {
   setObjectName("plotPanel");
-  setMinimumSize(300, 215);
-  const auto fit = [this] { edit({{"x_range", {}}, {"y_range", {}}}); };
+  setMinimumSize(300, 200);
+  setAcceptDrops(true);
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins(2, 2, 2, 3);
+  layout->setSpacing(0);
+  layout->addLayout(makeHeader());
+  layout->addWidget(error_);
+  layout->addWidget(canvas_, 1);
+  layout->addWidget(table_, 1);
+  layout->addWidget(measures_);
+  layout->addWidget(sliders_);
+  for (QLabel* label : {error_, measures_}) label->setIndent(8);
+  for (QWidget* widget : std::initializer_list<QWidget*>{error_, measures_, table_}) widget->hide();
+
+  connectGestures();
+  connectProducer();
+  connect(&session_, &Session::ticked, this, &PlotPanel::follow);
+}
+
+QLayout* PlotPanel::makeHeader() {
   auto* header = new QHBoxLayout;
   header->setContentsMargins(8, 2, 2, 0);
-  header->setSpacing(2);
+  header->setSpacing(1);
   title_->setMinimumWidth(30);
   state_->setMinimumWidth(1);
   state_->setIndent(8);
   header->addWidget(title_);
   header->addWidget(state_, 1);
   header->addWidget(choices_);
-  header->addWidget(iconButton("fit", "Fit the data (double-click the plot)", fit));
-  header->addWidget(iconButton("save", "Save the plot as PNG", [this] { Q_EMIT saveRequested(); }));
+  header->addSpacing(3);
+  selecting_ = iconButton("select", "Select a range by dragging (or drag with Shift)",
+                          [this] { gestures_->setSelecting(selecting_->isChecked()); });
+  cursors_ =
+      iconButton("cursors", "Measure with two cursors (C)", [this] { edit(gestures_->toggledCursors()); });
+  for (QToolButton* button : {selecting_, cursors_}) {
+    button->setCheckable(true);
+    header->addWidget(button);
+  }
+  QToolButton* more = iconButton("more", "More actions (also a right click)", [] {});
+  connect(more, &QToolButton::clicked, this,
+          [this, more] { showMenu(more->mapToGlobal(more->rect().bottomLeft()), {}); });
+  header->addWidget(more);
   header->addWidget(iconButton("close", "Close the plot", [this] {
     session_.edit([this](Workspace& workspace) { workspace.remove(id_, Origin::window); });
   }));
-  error_->setIndent(8);
-  error_->hide();
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins(2, 2, 2, 3);
-  layout->setSpacing(0);
-  layout->addLayout(header);
-  layout->addWidget(error_);
-  layout->addWidget(canvas_, 1);
-  layout->addWidget(sliders_);
+  return header;
+}
 
+void PlotPanel::connectGestures() {
   pause_.setSingleShot(true);
   pause_.setInterval(350);
   connect(&pause_, &QTimer::timeout, this,
-          [this] { canvas_->isDragging() || sliders_->isDragging() ? pause_.start() : commitGesture(); });
-  connect(canvas_, &Canvas::moved, this, [this](std::optional<Range> x, std::optional<Range> y) {
-    if (x) extendGesture({{"x_range", rounded(*x)}});
-    if (y) extendGesture({{"y_range", rounded(*y)}});
+          [this] { gestures_->isDragging() || sliders_->isMoving() ? pause_.start() : commitGesture(); });
+  connect(gestures_, &PlotGestures::changed, this, &PlotPanel::extendGesture);
+  connect(gestures_, &PlotGestures::chosen, this, &PlotPanel::edit);
+  connect(gestures_, &PlotGestures::pressed, this, &PlotPanel::activated);
+  connect(gestures_, &PlotGestures::clicked, this, &PlotPanel::click);
+  connect(gestures_, &PlotGestures::selectionMoved, this, [this](const Annotations::Selection& moved) {
+    selections_->move(moved.step, moved.region);
+    annotate();
+  });
+  connect(gestures_, &PlotGestures::released, this, [this] {
+    selecting_->setChecked(false);
+    gestures_->setSelecting(false);
+    selections_->release();
+    commitGesture();
+  });
+  connect(gestures_, &PlotGestures::hovered, this, [this](std::optional<QPointF> point) {
+    const Mapping now = canvas_->mapping();
+    producer_.probe(point, {now.x.range, now.y.range});
+  });
+  connect(gestures_, &PlotGestures::axisActivated, this, [this](bool across) {
+    if (shown_) calibrate(across ? shown_->plan.x : shown_->plan.y, QCursor::pos());
   });
   connect(sliders_, &PlotSliders::moved, this, [this] { extendGesture({{"at", sliders_->positions()}}); });
   connect(choices_, &PlotChoices::chosen, this, &PlotPanel::edit);
-  connect(canvas_, &Canvas::fitRequested, this, fit);
-  connect(canvas_, &Canvas::clicked, this, &PlotPanel::activated);
-  connect(canvas_, &Canvas::pointed, &session_, &Session::remarked);
+  connect(table_, &ValueTable::pressed, this, &PlotPanel::activated);
+  connect(table_, &ValueTable::remarked, &session_, &Session::remarked);
+  connect(table_, &ValueTable::drawn, sliders_, &PlotSliders::noteDrawn);
+}
+
+void PlotPanel::connectProducer() {
   connect(&producer_, &FrameProducer::failed, this,
           [this](const QString& message) { drawingError_ = message; });
   connect(&producer_, &FrameProducer::produced, this, [this](const Frame& frame) {
     drawingError_.clear();
-    frame_ = frame;
-    canvas_->holdRanges(gesture_.contains("x_range"), gesture_.contains("y_range"));
+    showText(measures_, table_->isHidden() ? cursorsText(frame) : QString());
     canvas_->draw(frame, currentTheme());
+    sliders_->noteDrawn();
   });
-  connect(&session_, &Session::ticked, this, &PlotPanel::follow);
+  connect(&producer_, &FrameProducer::probed, this, [this](const std::optional<Reading>& reading) {
+    const std::optional<Frame>& frame = canvas_->frame();
+    if (reading || hovered_)
+      Q_EMIT session_.remarked(reading && frame ? readingText(*reading, *frame) : QString());
+    hovered_ = reading;
+    annotate();
+  });
+}
+
+View PlotPanel::view() const {
+  const auto found = session_.document().views.find(id_);
+  return found == session_.document().views.end() ? View{} : *found->second;
 }
 
 void PlotPanel::extendGesture(const Arguments& options) {
   gesture_ = overlaid(gesture_, options);
   pause_.start();
+  follow();
+  if (const std::optional<Unit> unit = linkedUnit(session_.workspace(), view()))
+    Q_EMIT gestured(unit, gesture_);
+}
+
+void PlotPanel::followLeader(const std::optional<Unit>& unit, const Arguments& options) {
+  const bool led = unit && linkedUnit(session_.workspace(), view()) == unit;
+  Arguments shared = led ? options : Arguments();
+  std::erase_if(shared,
+                [](const auto& option) { return option.first != "x_range" && option.first != "cursors"; });
+  if (shared.contains("x_range") && canvas_->mapping().x.logarithmic && shared.at("x_range").reals()[0] <= 0)
+    shared.erase("x_range");
+  if (std::exchange(borrowed_, shared) != shared) follow();
 }
 
 void PlotPanel::commitGesture() {
@@ -96,7 +160,10 @@ void PlotPanel::commitGesture() {
 
 void PlotPanel::edit(Arguments options) {
   pause_.stop();
-  options = overlaid(std::exchange(gesture_, {}), options);
+  sliders_->stop();
+  canvas_->releaseRanges();
+  const Arguments gesture = std::exchange(gesture_, {});
+  options = overlaid(gesture, options);
   session_.edit([&](Workspace& workspace) {
     const auto view = workspace.view(id_);
     std::erase_if(options, [&](const auto& entry) {
@@ -104,13 +171,37 @@ void PlotPanel::edit(Arguments options) {
     });
     workspace.edit(EditView{id_, options}, Origin::window);
   });
+  if (!gesture.empty()) Q_EMIT gestured({}, {});
+  if (shown_) choices_->present(shown_->data, shown_->plan);  // A refused choice goes back to the view's own.
+}
+
+/// On an image with further axes, the first click opens the line along one of them. Later ones move that
+/// line.
+void PlotPanel::click(QPointF point) {
+  if (!shown_ || shown_->plan.kind != ViewKind::image) return;
+  const Shown image = *shown_;
+  int axis = -1;
+  for (const auto& [other, position] : image.plan.at) {
+    if (image.data.axes[other].size > (axis < 0 ? 1 : image.data.axes[axis].size)) axis = other;
+  }
+  if (const auto known = lineThrough(session_.document(), image)) axis = known->axis;
+  if (axis < 0) return;
+  commitGesture();
+  session_.edit([&](Workspace& workspace) {
+    showLineThrough(workspace, image, point, axis, lookUp(view().options, "tab"));
+  });
+}
+
+void PlotPanel::calibrate(int axis, QPoint place) {
+  commitGesture();
+  if (shown_ && axis >= 0)
+    Session::quietly([&, output = shown_->output] { editAxis(session_, output, axis, this, place); });
 }
 
 void PlotPanel::follow() {
-  const auto view = session_.document().views.find(id_);
-  if (view == session_.document().views.end()) return;
+  if (!isVisible() || !session_.document().views.contains(id_)) return;
   try {
-    followData(*view->second);
+    followData(view());
   } catch (const Error& error) {
     showText(error_, error.what());
   }
@@ -119,50 +210,126 @@ void PlotPanel::follow() {
 void PlotPanel::followData(const View& view) {
   Workspace& workspace = session_.workspace();
   const Value& title = lookUp(view.options, "title");
-  title_->setText(qString(title.isNone() ? workspace.nameOf(source_) : title.text()));
-  const StepStatus status = workspace.results().status(source_.step);
+  title_->setText(qString(title.isNone() ? workspace.nameOf(view.source) : title.text()));
+  const StepStatus status = workspace.results().status(view.source.step);
   const Output drawn = workspace.drawnBy(view);
-  const auto [results, partial] = workspace.results().peek(drawn.step);
-  const Results marks = drawn == source_ ? nullptr : workspace.results().peek(source_.step).results;
-  if (results) shownOutput_ = drawn.index;
-  const bool fresh = results && std::exchange(shown_, results) != results;
 
-  QString state;
-  if (isActive(status.state))
-    state = QString("%1 %2 %")
-                .arg(results && partial ? "partial," : "computing,")
-                .arg(qRound(100 * status.progress));
-  if (status.state == JobState::cancelled) state = shown_ ? "cancelled; this is not its result" : "cancelled";
+  std::vector<Output> outputs = view.overlays;
+  outputs.insert(outputs.begin(), drawn);
+  const std::map<Output, Results> earlier = std::exchange(lastGood_, {});
+  std::vector<FrameProducer::Source> sources;
+  bool partial = false;
+  for (const Output output : outputs) {
+    const Evaluator::Peek newest = workspace.results().peek(output.step);
+    partial |= newest.results && newest.partial;
+    const Results results = newest.results || !earlier.contains(output) ? newest.results : earlier.at(output);
+    if (results) sources.push_back({workspace.nameOf(output), lastGood_[output] = results, output.index});
+  }
+
+  const auto percent = [](double fraction) { return QString(" %1 %").arg(qRound(100 * fraction)); };
+  QString state = partial ? "partial" : "";
+  if (isActive(status.state)) state = (partial ? "partial," : "computing,") + percent(status.progress);
+  if (status.state == JobState::cancelled)
+    state = lastGood_.contains(drawn) ? "cancelled; this is not its result" : "cancelled";
+  const std::optional<Frame>& frame = canvas_->frame();
+  if (state.isEmpty() && frame && frame->sampled && table_->isHidden())
+    state = "partial: sampled" +
+            (producer_.surveyed() ? ", reading" + percent(producer_.surveyed().value_or(0)) : "");
   if (state.isEmpty() && producer_.isSlow()) state = "drawing…";
   state_->setText(state);
 
-  if (shown_) {
-    const Description& data = shown_->at(shownOutput_).description();
-    const ViewPlan plan(data, overlaid(view.options, gesture_));
-    if (fresh || presented_ != plan) {
-      choices_->present(data, plan);
-      sliders_->present(data, plan);
-      presented_ = plan;
+  if (lastGood_.contains(drawn)) {
+    const Tensor& data = sources[0].results->at(drawn.index);
+    const ViewPlan plan(data.description(), overlaid(overlaid(view.options, borrowed_), gesture_));
+    const bool fresh = !earlier.contains(drawn) || earlier.at(drawn) != sources[0].results;
+    if (fresh || !shown_ || shown_->plan != plan) {
+      ViewPlan before = shown_ ? shown_->plan : plan;
+      before.framing = plan.framing;
+      const bool reframed = shown_ && !fresh && before == plan;
+      shown_ = {drawn, data.description(), plan};
+      present(data, !reframed);
     }
-    const QSize pixels = canvas_->plotSize() * devicePixelRatioF();
-    producer_.request(
-        {shown_, shownOutput_, marks, plan, {pixels.width(), pixels.height(), plan.xRange, plan.yRange}});
+    if (plan.kind != ViewKind::table) {
+      const Results marks =
+          drawn == view.source ? nullptr : workspace.results().peek(view.source.step).results;
+      producer_.request({sources, marks, plan, canvas_->plotSize() * devicePixelRatioF()});
+      annotate();
+    }
   }
   showText(error_, status.state == JobState::failed ? qString(messageOf(status.error)) : drawingError_);
 }
 
+void PlotPanel::present(const Tensor& data, bool fresh) {
+  if (!shown_) return;
+  const ViewPlan& plan = shown_->plan;
+  gestures_->setPlan(plan);
+  cursors_->setChecked(!plan.framing.cursors.empty());
+  if (!fresh) return;
+  const bool table = plan.kind == ViewKind::table;
+  canvas_->setVisible(!table);
+  table_->setVisible(table);
+  if (table) table_->present(data, plan);
+  if (table) measures_->hide();
+  choices_->present(data.description(), plan);
+  sliders_->present(data.description(), plan);
+  resizeEvent(nullptr);
+}
+
+void PlotPanel::annotate() {
+  Annotations annotations{selections_->all()};
+  if (hovered_ && std::isfinite(hovered_->y)) annotations.hovered = {hovered_->x, hovered_->y};
+  if (const auto line = shown_ ? lineThrough(session_.document(), *shown_) : std::nullopt) {
+    if (!std::isnan(line->crossing.x() + line->crossing.y())) annotations.crossing = line->crossing;
+  }
+  canvas_->setAnnotations(annotations);
+}
+
 void PlotPanel::changeEvent(QEvent* event) {
-  if (event->type() == QEvent::StyleChange && frame_) canvas_->draw(*frame_, currentTheme());
+  if (const std::optional<Frame>& frame = canvas_->frame(); event->type() == QEvent::StyleChange && frame)
+    canvas_->draw(*frame, currentTheme());
   QFrame::changeEvent(event);
 }
 
 void PlotPanel::resizeEvent(QResizeEvent* /*event*/) {
-  // A narrow header keeps its room for the title. These two are a double click and a toolbar button as well.
-  for (const char* name : {"fit", "save"}) findChild<QToolButton*>(name)->setVisible(width() >= 480);
+  // A narrow header keeps its room for the title. The menu has these two as well.
+  const bool cuts = shown_ && (shown_->plan.kind == ViewKind::line || shown_->plan.kind == ViewKind::image);
+  for (QToolButton* button : {selecting_, cursors_})
+    button->setVisible(cuts && width() - choices_->sizeHint().width() >= 290);
 }
 
 void PlotPanel::mousePressEvent(QMouseEvent* /*event*/) {
   Q_EMIT activated();
+}
+
+void PlotPanel::contextMenuEvent(QContextMenuEvent* event) {
+  const Mapping now = canvas_->mapping();
+  const QPointF position = canvas_->surface()->mapFromGlobal(event->globalPos());
+  const bool inside = canvas_->isVisible() && now.area.contains(position);
+  showMenu(
+      event->globalPos(),
+      inside ? std::optional(QPointF(now.valueX(position.x()), now.valueY(position.y()))) : std::nullopt);
+}
+
+void PlotPanel::keyPressEvent(QKeyEvent* event) {
+  const bool plain = event->modifiers() == Qt::NoModifier && shown_ && canvas_->isVisible();
+  if (plain && event->key() == Qt::Key_C) return edit(gestures_->toggledCursors());
+  if (plain && event->key() == Qt::Key_S) return selectMiddle();
+  event->ignore();
+}
+
+void PlotPanel::dragEnterEvent(QDragEnterEvent* event) {
+  if (draggedOutput(*event->mimeData())) event->acceptProposedAction();
+}
+
+void PlotPanel::dropEvent(QDropEvent* event) {
+  const std::optional<Output> dropped = draggedOutput(*event->mimeData());
+  std::vector<Output> overlays = view().overlays;
+  if (!dropped || dropped == view().source || std::ranges::count(overlays, *dropped) > 0) return;
+  event->acceptProposedAction();
+  overlays.push_back(*dropped);
+  commitGesture();
+  session_.edit(
+      [&](Workspace& workspace) { workspace.edit(EditView{id_, {}, {}, overlays}, Origin::window); });
 }
 
 }  // namespace td

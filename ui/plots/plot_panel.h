@@ -2,62 +2,95 @@
 
 #include <QFrame>
 
-#include "ui/common/session.h"
 #include "ui/plots/frame_producer.h"
+#include "ui/plots/plot_selections.h"
 
 class QLabel;
+class QMenu;
+class QToolButton;
 
 namespace td {
 
 class Canvas;
 class PlotChoices;
+class PlotGestures;
 class PlotSliders;
+class ValueTable;
 
 /// One view of the workspace, kept up to date. While its step fails or recomputes, the last good plot stays.
 class PlotPanel : public QFrame {
   Q_OBJECT
 
  public:
-  PlotPanel(Session& session, ViewId id, Output source);
+  PlotPanel(Session& session, ViewId id);
 
   ViewId id() const { return id_; }
-  Output source() const { return source_; }
   /// Makes a zoom or a slide that is still under way an edit now.
   void commitGesture();
+  /// Follows the gesture of a view that it may be linked to, until that is an edit. No options end that.
+  void followLeader(const std::optional<Unit>& unit, const Arguments& options);
 
  Q_SIGNALS:
   void saveRequested();
   void activated();
+  /// `unit` is that across, if the view is linked.
+  void gestured(const std::optional<td::Unit>& unit, const td::Arguments& options);
 
  protected:
   void changeEvent(QEvent* event) override;
   void resizeEvent(QResizeEvent* event) override;
   void mousePressEvent(QMouseEvent* event) override;
+  void contextMenuEvent(QContextMenuEvent* event) override;
+  void keyPressEvent(QKeyEvent* event) override;
+  void dragEnterEvent(QDragEnterEvent* event) override;
+  void dropEvent(QDropEvent* event) override;
 
  private:
+  QLayout* makeHeader();
+  void connectGestures();
+  void connectProducer();
+  View view() const;
   void follow();
   void followData(const View& view);
+  void present(const Tensor& data, bool fresh);
+  void annotate();
   void extendGesture(const Arguments& options);
   void edit(Arguments options);
+  void click(QPointF point);
+  void calibrate(int axis, QPoint place);
+
+  // In plot_menu.cpp. `point` is where in the plot it was asked for.
+  void showMenu(QPoint place, std::optional<QPointF> point);
+  void addMeasures(QMenu* menu, const Shown& shown, std::optional<QPointF> point);
+  void addAxes(QMenu* menu, const Shown& shown);
+  void addArrangement(QMenu* menu);
+  QAction* addOption(QMenu* menu, const QString& text, const Arguments& options,
+                     std::optional<bool> checked = {});
+  void selectMiddle();
 
   Session& session_;
   ViewId id_;
-  Output source_;
   QLabel* title_;
   QLabel* state_;
   QLabel* error_;
+  QLabel* measures_;
   PlotChoices* choices_;
+  QToolButton* selecting_ = nullptr;
+  QToolButton* cursors_ = nullptr;
   Canvas* canvas_;
+  ValueTable* table_;
   PlotSliders* sliders_;
+  PlotGestures* gestures_;
 
   FrameProducer producer_;
-  std::optional<Frame> frame_;
   QString drawingError_;
-  Results shown_;
-  int shownOutput_ = 0;
-  std::optional<ViewPlan> presented_;
-  /// What a zoom, pan or slide has changed so far. When it pauses, it becomes one edit and one echoed line.
+  std::map<Output, Results> lastGood_;
+  std::optional<Shown> shown_;
+  PlotSelections* selections_;
+  std::optional<Reading> hovered_;
+  /// What a zoom, pan or slide has changed so far. When it ends, it becomes one edit and one echoed line.
   Arguments gesture_;
+  Arguments borrowed_;
   QTimer pause_;
 };
 

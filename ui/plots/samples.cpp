@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/base/parallel.h"
 #include "engine/device/device.h"
 #include "engine/tensor/host_copy.h"
 
@@ -10,7 +11,7 @@ namespace {
 
 Ruler valueRuler(const Description& data, const ViewPlan& plan) {
   Ruler ruler{.name = "value", .unit = data.unit, .logarithmic = plan.valueScale == Scale::log};
-  if (plan.x >= 0 && !plan.image && data.axes[plan.x].isTime()) ruler.name = "amplitude";
+  if (plan.x >= 0 && plan.kind == ViewKind::line && data.axes[plan.x].isTime()) ruler.name = "amplitude";
   if (plan.part == Part::magnitude) ruler.name = "magnitude";
   if (data.isPower()) ruler.name = "power";
   if (plan.part == Part::real && isComplex(data.type)) ruler.name = "real part";
@@ -29,43 +30,67 @@ Ruler valueRuler(const Description& data, const ViewPlan& plan) {
   return ruler;
 }
 
-Array planeOf(const Tensor& data, const ViewPlan& plan, const Progress& progress) {
+void takePart(const double* parts, Part part, std::vector<double>& out) {
+  const auto fill = [&](auto function) {
+    for (std::size_t index = 0; index < out.size(); ++index)
+      out[index] = function(parts[2 * index], parts[2 * index + 1]);
+  };
+  switch (part) {
+    case Part::real: return fill([](double real, double) { return real; });
+    case Part::imaginary: return fill([](double, double imaginary) { return imaginary; });
+    case Part::phase: return fill([](double real, double imaginary) { return std::atan2(imaginary, real); });
+    case Part::magnitude:
+      return fill([](double real, double imaginary) {
+        const double square = real * real + imaginary * imaginary;
+        return std::isnormal(square) ? std::sqrt(square) : std::hypot(real, imaginary);  // hypot is slow.
+      });
+  }
+}
+
+/// Real values that are in memory need no copy on the way.
+template <class Real>
+void convert(const Array& plane, Span rows, Span columns, double* out) {
+  const std::int64_t step = plane.stride(1);
+  for (std::int64_t row = rows.first; row < rows.end; ++row, out += columns.size()) {
+    const Real* in = plane.data<Real>() + row * plane.stride(0) + columns.first * step;
+    for (std::int64_t index = 0; index < columns.size(); ++index) out[index] = in[index * step];
+  }
+}
+
+}  // namespace
+
+Array planeOf(const Tensor& data, const ViewPlan& plan) {
   Array array = data.array();
   for (const auto& [axis, position] : plan.at)
     array = array.sliced(axis, position, std::min<std::int64_t>(array.extent(axis), 1));
   if (array.size() == 0) return allocateOnHost({0, 0}, DType::float64);
   const auto extent = [&](int axis) { return axis < 0 ? 1 : array.extent(axis); };
   const auto stride = [&](int axis) { return axis < 0 ? 0 : array.stride(axis); };
-  const Array plane(
-      array.storage(), array.type(),
-      {{extent(plan.y), extent(plan.x)}, {stride(plan.y), stride(plan.x)}, array.layout().offset});
-  return plane.isInFile() ? plane : onHost(plane, progress);
+  return {array.storage(),
+          array.type(),
+          {{extent(plan.y), extent(plan.x)}, {stride(plan.y), stride(plan.x)}, array.layout().offset}};
 }
 
-double partOf(std::complex<double> value, Part part) {
-  switch (part) {
-    case Part::magnitude: return std::abs(value);
-    case Part::phase: return std::arg(value);
-    case Part::imaginary: return value.imag();
-    case Part::real: break;
+Extremes Extremes::of(std::span<const double> values) {
+  // Several at a time, since one chain of comparisons would wait on itself.
+  constexpr std::size_t lanes = 4;
+  std::array<Extremes, lanes> found;
+  std::size_t index = 0;
+  for (; index + lanes <= values.size(); index += lanes) {
+    for (std::size_t lane = 0; lane < lanes; ++lane) found[lane].add(values[index + lane]);
   }
-  return value.real();
+  for (; index < values.size(); ++index) found[0].add(values[index]);
+  for (const Extremes& lane : found) found[0].add(lane);
+  return found[0];
 }
-
-}  // namespace
 
 Range Extremes::range(bool logarithmic, double margin) const {
   if (empty()) return logarithmic ? Range{1, 10} : Range{0, 1};
-  if (high - low > 1e-12 * std::abs(high))
-    return {along({low, high}, -margin, logarithmic), along({low, high}, 1 + margin, logarithmic)};
+  const Ruler tight{.logarithmic = logarithmic, .range = {low, high}};
+  if (high - low > 1e-12 * std::abs(high)) return {tight.at(-margin), tight.at(1 + margin)};
   if (logarithmic) return {low / 2, high * 2};
   const double half = std::max(0.5, std::abs(low) * 1e-3);
   return {low - half, high + half};
-}
-
-double along(const Range& range, double fraction, bool logarithmic) {
-  return logarithmic ? std::exp(std::lerp(std::log(range.low), std::log(range.high), fraction))
-                     : std::lerp(range.low, range.high, fraction);
 }
 
 Ruler rulerFor(const Axis& axis, Scale scale) {
@@ -76,15 +101,14 @@ Ruler rulerFor(const Axis& axis, Scale scale) {
                              : (axis.isTime() ? "time" : (axis.isCalibrated() ? "coordinate" : "index"))),
           .unit = axis.unit,
           .logarithmic = scale == Scale::log,
-          .wholeNumbers = !axis.isCalibrated()};
+          .wholeNumbers = !axis.isCalibrated(),
+          .labels = axis.isCalibrated() ? nullptr : axis.labels};
 }
 
 Samples::Samples(const Tensor& data, const ViewPlan& plan, const Progress& progress)
-    : plane_(planeOf(data, plan, progress)),
-      values_(valueRuler(data.description(), plan)),
-      part_(plan.part),
-      scale_(plan.valueScale),
-      decibelsPerDecade_(data.description().isPower() ? 10 : 20) {
+    : plane_(planeOf(data, plan)), values_(valueRuler(data.description(), plan)), part_(plan.part) {
+  if (plan.valueScale == Scale::decibels) decibelsPerDecade_ = data.description().isPower() ? 10 : 20;
+  if (!plane_.isInFile()) plane_ = onHost(plane_, progress);
   if (plan.x >= 0) columns_ = data.axis(plan.x);
   if (plan.y >= 0) rows_ = data.axis(plan.y);
   if (plane_.size() == 0) {
@@ -92,8 +116,8 @@ Samples::Samples(const Tensor& data, const ViewPlan& plan, const Progress& progr
     rows_ = rows_.sliced(0, 0, 1);
     return;
   }
-  putInOrder(1, columns_, progress);
-  if (plan.image) putInOrder(0, rows_, progress);
+  if (plan.kind == ViewKind::line || plan.kind == ViewKind::image) putInOrder(1, columns_, progress);
+  if (plan.kind == ViewKind::image) putInOrder(0, rows_, progress);
 }
 
 void Samples::putInOrder(int axis, Axis& coordinates, const Progress& progress) {
@@ -125,20 +149,79 @@ void Samples::putInOrder(int axis, Axis& coordinates, const Progress& progress) 
   }
 }
 
-void Samples::read(std::int64_t firstRow, std::int64_t rowCount, std::int64_t firstColumn,
-                   std::int64_t columnCount, std::vector<double>& out) const {
+std::string labelOf(const Axis& axis, std::int64_t index) {
+  if (axis.labels) return (*axis.labels)[index];
+  return (axis.name.empty() ? "" : axis.name + " ") + quantityText(axis.coordinate(index), axis.unit);
+}
+
+void Samples::read(Span rows, Span columns, std::vector<double>& out) const {
+  out.resize(rows.size() * columns.size());
+  if (out.empty()) return;
   const bool complex = isComplex(plane_.type());
-  const Array block = packedCopy(plane_.sliced(0, firstRow, rowCount).sliced(1, firstColumn, columnCount),
-                                 complex ? DType::complex128 : DType::float64);
-  out.resize(block.size());
-  const auto* parts = block.data<double>();
-  for (std::size_t index = 0; index < out.size(); ++index) {
-    double value =
-        partOf(complex ? std::complex(parts[2 * index], parts[2 * index + 1]) : parts[index], part_);
-    if (scale_ == Scale::decibels) value = decibelsPerDecade_ * std::log10(std::abs(value));
-    const bool drawable = std::isfinite(value) && (scale_ != Scale::log || value > 0);
-    out[index] = drawable ? value : std::numeric_limits<double>::quiet_NaN();
+  if (plane_.type() == DType::float32 && !plane_.isInFile()) {
+    convert<float>(plane_, rows, columns, out.data());
+  } else if (plane_.type() == DType::float64 && !plane_.isInFile()) {
+    convert<double>(plane_, rows, columns, out.data());
+  } else {
+    const Array block =
+        packedCopy(plane_.sliced(0, rows.first, rows.size()).sliced(1, columns.first, columns.size()),
+                   complex ? DType::complex128 : DType::float64);
+    if (complex) takePart(block.data<double>(), part_, out);
+    if (!complex) std::copy_n(block.data<double>(), out.size(), out.begin());
   }
+
+  if (!complex && part_ != Part::real) {
+    for (double& value : out) {
+      value = part_ == Part::magnitude ? std::abs(value)
+                                       : (part_ == Part::phase ? std::atan2(0, value) : 0 * value);
+    }
+  }
+  if (decibelsPerDecade_ > 0)
+    std::ranges::transform(out, out.begin(), [](double value) { return std::abs(value); });
+  const double floor = decibelsPerDecade_ > 0 || values_.logarithmic ? 0 : -HUGE_VAL;
+  // Not `&&`, whose branch would keep the loop from being vectorised.
+  for (double& value : out) value = ((value > floor) & (value < HUGE_VAL)) != 0 ? value : gap;
+}
+
+double Samples::valueAt(std::int64_t row, std::int64_t column) const {
+  std::vector<double> one;
+  read({row, row + 1}, {column, column + 1}, one);
+  return scaled(one[0]);
+}
+
+Samples Samples::thinned(std::int64_t most, const Progress& progress) const {
+  Samples few = *this;
+  for (const auto& [axis, coordinates] : {std::pair(0, &few.rows_), {1, &few.columns_}}) {
+    const std::int64_t step = std::max<std::int64_t>(divideRoundingUp(coordinates->size, most), 1);
+    const std::int64_t count = divideRoundingUp(coordinates->size, step);
+    few.plane_ = few.plane_.sliced(axis, 0, count, step);
+    *coordinates = coordinates->sliced(0, count, step);
+  }
+  few.plane_ = onHost(few.plane_, progress);
+  return few;
+}
+
+double Samples::forEachBlock(bool sampled, const Progress& progress,
+                             const std::function<void(Span, Span)>& visit) const {
+  constexpr std::int64_t sampledBlocks = 64;
+  if (count() == 0) return 1;
+  // A few rows are likely to be interleaved channels, which are cheaper to read together.
+  const std::int64_t perBlock = sampled ? 1 << 13 : 1 << 16;
+  const std::int64_t width = std::min(columns_.size, perBlock / std::min<std::int64_t>(rows_.size, 8));
+  const std::int64_t height = std::min(rows_.size, perBlock / width);
+  const std::int64_t across = divideRoundingUp(columns_.size, width);
+  const std::int64_t all = across * divideRoundingUp(rows_.size, height);
+  const std::int64_t taken = sampled ? std::min(all, sampledBlocks) : all;
+  std::atomic<std::int64_t> covered = 0;
+  parallelFor(taken, [&](std::int64_t index) {
+    const std::int64_t block = sampled ? index * all / taken : index;
+    const Span rows{block / across * height, std::min((block / across + 1) * height, rows_.size)};
+    const Span columns{block % across * width, std::min((block % across + 1) * width, columns_.size)};
+    visit(rows, columns);
+    progress.report(static_cast<double>(covered += rows.size() * columns.size()) /
+                    static_cast<double>(count()));
+  });
+  return static_cast<double>(covered) / static_cast<double>(count());
 }
 
 }  // namespace td

@@ -2,16 +2,20 @@
 
 #include <cmath>
 #include <limits>
+#include <span>
 
 #include "ui/plots/frame.h"
 
 namespace td {
+
+inline constexpr double gap = std::numeric_limits<double>::quiet_NaN();
 
 /// The lowest and highest of some values. NaN counts as absent.
 struct Extremes {
   double low = std::numeric_limits<double>::infinity();
   double high = -std::numeric_limits<double>::infinity();
 
+  static Extremes of(std::span<const double> values);
   bool empty() const { return low > high; }
   void add(double value) { add(Extremes{value, value}); }
   void add(const Extremes& other) {
@@ -22,10 +26,21 @@ struct Extremes {
   Range range(bool logarithmic, double margin) const;
 };
 
-/// The point `fraction` of the way along a range, as it appears on the screen.
-double along(const Range& range, double fraction, bool logarithmic);
+struct Span {
+  std::int64_t first;
+  std::int64_t end;
 
-/// The plane of a tensor that a view shows, with rising coordinates and the values as they are drawn.
+  std::int64_t size() const { return end - first; }
+  bool operator==(const Span&) const = default;
+};
+
+/// The rows × columns of a tensor that a view shows, wherever they are stored.
+Array planeOf(const Tensor& data, const ViewPlan& plan);
+
+/// An element's label, or else the name of its axis with its coordinate.
+std::string labelOf(const Axis& axis, std::int64_t index);
+
+/// That plane with rising coordinates, and with the part of its values that is drawn.
 class Samples {
  public:
   Samples(const Tensor& data, const ViewPlan& plan, const Progress& progress);
@@ -33,11 +48,30 @@ class Samples {
   const Axis& columns() const { return columns_; }
   /// The upright axis of an image, or one entry for each line.
   const Axis& rows() const { return rows_; }
+  std::int64_t count() const { return plane_.size(); }
   const Ruler& values() const { return values_; }
+  bool isInDecibels() const { return decibelsPerDecade_ > 0; }
+  std::string labelOfRow(std::int64_t row) const { return labelOf(rows_, row); }
 
   /// Fills `out` row by row. What cannot be drawn on the scale is NaN.
-  void read(std::int64_t firstRow, std::int64_t rowCount, std::int64_t firstColumn, std::int64_t columnCount,
-            std::vector<double>& out) const;
+  void read(Span rows, Span columns, std::vector<double>& out) const;
+  /// What `read` gave, in the unit of `values`. Decibels are left until now, when most samples have been
+  /// reduced away; the order of values is the same before and after.
+  double scaled(double value) const {
+    return decibelsPerDecade_ > 0 ? decibelsPerDecade_ * std::log10(value) : value;
+  }
+  Extremes scaled(const Extremes& ends) const {
+    return ends.empty() ? ends : Extremes{scaled(ends.low), scaled(ends.high)};
+  }
+  double valueAt(std::int64_t row, std::int64_t column) const;
+
+  /// Evenly spread rows and columns, at most `most` of each.
+  Samples thinned(std::int64_t most, const Progress& progress) const;
+
+  /// Calls `visit` from several threads with blocks that cover the plane, or with a spread sample of them.
+  /// Returns the share of the plane that it covered.
+  double forEachBlock(bool sampled, const Progress& progress,
+                      const std::function<void(Span, Span)>& visit) const;
 
  private:
   void putInOrder(int axis, Axis& coordinates, const Progress& progress);
@@ -47,8 +81,7 @@ class Samples {
   Axis columns_{.size = 1};
   Ruler values_;
   Part part_;
-  Scale scale_;
-  double decibelsPerDecade_;
+  double decibelsPerDecade_ = 0;
 };
 
 Ruler rulerFor(const Axis& axis, Scale scale);

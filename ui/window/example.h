@@ -4,9 +4,20 @@
 
 namespace td {
 
+struct Example {
+  const char* name;
+  const char* icon;
+  const char* summary;
+  /// Writes generated data to a folder, opens it, and adds a short analysis.
+  std::function<void(Workspace&, const std::filesystem::path& folder, const Progress&)> add;
+};
+
+/// Vibration, fluorescence and imaging.
+const std::vector<Example>& examples();
+
 /// Writes a generated recording of a bearing with an outer-race fault to `folder`, opens it, and plots it
 /// with its spectrum. Returns the two views.
-std::pair<ViewId, ViewId> addExample(Workspace& workspace, const std::filesystem::path& folder,
-                                     const Progress& progress);
+std::pair<ViewId, ViewId> addVibrationExample(Workspace& workspace, const std::filesystem::path& folder,
+                                              const Progress& progress);
 
 }  // namespace td

@@ -1,124 +1,181 @@
 #include "ui/window/file_actions.h"
 
-#include <QFileDialog>
-#include <QSettings>
+#include <QApplication>
+#include <QClipboard>
+#include <QCollator>
+#include <QDir>
+#include <QMimeData>
 #include <QStandardPaths>
+#include <QTemporaryFile>
 
 #include "engine/base/text.h"
 #include "engine/io/atomic_write.h"
-#include "engine/io/file_format.h"
+#include "engine/io/input_file.h"
+#include "engine/workspace/archive.h"
 #include "ui/common/widgets.h"
-#include "ui/window/example.h"
+#include "ui/window/file_dialogs.h"
+#include "ui/window/import_dialog.h"
+#include "ui/window/workspace_file.h"
 
 namespace td {
 namespace {
 
-QString patternsOf(const FileFormat& format) {
-  return qString("*" + join(format.extensions, " *"));
+/// A reader that cannot decide names the option that would settle it.
+bool leavesChoice(const QString& path, const QString& error) {
+  const QString reason = QString(error).remove(path);
+  bool named = false;
+  Session::quietly([&] {
+    named = std::ranges::any_of(openParameters(path.toStdString()), [&](const Parameter& option) {
+      return reason.contains(qString(option.name + "=")) ||
+             reason.contains(qString(": " + option.name + ": "));
+    });
+  });
+  return named;
 }
 
-QFileDialog* showDialog(QWidget* window, const QString& title, const QStringList& filters,
-                        QFileDialog::FileMode mode) {
-  const QStringList recent = FileActions::recentFiles();
-  auto* dialog = new QFileDialog(window, title, recent.isEmpty() ? QString() : QFileInfo(recent[0]).path());
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setNameFilters(filters);
-  dialog->setFileMode(mode);
-  dialog->setAcceptMode(mode == QFileDialog::AnyFile ? QFileDialog::AcceptSave : QFileDialog::AcceptOpen);
-  QTimer::singleShot(0, dialog,
-                     qOverload<>(&QFileDialog::open));  // Once the caller has finished setting it up.
-  return dialog;
-}
-
-void remember(const QString& path) {
-  QStringList recent = FileActions::recentFiles();
-  recent.prepend(QFileInfo(path).absoluteFilePath());
-  recent.removeDuplicates();
-  QSettings().setValue("recentFiles", recent.mid(0, 10));
+Step pastedStep(const Workspace& workspace, const Step& read) {
+  Step step{.name = "pasted", .data = read.data, .dataWarnings = read.dataWarnings};
+  const Steps others = workspace.document().steps;
+  for (int number = 2;
+       std::ranges::any_of(others, [&](const auto& other) { return other.second->name == step.name; });
+       ++number)
+    step.name = fmt::format("pasted{}", number);
+  return step;
 }
 
 }  // namespace
 
-FileActions::FileActions(Session& session, QWidget* window)
-    : QObject(window), session_(session), window_(window) {}
-
-QStringList FileActions::recentFiles() {
-  return QSettings().value("recentFiles").toStringList();
-}
+FileActions::FileActions(Session& session, WorkspaceFile& workspaceFile, QWidget* window)
+    : QObject(window), session_(session), workspaceFile_(workspaceFile), window_(window) {}
 
 void FileActions::chooseFiles() {
-  QStringList all;
-  QStringList filters;
-  for (const FileFormat* format : formats().all()) {
-    all.append(patternsOf(*format));
-    filters.append(qString(format->name) + " (" + all.back() + ")");
-  }
-  filters.prepend("All data (" + all.join(' ') + ")");
-  connect(showDialog(window_, "Open", filters, QFileDialog::ExistingFiles), &QFileDialog::filesSelected, this,
-          [this](const QStringList& paths) { open(paths); });
+  askToOpen(window_, "Open", filtersForOpening(true), true,
+            [this](const QStringList& paths) { openTogether(paths); });
 }
 
-void FileActions::selectNewest() {
-  const Steps& steps = session_.document().steps;
-  if (!steps.empty()) session_.select(session_.mainOutput(steps.rbegin()->first));
+void FileActions::chooseImport() {
+  askToOpen(window_, "Import", filtersForOpening(false), true,
+            [this](const QStringList& paths) { import(paths, {}, {}); });
+}
+
+void FileActions::openTogether(const QStringList& paths) {
+  bool alike = false;
+  Session::quietly([&] {
+    alike = paths.size() > 1 && std::ranges::all_of(paths, [&](const QString& path) {
+              return &formatFor(path.toStdString()) == &formatFor(paths[0].toStdString());
+            });
+  });
+  if (!alike) return open(paths);
+  QStringList ordered = paths;
+  QCollator byNumber(QLocale(QLocale::English));  // So that run 10 comes after run 9.
+  byNumber.setNumericMode(true);
+  std::sort(ordered.begin(), ordered.end(), byNumber);
+  import(ordered, {}, {});
 }
 
 void FileActions::open(const QStringList& paths, const std::function<void()>& then) {
   if (paths.isEmpty()) return then ? then() : void();
-  const auto read = [path = paths[0].toStdString()](Workspace& workspace, const Progress& progress) {
-    Step step = fileStep({{"path", path}}, progress);
-    progress.check();
-    workspace.addAndPlot(std::move(step));
-  };
-  session_.inBackground("Open " + QFileInfo(paths[0]).fileName(), read,
-                        [this, paths, then](const QString& error) {
-                          if (error.isEmpty()) {
-                            remember(paths[0]);
-                            selectNewest();
-                          } else {
-                            Q_EMIT session_.failed(error);
-                          }
-                          open(paths.mid(1), then);
-                        });
+  // A workspace goes first, since it would take the place of what came before it.
+  const auto workspace = std::ranges::find_if(
+      paths, [](const QString& path) { return path.endsWith(workspaceExtension, Qt::CaseInsensitive); });
+  QStringList rest = paths;
+  const QString next = rest.takeAt(workspace == paths.end() ? 0 : workspace - paths.begin());
+  const auto goOn = [this, rest, then] { open(rest, then); };
+  workspace == paths.end() ? read(next, {}, goOn) : workspaceFile_.open(next, goOn);
 }
 
-void FileActions::openExample() {
+void FileActions::read(const QString& path, const Pasted& pasted, const std::function<void()>& then) {
+  add({{{"path", path.toStdString()}}}, pasted, [this, path, pasted, then](const QString& error) {
+    if (leavesChoice(path, error)) return import({path}, pasted, then);
+    if (!error.isEmpty())
+      Q_EMIT session_.failed(pasted ? QString(error).replace(path, "The clipboard") : error);
+    if (then) then();
+  });
+}
+
+void FileActions::import(const QStringList& paths, const Pasted& pasted, const std::function<void()>& then) {
+  const QString title =
+      pasted ? "from the clipboard"
+             : (paths.size() > 1 ? qString(counted(paths.size(), "file")) : QFileInfo(paths[0]).fileName());
+  session_.edit([&](Workspace&) {
+    formatFor(paths[0].toStdString());
+    auto* dialog = new ImportDialog(paths, title, window_);
+    connect(dialog, &QDialog::finished, this, [this, dialog, pasted, then](int result) {
+      add(result == QDialog::Accepted ? dialog->chosen() : std::vector<Arguments>(), pasted,
+          [this, then](const QString& error) {
+            if (!error.isEmpty()) Q_EMIT session_.failed(error);
+            if (then) then();
+          });
+    });
+    dialog->open();
+  });
+}
+
+void FileActions::add(std::vector<Arguments> steps, const Pasted& pasted,
+                      const std::function<void(const QString&)>& then) {
+  if (steps.empty()) return then({});
+  const Arguments arguments = steps.front();
+  steps.erase(steps.begin());
+  const Value& path = arguments.at("path");
+  const QString file = path.is<Value::List>() ? QString() : qString(path.text());
+  const auto work = [arguments, pasted](Workspace& workspace, const Progress& progress) {
+    Step step = fileStep(arguments, progress);
+    progress.check();
+    workspace.addAndPlot(pasted ? pastedStep(workspace, step) : std::move(step));
+  };
+  const QString title =
+      pasted ? "Paste" : (file.isEmpty() ? "Stack files" : "Open " + QFileInfo(file).fileName());
+  session_.inBackground(title, work, [this, steps, pasted, file, then](const QString& error) {
+    if (error.isEmpty() && !pasted && !file.isEmpty()) rememberFile(file);
+    if (error.isEmpty()) session_.selectNewest();
+    if (steps.empty()) return then(error);
+    if (!error.isEmpty()) Q_EMIT session_.failed(error);
+    add(steps, pasted, then);
+  });
+}
+
+void FileActions::paste() {
+  const QMimeData* held = QApplication::clipboard()->mimeData();
+  if (const QStringList files = localFilesIn(*held); !files.isEmpty()) return openTogether(files);
+  const QByteArray text = held->text().toUtf8();
+  if (text.trimmed().isEmpty())
+    return Q_EMIT session_.failed("The clipboard holds no text. Copy a table first.");
+  const auto file = std::make_shared<QTemporaryFile>(QDir::tempPath() + "/tensordesk-XXXXXX.txt");
+  if (!file->open() || file->write(text) != text.size() || !file->flush())
+    return Q_EMIT session_.failed("Cannot write in " + QDir::tempPath() + ": " + file->errorString());
+  read(file->fileName(), file, {});
+}
+
+void FileActions::openExample(const Example& example) {
   const std::string folder = QStandardPaths::writableLocation(QStandardPaths::CacheLocation).toStdString();
   session_.inBackground(
       "Generate the example",
-      [folder](Workspace& workspace, const Progress& progress) { addExample(workspace, folder, progress); },
-      [this](const QString& error) {
+      [folder, &example](Workspace& workspace, const Progress& progress) {
+        example.add(workspace, folder, progress);
+      },
+      [this, alone = session_.document().steps.empty()](const QString& error) {
         if (!error.isEmpty()) return Q_EMIT session_.failed(error);
-        selectNewest();
-        if (const Steps& steps = session_.document().steps; !steps.empty()) exported_.insert(*steps.rbegin());
+        session_.selectNewest();
+        if (alone) workspaceFile_.markDispensable();
       });
 }
 
 void FileActions::chooseAndSave(const QString& title, const QString& suggestedName,
-                                const QStringList& filters, const Writer& write,
-                                const std::function<void()>& then) {
-  QFileDialog* dialog = showDialog(window_, title, filters, QFileDialog::AnyFile);
-  const auto useSuffixOf = [dialog](const QString& filter) {
-    dialog->setDefaultSuffix(filter.section("*.", 1, 1).remove(' ').remove(')'));
-  };
-  useSuffixOf(filters[0]);
-  dialog->selectFile(QString(suggestedName).replace('/', '_').replace('.', '_'));
-  connect(dialog, &QFileDialog::filterSelected, dialog, useSuffixOf);
-  connect(dialog, &QFileDialog::fileSelected, this, [this, write, then](const QString& path) {
+                                const QStringList& filters, const Writer& write) {
+  askToSave(window_, title, suggestedName, filters, [this, write](const QString& path) {
     const auto warnings = std::make_shared<std::vector<std::string>>();
     const auto work = [write, warnings, file = path.toStdString()](Workspace& workspace,
                                                                    const Progress& progress) {
       write(workspace, file, progress);
       *warnings = progress.warnings();
     };
-    session_.inBackground("Save " + QFileInfo(path).fileName(), work,
-                          [this, path, warnings, then](const QString& error) {
-                            if (!error.isEmpty()) return Q_EMIT session_.failed(error);
-                            Q_EMIT session_.remarked("Saved " + path);
-                            if (then) then();
-                            if (!warnings->empty())
-                              Q_EMIT session_.failed("Saved, but " + qString(join(*warnings, "; ")));
-                          });
+    session_.inBackground(
+        "Save " + QFileInfo(path).fileName(), work, [this, path, warnings](const QString& error) {
+          if (!error.isEmpty()) return Q_EMIT session_.failed(error);
+          Q_EMIT session_.remarked("Saved " + path);
+          if (!warnings->empty())
+            Q_EMIT session_.noticed({"saved", "Saved, but " + qString(join(*warnings, "; "))});
+        });
   });
 }
 
@@ -138,7 +195,7 @@ void FileActions::exportData(Output output) {
     // The format that holds any tensor comes first.
     if (format->write)
       filters.insert(format->extensions[0] == ".npy" ? 0 : filters.size(),
-                     qString(format->name) + " (" + patternsOf(*format) + ")");
+                     qString(format->name + " (*" + join(format->extensions, " *") + ")"));
   }
   chooseAndSave("Export data", qString(session_.document().steps.at(output.step)->nameOfOutput(output.index)),
                 filters, [output](Workspace& workspace, const std::string& path, const Progress& progress) {
@@ -149,29 +206,31 @@ void FileActions::exportData(Output output) {
                 });
 }
 
-bool FileActions::isExported() const {
-  return std::ranges::all_of(session_.document().steps, [&](const auto& entry) {
-    return entry.second->isFile() ||
-           (exported_.contains(entry.first) && exported_.at(entry.first) == entry.second);
-  });
+void FileActions::readScript(const std::function<void(const QString&)>& take) {
+  askToOpen(window_, "Open a script", {"Python script (*.py)"}, false,
+            [this, take](const QStringList& paths) {
+              session_.edit([&](Workspace&) {
+                constexpr std::int64_t largest = 4 << 20;
+                const InputFile file(paths[0].toStdString());
+                if (file.size() > largest)
+                  throw FileError("that script is too long to edit here; File → Run script runs it");
+                take(qString(file.read(0, file.size())));
+              });
+            });
 }
 
-void FileActions::exportScript(const std::function<void()>& then) {
-  const auto done = [this, then, steps = session_.document().steps] {
-    exported_ = steps;
-    if (then) then();
-  };
-  chooseAndSave(
-      "Export script", "analysis", {"Python script (*.py)"},
-      [](Workspace& workspace, const std::string& path, const Progress&) {
-        writeTextAtomically(path, workspace.script());
-      },
-      done);
+void FileActions::saveScript(const QString& text) {
+  chooseAndSave("Save the script", "script", {"Python script (*.py)"},
+                [source = text.toStdString()](Workspace&, const std::string& path, const Progress&) {
+                  writeTextAtomically(path, source);
+                });
 }
 
-void FileActions::chooseScript(const std::function<void(const QString&)>& run) {
-  connect(showDialog(window_, "Run script", {"Python script (*.py)"}, QFileDialog::ExistingFile),
-          &QFileDialog::fileSelected, this, run);
+void FileActions::exportScript() {
+  chooseAndSave("Export script", "analysis", {"Python script (*.py)"},
+                [](Workspace& workspace, const std::string& path, const Progress&) {
+                  writeTextAtomically(path, workspace.script());
+                });
 }
 
 }  // namespace td

@@ -1,38 +1,53 @@
 #pragma once
 
 #include "ui/common/session.h"
+#include "ui/window/example.h"
+
+class QTemporaryFile;
 
 namespace td {
 
-/// Opening and saving. Dialogs do not block, and files are read and written by jobs.
+class WorkspaceFile;
+
+/// Opening data and exporting results. Files are read and written by jobs.
 class FileActions : public QObject {
   Q_OBJECT
 
  public:
-  FileActions(Session& session, QWidget* window);
+  FileActions(Session& session, WorkspaceFile& workspaceFile, QWidget* window);
 
   void chooseFiles();
-  /// Opens and plots each in turn, and then calls `then`. A bad file is reported, and stops no other.
+  /// The same, always through the import dialog.
+  void chooseImport();
+  /// Offers to stack several files of one format, and otherwise opens each.
+  void openTogether(const QStringList& paths);
+  /// Opens and plots each in turn, and then calls `then`. The import dialog appears for a file that leaves a
+  /// choice. A bad file is reported, and stops no other.
   void open(const QStringList& paths, const std::function<void()>& then = {});
-  void openExample();
-  static QStringList recentFiles();
+  void paste();
+  void openExample(const Example& example);
 
   void savePlot(ViewId id);
   void exportData(Output output);
-  void exportScript(const std::function<void()>& then = {});
-  /// Whether quitting would lose nothing: each step is a file or the example, or was exported as it stands.
-  bool isExported() const;
-  void chooseScript(const std::function<void(const QString&)>& run);
+  void exportScript();
+  void readScript(const std::function<void(const QString&)>& take);
+  void saveScript(const QString& text);
 
  private:
+  /// Set for pasted text, which has no file that a step could link to.
+  using Pasted = std::shared_ptr<QTemporaryFile>;
   using Writer = std::function<void(Workspace&, const std::string& path, const Progress&)>;
+
+  void read(const QString& path, const Pasted& pasted, const std::function<void()>& then);
+  void import(const QStringList& paths, const Pasted& pasted, const std::function<void()>& then);
+  void add(std::vector<Arguments> steps, const Pasted& pasted,
+           const std::function<void(const QString&)>& then);
   void chooseAndSave(const QString& title, const QString& suggestedName, const QStringList& filters,
-                     const Writer& write, const std::function<void()>& then = {});
-  void selectNewest();
+                     const Writer& write);
 
   Session& session_;
+  WorkspaceFile& workspaceFile_;
   QWidget* window_;
-  Steps exported_;
 };
 
 }  // namespace td

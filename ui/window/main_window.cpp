@@ -7,10 +7,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QMenuBar>
-#include <QMessageBox>
-#include <QMimeData>
 #include <QPlainTextEdit>
-#include <QPushButton>
 #include <QScreen>
 #include <QSettings>
 #include <QStackedWidget>
@@ -20,59 +17,48 @@
 
 #include "engine/base/memory.h"
 #include "engine/base/text.h"
+#include "engine/device/device.h"
 #include "engine/device/plan_cache.h"
 #include "engine/jobs/job_queue.h"
+#include "engine/workspace/default_views.h"
+#include "ui/common/device_box.h"
+#include "ui/common/dragged_output.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/console/console.h"
+#include "ui/console/script_editor.h"
 #include "ui/panels/jobs_panel.h"
 #include "ui/panels/step_form.h"
+#include "ui/panels/view_form.h"
 #include "ui/panels/workspace_tree.h"
 #include "ui/plots/figure_writer.h"
 #include "ui/plots/plot_grid.h"
+#include "ui/window/banner.h"
+#include "ui/window/dialogs.h"
 #include "ui/window/file_actions.h"
+#include "ui/window/file_dialogs.h"
+#include "ui/window/operation_actions.h"
+#include "ui/window/source_watcher.h"
 #include "ui/window/welcome_page.h"
+#include "ui/window/workspace_file.h"
 
 namespace td {
-namespace {
-
-/// Shows errors above the plots until they are dismissed, without stopping the user.
-QWidget* makeBanner(Session& session) {
-  auto* banner = new QFrame;
-  banner->setObjectName("banner");
-  QLabel* message = wrappedLabel("error");
-  auto* layout = new QHBoxLayout(banner);
-  layout->setContentsMargins(10, 4, 4, 4);
-  layout->addWidget(message, 1);
-  layout->addWidget(iconButton("close", "Dismiss", [banner] { banner->hide(); }), 0, Qt::AlignTop);
-  banner->hide();
-  QObject::connect(&session, &Session::failed, banner, [banner, message](const QString& text) {
-    QStringList shown = banner->isHidden() ? QStringList() : message->text().split('\n');
-    shown.removeAll(text);
-    shown.append(text);
-    message->setText(shown.mid(std::max<qsizetype>(shown.size() - 3, 0)).join('\n'));
-    banner->show();
-  });
-  return banner;
-}
-
-}  // namespace
 
 void prepareApplication() {
   QApplication::setOrganizationName("tensordesk");
   QApplication::setApplicationName("tensordesk");
   QApplication::setWindowIcon(QIcon(icon("tensordesk").pixmap(256)));
-  applyTheme(QSettings().value("darkTheme").toBool() ? darkTheme() : lightTheme());
+  applySettings();
   setFigureWriter(writeFigure);
 }
 
 MainWindow::MainWindow(std::shared_ptr<Workspace> workspace, Interpreter& interpreter)
     : session_(new Session(std::move(workspace), this)),
-      files_(new FileActions(*session_, this)),
+      workspaceFile_(new WorkspaceFile(*session_, this)),
+      files_(new FileActions(*session_, *workspaceFile_, this)),
       plots_(new PlotGrid(*session_)),
       tree_(new WorkspaceTree(*session_)),
       console_(new Console(*session_, interpreter)) {
-  setWindowTitle("Tensordesk");
   setAcceptDrops(true);
   resize(QSize(1360, 800)
              .boundedTo(screen()->availableSize() - QSize(0, 40))
@@ -91,6 +77,9 @@ MainWindow::MainWindow(std::shared_ptr<Workspace> workspace, Interpreter& interp
   addOperations(tools);
   addViewMenu();
   addHelpMenu();
+  connectWorkspaceFile();
+  followSettings();
+  new SourceWatcher(*session_, this);
 
   defaultLayout_ = saveState();
   restoreGeometry(QSettings().value("geometry").toByteArray());
@@ -114,7 +103,7 @@ void MainWindow::addCentre() {
   auto* layout = new QVBoxLayout(centralWidget());
   layout->setContentsMargins(0, 5, 0, 0);
   layout->setSpacing(5);
-  layout->addWidget(makeBanner(*session_));
+  layout->addWidget(new Banner(*session_));
   layout->addWidget(pages, 1);
 }
 
@@ -133,14 +122,24 @@ void MainWindow::addDocks() {
   QDockWidget* form = dock("Parameters", new StepForm(*session_), Qt::RightDockWidgetArea);
   QDockWidget* console = dock("Console", console_, Qt::BottomDockWidgetArea);
   QDockWidget* jobs = dock("Jobs", new JobsPanel(*session_), Qt::BottomDockWidgetArea);
-  docks_ = {steps, form, console, jobs};
+  QDockWidget* plot = dock("Plot", new ViewForm(*session_), Qt::RightDockWidgetArea);
+  auto* editor = new ScriptEditor(*console_);
+  connect(editor, &ScriptEditor::openRequested, this,
+          [this, editor] { files_->readScript([editor](const QString& text) { editor->setText(text); }); });
+  connect(editor, &ScriptEditor::saveRequested, this, [this, editor] { files_->saveScript(editor->text()); });
+  QDockWidget* script = dock("Script", editor, Qt::BottomDockWidgetArea);
+  docks_ = {steps, form, console, jobs, plot, script};
+  tabifyDockWidget(form, plot);
   tabifyDockWidget(console, jobs);
+  tabifyDockWidget(jobs, script);
+  form->raise();
   console->raise();
+  connect(session_, &Session::viewSettingsRequested, plot, [plot] { bringUp(plot); });
+  connect(console_, &Console::started, console, &QWidget::raise);
   resizeDocks({steps, form}, {250, 280}, Qt::Horizontal);
   resizeDocks({console}, {120}, Qt::Vertical);
 
   // A tab is title enough, until the user asks to move panels about.
-
   for (QDockWidget* each : docks_) {
     connect(session_, &Session::ticked, each, [this, each] {
       if (QApplication::mouseButtons() != Qt::NoButton) return;  // Not under a drag.
@@ -181,30 +180,57 @@ void MainWindow::open(const QStringList& paths, const QString& script) {
 }
 
 void MainWindow::openExample() {
-  files_->openExample();
+  files_->openExample(examples()[0]);
 }
 
-void MainWindow::askBeforeLeaving() {
-  auto* box = new QMessageBox(QMessageBox::NoIcon, "Quit",
-                              "This analysis has not been exported. A script can rebuild it later.",
-                              QMessageBox::Cancel, this);
-  box->setAttribute(Qt::WA_DeleteOnClose);
-  const auto leave = [this] {
-    leaving_ = true;
-    QTimer::singleShot(0, this, &QWidget::close);
+void MainWindow::bringUp(QDockWidget* dock) {
+  dock->show();
+  dock->raise();
+  dock->widget()->setFocus();
+}
+
+void MainWindow::connectWorkspaceFile() {
+  connect(workspaceFile_, &WorkspaceFile::layoutWanted, this, [this] {
+    session_->workspace().setLayout(
+        {{"docks", saveState().toBase64().toStdString()}, {"tab", plots_->tab()}});
+  });
+  connect(workspaceFile_, &WorkspaceFile::replaced, this, [this] {
+    const Value::Map layout = session_->workspace().layout();
+    if (const Value& docks = lookUp(layout, "docks"); docks.is<std::string>())
+      restoreState(QByteArray::fromBase64(QByteArray::fromStdString(docks.text())));
+    if (const Value& tab = lookUp(layout, "tab"); tab.is<std::string>()) plots_->showTab(tab.text());
+  });
+}
+
+/// A device that is not the CPU takes a while to open, and may be gone since it was chosen.
+void MainWindow::followSettings() {
+  const std::string name = defaultDevice();
+  const auto use = [this](const std::string& device) {
+    device_->present(device);
+    operations_->setDevice(device);
   };
-  connect(box->addButton("Quit anyway", QMessageBox::DestructiveRole), &QPushButton::clicked, this, leave);
-  QPushButton* save = box->addButton("Export script…", QMessageBox::AcceptRole);
-  connect(save, &QPushButton::clicked, this, [this, leave] { files_->exportScript(leave); });
-  box->setDefaultButton(save);
-  box->open();
+  openingDevice_.stop();
+  if (name == hostDevice) return use(name);
+  openingDevice_.start(
+      "Open " + name,
+      [use, name](const Progress&) {
+        backendNamed(name);
+        return [use, name] { use(name); };
+      },
+      [this](const QString& error) { Q_EMIT session_->remarked("New steps run on the cpu: " + error); });
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-  if (!leaving_ && !files_->isExported()) {
+  plots_->commitGestures();
+  session_->refresh();
+  if (!leaving_ && workspaceFile_->hasUnsavedWork()) {
     event->ignore();
-    return askBeforeLeaving();
+    return workspaceFile_->confirmLeaving([this] {
+      leaving_ = true;
+      close();
+    });
   }
+  workspaceFile_->close();
   QSettings settings;
   settings.setValue("geometry", saveGeometry());
   settings.setValue("layout", saveState());
@@ -212,15 +238,17 @@ void MainWindow::closeEvent(QCloseEvent* event) {
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
-  if (std::ranges::any_of(event->mimeData()->urls(), &QUrl::isLocalFile)) event->acceptProposedAction();
+  if (draggedOutput(*event->mimeData()) || !localFilesIn(*event->mimeData()).isEmpty())
+    event->acceptProposedAction();
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-  QStringList paths;
-  for (const QUrl& url : event->mimeData()->urls()) {
-    if (url.isLocalFile()) paths.append(url.toLocalFile());
-  }
-  open(paths);
+  const std::optional<Output> output = draggedOutput(*event->mimeData());
+  if (!output) return files_->openTogether(localFilesIn(*event->mimeData()));
+  // A step that is let go where it was picked up was not meant to be plotted.
+  if (centralWidget()->geometry().contains(event->position().toPoint()))
+    session_->edit(
+        [&](Workspace& workspace) { workspace.plot(defaultView(workspace, *output), Origin::window); });
 }
 
 /// A text field claims Undo and Redo even with no typing to take back. Then they belong to the workspace.

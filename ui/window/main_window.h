@@ -2,21 +2,26 @@
 
 #include <QMainWindow>
 
+#include "ui/common/errand.h"
 #include "ui/common/session.h"
 #include "ui/console/interpreter.h"
 
 class QDockWidget;
+class QMenu;
 class QToolBar;
 
 namespace td {
 
 class Console;
+class DeviceBox;
 class FileActions;
 class OperationActions;
 class PlotGrid;
+class WorkspaceFile;
 class WorkspaceTree;
 
-/// Sets the application's name, icon and theme, and how figures are written. Call it once, before any window.
+/// Sets the application's name, icon and settings, and how figures are written. Call it once, before any
+/// window.
 void prepareApplication();
 
 class MainWindow : public QMainWindow {
@@ -40,20 +45,27 @@ class MainWindow : public QMainWindow {
   void addCentre();
   void addDocks();
   void addStatusBar();
-  void askBeforeLeaving();
+  void connectWorkspaceFile();
+  void followSettings();
+  static void bringUp(QDockWidget* dock);
 
   // In menus.cpp.
   void addFileMenu(QToolBar* tools);
   void addEditMenu(QToolBar* tools);
+  void addStepEntries(QMenu* menu);
   void addOperations(QToolBar* tools);
   void addViewMenu();
   void addHelpMenu();
 
   Session* session_;
+  WorkspaceFile* workspaceFile_;
   FileActions* files_;
   PlotGrid* plots_;
   WorkspaceTree* tree_;
   Console* console_;
+  OperationActions* operations_ = nullptr;
+  DeviceBox* device_ = nullptr;
+  Errand openingDevice_;
   QList<QDockWidget*> docks_;
   QByteArray defaultLayout_;
   bool arranging_ = false;

@@ -1,4 +1,3 @@
-#include <QComboBox>
 #include <QDockWidget>
 #include <QLabel>
 #include <QLineEdit>
@@ -7,16 +6,21 @@
 #include <QSettings>
 #include <QToolBar>
 
-#include "engine/device/device.h"
 #include "engine/runtime/runtime.h"
+#include "engine/workspace/default_views.h"
+#include "ui/common/device_box.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/console/console.h"
 #include "ui/panels/workspace_tree.h"
 #include "ui/plots/plot_grid.h"
+#include "ui/window/command_palette.h"
+#include "ui/window/dialogs.h"
 #include "ui/window/file_actions.h"
+#include "ui/window/file_dialogs.h"
 #include "ui/window/main_window.h"
 #include "ui/window/operation_actions.h"
+#include "ui/window/workspace_file.h"
 
 namespace td {
 namespace {
@@ -53,32 +57,51 @@ void showMessage(QWidget* parent, const QString& title, const QString& text) {
 void MainWindow::addFileMenu(QToolBar* tools) {
   QMenu* menu = menuBar()->addMenu("&File");
   const auto selected = [this] { return session_->selection().has_value(); };
-  addTool(tools, addEntry(menu, session_, "&Open…", QKeySequence::Open, [this] { files_->chooseFiles(); }),
-          "open", "Open");
+  const auto add = [&](const QString& text, const QKeySequence& keys, const std::function<void()>& run,
+                       const std::function<bool()>& possible = {}) {
+    // A zoom that is still under way belongs to what is saved.
+    return addEntry(
+        menu, session_, text, keys,
+        [this, run] {
+          plots_->commitGestures();
+          run();
+        },
+        possible);
+  };
+  add("&New workspace", QKeySequence::New, [this] { workspaceFile_->startAfresh(); });
+  addTool(tools, add("&Open…", QKeySequence::Open, [this] { files_->chooseFiles(); }), "open", "Open");
+  add("&Import with options…", QKeySequence("Ctrl+I"), [this] { files_->chooseImport(); });
   QMenu* recent = menu->addMenu("Open &recent");
   connect(menu, &QMenu::aboutToShow, this, [this, recent] {
     recent->clear();
-    for (const QString& path : FileActions::recentFiles())
-      recent->addAction(QString(path).replace("&", "&&"), this, [this, path] { open({path}); });
+    for (const QString& path : recentFiles())
+      recent->addAction(menuText(path.toStdString()), this, [this, path] { open({path}); });
     recent->setEnabled(!recent->isEmpty());
   });
-  addEntry(menu, session_, "Open the e&xample", {}, [this] { openExample(); });
-  addEntry(menu, session_, "R&un script…", {},
-           [this] { files_->chooseScript([this](const QString& path) { console_->runFile(path); }); });
+  QMenu* samples = menu->addMenu("Open an e&xample");
+  for (const Example& example : examples())
+    samples->addAction(QString("%1 example").arg(example.name), this,
+                       [this, &example] { files_->openExample(example); });
+  add("R&un script…", {}, [this] {
+    askToOpen(this, "Run script", {"Python script (*.py)"}, false,
+              [this](const QStringList& paths) { console_->runFile(paths[0]); });
+  });
   menu->addSeparator();
-  const auto savePlot = [this] {
-    if (const auto view = plots_->current()) Q_EMIT plots_->saveRequested(*view);
-  };
-  addTool(tools,
-          addEntry(menu, session_, "Save &plot as PNG…", QKeySequence("Ctrl+E"), savePlot,
-                   [this] { return plots_->current().has_value(); }),
-          "save", "Save plot");
-  addEntry(
-      menu, session_, "Export &data…", {},
-      [this] { files_->exportData(session_->selection().value_or(Output{})); }, selected);
-  addEntry(menu, session_, "Export &script…", {}, [this] { files_->exportScript(); }, selected);
+  addTool(tools, add("&Save workspace", QKeySequence::Save, [this] { workspaceFile_->save(); }), "save",
+          "Save");
+  add("Save workspace &as…", QKeySequence("Ctrl+Shift+S"), [this] { workspaceFile_->saveAs(false); });
+  add("Save with its data &embedded…", {}, [this] { workspaceFile_->saveAs(true); });
   menu->addSeparator();
-  addEntry(menu, session_, "&Quit", QKeySequence("Ctrl+Q"), [this] { close(); });
+  add(
+      "Save &plot as PNG…", QKeySequence("Ctrl+E"),
+      [this] { files_->savePlot(session_->view().value_or(ViewId())); },
+      [this] { return session_->view().has_value(); });
+  add(
+      "Export &data…", {}, [this] { files_->exportData(session_->selection().value_or(Output{})); },
+      selected);
+  add("Export s&cript…", {}, [this] { files_->exportScript(); }, selected);
+  menu->addSeparator();
+  add("&Quit", QKeySequence("Ctrl+Q"), [this] { close(); });
 }
 
 void MainWindow::addEditMenu(QToolBar* tools) {
@@ -97,9 +120,16 @@ void MainWindow::addEditMenu(QToolBar* tools) {
                            [this] { return session_->workspace().canRedo(); });
   redo->setShortcuts({QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")});
   addTool(tools, redo, "redo", "Redo");
+  addEntry(menu, session_, "Pa&ste a table", QKeySequence::Paste, [this] { files_->paste(); });
   menu->addSeparator();
+  addStepEntries(menu);
+  menu->addSeparator();
+  addEntry(menu, session_, "Se&ttings…", QKeySequence("Ctrl+,"),
+           [this] { showSettings(this, [this] { followSettings(); }); });
+}
 
-  // These act on the selected step, and are the tree's context menu too.
+/// These act on the selected step, and are the tree's context menu too.
+void MainWindow::addStepEntries(QMenu* menu) {
   const auto addForStep = [&](const QString& text, const QKeySequence& keys,
                               const std::function<void(Workspace&, Output)>& edit,
                               std::vector<JobState> states = {}) {
@@ -123,13 +153,28 @@ void MainWindow::addEditMenu(QToolBar* tools) {
     return action;
   };
   QAction* plot = addForStep("&Plot", QKeySequence("Ctrl+Return"), [](Workspace& workspace, Output output) {
-    workspace.plot(workspace.defaultView(output), Origin::window);
+    workspace.plot(defaultView(workspace, output), Origin::window);
   });
   connect(tree_, &QTreeWidget::itemActivated, plot, [this, plot] {
-    if (!plots_->current()) plot->trigger();
+    const auto shows = [this](const auto& view) { return view.second->source == session_->selection(); };
+    if (std::ranges::none_of(session_->document().views, shows)) plot->trigger();
   });
+  addForStep("Show its &values", QKeySequence("Ctrl+T"), [](Workspace& workspace, Output output) {
+    workspace.plot({output, {{"kind", "table"}}}, Origin::window);
+  });
+  addForStep("&Duplicate", QKeySequence("Ctrl+D"), [this](Workspace& workspace, Output output) {
+    Step copy = *workspace.step(output.step);
+    copy.name.clear();
+    workspace.addAndPlot(std::move(copy));
+    session_->refresh();
+    session_->selectNewest();
+  });
+  const QAction* compare = addForStep("Compare devi&ces", {}, [this](Workspace&, Output output) {
+    showComparison(*session_, output.step, this);
+  });
+  connect(session_, &Session::comparisonRequested, compare, &QAction::trigger);
   addForStep("Re&name", Qt::Key_F2, [this](Workspace&, Output) { tree_->editItem(tree_->currentItem()); });
-  addForStep("&Cancel", QKeySequence("Ctrl+."),
+  addForStep("Cance&l", QKeySequence("Ctrl+."),
              [](Workspace& workspace, Output output) { workspace.cancel(output.step, Origin::window); },
              {JobState::waiting, JobState::running});
   addForStep("Run &again", Qt::Key_F5,
@@ -141,32 +186,33 @@ void MainWindow::addEditMenu(QToolBar* tools) {
 }
 
 void MainWindow::addOperations(QToolBar* tools) {
-  auto* actions = new OperationActions(*session_, menuBar());
+  operations_ = new OperationActions(*session_, menuBar());
   tools->addSeparator();
   for (const auto& [name, text] : {std::pair("welch", "Spectrum"),
                                    {"spectrogram", "Spectrogram"},
                                    {"fft", "FFT"},
                                    {"svd", "SVD"},
                                    {"cp", "CP"}}) {
-    addTool(tools, actions->actionFor(name), name, text);
+    addTool(tools, operations_->toolFor(name), name, text);
   }
   tools->addSeparator();
-  QLineEdit* search = actions->makeSearchField();
+  QLineEdit* search = makeCommandPalette(*session_, menuBar(), *operations_);
   tools->addWidget(search);
-  addAction("Find an operation", QKeySequence("Ctrl+K"), search, qOverload<>(&QWidget::setFocus));
+  addAction("Find anything", QKeySequence("Ctrl+K"), search, qOverload<>(&QWidget::setFocus));
 
   QLabel* label = plainLabel("muted", "Device ");
   label->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
   label->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
   tools->addWidget(label);
-  auto* device = new QComboBox;
-  device->setAccessibleName("Device for new steps");
-  device->setToolTip("Where new steps compute");
-  device->setMinimumWidth(80);
-  for (const std::string& name : usableDevices()) device->addItem(qString(name));
-  connect(device, &QComboBox::textActivated, actions,
-          [actions](const QString& name) { actions->setDevice(name.toStdString()); });
-  tools->addWidget(device);
+  device_ = new DeviceBox;
+  device_->setObjectName("defaultDevice");
+  device_->setAccessibleName("Device for new steps");
+  device_->setToolTip("Where new steps compute");
+  connect(device_, &DeviceBox::chosen, this, [this](const std::string& name) {
+    QSettings().setValue("device", qString(name));
+    operations_->setDevice(name);
+  });
+  tools->addWidget(device_);
 }
 
 void MainWindow::addViewMenu() {
@@ -174,12 +220,16 @@ void MainWindow::addViewMenu() {
   int number = 0;
   for (QDockWidget* dock : docks_) {
     addEntry(menu, session_, "&" + dock->windowTitle(), QKeySequence(QString("Ctrl+%1").arg(++number)),
-             [dock] {
-               dock->show();
-               dock->raise();
-               dock->widget()->setFocus();
-             });
+             [dock] { bringUp(dock); });
   }
+  menu->addSeparator();
+  addEntry(menu, session_, "&Next plot", Qt::Key_F6, [this] { plots_->focusNextPlot(); });
+  addEntry(menu, session_, "Next tab of plots", QKeySequence("Ctrl+PgDown"),
+           [this] { plots_->cycleTabs(1); });
+  addEntry(menu, session_, "Previous tab of plots", QKeySequence("Ctrl+PgUp"),
+           [this] { plots_->cycleTabs(-1); });
+  menu->addSeparator();
+  addEntry(menu, session_, "De&vices…", {}, [this] { showDevices(this); });
   menu->addSeparator();
   QAction* titles = menu->addAction("&Titles on tabbed panels");
   titles->setCheckable(true);
@@ -187,26 +237,26 @@ void MainWindow::addViewMenu() {
   addEntry(menu, session_, "&Reset the layout", {}, [this] { restoreState(defaultLayout_); });
   QAction* dark = menu->addAction("&Dark theme");
   dark->setCheckable(true);
-  dark->setChecked(currentTheme().dark);
-  connect(dark, &QAction::toggled, this, [](bool checked) {
-    applyTheme(checked ? darkTheme() : lightTheme());
-    QSettings().setValue("darkTheme", checked);
+  connect(menu, &QMenu::aboutToShow, dark, [dark] { dark->setChecked(currentTheme().dark); });
+  connect(dark, &QAction::triggered, this, [] {
+    QSettings().setValue("darkTheme", !currentTheme().dark);
+    applySettings();
   });
 }
 
 void MainWindow::addHelpMenu() {
   QMenu* menu = menuBar()->addMenu("&Help");
-  addEntry(menu, session_, "&Using plots", QKeySequence::HelpContents, [this] {
-    showMessage(this, "Using plots",
-                "The wheel, or + and −, zooms. With Ctrl, or over the upright axis, it zooms the height.\n\n"
-                "Dragging, or an arrow key, pans.\n\nA double click, or Home, fits the data.\n\n"
-                "Every change is a line in the console, and can be undone.");
-  });
+  const QAction* help =
+      addEntry(menu, session_, "&Help on the operations", QKeySequence::HelpContents, [this] {
+        const auto selection = session_->selection();
+        showHelp(this, selection ? session_->document().steps.at(selection->step)->operation : nullptr);
+      });
+  connect(session_, &Session::helpRequested, help, &QAction::trigger);
+  addEntry(menu, session_, "&Using plots", {}, [this] { showHelp(this, nullptr); });
   addEntry(menu, session_, "&About Tensordesk", {}, [this] {
-    showMessage(
-        this, "About Tensordesk",
-        qString(fmt::format("Tensordesk {}\nFree software under the GNU GPL, version 3 or later.\n\n{}",
-                            version(), deviceReport())));
+    showMessage(this, "About Tensordesk",
+                qString(fmt::format("Tensordesk {}\nFree software under the GNU GPL, version 3 or later.",
+                                    version())));
   });
 }
 

@@ -1,14 +1,10 @@
 #include "ui/window/operation_actions.h"
 
-#include <QAbstractItemView>
-#include <QCompleter>
-#include <QLineEdit>
 #include <QMenu>
 #include <QMenuBar>
 #include <ranges>
 
 #include "engine/workspace/follow_up.h"
-#include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 
 namespace td {
@@ -30,15 +26,20 @@ QMenu* menuAt(QMenuBar* bar, const QString& path) {
 }  // namespace
 
 OperationActions::OperationActions(Session& session, QMenuBar* menus) : QObject(menus), session_(session) {
+  std::set<const QMenu*> known;
   for (const Operation* operation : operations().all()) {
     if (operation->menu.empty()) continue;
-    QAction* action = menuAt(menus, qString(operation->menu))->addAction(qString(operation->title));
+    QMenu* menu = menuAt(menus, qString(operation->menu));
+    if (known.insert(menu).second) {
+      connect(menu, &QMenu::aboutToShow, this, [this, menu] { enableThoseThatFit(menu); });
+    }
+    QAction* action = menu->addAction(qString(operation->title));
     action->setObjectName(qString(operation->name));
     connect(action, &QAction::triggered, this, [this, operation] { apply(*operation); });
     actions_[operation] = action;
   }
-  connect(&session_, &Session::edited, this, &OperationActions::enableThoseThatFit);
-  connect(&session_, &Session::selectionChanged, this, &OperationActions::enableThoseThatFit);
+  connect(&session_, &Session::edited, this, [this] { enableThoseThatFit(); });
+  connect(&session_, &Session::selectionChanged, this, [this] { enableThoseThatFit(); });
   connect(&session_, &Session::ticked, this, [this] {
     const auto selection = session_.selection();
     bool described = false;
@@ -55,9 +56,36 @@ void OperationActions::setDevice(std::string device) {
   enableThoseThatFit();
 }
 
-Step OperationActions::stepFor(const Operation& operation) const {
-  Step step{.name = {}, .operation = &operation, .device = device_};
-  if (operation.inputs.empty()) return step;
+QAction* OperationActions::toolFor(const std::string& name) {
+  return tools_.emplace_back(actions_.at(&operationNamed(name)));
+}
+
+std::pair<Step, QString> OperationActions::placedStepFor(const Operation& operation) const {
+  const auto placed = [&](const std::string& device) {
+    Step step = stepFor(operation, device);
+    // A step whose inputs are there already goes on following them.
+    const auto isThere = [&](Output input) {
+      return session_.workspace().results().describe(input).device == device;
+    };
+    if (step.inputs.empty() ? device == hostDevice : std::ranges::all_of(step.inputs, isThere))
+      step.device.clear();
+    return step;
+  };
+  try {
+    return {placed(device_), {}};
+  } catch (const UnsupportedError& error) {
+    if (device_ == hostDevice) throw;
+    return {placed(hostDevice),
+            qString(fmt::format("This step runs on the cpu, not on {}. {}", device_, error.what()))};
+  }
+}
+
+Step OperationActions::stepFor(const Operation& operation, const std::string& device) const {
+  Step step{.name = {}, .operation = &operation, .device = device};
+  if (operation.inputs.empty()) {
+    session_.workspace().check(step);
+    return step;
+  }
   const auto selection = session_.selection();
   if (!selection) throw InputError("open a file first");
 
@@ -67,6 +95,7 @@ Step OperationActions::stepFor(const Operation& operation) const {
     step.arguments = operation.suggest(session_.workspace().results().describe(*selection));
   if (operation.name == "reconstruct" || operation.name == "evidence") {
     step = stepOnWhole(session_.workspace(), operation, selection->step);
+    step.device = device;
     session_.workspace().check(step);
     return step;
   }
@@ -91,53 +120,29 @@ Step OperationActions::stepFor(const Operation& operation) const {
 
 void OperationActions::apply(const Operation& operation) {
   std::optional<StepId> added;
-  session_.edit([&](Workspace& workspace) { added = workspace.addAndPlot(stepFor(operation)).first; });
+  QString caution;
+  session_.edit([&](Workspace& workspace) {
+    auto [step, remark] = placedStepFor(operation);
+    added = workspace.addAndPlot(std::move(step)).first;
+    caution = remark;
+  });
+  if (!caution.isEmpty()) Q_EMIT session_.noticed({"device", caution});
   if (added) session_.select(session_.mainOutput(*added));
 }
 
-void OperationActions::enableThoseThatFit() {
+/// Asking every operation after every edit would hold up a drag, so those in a menu are asked as it opens.
+void OperationActions::enableThoseThatFit(const QMenu* menu) {
   for (const auto& [operation, action] : actions_) {
+    if (menu ? action->parent() != menu : std::ranges::count(tools_, action) == 0) continue;
     QString reason;
     try {
-      stepFor(*operation);
+      placedStepFor(*operation);
     } catch (const Error& error) {
       reason = QString("\n\nNot available: ") + error.what();
     }
     action->setEnabled(reason.isEmpty());
     action->setToolTip(plainTip(qString("td." + operation->name + ": " + operation->description) + reason));
   }
-}
-
-QLineEdit* OperationActions::makeSearchField() {
-  QMap<QString, const Operation*> entries;
-  for (const auto& [operation, action] : actions_)
-    entries[qString(operation->title + " (" + operation->name + ")")] = operation;
-  auto* field = new QLineEdit;
-  field->setObjectName("search");
-  field->setAccessibleName("Find an operation");
-  field->setPlaceholderText("Find an operation   Ctrl+K");
-  field->addAction(icon("search"), QLineEdit::LeadingPosition);
-  field->setMinimumWidth(215);
-  field->setMaximumWidth(280);
-  auto* completer = new QCompleter(entries.keys(), field);
-  completer->setFilterMode(Qt::MatchContains);
-  completer->setCaseSensitivity(Qt::CaseInsensitive);
-  completer->setWidget(field);
-  connect(field, &QLineEdit::textEdited, this, [completer](const QString& text) {
-    completer->setCompletionPrefix(text.trimmed());
-    completer->complete();
-    // Enter takes the operation of exactly that name, or else the first.
-    const QAbstractItemModel* matches = completer->completionModel();
-    const auto exact = matches->match(matches->index(0, 0), Qt::DisplayRole, "(" + text.trimmed() + ")", 1,
-                                      Qt::MatchEndsWith);
-    completer->popup()->setCurrentIndex(exact.value(0, matches->index(0, 0)));
-  });
-  connect(completer, qOverload<const QString&>(&QCompleter::activated), this,
-          [this, field, entries](const QString& entry) {
-            field->clear();
-            apply(*entries.value(entry));
-          });
-  return field;
 }
 
 }  // namespace td

@@ -3,7 +3,7 @@
 #include "ui/common/session.h"
 
 class QAction;
-class QLineEdit;
+class QMenu;
 class QMenuBar;
 
 namespace td {
@@ -16,21 +16,24 @@ class OperationActions : public QObject {
  public:
   OperationActions(Session& session, QMenuBar* menus);
 
-  QAction* actionFor(const std::string& name) const { return actions_.at(&operationNamed(name)); }
-  /// A field that finds an operation by any part of its title or name.
-  QLineEdit* makeSearchField();
-  /// The device of new steps. Empty means where their inputs are.
+  /// An entry that is always in sight, and so is always kept up to date.
+  QAction* toolFor(const std::string& name);
+  /// Adds a step on the selection, or says why it does not fit.
+  void apply(const Operation& operation);
+  /// The device of new steps.
   void setDevice(std::string device);
 
  private:
   /// Throws the reason why the operation does not fit.
-  Step stepFor(const Operation& operation) const;
-  void apply(const Operation& operation);
-  void enableThoseThatFit();
+  Step stepFor(const Operation& operation, const std::string& device) const;
+  /// The same on the default device, or on the CPU with the reason why not there.
+  std::pair<Step, QString> placedStepFor(const Operation& operation) const;
+  void enableThoseThatFit(const QMenu* menu = nullptr);
 
   Session& session_;
   std::map<const Operation*, QAction*> actions_;
-  std::string device_;
+  std::vector<QAction*> tools_;
+  std::string device_ = hostDevice;
   bool described_ = false;  ///< Whether the size of the selection was known at the last tick.
 };
 

@@ -9,6 +9,7 @@
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/window/file_actions.h"
+#include "ui/window/file_dialogs.h"
 
 namespace td {
 
@@ -21,34 +22,43 @@ WelcomePage::WelcomePage(FileActions& files) : files_(files), recent_(new QVBoxL
   auto* open = new QPushButton("Open a file…");
   open->setObjectName("primary");
   connect(open, &QPushButton::clicked, &files, &FileActions::chooseFiles);
-  auto* example = new QPushButton("Try the example");
-  connect(example, &QPushButton::clicked, &files, &FileActions::openExample);
-  auto* buttons = new QHBoxLayout;
-  buttons->addStretch();
-  buttons->addWidget(open);
-  buttons->addWidget(example);
-  buttons->addStretch();
+  auto* cards = new QHBoxLayout;
+  cards->setSpacing(8);
+  cards->addStretch();
+  for (const Example& example : examples()) {
+    QToolButton* card =
+        iconButton(example.icon, example.summary, [&files, &example] { files.openExample(example); });
+    card->setObjectName("example");
+    card->setText(example.name);
+    card->setAccessibleName(QString("%1 example").arg(example.name));
+    card->setToolButtonStyle(Qt::ToolButtonTextUnderIcon);
+    card->setIconSize({28, 28});
+    card->setFixedWidth(128);
+    cards->addWidget(card);
+  }
+  cards->addStretch();
 
   auto* layout = new QVBoxLayout(this);
-  layout->setSpacing(10);
+  layout->setSpacing(8);
   layout->addStretch(3);
   for (QLabel* label :
        {logo, title, plainLabel("muted", "Drop a recording, an array or a table here to plot it.")}) {
     layout->addWidget(label, 0, Qt::AlignHCenter);
   }
-  layout->addSpacing(6);
-  layout->addLayout(buttons);
-  layout->addSpacing(6);
+  layout->addWidget(open, 0, Qt::AlignHCenter);
+  layout->addSpacing(8);
+  layout->addWidget(plainLabel("muted", "or try an example"), 0, Qt::AlignHCenter);
+  layout->addLayout(cards);
   recent_->setSpacing(0);
   layout->addLayout(recent_);
   layout->addStretch(4);
 }
 
 void WelcomePage::showEvent(QShowEvent* /*event*/) {
-  qDeleteAll(findChildren<QToolButton*>());
-  for (const QString& path : FileActions::recentFiles().mid(0, 5)) {
+  qDeleteAll(findChildren<QToolButton*>("open"));
+  for (const QString& path : recentFiles().mid(0, 4)) {
     QToolButton* button = iconButton("open", plainTip(path), [this, path] { files_.open({path}); });
-    button->setText(QFileInfo(path).fileName().replace("&", "&&"));
+    button->setText(menuText(QFileInfo(path).fileName().toStdString()));
     button->setAccessibleName("Open " + path);
     button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     recent_->addWidget(button, 0, Qt::AlignHCenter);

@@ -8,7 +8,7 @@ namespace td {
 
 class FileActions;
 
-/// What a window without plots offers: Open, the example and recent files.
+/// What a window without plots offers: Open, the examples and recent files.
 class WelcomePage : public QFrame {
   Q_OBJECT
 

@@ -46,7 +46,9 @@ class Workspace:
         self, path: FilePaths, key: str | None = None, *, name: str | None = None, **options: Any
     ) -> Step:
         """A step that reads a file. It takes the options of `tensordesk.open`."""
-        step = Step(self, self._engine.open(text("name", name), plain({"path": paths(path), "key": key, **options})))
+        step = Step(
+            self, self._engine.open(text("name", name), plain({"path": paths(path), "key": key, **options}))
+        )
         warn(step.warnings)
         return step
 

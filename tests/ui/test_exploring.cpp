@@ -1,0 +1,307 @@
+// Working with plots, the console and the dialogs.
+#include <QAbstractItemView>
+#include <QClipboard>
+#include <QComboBox>
+#include <QLineEdit>
+#include <QPlainTextEdit>
+#include <QSlider>
+#include <QSpinBox>
+#include <QTabBar>
+#include <QTextBrowser>
+#include <QToolButton>
+#include <random>
+
+#include "engine/base/memory.h"
+#include "engine/base/parallel.h"
+#include "engine/jobs/job_queue.h"
+#include "tests/support/window_driver.h"
+#include "ui/common/dragged_output.h"
+#include "ui/plots/value_table.h"
+
+using namespace td;
+using namespace td::test;
+
+namespace {
+
+/// The value is the time, from 0 to 10 s.
+const PlotPanel* plotRamp(WindowDriver& driver) {
+  driver.enter("ramp = ws.add(td.calibrate(np.arange(1000) / 100, fs=100), name='ramp'); ws.plot(ramp);");
+  return driver.panel("ramp");
+}
+
+}  // namespace
+
+class ExploringTest : public QObject {
+  Q_OBJECT
+
+ private Q_SLOTS:
+  void aDraggedSelectionIsFollowedLiveAndIsOneEdit() {
+    WindowDriver driver;
+    const PlotPanel* panel = plotRamp(driver);
+    drag(panel, {2, 5}, {4, 5}, Qt::ShiftModifier);
+    driver.command("mean");
+    const auto mean = [&] { return valuesIn(driver.valueOf("mean"))[0]; };
+    QVERIFY(std::abs(mean() - 3) < 0.03);
+
+    drag(panel, {3, 5}, {7, 5}, {}, false);
+    QTRY_VERIFY(std::abs(mean() - 7) < 0.05);
+    QVERIFY(!driver.transcript().contains("part.set("));
+    QTest::mouseRelease(plotWidgetOf(panel), Qt::LeftButton, {}, pixelOf(panel, 7, 5));
+    QCOMPARE(driver.transcript().count("part.set(selection="), 1);
+    drag(panel, {8, 5}, {9, 5});
+    QVERIFY(std::abs(mean() - 7.5) < 0.05);
+    driver.press(QKeySequence::Undo);
+    driver.press(QKeySequence::Undo);
+    QVERIFY(std::abs(mean() - 3) < 0.03);
+    QTest::keyClick(plotWidgetOf(panel), Qt::Key_Right, Qt::ShiftModifier);
+    QVERIFY(std::abs(mean() - 3.25) < 0.03);
+  }
+
+  void aRectangleOnNamelessAxesIsAnIndexAndAClickShowsTheLineThroughIt() {
+    WindowDriver driver;
+    driver.enter("ws.plot(ws.add(np.arange(3 * 10 * 20).reshape(3, 10, 20), name='cube'));");
+    const PlotPanel* image = driver.panel("cube");
+    drag(image, {1.6, 2.6}, {5.4, 4.4}, Qt::ShiftModifier);
+    QVERIFY(driver.transcript().endsWith(
+        "part = td.getitem(cube, index=(slice(None, None), slice(3, 5), slice(2, 6)))"));
+    QTest::mouseClick(plotWidgetOf(image), Qt::LeftButton, {}, pixelOf(image, 12, 7));
+    QTRY_COMPARE(driver.panels().size(), 2);
+    QTRY_COMPARE(plottedIn(driver.panels()[1]).y, Values({152, 352, 552}));
+    QTest::mouseClick(plotWidgetOf(image), Qt::LeftButton, {}, pixelOf(image, 15, 1));
+    QTRY_COMPARE(plottedIn(driver.panels()[1]).y, Values({35, 235, 435}));
+
+    auto* slider = image->findChild<QSlider*>();
+    QTest::mouseClick(image->findChild<QToolButton*>("play"), Qt::LeftButton);
+    QTRY_COMPARE(slider->value(), 2);
+    QTest::mouseClick(image->findChild<QToolButton*>("play"), Qt::LeftButton);
+    QTRY_COMPARE(driver.transcript().count("view1.set(at="), slider->value() == 0 ? 0 : 1);
+    driver.pickFromMenu(image, {15, 8}, {"Up", "axis 0"});
+    QTRY_COMPARE(plottedIn(image).yRange, Range({-0.5, 2.5}));
+  }
+
+  void overlaysLinksAndTabs() {
+    WindowDriver driver;
+    const PlotPanel* first = plotRamp(driver);
+    driver.enter("ws.plot(td.sqrt(ramp, name='root'));");
+    const PlotPanel* second = driver.panel("root");
+    dropOn(driver.panels()[0], DraggedOutput({driver.workspace->stepNamed("root")}));
+    QTRY_COMPARE(canvasOf(first).frame().value_or(Frame{}).curves.size(), 2);
+    QCOMPARE(canvasOf(first).frame().value_or(Frame{}).curves[1].label, "root");
+    QVERIFY(driver.transcript().endsWith("view1.set(overlay=[root])"));
+
+    for (const PlotPanel* panel : {first, second}) driver.pickFromMenu(panel, {5, 2}, {"Link"});
+    QTest::keyClick(plotWidgetOf(first), Qt::Key_Plus);
+    drag(first, {5, 4}, {4, 4}, {}, false);
+    QTRY_VERIFY(std::abs(plottedIn(second).xRange.low - 3.5) < 0.05);
+    QTest::mouseRelease(plotWidgetOf(first), Qt::LeftButton);
+    QTest::keyClick(plotWidgetOf(second), Qt::Key_C);
+    QTRY_COMPARE(driver.labels("measures").count("Δt"), 2);
+
+    driver.pickFromMenu(second, {5, 2}, {"Move to a tab", "A new one"});
+    QTRY_COMPARE(driver.panels(), QList({second}));
+    driver.press(QKeySequence("Ctrl+PgDown"));
+    QTRY_COMPARE(driver.panels(), QList({first}));
+
+    driver.enter("view2.options['x_range'] == view1.options['x_range'] != None");
+    QVERIFY(driver.transcript().endsWith("True"));
+  }
+
+  void anAxisIsCalibratedInPlaceForAllThatUsesIt() {
+    WindowDriver driver;
+    driver.enter(
+        "raw = ws.add(td.tensor(np.ones(64), ['n']), name='raw'); ws.plot(raw, x='n'); ws.plot(td.rfft(raw, "
+        "axis='n'));");
+    const PlotPanel* panel = driver.panel("raw");
+    QWidget* plot = plotWidgetOf(panel);
+    QTest::mouseDClick(plot, Qt::LeftButton, {}, {plot->width() / 2, plot->height() - 8});
+    QTest::keyClicks(driver.shown("new_name"), "time");
+    QTest::keyClicks(driver.shown("fs"), "8");
+    QTest::keyClick(driver.shown("fs"), Qt::Key_Return);
+    QTRY_COMPARE(plottedIn(panel).xLabel, "time (s)");
+    QTRY_COMPARE(plottedIn(driver.panels()[1]).x.back(), 4);
+    driver.press(QKeySequence::Undo);
+    QTRY_COMPARE(plottedIn(panel).xLabel, "n");
+    QTRY_COMPARE(plottedIn(driver.panels()[1]).x.back(), 0.5);
+    driver.press(QKeySequence("Ctrl+D"));
+    QTRY_COMPARE(driver.workspace->document().steps.size(), 3);
+  }
+
+  void aTableScrollsBillionsOfRowsAndCopiesExactly() {
+    WindowDriver driver;
+    driver.enter("ws.add(td.broadcast_to(np.array([0.1, 1 / 3]), (5_000_000_000, 2)), name='long')");
+    driver.press(QKeySequence("Ctrl+T"));
+    auto* table = driver.panel("long")->findChild<ValueTable*>();
+    QTest::keyClick(table, Qt::Key_End, Qt::ControlModifier);
+    QTest::keyClick(table, Qt::Key_Up, Qt::ShiftModifier);
+    QTest::keyClick(table, Qt::Key_Left, Qt::ShiftModifier);
+    QTest::keySequence(table, QKeySequence::Copy);
+    QTRY_COMPARE(QApplication::clipboard()->text(), "0.1\t0.3333333333333333\n0.1\t0.3333333333333333\n");
+    QTest::keySequence(table, QKeySequence::SelectAll);
+    QTest::keySequence(table, QKeySequence::Copy);
+    VERIFY_CONTAINS(driver.labels({}), "too many to copy");
+  }
+
+  void eachDecompositionOpensOnATabOfItsOwn() {
+    WindowDriver driver;
+    driver.enter("ws.add(td.tensor(np.random.default_rng(1).normal(size=(12, 12)), ['a', 'b']), name='m')");
+    const auto frameOf = [&](const QString& title) {
+      return canvasOf(driver.panel(title)).frame().value_or(Frame{});
+    };
+    for (const char* name : {"qr", "pca", "eig", "svd"}) {
+      driver.select("m");
+      driver.command(name);
+    }
+    QVERIFY(frameOf("svd.S").y.logarithmic);
+    QCOMPARE(frameOf("svd.U").curves.size(), 4);
+    QCOMPARE(frameOf("svd.Vh").x.name, "b");
+    driver.select("eig");
+    QCOMPARE(frameOf("eig.eigenvalues").y.name, "imaginary part");
+    driver.select("pca");
+    QCOMPARE(frameOf("pca.scores").curves.at(0).style, Curve::Style::points);
+    driver.select("qr");
+    QVERIFY(frameOf("qr.Q").colours && frameOf("qr.R").colours);
+    QCOMPARE(driver.shown<QTabBar>("plotTabs")->count(), 4);
+  }
+
+  void theConsoleCompletesHintsRemembersAndStops() {
+    {
+      WindowDriver driver;
+      plotRamp(driver);
+      auto* input = driver.shown<QPlainTextEdit>("input");
+      QTest::keyClicks(input, "td.wel\t");
+      QTRY_COMPARE(input->toPlainText(), "td.welch");
+      QTest::keyClicks(input, "(ramp, npers\t");
+      QTRY_COMPARE(input->toPlainText(), "td.welch(ramp, nperseg=");
+      VERIFY_CONTAINS(driver.labels("callTip"), "noverlap=None");
+      driver.enter("");  // The bracket is open, so this goes on to a second line.
+      driver.enter("64).shape");
+      QVERIFY(driver.transcript().endsWith("(33,)"));
+
+      driver.press(QKeySequence("Ctrl+6"));
+      auto* script = driver.shown<QPlainTextEdit>("scriptText");
+      QTest::keyClicks(script, "def broken():");
+      QTest::keyClick(script, Qt::Key_Return);
+      QTest::keyClicks(script, "return td.fft(ramp, n=0)");
+      QTest::keyClick(script, Qt::Key_Return);
+      QTest::keyClick(script, Qt::Key_Backspace);
+      QTest::keyClicks(script, "broken()");
+      driver.clickButton("Run");
+      QTRY_VERIFY(
+          driver.transcript().endsWith("in broken\n    return td.fft(ramp, n=0)\n           "
+                                       "^^^^^^^^^^^^^^^^^\nInputError: fft: n: must be at least 1, not 0"));
+
+      driver.interpreter->enter(
+          "x = np.ones(1 << 24); print('be' + 'gun')\ntd.welch(x, nperseg=1 << 16, noverlap=(1 << 16) - 1)");
+      QTRY_VERIFY_WITH_TIMEOUT(driver.transcript().endsWith("begun"), 30'000);
+      QTest::qWait(300);
+      QTest::keySequence(input, QKeySequence::Copy);
+      QTRY_VERIFY_WITH_TIMEOUT(driver.transcript().endsWith("KeyboardInterrupt"), 30'000);
+    }
+    const WindowDriver later(WindowDriver::Start::later);
+    QTest::keyClick(later.shown("input"), Qt::Key_Up);
+    QVERIFY(later.shown<QPlainTextEdit>("input")->toPlainText().endsWith("64).shape"));
+    QVERIFY(later.window.findChild<QPlainTextEdit*>("scriptText")->toPlainText().endsWith("broken()"));
+  }
+
+  void thePaletteFindsActionsAndTheDialogsDoWhatTheySay() {
+    WindowDriver driver;
+    plotRamp(driver);
+    driver.command("welch");
+    driver.press(QKeySequence::HelpContents);
+    VERIFY_CONTAINS(driver.shown<QTextBrowser>()->toPlainText(), "nperseg=None");
+    driver.shown<QTextBrowser>()->window()->close();
+
+    auto* device = driver.shown<QComboBox>("device");
+    QTest::mouseClick(device, Qt::LeftButton);
+    const auto entryFor = [&](const QString& name) {
+      return device->model()->index(device->findData(name), 0);
+    };
+    QTRY_VERIFY_WITH_TIMEOUT(entryFor("absent").data().toString().endsWith("no driver"), 30'000);
+    VERIFY_CONTAINS(entryFor("separate").data().toString(), "float64");
+    QVERIFY(!entryFor("separate").flags().testFlag(Qt::ItemIsEnabled));
+    device->hidePopup();
+    driver.command("view devices");
+    QTRY_VERIFY(driver.labels("muted").contains("Unavailable: no driver"));
+    VERIFY_CONTAINS(driver.labels("cell"), "complex128");
+    driver.clickButton("Close");
+
+    driver.command("settings");
+    driver.choose(driver.shown("Theme"), "Dark");
+    QVERIFY(currentTheme().dark);
+    for (const auto& [name, text] : {std::pair("Threads", "1"), {"Memory budget", "300"}}) {
+      driver.shown<QSpinBox>(name)->selectAll();
+      QTest::keyClicks(driver.shown(name), text + QString("\t"));
+    }
+    QCOMPARE(threadCount(), 1);
+    QCOMPARE(memoryLimit(), 300 << 20);
+    driver.choose(driver.shown("Default device"), "separate");
+    driver.clickButton("Close");
+    QTRY_COMPARE(driver.shown<QComboBox>("defaultDevice")->currentText(), "separate");
+    driver.command("sqrt");
+    VERIFY_CONTAINS(driver.labels("message"), "runs on the cpu, not on separate");
+  }
+
+  void randomEditsUndosCancelsAndClosesDuringJobsLeaveAWholeHistory() {
+    WindowDriver driver;
+    driver.enter(
+        "ws.plot(ws.add(td.calibrate(np.random.default_rng(1).normal(size=(5_000_000, 2)).astype('f4'), 0, "
+        "fs=1e4), name='noise'))");
+    driver.panel("noise");
+    std::mt19937 random(1);
+    const auto any = [&](const auto& items) {
+      return *std::next(items.begin(), static_cast<int>(random() % items.size()));
+    };
+    const auto onPanel = [&](const std::function<void(PlotPanel*)>& act) {
+      return [&, act] {
+        driver.panels().isEmpty() ? driver.press(QKeySequence("Ctrl+Return")) : act(any(driver.panels()));
+      };
+    };
+    const auto trigger = [&](const QString& name) {
+      Q_EMIT driver.window.findChild<QAction*>(name)->triggered();
+    };
+    const std::vector<std::function<void()>> actions{
+        [&] { trigger(any(QStringList{"welch", "spectrogram", "abs", "pca"})); },
+        [&] { driver.select(QString::fromStdString(any(driver.workspace->document().steps).second->name)); },
+        [&] { driver.workspace->document().steps.size() > 1 ? driver.press(QKeySequence::Undo) : void(); },
+        [&] { driver.press(QKeySequence("Ctrl+Y")); },
+        [&] { driver.press(QKeySequence("Ctrl+.")); },
+        [&] { driver.press(Qt::Key_F5); },
+        [&] {
+          driver.shown("nperseg") ? driver.type("nperseg", any(QStringList{"64", "4096", "0"})) : void();
+        },
+        onPanel([&](PlotPanel* panel) {
+          QTest::mouseClick(panel->findChild<QToolButton*>("close"), Qt::LeftButton);
+        }),
+        onPanel([&](PlotPanel* panel) {
+          QTest::keyClick(plotWidgetOf(panel),
+                          any(std::array{Qt::Key_Plus, Qt::Key_Left, Qt::Key_C, Qt::Key_S}));
+        }),
+        onPanel([&](PlotPanel* panel) {
+          QTest::keyClick(plotWidgetOf(panel), Qt::Key_Right, Qt::ShiftModifier);
+        }),
+        onPanel([&](PlotPanel* panel) {
+          QTest::keyClick(panel->findChild<QComboBox*>("kind"), any(std::array{Qt::Key_Up, Qt::Key_Down}));
+        })};
+    for (int count = 0; count < 250; ++count) {
+      any(actions)();
+      QTest::qWait(static_cast<int>(random() % 25));
+    }
+    QTest::qWait(500);  // The last gesture becomes an edit.
+    const Document document = driver.workspace->document();
+    QVERIFY(driver.workspace->trace().size() > 100);
+    for (const auto& [id, step] : document.steps) driver.workspace->cancel(id);
+    while (driver.workspace->undo()) {
+    }
+    QVERIFY(driver.workspace->document() == Document());
+    while (driver.workspace->document() != document && driver.workspace->redo()) {
+    }
+    QVERIFY(driver.workspace->document() == document);
+    driver.workspace->clear();
+    QTRY_VERIFY_WITH_TIMEOUT(!computeJobs().isBusy() && !displayJobs().isBusy(), 60'000);
+  }
+};
+
+int main(int count, char** arguments) {
+  runWindowTests(ExploringTest(), count, arguments);
+}
+#include "test_exploring.moc"

@@ -1,0 +1,195 @@
+// Opening, importing, saving and recovering, in the window.
+#include <QClipboard>
+#include <QComboBox>
+#include <QDockWidget>
+#include <QDropEvent>
+#include <QLineEdit>
+#include <QMimeData>
+#include <QPushButton>
+#include <QSlider>
+#include <QStandardPaths>
+#include <QTreeWidget>
+#include <fstream>
+
+#include "engine/io/file_format.h"
+#include "engine/workspace/archive.h"
+#include "tests/support/window_driver.h"
+#include "ui/window/import_dialog.h"
+
+using namespace td;
+using namespace td::test;
+
+namespace {
+
+void openRamp(WindowDriver& driver) {
+  saveFile(driver.pathOf("ramp.npy"), tensorOf({1, 2, 3, 4}));
+  driver.open(driver.pathOf("ramp.npy"));
+  driver.panel("ramp");
+  driver.command("cumsum");
+  QTRY_COMPARE(driver.panels().size(), 2);
+}
+
+bool showsSums(const WindowDriver& driver, const Values& sums) {
+  return driver.panels().size() == 2 && plottedIn(driver.panels()[1]).y == sums;
+}
+
+}  // namespace
+
+class FilesTest : public QObject {
+  Q_OBJECT
+
+ private Q_SLOTS:
+  void closingAsksAndASavedWorkspaceReturnsWithItsPlotsAndLayout() {
+    WindowDriver first;
+    openRamp(first);
+    first.window.findChild<QDockWidget*>("Jobs")->close();
+    QTRY_VERIFY(first.window.isWindowModified());
+    first.press(QKeySequence("Ctrl+Q"));
+    first.clickButton("Cancel");
+    QVERIFY(first.window.isVisible());
+    first.press(QKeySequence("Ctrl+Q"));
+    first.clickButton("Save");
+    first.answerDialog(first.pathOf("kept"));
+    QTRY_VERIFY(!first.window.isVisible());
+
+    WindowDriver second;
+    second.open(first.pathOf("kept.tdesk"));
+    QTRY_VERIFY(showsSums(second, {1, 3, 6, 10}));
+    QCOMPARE(second.window.windowTitle(), "kept[*] – Tensordesk");
+    QVERIFY(!second.window.isWindowModified());
+    QVERIFY(second.window.findChild<QDockWidget*>("Jobs")->isHidden());
+    QVERIFY(second.transcript().startsWith(">>> [view1, view2] = ws.restore("));
+    second.enter("view1.set(title='changed');");
+    QTRY_VERIFY(second.window.isWindowModified());
+    second.press(QKeySequence::Save);
+    QTRY_VERIFY(!second.window.isWindowModified());
+    second.press(QKeySequence::New);
+    QTRY_VERIFY(second.shown("welcome"));
+    QCOMPARE(readWorkspace(first.pathOf("kept.tdesk"), {})
+                 .document.views.begin()
+                 ->second->options.at("title")
+                 .text(),
+             "changed");
+  }
+
+  void workReturnsAfterACrashAndNotAfterAProperClose() {
+    const auto copies = [] {
+      const std::filesystem::path folder =
+          QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation).toStdString();
+      std::error_code absent;
+      return std::ranges::count_if(std::filesystem::recursive_directory_iterator(folder, absent),
+                                   [](const auto& entry) { return entry.path().extension() == ".tdesk"; });
+    };
+    {
+      WindowDriver crashing;
+      crashing.enter("ws.plot(ws.add([1., 2, 3])); ws.plot(td.cumsum(ws.steps[0]))");
+      QTRY_COMPARE(copies(), 1);
+      const WindowDriver beside(WindowDriver::Start::later);
+      QTest::qWait(100);
+      QCOMPARE(beside.labels("message"), "");
+    }  // Its window goes without having been closed.
+    {
+      WindowDriver next(WindowDriver::Start::later);
+      next.clickButton("Recover");
+      QTRY_VERIFY(showsSums(next, {1, 3, 6}));
+      QVERIFY(next.window.isWindowModified());
+      QCOMPARE(copies(), 1);
+      next.press(QKeySequence("Ctrl+Q"));
+      next.clickButton("Don't save");
+      QTRY_VERIFY(!next.window.isVisible());
+    }
+    QCOMPARE(copies(), 0);
+  }
+
+  void aChangedFileReloadsAMovedOneIsLocatedAndAnAbsentDeviceGivesWay() {
+    WindowDriver driver;
+    openRamp(driver);
+    saveFile(driver.pathOf("ramp.npy"), tensorOf({5, 5}));
+    driver.clickButton("Reload");
+    QTRY_VERIFY(showsSums(driver, {5, 10}));
+    QTRY_COMPARE(driver.labels("message"), "");
+
+    Document document = driver.workspace->document();
+    Step onCard = *document.steps.rbegin()->second;
+    onCard.device = "absent";
+    document.steps.rbegin()->second = std::make_shared<const Step>(onCard);
+    writeWorkspace(driver.pathOf("card.tdesk"), {document}, false, {});
+    std::filesystem::rename(driver.pathOf("ramp.npy"), driver.pathOf("moved.npy"));
+    driver.open(driver.pathOf("card.tdesk"));
+    driver.clickButton("Don't save");
+    QTRY_VERIFY(driver.labels("message").contains("cannot use absent"));
+    driver.clickButton("Use the CPU");
+    driver.clickButton("Locate…");
+    driver.answerDialog(driver.pathOf("moved.npy"));
+    QTRY_VERIFY(showsSums(driver, {5, 10}));
+    QCOMPARE(driver.labels("message"), "");
+  }
+
+  void theImportDialogAppearsOnlyForAChoice() {
+    WindowDriver driver;
+    driver.enter(
+        QString("np.savez('%1', first=[1., 2], second=[[3., 4, 5]])").arg(driver.pathOf("two.npz").c_str()));
+    driver.open(driver.pathOf("two.npz"));
+    QTRY_VERIFY(driver.shown<ImportDialog>() &&
+                driver.shown<ImportDialog>()->findChild<QTreeWidget*>()->isVisible());
+    QTest::keyClick(driver.shown<ImportDialog>()->findChild<QTreeWidget*>(), Qt::Key_Down);
+    QTRY_VERIFY(driver.labels("muted").contains("1×3 float64"));
+    driver.clickButton("Open");
+    QCOMPARE(plottedIn(driver.panel("two")).y, Values({3, 4, 5}));
+    QVERIFY(driver.transcript().contains(R"(two.npz", key="second"))"));
+
+    std::ofstream(driver.pathOf("clean.csv")) << "t,a\n0,1\n1,2\n";
+    driver.open(driver.pathOf("clean.csv"));
+    QCOMPARE(plottedIn(driver.panel("clean")).y, Values({1, 2}));
+    QVERIFY(!driver.shown<ImportDialog>());
+
+    std::ofstream(driver.pathOf("bytes.bin")) << "\x01\x02\x03\x04";
+    driver.open(driver.pathOf("bytes.bin"));
+    QTRY_VERIFY(driver.labels("error").contains("dtype"));
+    QVERIFY(!driver.shown<QPushButton>("primary")->isEnabled());
+    driver.choose(driver.shown("dtype"), "uint8");
+    QTRY_VERIFY(driver.labels("muted").contains("4 uint8"));
+    driver.type("offset", "1");
+    QTRY_VERIFY(driver.labels("muted").contains("3 uint8"));
+    driver.clickButton("Open");
+    QTRY_COMPARE(driver.panels().size(), 3);
+    QTRY_COMPARE(plottedIn(driver.panels()[2]).y, Values({2, 3, 4}));
+  }
+
+  void theDialogShowsWhatWasGuessedOfATable() {
+    WindowDriver driver;
+    std::ofstream(driver.pathOf("german.csv")) << "t;a\n0;1,5\n1;2,5\n";
+    driver.press(QKeySequence("Ctrl+I"));
+    driver.answerDialog(driver.pathOf("german.csv"));
+    QTRY_VERIFY(driver.shown<QComboBox>("delimiter") &&
+                driver.shown<QComboBox>("delimiter")->currentText().contains(";"));
+    VERIFY_CONTAINS(driver.shown<QComboBox>("decimal")->currentText(), ",");
+    driver.clickButton("Open");
+    QCOMPARE(plottedIn(driver.panel("german")).y, Values({1.5, 2.5}));
+    QVERIFY(driver.transcript().contains(R"(german.csv"))"));
+  }
+
+  void aPastedTableIsKeptAndADroppedStackOfPagesHasASlider() {
+    WindowDriver driver;
+    QApplication::clipboard()->setText("time (s)\tforce (N)\r\n0\t4\r\n0.5\t7\r\n");
+    driver.press(QKeySequence::Paste);
+    QCOMPARE(plottedIn(driver.panel("pasted")).y, Values({4, 7}));
+    QCOMPARE(plottedIn(driver.panel("pasted")).xLabel, "time (s)");
+    QVERIFY(!driver.workspace->step(driver.workspace->stepNamed("pasted"))->isFile());
+
+    driver.enter(QString("import tifffile; tifffile.imwrite('%1', np.zeros((3, 5, 7), 'u1'), "
+                         "photometric='minisblack', metadata=None)")
+                     .arg(driver.pathOf("pages.tif").c_str()));
+    QMimeData dropped;
+    dropped.setUrls({QUrl::fromLocalFile(driver.pathOf("pages.tif").c_str())});
+    dropOn(&driver.window, dropped);
+    const PlotPanel* pages = driver.panel("pages");
+    QCOMPARE(pages->findChild<QSlider*>()->maximum(), 2);
+    QCOMPARE(plottedIn(pages).xRange, Range({-0.5, 6.5}));
+  }
+};
+
+int main(int count, char** arguments) {
+  runWindowTests(FilesTest(), count, arguments);
+}
+#include "test_files.moc"

@@ -1,0 +1,305 @@
+// Five whole pieces of work, by mouse and keyboard. The console only makes their files, as an instrument
+// would.
+#include <QComboBox>
+#include <QLineEdit>
+#include <QProcess>
+#include <QProgressBar>
+#include <QSlider>
+#include <QTabBar>
+#include <QToolButton>
+#include <fstream>
+
+#include "engine/jobs/job_queue.h"
+#include "tests/support/window_driver.h"
+#include "ui/window/import_dialog.h"
+
+using namespace td;
+using namespace td::test;
+
+namespace {
+
+void generate(WindowDriver& driver, const QString& script) {
+  driver.interpreter->runText("folder = '" + driver.pathOf("") + "'\nrandom = np.random.default_rng(1)\n" +
+                              script.toStdString());
+  QTRY_VERIFY_WITH_TIMEOUT(driver.interpreter->status() == Interpreter::Status::ready, 60'000);
+  QTest::qWait(50);
+  QCOMPARE(driver.transcript(), "");
+}
+
+Frame frameOf(const PlotPanel* panel) {
+  return canvasOf(panel).frame().value_or(Frame{});
+}
+
+/// Where a step's values, along their first axis, are highest above `from`.
+double peakOf(const Tensor& spectrum, double from = 0) {
+  const Array first = spectrum.array().rank() > 1 ? spectrum.array().selected(1, 0) : spectrum.array();
+  const Values values = valuesOf(first);
+  return spectrum.axis(0).coordinate(
+      std::max_element(values.begin() + spectrum.axis(0).countBefore(from), values.end()) - values.begin());
+}
+
+/// The name of the step that was added last.
+std::string newest(const WindowDriver& driver) {
+  return driver.workspace->document().steps.rbegin()->second->name;
+}
+
+}  // namespace
+
+class JobsTest : public QObject {
+  Q_OBJECT
+
+ private Q_SLOTS:
+  void isTheBearingFailing() {
+    WindowDriver driver;
+    generate(driver, R"(
+time = np.arange(4 * 25600) / 25600
+for name, fault in (("motor", 108), ("later", 162)):
+    shaft = 0.2 * np.sin(2 * np.pi * np.where(time < 2, 12.5, 25) * time)
+    knocks = np.exp(-(time % (1 / fault)) / 0.001) * np.sin(2 * np.pi * 3200 * time) * (time > 2) / 4
+    channels = (shaft + knocks)[:, None] + random.normal(0, 0.01, (time.size, 4))
+    td.save(folder + name + ".wav", td.calibrate(channels.astype("f4"), 0, fs=25600))
+)");
+    driver.open(driver.pathOf("motor.wav"));
+    const PlotPanel* motor = driver.panel("motor");
+    QTest::mouseClick(motor->findChild<QToolButton*>("select"), Qt::LeftButton);
+    drag(motor, {0.2, 0}, {1.7, 0});
+    driver.clickTool("Spectrum");
+    driver.type("nperseg", "8192");
+    QCOMPARE(peakOf(driver.valueOf("psd")), 12.5);
+    const PlotPanel* spectrum = driver.panel("psd");
+    drag(motor, {1, 0}, {3.2, 0});
+    QCOMPARE(peakOf(driver.valueOf("psd")), 25);
+
+    driver.select("psd");
+    QTRY_VERIFY(
+        driver.labels("muted").contains("Resolution 3.125 Hz\nNoise bandwidth 4.6875 Hz\n8 averages"));
+    driver.press(QKeySequence("Ctrl+5"));
+    driver.type("x_range", "0, 110");
+    QTRY_COMPARE(plottedIn(spectrum).xRange, Range({0, 110}));
+    QTest::qWait(200);
+    driver.pickFromMenu(spectrum, {25.5, -40}, {"Mark the harmonics of 25 Hz"});
+    QTRY_COMPARE(plottedIn(spectrum).texts, QStringList({"1× 25 Hz", "2×", "3×", "4×"}));
+
+    driver.press(QKeySequence("Ctrl+2"));
+    driver.select("part");
+    driver.command("butterworth");
+    driver.type("high", "4500");
+    driver.type("low", "2000");
+    driver.command("envelope");
+    driver.clickTool("Spectrum");
+    driver.type("nperseg", "12800");
+    QCOMPARE(peakOf(driver.valueOf("psd2"), 10), 108);
+
+    for (const char* channel : {"channel=0", "channel=1"}) {
+      driver.select("part");
+      driver.command("sel");
+      driver.type("selection", channel);
+    }
+    driver.command("coherence");
+    const Tensor coherence = driver.valueOf(newest(driver));
+    QVERIFY(valuesIn(coherence)[coherence.axis(0).nearest(3200 + 108)] > 0.95);
+    QVERIFY(valuesIn(coherence)[coherence.axis(0).nearest(12000)] < 0.5);
+
+    driver.select("motor");
+    driver.type("path", driver.pathOf("later.wav").c_str());
+    QTRY_COMPARE(peakOf(driver.valueOf("psd2"), 10), 162);
+  }
+
+  void howManyFluorophores() {
+    WindowDriver driver;
+    generate(driver, R"(
+excitation, emission = np.arange(240, 340, 5), np.arange(280, 480, 5)
+bell = lambda axis, centres, width: np.exp(-(((axis[:, None] - np.array(centres)) / width) ** 2) / 2)
+for number in range(1, 61):
+    light = bell(excitation, [260, 285, 315], 12) * random.uniform(1, 9, 3) @ bell(emission, [310, 360, 420], 20).T
+    light += random.normal(0, 0.01, light.shape)
+    light[np.abs(excitation[:, None] - emission) < 6] = 500
+    header = "excitation (nm)," + ",".join(f"{each} nm" for each in emission)
+    np.savetxt(f"{folder}s{number}.csv", np.c_[excitation, light], "%.5g", ",", header=header, comments="")
+)");
+    QMimeData files;
+    QList<QUrl> urls;
+    for (int number = 60; number > 0; --number)
+      urls.append(QUrl::fromLocalFile(driver.pathOf(fmt::format("s{}.csv", number)).c_str()));
+    files.setUrls(urls);
+    dropOn(&driver.window, files);
+    driver.type("axes", "excitation, emission");
+    QTRY_VERIFY(driver.labels("muted").contains("emission: 40"));
+    driver.clickButton("Open");
+    driver.panel("stacked");
+    const Tensor stacked = driver.valueOf("stacked");
+    QCOMPARE(stacked.axis(0).labels->at(9), "s10");
+    QCOMPARE(summaryText(stacked.axis(2)), "emission: 40, from 280 to 475 nm in steps of 5");
+
+    driver.command("less");
+    driver.typeChoice("y", "100");
+    driver.command("where");
+    driver.typeChoice("x", "stacked");
+    driver.typeChoice("y", "nan");
+    const std::string masked = newest(driver);
+    driver.command("cp_sweep");
+    QTest::mouseClick(driver.shown("non_negative"), Qt::LeftButton, {}, {6, 8});
+    driver.type("max_iter", "150");
+    driver.type("ranks", "2, 3, 4, 5, 6, 7");
+    const std::string sweep = newest(driver);
+    const Values explained = valuesIn(driver.valueOf(sweep, 0));
+    const Values consistency = valuesIn(driver.valueOf(sweep, 1));
+    QVERIFY(explained[0] < 0.99 && explained[1] > 0.999);
+    QVERIFY(consistency[1] > 0.9 * consistency[0] && consistency[5] < 0.5 * consistency[1]);
+    QTRY_COMPARE(plottedIn(driver.panel(QString::fromStdString(sweep + ".explained"))).y, explained);
+
+    driver.select(masked.c_str());
+    driver.clickTool("CP");
+    QTest::mouseClick(driver.shown("non_negative"), Qt::LeftButton, {}, {6, 8});
+    driver.type("rank", "3");
+    driver.valueOf("cp");
+    const PlotPanel* loadings = driver.panel("cp.factors[2]");
+    QTRY_COMPARE(driver.labels("state"), "");
+    QTRY_COMPARE(frameOf(loadings).curves.size(), 3);
+    QCOMPARE(plottedIn(loadings).xLabel, "emission (nm)");
+    Values peaks;
+    for (const Curve& curve : frameOf(loadings).curves)
+      peaks.push_back(curve.x[std::ranges::max_element(curve.y) - curve.y.begin()]);
+    std::ranges::sort(peaks);
+    QCOMPARE(peaks, Values({310, 360, 420}));
+    QVERIFY(std::ranges::is_sorted(plottedIn(driver.panel("cp.errors")).y, std::greater()));
+  }
+
+  void whatIsThatBurst() {
+    WindowDriver driver;
+    generate(driver, R"(
+import json
+count = np.arange(2_000_000)
+burst = np.exp(2j * np.pi * np.where(count < 1_000_000, -0.125, 0.25) * count) * np.where(count < 1_000_000, 1, 0.1)
+with open(folder + "air.sigmf-data", "wb") as file:
+    file.write(burst.astype("c8").tobytes())
+    file.truncate(8 << 30)
+with open(folder + "air.sigmf-meta", "w") as file:
+    json.dump({"global": {"core:datatype": "cf32_le", "core:sample_rate": 1e6, "core:version": "1.0.0"},
+               "captures": [{"core:sample_start": 0, "core:frequency": 433e6}], "annotations": []}, file)
+)");
+    driver.open(driver.pathOf("air.sigmf-meta"));
+    const PlotPanel* air = driver.panel("air");
+    QVERIFY(frameOf(air).sampled && frameOf(air).y.range.high > 0.99);
+    VERIFY_CONTAINS(driver.labels("state"), "partial");
+    driver.press(QKeySequence("Ctrl+5"));
+    driver.type("x_range", "-0.5, 2.5");
+    QTRY_COMPARE(plottedIn(air).xRange, Range({-0.5, 2.5}));
+    QTest::qWait(200);
+    drag(air, {0.2, 0.5}, {1.8, 0.5}, Qt::ShiftModifier);
+    QTest::mouseClick(air->findChild<QToolButton*>("close"), Qt::LeftButton);
+
+    driver.press(QKeySequence("Ctrl+2"));
+    driver.clickTool("Spectrogram");
+    driver.type("nperseg", "64");
+    const Tensor power = driver.valueOf("waterfall");
+    QCOMPARE(power.axis(0).coordinate(0), 432.5e6);
+    const PlotPanel* waterfall = driver.panel("waterfall");
+    QTRY_COMPARE(driver.labels("state"), "");
+    QTest::keyClick(plotWidgetOf(waterfall), Qt::Key_C);
+    QTRY_COMPARE(frameOf(waterfall).cursors.size(), 2);
+    QTest::qWait(200);
+    for (const auto& [index, place] : {std::pair(0, QPointF(0.5, 432.875e6)), {1, {1.5, 433.25e6}}}) {
+      const Reading cursor = frameOf(waterfall).cursors.at(index);
+      drag(waterfall, {cursor.x, cursor.y}, place);
+    }
+    const auto measured = [&](const QString& name) {
+      return driver.labels("measures")
+          .replace(QChar::Nbsp, ' ')
+          .replace("−", "-")
+          .section("    " + name + " ", 1)
+          .section(' ', 0, 0)
+          .toDouble();
+    };
+    QTRY_COMPARE(measured("Δf"), 375.0);
+    QVERIFY(std::abs(measured("Δt") - 1) < 0.01 && std::abs(measured("1/Δt") - 1) < 0.01);
+    QVERIFY(std::abs(measured("Δpower") + 20) < 0.01);
+  }
+
+  void reconstructAScan() {
+    WindowDriver driver;
+    generate(driver, R"(
+import h5py
+head = np.zeros((3, 1, 32, 32)); head[:, :, 8:24, 12:20] = np.arange(1, 4).reshape(3, 1, 1, 1)
+coils = head * np.array([1, 1j, -1, 1 + 0j]).reshape(4, 1, 1)
+shift = lambda values, move: move(values, (2, 3))
+with h5py.File(folder + "scan.h5", "w") as file:
+    file["header/gains"] = np.ones(4)
+    file["raw/kspace"] = shift(np.fft.fft2(shift(coils, np.fft.ifftshift), norm="ortho"), np.fft.fftshift).astype("c8")
+)");
+    driver.open(driver.pathOf("scan.h5"));
+    QTRY_VERIFY(driver.labels("muted").contains("4 float64"));
+    QTest::keyClick(driver.shown<ImportDialog>()->findChild<QAbstractItemView*>(), Qt::Key_End);
+    QTRY_VERIFY(driver.labels("muted").contains("3×4×32×32 complex64"));
+    driver.type("axes", "slice, coil, ky, kx");
+    driver.clickButton("Open");
+    const PlotPanel* scan = driver.panel("scan");
+    driver.choose(scan->findChild<QWidget*>("y_scale"), "dB");
+    QTest::keyClick(scan->findChildren<QSlider*>().at(0), Qt::Key_End);
+    QCOMPARE(scan->findChildren<QSlider*>().size(), 2);
+    QTRY_VERIFY(std::abs(frameOf(scan).colours.value_or(Ruler{}).range.high -
+                         20 * std::log10(3 * 128 / 32.0)) < 1e-4);
+
+    driver.command("ifft2");
+    driver.choose(driver.shown("norm"), "ortho");
+    QTest::mouseClick(driver.shown("centered"), Qt::LeftButton, {}, {6, 8});
+    const std::string images = newest(driver);
+    driver.command("rms");
+    driver.type("axis", "coil");
+    const Values combined = valuesIn(driver.valueOf(newest(driver)));
+    QVERIFY(std::abs(combined.at(2 * 1024 + 10 * 32 + 15) - 3) < 1e-5 &&
+            combined.at(2 * 1024 + 10 * 32 + 5) < 1e-5);
+
+    driver.select(images.c_str());
+    driver.clickTool("SVD");
+    driver.type("axes", "coil, (0, 2, 3)");
+    const Values singular = valuesIn(driver.valueOf("svd", 1));
+    QVERIFY(singular.size() == 4 && std::abs(singular[0] - std::sqrt(4 * 128 * 14.0)) < 1e-3 &&
+            singular[1] < 1e-3);
+
+    driver.select(images.c_str());
+    driver.choose(driver.shown("device"), "separate");
+    QCOMPARE(driver.valueOf(images).description().device, "separate");
+    driver.clickButton("Compare devices");
+    QTRY_VERIFY_WITH_TIMEOUT(driver.labels("cell").contains("0, or 0 of the largest value"), 60'000);
+    VERIFY_CONTAINS(driver.labels("muted"), "no driver");
+    VERIFY_CONTAINS(driver.transcript(), ".compare_devices()");
+  }
+
+  void canITrustIt() {
+    WindowDriver driver;
+    driver.enter("hilbert = ws.add(1 / (1 + np.add.outer(range(8), range(8))), name='hilbert')");
+    driver.select("hilbert");
+    driver.clickTool("SVD");
+    driver.clickButton("Check the result");
+    QTRY_VERIFY(driver.labels("muted").contains("condition: 1.52576e+10"));
+    for (const int output : {0, 1}) QVERIFY(valuesIn(driver.valueOf(newest(driver), output))[0] < 1e-14);
+
+    driver.enter("large = td.random((12000, 12000), dtype='float32', workspace=ws, name='large')");
+    driver.select("hilbert");
+    driver.command("einsum");
+    driver.type("subscripts", "ij,jk->ik");
+    driver.type("operands", "large, large");
+    QTRY_VERIFY(driver.labels("muted").contains("12000×12000 float32"));
+    VERIFY_CONTAINS(driver.labels("muted"), "About 3.5e+12 floating-point operations");
+    const StepId product = driver.workspace->stepNamed("product");
+    QTRY_COMPARE_WITH_TIMEOUT(driver.workspace->results().status(product).state, JobState::running, 60'000);
+    driver.press(QKeySequence("Ctrl+."));
+    QCOMPARE(driver.workspace->results().status(product).state, JobState::cancelled);
+    QTRY_VERIFY_WITH_TIMEOUT(!computeJobs().isBusy(), 30'000);
+    driver.select("large");
+    driver.press(QKeySequence::Delete);
+
+    driver.command("export script");
+    driver.answerDialog(driver.pathOf("replay.py"));
+    QTRY_VERIFY(std::filesystem::exists(driver.pathOf("replay.py")));
+    std::ofstream(driver.pathOf("replay.py"), std::ios::app)
+        << fmt::format("assert np.asarray(svd.S)[-1] == {}\n", valuesIn(driver.valueOf("svd", 1)).back());
+    QCOMPARE(QProcess::execute(TD_PROGRAM, {"run", driver.pathOf("replay.py").c_str()}), 0);
+  }
+};
+
+int main(int count, char** arguments) {
+  runWindowTests(JobsTest(), count, arguments);
+}
+#include "test_jobs.moc"

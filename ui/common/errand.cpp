@@ -1,0 +1,34 @@
+#include "ui/common/errand.h"
+
+#include <QCoreApplication>
+
+#include "ui/common/widgets.h"
+
+namespace td {
+
+void Errand::start(const std::string& title, Work work, Failure failed, JobQueue& queue) {
+  stop();
+  job_ = std::make_shared<std::shared_ptr<Job>>();
+  const auto then = std::make_shared<std::function<void()>>();
+  const auto complete = [wanted = std::weak_ptr(job_), then,
+                         failed = std::move(failed)](const std::exception_ptr& error) {
+    const auto deliver = [wanted, then, failed, error] {
+      const auto job = wanted.lock();
+      if (!job) return;
+      const bool cancelled = std::exchange(*job, nullptr)->state() == JobState::cancelled;
+      if (!error) (*then)();
+      if (error && !cancelled && failed) failed(qString(messageOf(error)));
+    };
+    QMetaObject::invokeMethod(qApp, deliver, Qt::QueuedConnection);
+  };
+  *job_ = std::make_shared<Job>(
+      title, [then, work = std::move(work)](Job& job) { *then = work(job.progress()); }, complete);
+  queue.submit(*job_);
+}
+
+void Errand::stop() {
+  if (isBusy()) (*job_)->discard();
+  job_ = nullptr;
+}
+
+}  // namespace td

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <QScrollArea>
+
+#include "ui/common/session.h"
+
+namespace td {
+
+class Field;
+
+/// Every option of the current plot that bears on its kind, generated from their declaration.
+class ViewForm : public QScrollArea {
+  Q_OBJECT
+
+ public:
+  explicit ViewForm(Session& session);
+
+ protected:
+  void showEvent(QShowEvent* event) override;
+
+ private:
+  void follow();
+  void build(const QString& heading, const Parameters& rows, const Description* data);
+
+  Session& session_;
+  Value::List layoutKey_;
+  std::vector<Field*> fields_;
+};
+
+}  // namespace td

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <QRectF>
+
+#include "engine/workspace/selection.h"
+#include "ui/common/theme.h"
+#include "ui/plots/frame.h"
+
+class QPainter;
+
+namespace td {
+
+/// Between the coordinates of a plot and its logical pixels.
+struct Mapping {
+  QRectF area;
+  Ruler x;
+  Ruler y;
+
+  double pixelX(double value) const { return area.left() + x.fractionOf(value) * area.width(); }
+  double pixelY(double value) const { return area.bottom() - y.fractionOf(value) * area.height(); }
+  QPointF pixelOf(const Reading& reading) const { return {pixelX(reading.x), pixelY(reading.y)}; }
+  double valueX(double pixel) const { return x.at((pixel - area.left()) / area.width()); }
+  double valueY(double pixel) const { return y.at((area.bottom() - pixel) / area.height()); }
+  /// A side that is left out, or lies far outside, ends a little beyond the area.
+  QRectF rectangleOf(const Region& region) const;
+};
+
+/// What is drawn over a frame on the screen alone.
+struct Annotations {
+  struct Selection {
+    StepId step;  ///< None yet for one that is being drawn.
+    QString name;
+    Region region;
+    bool current = false;
+    bool operator==(const Selection&) const = default;
+  };
+  std::vector<Selection> selections = {};
+  std::optional<QPointF> hovered = {};   ///< The sample under the pointer.
+  std::optional<QPointF> crossing = {};  ///< Where another view's line passes through an image.
+
+  bool operator==(const Annotations&) const = default;
+};
+
+/// Not in points, which would make a figure depend on the screen.
+QFont plotFont(int pixels = 12);
+
+/// Draws marks, harmonics, cursors and `annotations`. Returns the labels that there was room for.
+QStringList annotate(QPainter& painter, const Frame& frame, const Annotations& annotations,
+                     const Mapping& mapping, const Theme& theme);
+
+}  // namespace td

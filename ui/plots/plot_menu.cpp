@@ -1,0 +1,201 @@
+// The menu of a plot.
+#include <QLabel>
+#include <QMenu>
+#include <set>
+
+#include "ui/common/widgets.h"
+#include "ui/plots/canvas.h"
+#include "ui/plots/line_through.h"
+#include "ui/plots/plot_controls.h"
+#include "ui/plots/plot_gestures.h"
+#include "ui/plots/plot_panel.h"
+#include "ui/plots/readings.h"
+#include "ui/plots/value_table.h"
+
+namespace td {
+namespace {
+
+QString axisText(const Description& data, int axis) {
+  return menuText(data.axes[axis].name.empty() ? fmt::format("axis {}", axis) : data.axes[axis].name);
+}
+
+/// The highest point of the first line within a few pixels of `x`, since that is the peak that was meant.
+double peakNear(double x, const Frame& frame, const Mapping& now) {
+  if (frame.curves.empty()) return x;
+  const Curve& curve = frame.curves[0];
+  double best = x;
+  double height = -HUGE_VAL;
+  for (std::size_t point = 0; point < curve.x.size(); ++point) {
+    if (std::abs(now.pixelX(curve.x[point]) - now.pixelX(x)) <= 6 && curve.y[point] > height)
+      std::tie(best, height) = std::pair(curve.x[point], curve.y[point]);
+  }
+  return best;
+}
+
+}  // namespace
+
+QAction* PlotPanel::addOption(QMenu* menu, const QString& text, const Arguments& options,
+                              std::optional<bool> checked) {
+  QAction* action = menu->addAction(text, this, [this, options] { edit(options); });
+  action->setCheckable(checked.has_value());
+  action->setChecked(checked.value_or(false));
+  return action;
+}
+
+void PlotPanel::selectMiddle() {
+  if (!shown_ || (shown_->plan.kind != ViewKind::line && shown_->plan.kind != ViewKind::image)) return;
+  selections_->move({}, gestures_->middle());
+  selections_->release();
+}
+
+void PlotPanel::showMenu(QPoint place, std::optional<QPointF> point) {
+  commitGesture();
+  Q_EMIT activated();
+  auto* menu = new QMenu(this);
+  menu->setAttribute(Qt::WA_DeleteOnClose);
+  if (const std::optional<Shown> shown = shown_) {
+    if (shown->plan.kind == ViewKind::table) {
+      menu->addAction("&Copy\tCtrl+C", table_, &ValueTable::copy);
+    } else {
+      addOption(menu, "&Fit the data\tHome", {{"x_range", {}}, {"y_range", {}}});
+      addMeasures(menu, *shown, point);
+    }
+    menu->addSeparator();
+    addAxes(menu, *shown);
+    menu->addSeparator();
+  }
+  addArrangement(menu);
+  menu->popup(place);
+}
+
+void PlotPanel::addMeasures(QMenu* menu, const Shown& shown, std::optional<QPointF> point) {
+  const Framing& framing = shown.plan.framing;
+  const Frame frame = canvas_->frame().value_or(Frame{});
+  const bool image = shown.plan.kind == ViewKind::image;
+  if (shown.plan.kind != ViewKind::scatter)
+    addOption(menu, "&Cursors\tC", gestures_->toggledCursors(), !framing.cursors.empty());
+  if (!image && shown.plan.kind != ViewKind::line) return;
+  menu->addAction("&Select the middle\tS", this, &PlotPanel::selectMiddle);
+  if (image) {
+    QMenu* contrast = menu->addMenu("C&ontrast");
+    if (const auto bulk = frame.raster.bulk) {
+      const Ruler ruler{.logarithmic = shown.plan.valueScale == Scale::log, .range = *bulk};
+      addOption(contrast, "From 1 to 99 % of what is in view",
+                {{"color_range", Value::List{rounded(bulk->low, ruler), rounded(bulk->high, ruler)}}});
+    }
+    addOption(contrast, "All of the values", {{"color_range", {}}});
+    QMenu* through = menu->addMenu(point ? "&Line through here along" : "&Line through the middle along");
+    const QPointF at = point.value_or(QPointF(frame.x.at(0.5), frame.y.at(0.5)));
+    for (int axis = 0; axis < shown.data.rank(); ++axis) {
+      through->addAction(axisText(shown.data, axis), this, [this, shown, at, axis] {
+        session_.edit([&](Workspace& workspace) {
+          showLineThrough(workspace, shown, at, axis, lookUp(view().options, "tab"));
+        });
+      });
+    }
+    return;
+  }
+  addOption(menu, "Mark the &peaks", {{"peaks", framing.peaks > 0 ? Value() : 5}}, framing.peaks > 0);
+  if (const double fundamental =
+          point ? rounded(peakNear(point->x(), frame, canvas_->mapping()), frame.x) : 0;
+      fundamental > 0)
+    addOption(menu, "Mark the &harmonics of " + valueText(fundamental, frame.x),
+              {{"harmonics", fundamental}});
+  if (framing.fundamental > 0) addOption(menu, "Remove the harmonics", {{"harmonics", {}}});
+}
+
+void PlotPanel::addAxes(QMenu* menu, const Shown& shown) {
+  const ViewPlan& plan = shown.plan;
+  const bool lines = plan.kind == ViewKind::line || plan.kind == ViewKind::scatter;
+  const QString upright = lines ? "A line for &each" : (plan.kind == ViewKind::table ? "&Down" : "&Up");
+  for (const bool across : {true, false}) {
+    if (shown.data.rank() < 2) break;
+    QMenu* axes = menu->addMenu(across ? "&Across" : upright);
+    const auto [own, other] = across ? std::pair(plan.x, plan.y) : std::pair(plan.y, plan.x);
+    for (int axis = 0; axis < shown.data.rank(); ++axis) {
+      // Taking the other side's axis swaps the two.
+      const int left = axis == other ? own : other;
+      const Arguments options{{across ? "x" : "y", shown.data.axisReference(axis)},
+                              {across ? "y" : "x", left < 0 ? Value() : shown.data.axisReference(left)},
+                              {"kind", viewParameters()[0].choices[static_cast<int>(plan.kind)]},
+                              {"show", {}}};
+      addOption(axes, axisText(shown.data, axis), withStaleOptionsReset(options, plan), axis == own);
+    }
+    if (!across && plan.kind == ViewKind::line && plan.y >= 0) {
+      Value::Map at = sliders_->positions();
+      at[positionKey(shown.data, plan.y)] = 0;
+      addOption(axes, "None: one line, and a slider",
+                {{"y", {}}, {"show", {}}, {"at", at}, {"kind", "line"}});
+    }
+  }
+  if (plan.kind == ViewKind::table) return;
+
+  const bool logAcross = (plan.kind == ViewKind::histogram ? plan.valueScale : plan.xScale) == Scale::log;
+  addOption(menu, "Log scale across", withStaleOptionsReset({{"x_scale", logAcross ? Value() : "log"}}, plan),
+            logAcross);
+  if (plan.kind == ViewKind::image || plan.kind == ViewKind::scatter) {
+    const bool logUp = plan.yScale == Scale::log;
+    Arguments options = withStaleOptionsReset({{"y_scale", logUp ? Value() : "log"}}, plan);
+    if (plan.valueScale == Scale::decibels) options["color_scale"] = "db";
+    addOption(menu, "Log scale up", options, logUp);
+  }
+  QMenu* calibrated = menu->addMenu("&Rename or calibrate");
+  for (int axis = 0; axis < shown.data.rank(); ++axis)
+    calibrated->addAction(axisText(shown.data, axis) + "…", this,
+                          [this, axis] { calibrate(axis, mapToGlobal(QPoint(60, 30))); });
+}
+
+void PlotPanel::addArrangement(QMenu* menu) {
+  const View own = view();
+  const Document& document = session_.document();
+  const bool linked = lookUp(own.options, "linked") == true;
+  if (shown_ && shown_->plan.kind == ViewKind::line) {
+    QMenu* overlays = menu->addMenu("O&verlay");
+    for (const auto& [id, step] : document.steps) {
+      const Output output = session_.mainOutput(id);
+      std::vector<Output> changed = own.overlays;
+      const bool drawn = std::erase(changed, output) > 0;
+      bool fits = drawn;
+      Session::quietly([&, &shown = *shown_] {
+        shown.plan.forOverlay(shown.data, session_.workspace().results().describe(output));
+        fits = output != shown.output;
+      });
+      if (!fits) continue;
+      if (!drawn) changed.push_back(output);
+      QAction* action =
+          overlays->addAction(menuText(step->nameOfOutput(output.index)), this, [this, changed] {
+            session_.edit([&](Workspace& workspace) {
+              workspace.edit(EditView{id_, {}, {}, changed}, Origin::window);
+            });
+          });
+      action->setCheckable(true);
+      action->setChecked(drawn);
+    }
+    if (!own.overlays.empty()) {
+      overlays->addAction("None", this, [this] {
+        session_.edit([&](Workspace& workspace) {
+          workspace.edit(EditView{id_, {}, {}, std::vector<Output>()}, Origin::window);
+        });
+      });
+    }
+    overlays->setEnabled(!overlays->isEmpty());
+  }
+  addOption(menu, "Lin&k axis and cursors", {{"linked", !linked}}, linked);
+
+  QMenu* tabs = menu->addMenu("Move to a &tab");
+  std::set<std::string> names{""};
+  for (const auto& [id, other] : document.views) names.insert(tabOf(*other));
+  for (const std::string& name : names)
+    addOption(tabs, name.empty() ? firstTabName : menuText(name), {{"tab", name.empty() ? Value() : name}},
+              name == tabOf(own));
+  std::string fresh = title_->text().toStdString();
+  while (names.contains(fresh)) fresh += "′";
+  addOption(tabs, "A &new one", {{"tab", fresh}});
+  menu->addAction("Duplicate", this, [this, own] {
+    session_.edit([&](Workspace& workspace) { workspace.plot(own, Origin::window); });
+  });
+  menu->addAction("All settings", &session_, &Session::viewSettingsRequested);
+  if (table_->isHidden()) menu->addAction("Save as PNG…", this, &PlotPanel::saveRequested);
+}
+
+}  // namespace td

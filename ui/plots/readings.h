@@ -1,0 +1,26 @@
+#pragma once
+
+// Numbers from a plot, as text in real units.
+
+#include "ui/plots/frame.h"
+
+namespace td {
+
+/// The SI prefix that suits numbers up to `largest`, and what they are then divided by.
+struct Prefix {
+  Prefix(double largest, const Unit& unit);
+
+  QString symbol;
+  double factor = 1;
+};
+
+/// "1.25 kHz", with a digit more than the ruler's pixels can tell apart.
+QString valueText(double value, const Ruler& ruler);
+
+/// For the status bar.
+QString readingText(const Reading& reading, const Frame& frame);
+
+/// The frame's cursors, and with two their Δx, 1/Δx and Δy. Empty if it has none.
+QString cursorsText(const Frame& frame);
+
+}  // namespace td

@@ -1,0 +1,120 @@
+#include "ui/window/workspace_file.h"
+
+#include <QFileInfo>
+#include <QMessageBox>
+#include <QPushButton>
+
+#include "ui/common/widgets.h"
+#include "ui/window/autosave.h"
+#include "ui/window/file_dialogs.h"
+
+namespace td {
+
+WorkspaceFile::WorkspaceFile(Session& session, QWidget* window)
+    : QObject(window),
+      session_(session),
+      window_(window),
+      autosave_(
+          new Autosave(session, [this](const std::function<void()>& then) { confirmLeaving(then); }, this)) {
+  connect(&session_, &Session::ticked, this, &WorkspaceFile::follow);
+  connect(&clock_, &QTimer::timeout, this, [this] {
+    session_.refresh();  // Or an old layout could be put over one that was just read.
+    Q_EMIT layoutWanted();
+    hasUnsavedWork() ? autosave_->keep() : autosave_->drop();
+  });
+  clock_.start(1000);
+}
+
+void WorkspaceFile::follow() {
+  const Workspace::Home home = session_.workspace().home();
+  // Qt takes [*] for the place of its mark, so a name that has it must say it twice.
+  const QString name =
+      home.path.empty() ? "Untitled" : qString(home.path.stem().string()).replace("[*]", "[*][*]");
+  window_->setWindowTitle(home.path.empty() && session_.document().steps.empty() ? "Tensordesk[*]"
+                                                                                 : name + "[*] – Tensordesk");
+  window_->setWindowModified(hasUnsavedWork());
+  if (session_.document() == session_.workspace().document() &&
+      std::exchange(replacements_, home.replacements) != home.replacements)
+    Q_EMIT replaced();
+}
+
+bool WorkspaceFile::hasUnsavedWork() const {
+  const Workspace::Home home = session_.workspace().home();
+  if (!home.modified || !home.path.empty()) return home.modified;
+  // Looking at a file is no work that could be lost.
+  return std::ranges::any_of(session_.document().steps, [&](const auto& entry) {
+    const Step& step = *entry.second;
+    const bool onlyOpened = step.isFile() && step.arguments.size() == 1 && step.paths().size() == 1;
+    return !onlyOpened &&
+           (!dispensable_.contains(entry.first) || dispensable_.at(entry.first) != entry.second);
+  });
+}
+
+void WorkspaceFile::write(const QString& path, bool embed, const std::function<void()>& then) {
+  Q_EMIT layoutWanted();
+  session_.inBackground(
+      "Save " + QFileInfo(path).fileName(),
+      [file = path.toStdString(), embed](Workspace& workspace, const Progress& progress) {
+        workspace.save(file, embed, Origin::window, progress);
+      },
+      [this, path, then](const QString& error) {
+        if (!error.isEmpty()) return Q_EMIT session_.failed(error);
+        rememberFile(path);
+        Q_EMIT session_.remarked("Saved " + path);
+        if (then) then();
+      });
+}
+
+void WorkspaceFile::save(const std::function<void()>& then) {
+  const std::filesystem::path path = session_.workspace().home().path;
+  path.empty() ? saveAs(false, then) : write(qString(path.string()), false, then);
+}
+
+void WorkspaceFile::saveAs(bool embed, const std::function<void()>& then) {
+  const std::filesystem::path home = session_.workspace().home().path;
+  const Steps& steps = session_.document().steps;
+  const std::string name =
+      !home.empty() ? home.stem().string() : (steps.empty() ? "analysis" : steps.begin()->second->name);
+  askToSave(window_, embed ? "Save the workspace with its data" : "Save the workspace", qString(name),
+            {"Workspace (*.tdesk)"}, [this, embed, then](const QString& path) { write(path, embed, then); });
+}
+
+void WorkspaceFile::open(const QString& path, const std::function<void()>& then) {
+  confirmLeaving([this, path, then] {
+    session_.inBackground(
+        "Open " + QFileInfo(path).fileName(),
+        [file = path.toStdString()](Workspace& workspace, const Progress& progress) {
+          workspace.restore(file, Origin::window, progress);
+        },
+        [this, path, then](const QString& error) {
+          error.isEmpty() ? rememberFile(path) : Q_EMIT session_.failed(error);
+          if (then) then();
+        });
+  });
+}
+
+void WorkspaceFile::startAfresh() {
+  confirmLeaving([this] { session_.edit([](Workspace& workspace) { workspace.clear(Origin::window); }); });
+}
+
+void WorkspaceFile::confirmLeaving(const std::function<void()>& then) {
+  session_.refresh();
+  if (!hasUnsavedWork()) return then();
+  auto* box = new QMessageBox(QMessageBox::NoIcon, "Unsaved work", "Save the changes to this workspace?",
+                              QMessageBox::Cancel, window_);
+  box->setAttribute(Qt::WA_DeleteOnClose);
+  connect(box->addButton("Don't save", QMessageBox::DestructiveRole), &QPushButton::clicked, this, then,
+          Qt::QueuedConnection);
+  QPushButton* keep = box->addButton("Save", QMessageBox::AcceptRole);
+  keep->setObjectName("primary");
+  connect(keep, &QPushButton::clicked, this, [this, then] { save(then); }, Qt::QueuedConnection);
+  box->setDefaultButton(keep);
+  box->open();
+}
+
+void WorkspaceFile::close() {
+  clock_.stop();
+  autosave_->end();
+}
+
+}  // namespace td
