@@ -20,19 +20,24 @@ namespace fs = std::filesystem;
 /// Gone at the end of its scope, unless it was renamed.
 struct TemporaryFile {
   explicit TemporaryFile(const fs::path& folder)
-      : path(folder / fmt::format(".tensordesk-{:08x}.tmp", std::random_device()())),
-        descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
+      : path(folder / fmt::format(".tensordesk-{:08x}.tmp", std::random_device()())) {
+    const int descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor < 0) failToWrite(errno);
-  }
-  ~TemporaryFile() {
     ::close(descriptor);
-    ::unlink(path.c_str());
   }
+  ~TemporaryFile() { ::unlink(path.c_str()); }
   TemporaryFile(const TemporaryFile&) = delete;
   TemporaryFile& operator=(const TemporaryFile&) = delete;
 
+  /// Opens the file anew, since libzip puts another in its place.
+  void flush() const {
+    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    const int code = descriptor < 0 || ::fsync(descriptor) != 0 ? errno : 0;
+    ::close(descriptor);
+    if (code != 0) failToWrite(code);
+  }
+
   fs::path path;
-  int descriptor;
 };
 
 }  // namespace
@@ -43,8 +48,8 @@ void writeAtomically(const fs::path& path, const std::function<void(const fs::pa
       const fs::path target = fs::weakly_canonical(fs::absolute(path));  // Through a link, not over it.
       const TemporaryFile temporary(target.parent_path());
       write(temporary.path);
+      temporary.flush();
       if (fs::is_regular_file(target)) fs::permissions(temporary.path, fs::status(target).permissions());
-      if (::fsync(temporary.descriptor) != 0) failToWrite(errno);
       fs::rename(temporary.path, target);
     } catch (const fs::filesystem_error& error) {
       failToWrite(error.code().value());

@@ -1,6 +1,7 @@
 #include "engine/io/file_format.h"
 
 #include <algorithm>
+#include <span>
 
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
@@ -17,17 +18,58 @@ namespace fs = std::filesystem;
 // Smaller arrays are loaded at once, so that they hold no file open and survive its being overwritten.
 constexpr std::int64_t smallestLazyBytes = 16 << 20;
 
-const Tensor& chosenEntry(const std::vector<FileEntry>& entries, const Value& key) {
+bool isReadable(const FileEntry& entry) {
+  return entry.problem.empty();
+}
+
+std::string aboutEntry(const FileEntry& entry, const std::string& message) {
+  return entry.key.empty() ? message : fmt::format("{}: {}", literal(entry.key), message);
+}
+
+/// Drops what cannot be read, and says so.
+std::vector<FileEntry> readableEntries(std::vector<FileEntry> entries, const Progress& progress) {
   if (entries.empty()) throw FileError("it holds no array");
-  if (key.isNone() && entries.size() == 1) return entries[0].tensor;
-  std::vector<std::string> keys;
+  constexpr std::size_t mostNamed = 5;
+  const bool anyMain = std::ranges::count(entries, false, &FileEntry::auxiliary) > 0;
+  std::vector<std::string> problems;
   for (const FileEntry& entry : entries) {
-    if (key == entry.key) return entry.tensor;
-    keys.push_back(literal(entry.key));
+    if (!isReadable(entry) && !(anyMain && entry.auxiliary))
+      problems.push_back(aboutEntry(entry, entry.problem));
   }
+  if (problems.size() > mostNamed + 1) {
+    problems[mostNamed] = fmt::format("{} more cannot be read", problems.size() - mostNamed);
+    problems.resize(mostNamed + 1);
+  }
+  std::erase_if(entries, std::not_fn(isReadable));
+  if (entries.empty()) throw FileError("{}", join(problems, ". "));
+  for (const std::string& problem : problems) progress.warn(problem);
+  return entries;
+}
+
+FileEntry chosenEntry(std::vector<FileEntry> entries, const Value& key, const Progress& progress) {
+  const auto named = [&](const FileEntry& entry) { return key == entry.key || key == "/" + entry.key; };
+  auto chosen = std::ranges::find_if(entries, named);
+  const auto main = std::ranges::find(entries, false, &FileEntry::auxiliary);
+  const auto mainCount = std::ranges::count(entries, false, &FileEntry::auxiliary);
+  if (key.isNone() && mainCount == 1) chosen = main;
+  if (chosen != entries.end()) {
+    if (!isReadable(*chosen)) throw FileError("{}", aboutEntry(*chosen, chosen->problem));
+    return std::move(*chosen);
+  }
+  entries = readableEntries(std::move(entries), progress);
+  if (key.isNone() && mainCount > 1 && std::ranges::count(entries, false, &FileEntry::auxiliary) == 1)
+    return *std::ranges::find(entries, false, &FileEntry::auxiliary);
   if (entries.size() == 1 && entries[0].key.empty())
     throw InputError("key: the file holds one array, without a name");
+  std::vector<std::string> keys(entries.size());
+  std::ranges::transform(entries, keys.begin(), [](const FileEntry& entry) { return literal(entry.key); });
   throw InputError("key: choose {}", alternatives(keys));
+}
+
+Array openedArray(const FileEntry& entry, const Progress& progress) {
+  const Array& array = entry.tensor.array();
+  if (entry.load) return {entry.load(progress).storage(), array.type(), array.layout()};
+  return byteCount(array.shape(), array.type()) < smallestLazyBytes ? onHost(array, progress) : array;
 }
 
 void applyAxes(Description& description, const Value::List& axes) {
@@ -53,10 +95,67 @@ void applyRate(Description& description, double rate) {
   if (axis->name.empty() || axis->name == "row") axis->name = description.unusedAxisName("time");
 }
 
-std::vector<FileEntry> readEntries(const fs::path& path, const Arguments& options, const Progress& progress) {
+std::vector<FileEntry> readEntries(const fs::path& path, const Arguments& options, const Value& key,
+                                   const Progress& progress) {
   if (InputFile(path).size() == 0) throw FileError("the file is empty");
   const FileFormat& format = formatFor(path);
-  return format.read(path, bindArguments(format.options, options), progress);
+  return format.read(path, overlaid(bindArguments(format.options, options), {{"key", key}}), progress);
+}
+
+std::string extensionOf(const fs::path& path) {
+  return lowerCase(path.extension().string());
+}
+
+bool hasExtension(const FileFormat& format, const fs::path& path) {
+  return std::ranges::count(format.extensions, extensionOf(path)) > 0;
+}
+
+/// Of two formats that share an extension, the one that writes it.
+const FileFormat& formatByExtension(const fs::path& path) {
+  const FileFormat* found = nullptr;
+  std::vector<std::string> known;
+  for (const FileFormat* format : formats().all()) {
+    if (hasExtension(*format, path) && (!found || !found->write)) found = format;
+    known.push_back(fmt::format("{} ({})", format->name, join(format->extensions, " ")));
+  }
+  if (found) return *found;
+  throw FileError("no format has the extension {}; known are {}", literal(extensionOf(path)),
+                  join(known, ", "));
+}
+
+const FileFormat* formatByContent(const fs::path& path) {
+  std::error_code error;
+  if (!fs::is_regular_file(path, error)) return nullptr;
+  const InputFile file(path);
+  std::string opening(4096, '\0');
+  opening.resize(file.readSome(0, std::ssize(opening), opening.data()));
+  const FileFormat* best = nullptr;
+  Likeness highest = Likeness::none;
+  for (const FileFormat* format : formats().all()) {
+    const Likeness likeness = format->likeness ? format->likeness(opening) : Likeness::none;
+    if (likeness > highest) std::tie(best, highest) = std::pair(format, likeness);
+  }
+  return best;
+}
+
+/// No file is replaced until all are written.
+void writeFiles(const FileFormat& format, std::span<const fs::path> paths, const Tensor& tensor,
+                const Progress& progress) {
+  if (paths.empty()) return;
+  writeAtomically(paths[0], [&](const fs::path& temporary) {
+    format.write(temporary, extensionOf(paths[0]), tensor, progress);
+    writeFiles(format, paths.subspan(1), tensor, progress);
+  });
+}
+
+void appendBlocks(const Array& array, std::vector<Array>& blocks) {
+  constexpr std::int64_t elementsPerBlock = 1 << 20;
+  if (array.size() <= elementsPerBlock) return blocks.push_back(array);
+  const auto axis = static_cast<int>(
+      std::ranges::find_if(array.shape(), [](auto extent) { return extent > 1; }) - array.shape().begin());
+  const std::int64_t half = array.extent(axis) / 2;
+  appendBlocks(array.sliced(axis, 0, half), blocks);
+  appendBlocks(array.sliced(axis, half, array.extent(axis) - half), blocks);
 }
 
 }  // namespace
@@ -66,18 +165,21 @@ FormatRegistry& formats() {
 }
 
 const FileFormat& formatFor(const fs::path& path) {
-  const std::string extension = lowerCase(path.extension().string());
-  std::vector<std::string> known;
-  for (const FileFormat* format : formats().all()) {
-    if (std::ranges::count(format->extensions, extension) > 0) return *format;
-    known.push_back(fmt::format("{} ({})", format->name, join(format->extensions, " ")));
-  }
-  throw FileError("no format has the extension {}; known are {}", literal(extension), join(known, ", "));
+  const auto claims = std::ranges::count_if(
+      formats().all(), [&](const FileFormat* each) { return hasExtension(*each, path); });
+  const FileFormat* recognised = claims == 1 ? nullptr : formatByContent(path);
+  return recognised ? *recognised : formatByExtension(path);
 }
 
 std::vector<FileEntry> fileContents(const fs::path& path, const Arguments& options,
                                     const Progress& progress) {
-  return withContext(path.string(), [&] { return readEntries(path, options, progress); });
+  return withContext(path.string(), [&] {
+    std::vector<FileEntry> entries = readableEntries(readEntries(path, options, {}, progress), progress);
+    for (const FileEntry& entry : entries) {
+      for (const std::string& warning : entry.warnings) progress.warn(aboutEntry(entry, warning));
+    }
+    return entries;
+  });
 }
 
 Parameters openParameters(const fs::path& file) {
@@ -98,40 +200,55 @@ Tensor openFile(const fs::path& path, const Arguments& arguments, const Progress
     const Arguments bound = bindArguments(openParameters(path), arguments);
     Arguments options;
     for (const Parameter& option : formatFor(path).options) options[option.name] = bound.at(option.name);
-    const Tensor entry = chosenEntry(readEntries(path, options, progress), bound.at("key"));
+    const Value& key = bound.at("key");
+    const FileEntry entry = chosenEntry(readEntries(path, options, key, progress), key, progress);
+    for (const std::string& warning : entry.warnings) progress.warn(warning);
 
-    Description description = entry.description();
+    Description description = entry.tensor.description();
     if (!bound.at("axes").isNone()) applyAxes(description, bound.at("axes").list());
     if (!bound.at("fs").isNone()) applyRate(description, bound.at("fs").real());
     if (!bound.at("unit").isNone()) description.unit = Unit(bound.at("unit").text());
-    const bool small = byteCount(entry.shape(), description.type) < smallestLazyBytes;
-    return Tensor(small ? onHost(entry.array(), progress) : entry.array(), description);
+    return Tensor(openedArray(entry, progress), description);
   });
 }
 
 void saveFile(const fs::path& path, const Tensor& tensor, const Progress& progress) {
-  writeAtomically(path, [&](const fs::path& temporary) {
-    const FileFormat& format = formatFor(path);
-    if (!format.write) throw UnsupportedError("{} files can only be read", format.name);
-    Description description = tensor.description();
-    description.device = hostDevice;
-    const Array array = tensor.array().isInFile() ? tensor.array() : onHost(tensor.array(), progress.quiet());
-    format.write(temporary, lowerCase(path.extension().string()), {array, description}, progress);
+  const FileFormat* format = withContext(path.string(), [&] {
+    const FileFormat* found = &formatByExtension(path);
+    if (!found->write) throw UnsupportedError("{} files can only be read", found->name);
+    return found;
   });
+  std::vector paths{path};
+  for (const std::string& extension : format->extensions) {
+    if (format->writesEveryExtension && extension != extensionOf(path))
+      paths.push_back(fs::path(path).replace_extension(extension));
+  }
+  Description description = tensor.description();
+  description.device = hostDevice;
+  const Array array = tensor.array().isInFile() ? tensor.array() : onHost(tensor.array(), progress.quiet());
+  writeFiles(*format, paths, {array, description}, progress);
+}
+
+std::vector<Array> blocksOf(const Array& array) {
+  std::vector<Array> blocks;
+  appendBlocks(array, blocks);
+  return blocks;
 }
 
 void forEachBlock(const Array& array, DType type, const Progress& progress,
                   const std::function<void(const Array&)>& visit) {
-  constexpr std::int64_t elementsPerBlock = 1 << 20;
-  if (array.size() <= elementsPerBlock) {
-    visit(packedCopy(array, type, progress.quiet()));
-    return progress.report(1);
+  const std::vector<Array> blocks = blocksOf(array);
+  for (std::size_t index = 0; index < blocks.size(); ++index) {
+    visit(packedCopy(blocks[index], type, progress.quiet()));
+    progress.report(static_cast<double>(index + 1) / static_cast<double>(blocks.size()));
   }
-  const auto axis = static_cast<int>(
-      std::ranges::find_if(array.shape(), [](auto extent) { return extent > 1; }) - array.shape().begin());
-  const std::int64_t half = array.extent(axis) / 2;
-  forEachBlock(array.sliced(axis, 0, half), type, progress.part(0, 0.5), visit);
-  forEachBlock(array.sliced(axis, half, array.extent(axis) - half), type, progress.part(0.5, 1), visit);
+}
+
+void writeElements(std::ostream& stream, const Array& array, DType type, const Progress& progress) {
+  forEachBlock(array, type, progress, [&](const Array& block) {
+    if (!stream.write(block.data<char>(), byteCount(block.shape(), type)))
+      throw FileError("cannot write: {}", std::generic_category().message(errno));
+  });
 }
 
 }  // namespace td

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <iosfwd>
 
 #include "engine/base/parameter.h"
 #include "engine/base/progress.h"
@@ -14,7 +15,18 @@ struct FileEntry {
   std::string key;  ///< Empty in a format that holds one array.
   Tensor tensor;
   Arguments guessed = {};  ///< What the reader chose for options that were left open.
+  /// Given only when this array is the one that is opened.
+  std::vector<std::string> warnings = {};
+  /// Why it cannot be read, and what to do instead. `tensor` is then empty, and fileContents leaves it out.
+  std::string problem = {};
+  /// It only serves another array, as coordinates or a thumbnail do, so it is never opened without its key.
+  bool auxiliary = false;
+  /// Set where the Source cannot go back cheaply: gives all its elements in memory, in their stored order.
+  std::function<Array(const Progress&)> load = {};
 };
+
+/// How much the first bytes of a file look like a format.
+enum class Likeness { none, possible, certain };
 
 /// A kind of file, as a plugin declares it. Its errors need not name the file; callers do.
 struct FileFormat {
@@ -23,6 +35,7 @@ struct FileFormat {
   Parameters options = {};
 
   /// Every array in the file, left in the file as a Source wherever the format allows.
+  /// If the options hold a `key` that the file has, the other arrays may be left out.
   std::function<std::vector<FileEntry>(const std::filesystem::path&, const Arguments&, const Progress&)>
       read = {};
   /// Writes a tensor that is on the host or in a file. Empty if the format is only read.
@@ -31,14 +44,20 @@ struct FileFormat {
       write = {};
   /// The other files that reading this one reads, if the format has such.
   std::function<std::vector<std::filesystem::path>(const std::filesystem::path&)> companions = {};
+  /// Settles the format of a file whose extension does not.
+  std::function<Likeness(std::string_view opening)> likeness = {};
+  /// Saving writes one file for each of the extensions.
+  bool writesEveryExtension = false;
 };
 
 using FormatRegistry = Registry<FileFormat>;
 FormatRegistry& formats();
 
-/// By extension, in any letter case. Throws FileError, listing the known ones.
+/// By extension, in any letter case, or else by the first bytes. Throws FileError, listing the known ones.
 const FileFormat& formatFor(const std::filesystem::path& path);
 
+/// The arrays that can be read, the main one first. Those that cannot are warnings, or the error if that is
+/// all.
 std::vector<FileEntry> fileContents(const std::filesystem::path& path, const Arguments& options = {},
                                     const Progress& progress = {});
 
@@ -52,8 +71,13 @@ Tensor openFile(const std::filesystem::path& path, const Arguments& arguments = 
 /// Atomic.
 void saveFile(const std::filesystem::path& path, const Tensor& tensor, const Progress& progress = {});
 
+/// Views of a million elements at most that cover `array` in row-major order.
+std::vector<Array> blocksOf(const Array& array);
+
 /// For writers: hands over `array` in row-major order, as packed blocks of `type` in host memory.
 void forEachBlock(const Array& array, DType type, const Progress& progress,
                   const std::function<void(const Array&)>& visit);
+/// The same blocks, as their bytes.
+void writeElements(std::ostream& stream, const Array& array, DType type, const Progress& progress);
 
 }  // namespace td

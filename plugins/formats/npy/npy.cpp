@@ -1,135 +1,142 @@
+#include "plugins/formats/npy/npy.h"
+
 #include <algorithm>
-#include <bit>
-#include <charconv>
 #include <numeric>
 
 #include "engine/base/literal.h"
-#include "engine/io/atomic_write.h"
-#include "engine/io/input_file.h"
-#include "engine/runtime/plugin.h"
-#include "engine/tensor/source.h"
+#include "plugins/formats/shared/characters.h"
+#include "plugins/formats/shared/entries.h"
 
 namespace td {
 namespace {
 
-static_assert(std::endian::native == std::endian::little);
-
-constexpr std::string_view magic = "\x93NUMPY";
 constexpr std::int64_t longestHeader = 1 << 16;
 
+struct Field {
+  std::string key;
+  std::string code;
+  Shape shape;
+  std::int64_t offset;
+};
+
+std::int64_t bytesOfCode(const std::string& code) {
+  if (code.starts_with("|O"))
+    throw FileError("it holds pickled Python objects, which are never loaded; save a numeric array");
+  const auto size = code.size() > 2 ? integerFrom(code.substr(2, code.find('[') - 2)) : std::nullopt;
+  if (!size || *size < 0) throw InputError("the type {} is not known", briefLiteral(code));
+  return elementCount({*size, code[1] == 'U' ? 4 : 1});
+}
+
+/// Lists the fields of a record, with those of records inside it, and returns its size in bytes.
+std::int64_t listFields(const Value& descriptor, const Field& outer, std::vector<Field>& fields) {
+  if (descriptor.is<std::string>()) {
+    fields.push_back({outer.key, descriptor.text(), outer.shape, outer.offset});
+    return bytesOfCode(descriptor.text());
+  }
+  std::int64_t end = outer.offset;
+  for (const Value& item : descriptor.list()) {
+    const Value::List& parts = item.list();
+    if (parts.size() < 2) throw InputError("a field has no type");
+    const Value& name =
+        parts[0].is<Value::List>() && !parts[0].list().empty() ? parts[0].list().back() : parts[0];
+    const Field field{nestedKey(outer.key, validText(name.text())), "",
+                      parts.size() > 2 ? parts[2].integers() : Shape(), end};
+    std::vector<Field> inner;
+    const std::int64_t bytes = elementCount({listFields(parts[1], field, inner), elementCount(field.shape)});
+    if (__builtin_add_overflow(end, bytes, &end)) throw InputError("the size of a record overflows");
+    if (!field.shape.empty() && !parts[1].is<std::string>()) inner = {{field.key, "array of records", {}, 0}};
+    if (!name.text().empty()) fields.insert(fields.end(), inner.begin(), inner.end());  // Else it is padding.
+  }
+  return end - outer.offset;
+}
+
 struct Header {
-  DType type = DType::float64;
-  bool bigEndian = false;
+  std::vector<Field> fields;
+  std::int64_t recordBytes = 0;
   bool fortranOrder = false;
   Shape shape;
   std::int64_t dataOffset = 0;
 };
 
-DType typeFrom(const Value& descriptor) {
-  if (!descriptor.is<std::string>())
-    throw FileError("it holds records; save one numeric field, such as array[\"name\"]");
-  const std::string& text = descriptor.text();
-  if (text.starts_with("|O"))
-    throw FileError("it holds pickled Python objects, which are never loaded; save a numeric array");
-  std::int64_t size = 0;
-  if (text.size() > 2) std::from_chars(text.data() + 2, text.data() + text.size(), size);
-  const auto type = size > 0 ? findType(text[1], size) : std::nullopt;
-  if (!type) throw FileError("its type {} is not boolean or numeric up to complex128", briefLiteral(text));
-  return *type;
-}
-
-Header readHeader(const InputFile& file) {
-  const std::string opening = file.read(0, std::min<std::int64_t>(file.size(), 8));
-  if (!opening.starts_with(magic.substr(0, opening.size())))
-    throw FileError("it does not begin as an NPY file does");
-  const int version = static_cast<unsigned char>(file.read(6, 1)[0]);
+Header readHeader(const ByteReader& read, std::int64_t size) {
+  const auto bytesAt = [&](std::int64_t offset, std::int64_t count) {
+    if (offset + count > size) throw FileError("the file is cut off within its header");
+    std::string bytes(count, '\0');
+    read(offset, count, bytes.data());
+    return bytes;
+  };
+  const std::string opening = bytesAt(0, std::min(size, std::ssize(npyMagic)));
+  if (!npyMagic.starts_with(opening)) throw FileError("it does not begin as an NPY file does");
+  const int version = static_cast<unsigned char>(bytesAt(6, 2)[0]);
   if (version < 1 || version > 3) throw FileError("NPY version {} is not known", version);
   const std::int64_t lengthBytes = version == 1 ? 2 : 4;
   std::int64_t length = 0;
-  file.read(8, lengthBytes, &length);
+  bytesAt(8, lengthBytes).copy(reinterpret_cast<char*>(&length), lengthBytes);
   if (length > longestHeader)
     throw FileError("its header has {} bytes, and the limit is {}", length, longestHeader);
 
+  const Value stated = parseLiteral(bytesAt(8 + lengthBytes, length));
+  Header header;
+  header.recordBytes = listFields(lookUp(stated.map(), "descr"), {}, header.fields);
+  header.fortranOrder = lookUp(stated.map(), "fortran_order").boolean();
+  header.shape = lookUp(stated.map(), "shape").integers();
+  header.dataOffset = 8 + lengthBytes + length;
+  const std::int64_t bytes = elementCount({elementCount(header.shape), header.recordBytes});
+  if (bytes > size - header.dataOffset) {
+    throw FileError("the file is cut off: the shape {} needs {} bytes, and {} are there",
+                    shapeText(header.shape), bytes, size - header.dataOffset);
+  }
+  return header;
+}
+
+FileEntry fieldEntry(const ByteReader& read, const Header& header, const Field& field) {
+  if (field.code[1] == 'S' || field.code[1] == 'U') return textEntry(field.key);
+  std::optional<Packing> packing = packingOfCode(field.code);
+  if (!packing) {
+    throw FileError("its type {} is not boolean or numeric up to complex128; convert it with astype",
+                    briefLiteral(field.code));
+  }
+  packing->offset = header.dataOffset + (elementCount(header.shape) > 0 ? field.offset : 0);
+  packing->perRecord = elementCount(field.shape);
+  if (header.recordBytes != byteCount(field.shape, packing->type)) packing->recordBytes = header.recordBytes;
+
+  Shape stored = header.shape;
+  stored.insert(stored.end(), field.shape.begin(), field.shape.end());
+  AxisList order(stored.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (header.fortranOrder) {
+    std::reverse(stored.begin(), stored.begin() + std::ssize(header.shape));
+    std::reverse(order.begin(), order.begin() + std::ssize(header.shape));
+  }
+  return {field.key, Tensor(packedArray(read, *packing, stored).permuted(order))};
+}
+
+}  // namespace
+
+std::vector<FileEntry> npyEntries(const ByteReader& read, std::int64_t size) {
   try {
-    const Value fields = parseLiteral(file.read(8 + lengthBytes, length));
-    const Value& descriptor = lookUp(fields.map(), "descr");
-    Header header{.type = typeFrom(descriptor),
-                  .bigEndian = descriptor.text().starts_with('>'),
-                  .fortranOrder = lookUp(fields.map(), "fortran_order").boolean(),
-                  .shape = lookUp(fields.map(), "shape").integers(),
-                  .dataOffset = 8 + lengthBytes + length};
-    const std::int64_t bytes = byteCount(header.shape, header.type);
-    if (bytes > file.size() - header.dataOffset) {
-      throw FileError("the file is cut off: {} {} needs {} bytes, and {} are there", shapeText(header.shape),
-                      nameOf(header.type), bytes, file.size() - header.dataOffset);
-    }
-    return header;
+    const Header header = readHeader(read, size);
+    std::vector<FileEntry> entries;
+    entries.reserve(header.fields.size());
+    for (const Field& field : header.fields)
+      entries.push_back(entryOrProblem(field.key, [&] { return fieldEntry(read, header, field); }));
+    return entries;
   } catch (const InputError& error) {
     throw FileError("its header is damaged: {}", error.what());
   }
 }
 
-class NpySource : public SequentialSource {
- public:
-  NpySource(std::unique_ptr<InputFile> file, const Header& header)
-      : SequentialSource(header.type, elementCount(header.shape)),
-        file_(std::move(file)),
-        offset_(header.dataOffset),
-        bigEndian_(header.bigEndian) {}
-
- private:
-  void readRange(std::int64_t first, std::int64_t count, std::byte* destination) const override {
-    std::byte* end = destination + count * sizeOf(type());
-    file_->read(offset_ + first * sizeOf(type()), end - destination, destination);
-    if (type() == DType::boolean) {  // C++ allows a bool no other bits.
-      std::replace_if(destination, end, [](std::byte value) { return value != std::byte{0}; }, std::byte{1});
-    }
-    const std::int64_t word = sizeOf(realType(type()));
-    for (; bigEndian_ && destination < end; destination += word)
-      std::reverse(destination, destination + word);
-  }
-
-  std::unique_ptr<InputFile> file_;
-  std::int64_t offset_;
-  bool bigEndian_;
-};
-
-std::vector<FileEntry> read(const std::filesystem::path& path, const Arguments& /*options*/,
-                            const Progress& /*progress*/) {
-  auto file = std::make_unique<InputFile>(path);
-  Header header = readHeader(*file);
-  AxisList order(header.shape.size());
-  std::iota(order.begin(), order.end(), 0);
-  if (header.fortranOrder) {
-    std::ranges::reverse(header.shape);
-    std::ranges::reverse(order);
-  }
-  return {{"", Tensor(lazyArray(std::make_shared<NpySource>(std::move(file), header), header.shape)
-                          .permuted(order))}};
-}
-
-void write(const std::filesystem::path& path, const std::string& /*extension*/, const Tensor& tensor,
-           const Progress& progress) {
-  const DType type = tensor.array().type();
+std::string npyHeader(const Array& array) {
+  const DType type = array.type();
   std::string header = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': {}, }}",
                                    sizeOf(type) == 1 ? '|' : '<', kindOf(type), sizeOf(type),
-                                   literal(Value::listOf(tensor.shape())));
+                                   literal(Value::listOf(array.shape())));
   constexpr std::size_t opening = 10;
   constexpr std::size_t alignment = 64;
   header.append(alignment - 1 - (opening + header.size()) % alignment, ' ') += '\n';
-  writeStream(path, [&](std::ostream& stream) {
-    stream << magic << '\1' << '\0' << static_cast<char>(header.size() & 0xff)
-           << static_cast<char>(header.size() >> 8) << header;
-    forEachBlock(tensor.array(), type, progress, [&](const Array& block) {
-      stream.write(block.data<char>(), byteCount(block.shape(), type));
-    });
-  });
+  const std::string versionAndLength{'\1', '\0', static_cast<char>(header.size() & 0xff),
+                                     static_cast<char>(header.size() >> 8)};
+  return std::string(npyMagic) + versionAndLength + header;
 }
 
-}  // namespace
 }  // namespace td
-
-TD_PLUGIN(registries) {
-  registries.formats.add(
-      {.name = "NumPy array", .extensions = {".npy"}, .read = td::read, .write = td::write});
-}

@@ -16,58 +16,74 @@ bool clash(Kind column, Kind cell) {
   return column != Kind::missing && cell != Kind::missing && family(column) != family(cell);
 }
 
+using Kinds = std::span<const Kind>;
+
 /// The first column that `row` does not fit. A column of text takes anything, once the body is under way.
-std::optional<std::size_t> firstClash(const Body& body, const Row& row) {
-  for (std::size_t index = 0; index < std::min(body.columns.size(), row.cells.size()); ++index) {
+std::optional<std::size_t> firstClash(const Body& body, Kinds row) {
+  for (std::size_t index = 0; index < std::min(body.columns.size(), row.size()); ++index) {
     const bool labels = body.columns[index] == Kind::text && body.rows.size() > 1 && index > 0;
-    if (!labels && clash(body.columns[index], row.cells[index].kind)) return index;
+    if (!labels && clash(body.columns[index], row[index])) return index;
   }
   return std::nullopt;
 }
 
-bool isTotal(const Row& row) {
-  const std::string first = lowerCase(row.texts[0]);
+bool isTotal(const Grid& grid, std::size_t position) {
+  if (grid.kinds(position)[0] != Kind::text) return false;
+  const std::string first = lowerCase(firstCell(grid.lines[position].text, grid.dialect.delimiter));
   return first == "total" || first == "sum";
 }
 
-bool continues(const Body& body, const Row& row) {
+bool hasValues(Kinds row) {
+  return std::ranges::any_of(row, isValue);
+}
+
+bool hasText(Kinds row) {
+  return std::ranges::find(row, Kind::text) != row.end();
+}
+
+bool continues(const Body& body, Kinds row) {
   // A lone number or date above a wider table is a title.
-  const bool title =
-      body.rows.size() == 1 && body.values == 1 && body.columns.size() == 1 && row.cells.size() > 1;
-  return !title && !isTotal(row) && !firstClash(body, row) &&
-         (row.values() > 0 || row.count(Kind::text) == 0 ||
-          (row.cells.size() == body.columns.size() && body.rows.size() > 1));
+  const bool title = body.rows.size() == 1 && body.values == 1 && body.columns.size() == 1 && row.size() > 1;
+  return !title && !firstClash(body, row) &&
+         (hasValues(row) || !hasText(row) || (row.size() == body.columns.size() && body.rows.size() > 1));
 }
 
-void append(Body& body, std::size_t position, const Row& row) {
+void append(Body& body, std::size_t position, Kinds row) {
   body.rows.push_back(position);
-  body.columns.resize(std::max(body.columns.size(), row.cells.size()), Kind::missing);
-  for (std::size_t index = 0; index < row.cells.size(); ++index) {
+  if (row.size() > body.columns.size()) body.columns.resize(row.size(), Kind::missing);
+  std::int64_t values = 0;
+  for (std::size_t index = 0; index < row.size(); ++index) {
     Kind& column = body.columns[index];
-    if (column == Kind::missing || (column == Kind::number && row.cells[index].kind == Kind::complex))
-      column = row.cells[index].kind;
-    body.values += column != Kind::text && row.cells[index].isValue() ? 1 : 0;
+    if (column == Kind::missing || (column == Kind::number && row[index] == Kind::complex))
+      column = row[index];
+    values += column != Kind::text && isValue(row[index]) ? 1 : 0;
   }
+  body.values += values;
 }
 
-std::vector<Body> allBodies(const std::vector<Line>& lines, Dialect dialect, const Progress& progress) {
+/// Dashes directly under a row of words are its units or its underline, not a row of missing values.
+bool isDashes(const Line& line, Dialect dialect) {
+  std::vector<std::string_view> cells;
+  splitCells(line.text, dialect.delimiter, cells);
+  return std::ranges::all_of(
+      cells, [](std::string_view text) { return text.find_first_not_of('-') == std::string_view::npos; });
+}
+
+std::vector<Body> allBodies(const Grid& grid, const Progress& progress) {
+  const std::vector<Line>& lines = grid.lines;
   std::vector<Body> bodies;
   bool open = false;
-  Row row;
   for (std::size_t position = 0; position < lines.size(); ++position) {
     if (position % 4096 == 0)
       progress.report(static_cast<double>(position) / static_cast<double>(lines.size()));
-    if (lines[position].isComment()) continue;
-    row.read(lines[position].text, dialect);
-    if (!open || !continues(bodies.back(), row)) {
+    const Kinds row = grid.kinds(position);
+    if (row.empty()) continue;
+    const bool total = isTotal(grid, position);
+    if (!open || total || !continues(bodies.back(), row)) {
       // Loggers that restart write their header again.
       const std::size_t first = open ? bodies.back().rows[0] : 0;
       if (first > 0 && trimmed(lines[first - 1].text) == trimmed(lines[position].text)) continue;
-      // Dashes directly under a row of words are its units or its underline, not a row of missing values.
-      const bool dashes = std::ranges::all_of(row.texts, [](std::string_view text) {
-        return text.find_first_not_of('-') == std::string_view::npos;
-      });
-      open = !isTotal(row) && (row.values() > 0 || (row.count(Kind::text) == 0 && !dashes));
+      open = !total && (hasValues(row) || (!hasText(row) && !isDashes(lines[position], grid.dialect)));
       if (!open) continue;
       bodies.emplace_back();
     }
@@ -102,7 +118,9 @@ void requireUnbroken(const std::vector<Line>& lines, const Body& main, const Bod
 void requireFit(const Line& line, const Body& body, Dialect dialect) {
   Row row;
   row.read(line.text, dialect);
-  const auto column = firstClash(body, row);
+  std::vector<Kind> kinds(row.cells.size());
+  std::ranges::transform(row.cells, kinds.begin(), &Cell::kind);
+  const auto column = firstClash(body, kinds);
   if (!column) return;
   const Kind kind = body.columns[*column];
   throw FileError(
@@ -111,8 +129,10 @@ void requireFit(const Line& line, const Body& body, Dialect dialect) {
       kind == Kind::text ? "text" : (kind == Kind::moment ? "a date or time" : "a number"));
 }
 
-Body findBody(const std::vector<Line>& lines, Dialect dialect, const Progress& progress) {
-  std::vector<Body> bodies = allBodies(lines, dialect, progress);
+Body findBody(const Grid& grid, const Progress& progress) {
+  const std::vector<Line>& lines = grid.lines;
+  const Dialect dialect = grid.dialect;
+  std::vector<Body> bodies = allBodies(grid, progress);
   // Settings are rows of a name and a value. Of two bodies, the later wins unless it is far smaller.
   const auto merit = [](const Body& body) {
     return std::pair(body.values * (body.columns[0] == Kind::text ? 1 : 4), body.rows[0]);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plugins/formats/table/dialect.h"
+#include "plugins/formats/table/grid.h"
 
 namespace td::table {
 
@@ -14,7 +14,7 @@ struct Body {
 /// The one rule for finding the table: it is the body with the most values. What lies above it is titles and
 /// settings. Throws FileError if there is none, or if a damaged row or a second table would be lost, and
 /// warns of anything below it.
-Body findBody(const std::vector<Line>& lines, Dialect dialect, const Progress& progress);
+Body findBody(const Grid& grid, const Progress& progress);
 
 /// Throws FileError, naming the first cell of `line` that is not what its column holds.
 void requireFit(const Line& line, const Body& body, Dialect dialect);

@@ -44,6 +44,8 @@ void removeGrouping(std::string& text, char decimal) {
 
 std::optional<double> respelledNumber(std::string_view given, char decimal) {
   std::string text(given);
+  if (text.size() > 2 && text.front() == '(' && text.back() == ')' && isDigit(text[1]))  // Accountants' minus
+    text = "-" + text.substr(1, text.size() - 2);
   replaceAll(text, "\u2212", "-");
   replaceAll(text, "\u2019", "'");
   for (const std::string_view space : {"\u00a0", "\u202f", "\u2009"}) replaceAll(text, space, " ");
@@ -86,12 +88,18 @@ Cell parseCell(std::string_view text, char decimal) {
   if (const auto value = plainNumber(text, decimal)) return {Kind::number, *value};
   constexpr std::size_t longestValue = 80;
   if (text.size() > longestValue) return {Kind::text};
+  // No number has a colon or begins as 2024-01 does, and a long log has a million such cells.
+  const bool iso = text.size() >= 10 && isDigit(text[0]) && text[4] == '-' && text[7] == '-';
+  if (iso || text.find(':') != npos) {
+    if (const auto parsed = parseMoment(text)) return {.kind = Kind::moment, .moment = *parsed};
+  }
 
   constexpr std::array<std::string_view, 9> missingWords{"na", "n/a", "<na>", "null", "none",
                                                          "-",  "--",  "–",    "—"};
   const std::string word = lowerCase(text);
   if (std::ranges::count(missingWords, word) > 0 || isSpreadsheetError(text)) return {};
   if (word == "true" || word == "false") return {Kind::number, word == "true" ? 1.0 : 0.0};
+  if (isLetter(text[0]) && std::ranges::none_of(text, isDigit)) return {Kind::text};
   if (const auto value = respelledNumber(text, decimal)) return {Kind::number, *value};
   if (const auto cell = complexNumber(text, decimal)) return *cell;
   if (const auto parsed = parseMoment(text)) return {.kind = Kind::moment, .moment = *parsed};

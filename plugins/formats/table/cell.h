@@ -22,8 +22,16 @@ struct Cell {
   Moment moment = {};
   std::string_view unit = {};  ///< As in "1.5 V".
 
-  bool isValue() const { return kind != Kind::missing && kind != Kind::text; }
+  bool isValue() const;
 };
+
+inline bool isValue(Cell::Kind kind) {
+  return kind != Cell::Kind::missing && kind != Cell::Kind::text;
+}
+
+inline bool Cell::isValue() const {
+  return table::isValue(kind);
+}
 
 bool isCommonUnit(std::string_view text);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <map>
 
 #include "engine/base/error.h"
 #include "engine/base/literal.h"
@@ -44,6 +43,7 @@ struct Dates {
       throw FileError("the dates of column {} do not all have the {} first", column.title(),
                       byDay ? "day" : "month");
     }
+    if (!twoReadings.empty()) column.dayFirst = byDay;
     if (!byDay) column.values = std::move(monthFirst);
     column.heading.unit = "s";
     // A clock that jumps back by most of a day has passed midnight.
@@ -77,50 +77,65 @@ void checkLengths(const std::vector<Line>& lines, const Body& body, const std::v
   progress.warn(fmt::format("{}; what is missing from {} is NaN", fact, counted(shortRows, "row")));
 }
 
+void appendCell(Column& column, const Cell& cell, std::string_view text, std::int64_t line, Dates& dates) {
+  column.values.push_back(!cell.isValue() ? notANumber
+                                          : (column.kind == Kind::moment ? cell.moment.dayFirst : cell.real));
+  if (column.kind == Kind::complex) column.imaginary.push_back(cell.imaginary);
+  if (column.kind == Kind::moment) dates.add(cell, text, line);
+  if (cell.unit.empty()) return;
+  if (column.heading.unit.empty()) column.heading.unit = cell.unit;
+  if (cell.unit != column.heading.unit) {
+    throw FileError("line {}: column {} is in {} here, and in {} above; give it one unit", line,
+                    column.title(), cell.unit, column.heading.unit);
+  }
+}
+
 }  // namespace
 
 std::string Column::title() const {
   return heading.name.empty() ? std::to_string(position + 1) : literal(heading.name);
 }
 
-std::vector<Column> readColumns(const std::vector<Line>& lines, const Body& body,
-                                const std::vector<Heading>& header, Dialect dialect, const Value& dayFirst,
-                                const Progress& progress) {
+std::vector<Column> readColumns(const Grid& grid, const Body& body, const std::vector<Heading>& header,
+                                const Value& dayFirst, const Progress& progress) {
   std::vector<Column> columns;
   for (std::size_t position = 0; position < body.columns.size(); ++position) {
     columns.push_back({position, body.columns[position], header.empty() ? Heading{} : header[position]});
     if (body.columns[position] != Kind::text) columns.back().values.reserve(body.rows.size());
   }
-  std::map<std::size_t, Dates> dates;
+  std::vector<Dates> dates(columns.size());
   std::vector<std::size_t> lengths;
+  lengths.reserve(body.rows.size());
   Row row;
   for (const std::size_t position : body.rows) {
     if (lengths.size() % 4096 == 0)
       progress.report(static_cast<double>(lengths.size()) / static_cast<double>(body.rows.size()));
-    row.read(lines[position].text, dialect);
-    lengths.push_back(row.cells.size());
-    row.cells.resize(columns.size());
-    row.texts.resize(columns.size());
+    const Line& line = grid.lines[position];
+    const auto kinds = grid.kinds(position);
+    const auto reals = grid.reals(position);
+    const bool plain = grid.isPlain(position);
+    lengths.push_back(kinds.size());
+    if (!plain) row.read(line.text, grid.dialect);
     for (Column& column : columns) {
-      const Cell& cell = row.cells[column.position];
+      const std::size_t index = column.position;
       if (column.kind == Kind::text) {
-        if (column.position == 0) column.labels.push_back(nameFrom(row.texts[0]));
-        continue;
+        if (index == 0) column.labels.push_back(nameFrom(firstCell(line.text, grid.dialect.delimiter)));
+      } else if (index >= kinds.size()) {
+        appendCell(column, {}, {}, line.number, dates[index]);
+      } else if (!plain) {
+        appendCell(column, row.cells[index], row.texts[index], line.number, dates[index]);
+      } else if (column.kind == Kind::number) {
+        column.values.push_back(isValue(kinds[index]) ? reals[index] : notANumber);
+      } else {
+        const Cell cell{kinds[index], reals[index], 0, {reals[index], reals[index], grid.isDated(position)}};
+        appendCell(column, cell, {}, line.number, dates[index]);
       }
-      column.values.push_back(
-          !cell.isValue() ? notANumber : (column.kind == Kind::moment ? cell.moment.dayFirst : cell.real));
-      if (!cell.unit.empty() && column.heading.unit.empty()) column.heading.unit = cell.unit;
-      if (!cell.unit.empty() && cell.unit != column.heading.unit) {
-        throw FileError("line {}: column {} is in {} here, and in {} above; give it one unit",
-                        lines[position].number, column.title(), cell.unit, column.heading.unit);
-      }
-      if (column.kind == Kind::complex) column.imaginary.push_back(cell.imaginary);
-      if (column.kind == Kind::moment)
-        dates[column.position].add(cell, row.texts[column.position], lines[position].number);
     }
   }
-  checkLengths(lines, body, lengths, header, dialect, progress);
-  for (auto& [position, readings] : dates) readings.settle(columns[position], dayFirst);
+  checkLengths(grid.lines, body, lengths, header, grid.dialect, progress);
+  for (Column& column : columns) {
+    if (column.kind == Kind::moment) dates[column.position].settle(column, dayFirst);
+  }
   return columns;
 }
 

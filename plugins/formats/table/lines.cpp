@@ -13,7 +13,6 @@ constexpr std::string_view cellEdges = ",;\t| \r\n";
 
 /// The quote that closes the cell opened at `opening`, or npos if that is only a stray quote.
 std::size_t closingQuote(std::string_view text, std::size_t opening) {
-  constexpr std::size_t longestQuotedCell = 4096;
   const std::string_view near = text.substr(0, opening + longestQuotedCell);
   for (auto quote = near.find('"', opening + 1); quote != npos; quote = near.find('"', quote + 2)) {
     if (quote + 1 == text.size() || cellEdges.find(text[quote + 1]) != npos) return quote;
@@ -21,6 +20,35 @@ std::size_t closingQuote(std::string_view text, std::size_t opening) {
   }
   return npos;
 }
+
+/// The cell at `start`, which moves past it and its separator.
+std::string_view nextCell(std::string_view line, char delimiter, std::size_t& start) {
+  while (start < line.size() && (line[start] == ' ' || (delimiter == blanks && line[start] == '\t'))) ++start;
+  const auto closing = start < line.size() && line[start] == '"' ? closingQuote(line, start) : npos;
+  const auto from = closing == npos ? start : closing;
+  const auto end = std::min(
+      delimiter == blanks ? line.find_first_of(" \t", from) : line.find(delimiter, from), line.size());
+  std::string_view cell = trimmed(line.substr(start, end - start));
+  if (closing != npos && cell.size() == closing + 1 - start) cell = trimmed(cell.substr(1, cell.size() - 2));
+  start = end + 1;
+  return cell;
+}
+
+/// Finds each next place of one character. It looks at no byte twice, and at many at a time.
+class Finder {
+ public:
+  Finder(std::string_view text, char wanted) : text_(text), wanted_(wanted), found_(text.find(wanted)) {}
+
+  std::size_t from(std::size_t position) {
+    if (found_ < position) found_ = text_.find(wanted_, position);
+    return found_;
+  }
+
+ private:
+  std::string_view text_;
+  char wanted_;
+  std::size_t found_;
+};
 
 }  // namespace
 
@@ -31,50 +59,57 @@ bool isSpreadsheetError(std::string_view cell) {
 }
 
 bool Line::isComment() const {
+  if (!text.empty() && (isDigit(text[0]) || text[0] == '-')) return false;
   const std::string_view content = trimmed(text);
   if (isSpreadsheetError(content.substr(0, content.find_first_of(cellEdges)))) return false;
   return content.starts_with('#') || content.starts_with('%') || content.starts_with("//");
 }
 
-std::vector<Line> splitLines(std::string_view text, std::int64_t skipped, std::int64_t most) {
+bool isFilled(std::string_view line) {
+  if (!line.empty() && isDigit(line.back())) return true;
+  // A lone pair of quotes is how a table of one column holds an empty cell. Some old programs end with 0x1a.
+  return line == R"("")" || trimmed(line).find_first_not_of(",;\t| \"\x1a") != npos;
+}
+
+std::vector<Line> splitLines(std::string_view& text, std::int64_t skipped, std::int64_t last,
+                             const Progress& progress) {
   std::vector<Line> lines;
-  std::int64_t number = 1;
-  for (std::size_t start = 0; start < text.size() && number - skipped <= most; ++number) {
+  Finder feeds(text, '\n');
+  Finder returns(text, '\r');
+  Finder quotes(text, '"');
+  const auto lineEnd = [&](std::size_t from) {
+    return std::min({feeds.from(from), returns.from(from), text.size()});
+  };
+  std::size_t start = 0;
+  for (std::int64_t number = 1; start < text.size() && number <= last; ++number) {
+    if (number % 65536 == 0) progress.report(static_cast<double>(start) / static_cast<double>(text.size()));
     const std::int64_t first = number;
-    std::size_t end = start;
-    for (; end < text.size() && text[end] != '\n' && text[end] != '\r'; ++end) {
-      if (text[end] != '"' || (end > start && cellEdges.find(text[end - 1]) == npos)) continue;
-      if (const auto closing = closingQuote(text, end); closing != npos) {
-        number += std::count(text.begin() + end, text.begin() + closing, '\n');
-        end = closing;
+    std::size_t end = lineEnd(start);
+    for (std::size_t quote = quotes.from(start); quote < end; quote = quotes.from(quote + 1)) {
+      if (quote > start && cellEdges.find(text[quote - 1]) == npos) continue;
+      if (const auto closing = closingQuote(text, quote); closing != npos) {
+        number += std::count(text.begin() + quote, text.begin() + closing, '\n');
+        quote = closing;
+        end = lineEnd(closing);
       }
     }
     const std::string_view line = text.substr(start, end - start);
-    // A lone pair of quotes is how a table of one column holds an empty cell. Some old programs end with
-    // 0x1a.
-    const bool filled = line == R"("")" || trimmed(line).find_first_not_of(",;\t| \"\x1a") != npos;
-    if (first > skipped && filled) lines.push_back({line, first});
+    if (first > skipped && isFilled(line)) lines.push_back({line, first});
     start = end + (text.substr(end, 2) == "\r\n" ? 2 : 1);
   }
+  text = text.substr(0, start);
   return lines;
 }
 
 void splitCells(std::string_view line, char delimiter, std::vector<std::string_view>& cells) {
   cells.clear();
   if (delimiter == blanks) line = trimmed(line);
-  for (std::size_t start = 0; start <= line.size();) {
-    while (start < line.size() && (line[start] == ' ' || (delimiter == blanks && line[start] == '\t')))
-      ++start;
-    const auto closing = start < line.size() && line[start] == '"' ? closingQuote(line, start) : npos;
-    const auto from = closing == npos ? start : closing;
-    const auto end = std::min(
-        delimiter == blanks ? line.find_first_of(" \t", from) : line.find(delimiter, from), line.size());
-    std::string_view cell = trimmed(line.substr(start, end - start));
-    if (closing != npos && cell.size() == closing + 1 - start)
-      cell = trimmed(cell.substr(1, cell.size() - 2));
-    cells.push_back(cell);
-    start = end + 1;
-  }
+  for (std::size_t start = 0; start <= line.size();) cells.push_back(nextCell(line, delimiter, start));
+}
+
+std::string_view firstCell(std::string_view line, char delimiter) {
+  std::size_t start = 0;
+  return nextCell(delimiter == blanks ? trimmed(line) : line, delimiter, start);
 }
 
 std::string nameFrom(std::string_view cell) {
@@ -84,6 +119,7 @@ std::string nameFrom(std::string_view cell) {
     if (!blank || !name.ends_with(' ')) name += blank ? ' ' : cell[index];
     if (cell.substr(index, 2) == "\"\"") ++index;
   }
+  if (name.starts_with('\'') && name.find_first_of("=+-@") == 1) name.erase(0, 1);
   return name;
 }
 

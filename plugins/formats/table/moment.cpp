@@ -3,7 +3,6 @@
 #include <chrono>
 #include <cmath>
 #include <limits>
-#include <vector>
 
 #include "engine/base/text.h"
 #include "plugins/formats/table/cell.h"
@@ -70,11 +69,13 @@ double secondsAt(Digits year, int month, int day) {
 }
 
 std::optional<Moment> parseDate(std::string_view text) {
-  std::vector<Digits> numbers;
+  std::array<Digits, 3> numbers;
+  std::size_t count = 0;
   int month = 0;
   for (Scanner scanner(text); !scanner.done(); scanner.skip(" ,./-")) {
     if (const Digits number = scanner.digits(); number.count > 0) {
-      numbers.push_back(number);
+      if (count == numbers.size()) return std::nullopt;
+      numbers[count++] = number;
       for (const auto* ordinal : {"st", "nd", "rd", "th"}) scanner.take(ordinal);
     } else {
       if (month != 0) return std::nullopt;
@@ -83,13 +84,13 @@ std::optional<Moment> parseDate(std::string_view text) {
     }
   }
   const auto certain = [](double seconds) { return Moment{seconds, seconds, true}; };
-  if (month != 0 && numbers.size() == 2) {
+  if (month != 0 && count == 2) {
     const bool yearFirst = numbers[0].count == 4;
     return certain(secondsAt(numbers[yearFirst ? 0 : 1], month, numbers[yearFirst ? 1 : 0].value));
   }
   // One mark throughout, so that "1,5 2.25" and the like are no dates.
   const auto twice = [&](char mark) { return std::ranges::count(text, mark) == 2; };
-  if (month != 0 || numbers.size() != 3 || !(twice('-') || twice('/') || twice('.'))) return std::nullopt;
+  if (month != 0 || count != 3 || !(twice('-') || twice('/') || twice('.'))) return std::nullopt;
   if (numbers[0].count == 4) return certain(secondsAt(numbers[0], numbers[1].value, numbers[2].value));
   const double dayFirst = secondsAt(numbers[2], numbers[1].value, numbers[0].value);
   if (twice('.')) return certain(dayFirst);  // No country puts the month first with dots.

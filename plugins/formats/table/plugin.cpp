@@ -1,32 +1,53 @@
 #include "engine/runtime/plugin.h"
 
+#include "plugins/formats/shared/characters.h"
 #include "plugins/formats/table/table.h"
 
+namespace td {
+namespace {
+
+Parameters tableOptions() {
+  using enum ParameterType;
+  return {
+      {"header", "Header", boolean, "Whether to look for column names above the numbers.", true},
+      {"index", "Index column", any,
+       "The name or position of the column that becomes the row axis, or False for none."},
+      {"skiprows", "Skip lines", integer, "Lines to pass over at the top.", 0, {}, 0},
+      {"max_rows", "Most lines", integer, "How many lines to read after those.", {}, {}, 1},
+      {"dayfirst", "Day first", choice, "Whether 01/02/2024 is the first of February.", {}, {true, false}}};
+}
+
+Parameters textOptions() {
+  using enum ParameterType;
+  Parameters options{{"delimiter",
+                      "Separator",
+                      choice,
+                      "What stands between cells. A space means any run of blanks.",
+                      {},
+                      {",", ";", "\t", "|", " "}},
+                     {"decimal", "Decimal mark", choice, "What stands before the fraction.", {}, {".", ","}}};
+  std::ranges::copy(tableOptions(), std::back_inserter(options));
+  options.push_back({"encoding", "Encoding", text, "Of a file without a byte-order mark.", "utf-8"});
+  return options;
+}
+
+Likeness likenessOfText(std::string_view opening) {
+  const bool hasLines = opening.find_first_of("\r\n") != std::string_view::npos;
+  return hasLines && looksLikeText(opening) ? Likeness::possible : Likeness::none;
+}
+
+}  // namespace
+}  // namespace td
+
 TD_PLUGIN(registries) {
-  using enum td::ParameterType;
-  registries.formats.add({
-      .name = "Text table",
-      .extensions = {".csv", ".tsv", ".txt", ".dat"},
-      .options = {{"delimiter",
-                   "Separator",
-                   choice,
-                   "What stands between cells. A space means any run of blanks.",
-                   {},
-                   {",", ";", "\t", "|", " "}},
-                  {"decimal", "Decimal mark", choice, "What stands before the fraction.", {}, {".", ","}},
-                  {"header", "Header", boolean, "Whether to look for column names above the numbers.", true},
-                  {"index", "Index column", any,
-                   "The name or position of the column that becomes the row axis, or False for none."},
-                  {"skiprows", "Skip lines", integer, "Lines to pass over at the top.", 0, {}, 0},
-                  {"max_rows", "Most lines", integer, "How many lines to read after those.", {}, {}, 1},
-                  {"dayfirst",
-                   "Day first",
-                   choice,
-                   "Whether 01/02/2024 is the first of February.",
-                   {},
-                   {true, false}},
-                  {"encoding", "Encoding", text, "Of a file without a byte-order mark.", "utf-8"}},
-      .read = td::table::read,
-      .write = td::table::write,
-  });
+  registries.formats.add({.name = "Text table",
+                          .extensions = {".csv", ".tsv", ".txt", ".dat"},
+                          .options = td::textOptions(),
+                          .read = td::table::readText,
+                          .write = td::table::write,
+                          .likeness = td::likenessOfText});
+  registries.formats.add({.name = "Excel workbook",
+                          .extensions = {".xlsx", ".xlsm"},
+                          .options = td::tableOptions(),
+                          .read = td::table::readWorkbook});
 }

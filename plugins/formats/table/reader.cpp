@@ -1,46 +1,21 @@
-#include <unicode/ucnv.h>
-#include <unicode/unistr.h>
-
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "engine/base/literal.h"
-#include "engine/base/memory.h"
 #include "engine/base/text.h"
 #include "engine/io/input_file.h"
+#include "plugins/formats/shared/entries.h"
 #include "plugins/formats/table/columns.h"
+#include "plugins/formats/table/margins.h"
 #include "plugins/formats/table/table.h"
+#include "plugins/formats/table/text_file.h"
+#include "plugins/formats/table/workbook.h"
 
 namespace td::table {
 namespace {
 
 using Kind = Cell::Kind;
 using Columns = std::vector<Column>;
-
-constexpr std::int64_t largestFile = 1'000'000'000;  // ICU counts in 32 bits.
-
-std::string decoded(const std::string& bytes, const std::string& encoding, const Progress& progress) {
-  UErrorCode status = U_ZERO_ERROR;
-  const auto size = static_cast<std::int32_t>(bytes.size());
-  std::int32_t markLength = 0;
-  const char* marked = ucnv_detectUnicodeSignature(bytes.data(), size, &markLength, &status);
-  icu::UnicodeString text(bytes.data() + markLength, size - markLength, marked ? marked : encoding.c_str());
-  if (text.isBogus()) throw InputError("encoding: {} is not known", literal(encoding));
-  if (text.indexOf(u'\0') >= 0)
-    throw FileError("it is not text in {}; give encoding= if it is text in another", encoding);
-  if (text.indexOf(u'\ufffd') >= 0) {
-    progress.warn(fmt::format(
-        "some characters are not {}; the numbers are intact, and encoding= will mend the names", encoding));
-  }
-  // East Asian keyboards type full-width digits and brackets.
-  for (std::int32_t index = 0; index < text.length(); ++index) {
-    if (text[index] >= 0xff01 && text[index] <= 0xff5e)
-      text.setCharAt(index, static_cast<char16_t>(text[index] - 0xfee0));
-  }
-  std::string utf8;
-  return std::move(text.toUTF8String(utf8));
-}
 
 bool risesOrFalls(const std::vector<double>& values) {
   const auto strictly = [&](auto order) {
@@ -143,30 +118,25 @@ Array packedColumns(const Columns& columns, const Description& description) {
   return array;
 }
 
-}  // namespace
-
-std::vector<FileEntry> read(const std::filesystem::path& path, const Arguments& options,
-                            const Progress& progress) {
-  const InputFile file(path);
-  if (file.size() > largestFile) throw FileError("text tables are read up to 1 GB; save the data as NPY");
-  const Reservation textAndColumns(4 * file.size());
-  const std::string text = decoded(file.read(0, file.size()), options.at("encoding").text(), progress);
-  const Value& most = options.at("max_rows");
-  const std::vector<Line> lines =
-      splitLines(text, options.at("skiprows").integer(),
-                 most.isNone() ? std::numeric_limits<std::int64_t>::max() : most.integer());
-  const Dialect dialect = detectDialect(lines, options, progress);
-  Body body = findBody(lines, dialect, progress.part(0, 0.5));
-  const std::vector<Heading> header =
-      options.at("header") == false ? std::vector<Heading>() : findHeader(lines, body, dialect, progress);
+FileEntry tableOfGrid(const Grid& grid, const Arguments& options, const Progress& progress) {
+  Body body = findBody(grid, progress.part(0, 0.3));
+  const std::vector<Heading> header = options.at("header") == false
+                                          ? std::vector<Heading>()
+                                          : findHeader(grid.lines, body, grid.dialect, progress);
   // One very long row among many short ones would otherwise fill memory with NaN.
-  if (elementCount({std::ssize(body.rows), std::ssize(body.columns)}) > 16 * file.size()) {
+  const std::int64_t cells = elementCount({std::ssize(body.rows), std::ssize(body.columns)});
+  if (cells > 16 * (grid.lines.back().text.end() - grid.lines.front().text.begin()))
     throw FileError("its rows differ too much in length to be one table");
-  }
-  Columns columns = readColumns(lines, body, header, dialect, options.at("dayfirst"), progress.part(0.5, 1));
+  const Reservation memory(bytesFor<double>(cells) + bytesFor<Column>(2 * std::ssize(body.columns)));
+  Columns columns = readColumns(grid, body, header, options.at("dayfirst"), progress.part(0.3, 1));
 
+  Arguments guessed{{"index", false}};
+  for (const Column& column : columns) {
+    if (column.dayFirst) guessed["dayfirst"] = *column.dayFirst;
+  }
   Description description{.axes = {{.name = "row", .size = std::ssize(body.rows)}}};
   if (const auto index = indexColumn(columns, options.at("index"), !header.empty()); index != columns.end()) {
+    guessed["index"] = static_cast<std::int64_t>(index->position);
     description.axes[0] = rowAxis(std::move(*index), description.attributes);
     columns.erase(index);
   }
@@ -181,8 +151,71 @@ std::vector<FileEntry> read(const std::filesystem::path& path, const Arguments& 
   if (sharedUnit) description.unit = Unit(columns[0].heading.unit);
   if (std::ranges::count(columns, Kind::complex, &Column::kind) > 0) description.type = DType::complex128;
   description.axes.push_back(
-      columnAxis(columns, description.unusedAxisName("column"), sharedUnit, dialect.decimal));
-  return {{"", Tensor(packedColumns(columns, description), description)}};
+      columnAxis(columns, description.unusedAxisName("column"), sharedUnit, grid.dialect.decimal));
+  return {"", Tensor(packedColumns(columns, description), description), guessed};
+}
+
+/// The one way from lines to a table, for text files and sheets alike.
+FileEntry tableOfLines(const std::vector<Line>& lines, Dialect dialect, const Arguments& options,
+                       const Progress& progress) {
+  const Grid grid(lines, dialect, progress.part(0, 0.6));
+  const auto narrowed = withoutMargins(grid, progress);
+  FileEntry entry = narrowed ? tableOfGrid(Grid(*narrowed, dialect, progress.part(0.6, 0.8)), options,
+                                           progress.part(0.8, 1))
+                             : tableOfGrid(grid, options, progress.part(0.6, 1));
+  if (dialect.delimiter != noDelimiter) entry.guessed["delimiter"] = std::string(1, dialect.delimiter);
+  entry.guessed["decimal"] = std::string(1, dialect.decimal);
+  std::erase_if(entry.guessed, [&](const auto& option) {
+    return !options.contains(option.first) || !options.at(option.first).isNone();
+  });
+  return entry;
+}
+
+FileEntry tableOfSheet(const Workbook& workbook, const Workbook::Sheet& sheet, const Arguments& options,
+                       const Progress& progress) {
+  const std::string text = sheetText(workbook, sheet, lastLineWanted(options), progress);
+  std::string_view wanted = text;
+  const std::vector<Line> lines =
+      splitLines(wanted, options.at("skiprows").integer(), lastLineWanted(options), progress.quiet());
+  if (lines.empty()) {
+    FileEntry empty = unreadableEntry("", "it is empty");
+    empty.auxiliary = true;
+    return empty;
+  }
+  // Its warnings are kept apart, since they mean nothing to someone who opens another sheet.
+  Monitor monitor;
+  FileEntry entry = tableOfLines(lines, {'\t', '.'}, options, Progress(monitor));
+  entry.warnings = monitor.warnings();
+  return entry;
+}
+
+}  // namespace
+
+std::vector<FileEntry> readText(const std::filesystem::path& path, const Arguments& options,
+                                const Progress& progress) {
+  const TextFile file(path, options, progress.part(0, 0.2));
+  return {tableOfLines(file.lines(), detectDialect(file.lines(), options, progress), options,
+                       progress.part(0.2, 1))};
+}
+
+std::vector<FileEntry> readWorkbook(const std::filesystem::path& path, const Arguments& options,
+                                    const Progress& progress) {
+  constexpr std::string_view compoundFile = "\xd0\xcf\x11\xe0";
+  if (const InputFile file(path); file.read(0, std::min<std::int64_t>(file.size(), 4)) == compoundFile)
+    throw FileError("it has a password or is in the old XLS format; save it as XLSX without one");
+  const Workbook workbook(zipMembers(path), progress.quiet());
+  std::vector<Workbook::Sheet> sheets = workbook.sheets;
+  const auto isWanted = [&](const Workbook::Sheet& sheet) { return lookUp(options, "key") == sheet.name; };
+  if (std::ranges::any_of(sheets, isWanted)) std::erase_if(sheets, std::not_fn(isWanted));
+  std::vector<FileEntry> entries;
+  const double share = 1 / static_cast<double>(std::max<std::size_t>(sheets.size(), 1));
+  for (const Workbook::Sheet& sheet : sheets) {
+    const double done = share * static_cast<double>(entries.size());
+    entries.push_back(entryOrProblem(sheet.name, [&] {
+      return tableOfSheet(workbook, sheet, options, progress.part(done, done + share));
+    }));
+  }
+  return entries;
 }
 
 }  // namespace td::table

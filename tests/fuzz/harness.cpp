@@ -1,0 +1,67 @@
+#include "tests/fuzz/harness.h"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+
+#include "engine/base/memory.h"
+#include "engine/runtime/plugin.h"
+#include "engine/tensor/host_copy.h"
+
+// Weak, for a fuzzer of something that is no plugin.
+extern "C" __attribute__((weak)) void tensordesk_plugin_v1(const td::Registries& registries);
+
+namespace td::fuzz {
+namespace {
+
+volatile std::sig_atomic_t outOfTime = 0;
+
+std::filesystem::path folder() {
+  return std::filesystem::temp_directory_path() / fmt::format("tensordesk-fuzz-{}", getpid());
+}
+
+}  // namespace
+
+std::filesystem::path written(const std::string& name, std::string_view content) {
+  static const std::filesystem::path own = folder();
+  std::ofstream(own / name, std::ios::binary) << content;
+  return own / name;
+}
+
+void readAll(const std::filesystem::path& path, const Arguments& options) {
+  constexpr std::size_t mostRead = 4;
+  const std::vector<FileEntry> entries = fileContents(path, options);
+  for (std::size_t index = 0; index < std::min(entries.size(), mostRead); ++index) {
+    const Array& array = entries[index].tensor.array();
+    packedCopy(array, array.type());
+  }
+}
+
+}  // namespace td::fuzz
+
+/// The first argument is the corpus, to which the seeds are added.
+extern "C" int LLVMFuzzerInitialize(const int* count, char*** arguments) {
+  td::setMemoryLimit(16 << 20);  // So that large sizes meet the limit, and do not only take long.
+  if (tensordesk_plugin_v1) tensordesk_plugin_v1({td::devices(), td::formats(), td::operations()});
+  std::filesystem::create_directories(td::fuzz::folder());
+  std::signal(SIGXCPU, [](int) { td::fuzz::outOfTime = 1; });
+  if (*count < 2 || !std::filesystem::is_directory((*arguments)[1])) return 0;
+  int number = 0;
+  for (const std::string& seed : td::fuzz::seeds())
+    std::ofstream(fmt::format("{}/seed-{}", (*arguments)[1], ++number), std::ios::binary) << seed;
+  return 0;
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
+  if (td::fuzz::outOfTime != 0) {
+    std::filesystem::remove_all(td::fuzz::folder());
+    std::_Exit(0);
+  }
+  try {
+    td::fuzz::run({reinterpret_cast<const char*>(bytes), size});
+  } catch (const td::Error&) {
+    return 0;  // A refusal is a right answer.
+  }
+  return 0;
+}
