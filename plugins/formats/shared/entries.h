@@ -1,11 +1,9 @@
 #pragma once
 
 #include "engine/io/file_format.h"
+#include "plugins/formats/shared/limits.h"
 
 namespace td {
-
-/// The deepest that groups, structs, cells and records may nest.
-inline constexpr int deepestNesting = 64;
 
 FileEntry unreadableEntry(std::string key, std::string problem);
 /// Text is no loss to someone who opens an array, so it is named only when it is asked for.

@@ -2,7 +2,8 @@
 
 #include <expat.h>
 
-#include "plugins/formats/shared/entries.h"
+#include "engine/base/error.h"
+#include "plugins/formats/shared/limits.h"
 
 namespace td {
 namespace {

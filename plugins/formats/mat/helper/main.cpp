@@ -1,0 +1,55 @@
+#include <sys/resource.h>
+
+#include <csignal>
+#include <filesystem>
+
+#include "plugins/formats/mat/helper/helper.h"
+#include "plugins/formats/mat/protocol.h"
+
+namespace td::mat {
+namespace {
+
+void lower(int resource, rlim_t most) {
+  rlimit limit{};
+  getrlimit(resource, &limit);
+  limit.rlim_cur = std::min(limit.rlim_cur, most);
+  setrlimit(resource, &limit);
+}
+
+void serve(const std::vector<std::string>& words) {
+  const std::string& path = words.at(1);
+  const std::string& command = words.at(2);
+  constexpr rlim_t forTheProgram = 256 << 20;
+  lower(RLIMIT_DATA, std::stoull(words[0]) + forTheProgram);
+  lower(RLIMIT_CORE, 0);
+  std::signal(SIGXFSZ, SIG_IGN);
+  Mat_LogInitFunc("matio", [](int level, char* message) {
+    if (level <= (MATIO_LOG_LEVEL_WARNING) && complaint().empty()) complaint() = message;
+  });
+  if (command == "write") {
+    std::vector<std::size_t> extents;
+    for (std::size_t index = 5; index < words.size(); ++index) extents.push_back(std::stoull(words[index]));
+    return write(path, words.at(3), std::stoull(words.at(4)), extents);
+  }
+  // Ends a loop that a damaged file sends matio into. Reading takes under a hundredth of this.
+  lower(RLIMIT_CPU, 30 + std::filesystem::file_size(path) / 200'000);
+  if (command == "list") return list(path);
+  read(path, std::stoull(words.at(3)), std::stoull(words.at(4)));
+}
+
+}  // namespace
+
+std::string& complaint() {
+  static std::string text;
+  return text;
+}
+
+}  // namespace td::mat
+
+int main(int count, char** arguments) {
+  try {
+    td::mat::serve({arguments + 1, arguments + count});
+  } catch (const std::exception& error) {
+    std::printf("%c%s", td::mat::failed, error.what());
+  }
+}
