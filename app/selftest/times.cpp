@@ -91,7 +91,7 @@ std::vector<Benchmark> benchmarks() {
 }  // namespace
 
 void printTimes(const Backend& backend) {
-  const bool isHost = backend.name() == hostDevice;
+  const bool isHost = backend.isHost();
   fmt::print("  {:<30}{:>12}{:>12}\n", "single precision, in ms", backend.name(), isHost ? "" : hostDevice);
   for (const Benchmark& benchmark : benchmarks()) {
     if (benchmark.factorizes && !backend.factorizes()) continue;

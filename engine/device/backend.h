@@ -3,38 +3,13 @@
 #include <string>
 
 #include "engine/base/progress.h"
+#include "engine/device/functions.h"
 #include "engine/tensor/array.h"
 
 namespace td {
 
-// clang-format off
-/// Those from `conjugate` on need fractions. Integers wrap around on overflow.
-enum class Unary {
-  absolute, negative, sign,
-  conjugate, absoluteSquared, angle, isFinite, exp, expm1, log, log1p, log10, sin, cos, tanh, sqrt, rsqrt,
-};
-
-/// `multiplyConjugate` conjugates its left operand. Those from `equal` on give booleans.
-enum class Binary {
-  add, subtract, multiply, multiplyConjugate, divide, power, maximum, minimum,
-  equal, notEqual, less, lessEqual,
-};
-// clang-format on
-
 DType resultType(Unary function, DType input);
 DType resultType(Binary function, DType inputs);
-
-enum class Reduction {
-  sum,  ///< Fractions are accumulated in double precision.
-  product,
-  maximum,  ///< NaN spreads, here and in the next three.
-  minimum,
-  placeOfMaximum,  ///< The first such place, as int64.
-  placeOfMinimum,
-  countNonFinite,  ///< The output is real.
-  /// x/|x| for the first element that is, within `leadingTolerance`, the largest in magnitude; 1 for zeros.
-  leadingPhase,
-};
 DType resultType(Reduction function, DType input);
 
 /// Wide enough that rounding does not decide between elements that are equal in theory.
@@ -82,8 +57,15 @@ class Backend {
   virtual bool supports(DType type) const = 0;
   /// Throws UnsupportedError, naming a device that has the type.
   void requireSupport(DType type) const;
-  /// Whether it has `factorize`, `solveTriangular` and `svd`.
+  /// float64 where the device has it, and otherwise float32.
+  DType widestReal() const { return supports(DType::float64) ? DType::float64 : DType::float32; }
+  bool isHost() const { return name_ == hostDevice; }
+  /// Whether it has `factorize`, `solveTriangular`, `svd` and `descend`.
   virtual bool factorizes() const { return true; }
+  /// Whether its `gemm` takes `exact`.
+  virtual bool multipliesExactly() const { return true; }
+  /// Long work goes in blocks that fit a processor's cache. A GPU is kept busy only by this many times more.
+  virtual std::int64_t blockScale() const { return 1; }
   virtual Hardware hardware() const { return {}; }
   /// Waits for the work that this thread has queued, so that it can be timed or handed to another thread.
   virtual void finish() const {}
@@ -141,6 +123,11 @@ class Backend {
   void svd(const Array& input, const MutableArray& u, const MutableArray& s, const MutableArray& vh,
            const Progress& progress) const;
 
+  /// Moves each row x of `values` (rows, k) towards the least xᵀ·G·x/2 − t·x with x ≥ 0, by coordinate
+  /// descent. `grams` is (rows or 1, k, k). All are real and packed.
+  void descend(const Array& grams, const Array& targets, const MutableArray& values,
+               const Progress& progress) const;
+
  protected:
   virtual MutableArray runAllocate(const Shape& shape, DType type) const = 0;
   /// Either side may be in host memory, and `from` in a file.
@@ -166,6 +153,9 @@ class Backend {
                        const Progress& progress) const = 0;
   virtual void runSvd(const Array& input, const MutableArray& u, const MutableArray& s,
                       const MutableArray& vh, const Progress& progress) const = 0;
+  /// `grams` is broadcast to the rows. By default it throws UnsupportedError.
+  virtual void runDescend(const Array& grams, const Array& targets, const MutableArray& values,
+                          const Progress& progress) const;
 
  private:
   bool holds(const Array& array) const { return array.storage()->device == name_ && !array.isInFile(); }

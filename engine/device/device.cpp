@@ -39,6 +39,9 @@ std::vector<std::string> usableDevices() {
 
 const Backend& backendNamed(const std::string& name) {
   if (const Device* device = devices().find(name)) return device->backend();
+  // The first card of a make has no number, and other tools call it number 0.
+  if (const Device* first = name.ends_with(":0") ? devices().find(name.substr(0, name.size() - 2)) : nullptr)
+    return first->backend();
   throw UnsupportedError("there is no device {}; use {}", literal(name), alternatives(usableDevices()));
 }
 

@@ -88,7 +88,10 @@ MutableArray Algebra::map(Binary function, const Array& left, const Array& right
 }
 
 MutableArray Algebra::map(Binary function, const Array& left, double right) const {
-  return map(function, left, filled({}, realType(fractionalType(left.type())), right));
+  // Whole numbers can be compared with zero as they are, also on a device without double precision.
+  const bool asTheyAre = function >= Binary::equal && right == 0;
+  return map(function, left,
+             filled({}, realType((asTheyAre ? kernelType : fractionalType)(left.type())), right));
 }
 
 MutableArray Algebra::select(const Array& condition, const Array& ifTrue, double ifFalse) const {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <span>
 
 #include "engine/base/literal.h"
@@ -197,6 +198,7 @@ Description describeGathered(const Request& request) {
   if (kindOf(indices.type) != 'i' && kindOf(indices.type) != 'u')
     throw InputError("indices: must be whole numbers, not {}", nameOf(indices.type));
   Description output = request.inputs[0];
+  request.target().requireSupport(DType::int64);
   const int axis = output.axisIndex(request["axis"]);
   const std::string name = output.axes[axis].name;
   output.axes.erase(output.axes.begin() + axis);
@@ -242,6 +244,37 @@ Description describeScattered(const Request& request) {
   return output;
 }
 
+/// Sorts the updates by position, and sums each run of equal positions in steps that double. No two of a
+/// GPU's threads then add to one element, and the order of the sums is the same on every run.
+void scatterOnDevice(const Algebra& algebra, const Array& indices, const Array& updates,
+                     const MutableArray& lines) {
+  const std::span places(indices.data<std::int64_t>(), indices.size());
+  const std::int64_t count = indices.size();
+  std::vector<std::int64_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::int64_t index) { return places[index]; });
+  std::vector<std::int64_t> ends(lines.extent(-1));
+  std::vector<std::int64_t> repeats(lines.extent(-1));
+  for (std::int64_t index = 0; index < count; ++index) {
+    ends[places[order[index]]] = index;
+    ++repeats[places[order[index]]];
+  }
+  const Array sorting = algebra.load(indexArray(order, {count}));
+  const Array sorted = algebra.take(indices, sorting);
+  const MutableArray sums = algebra.take(updates, sorting);
+  for (std::int64_t step = 1, longest = std::ranges::max(repeats); step < longest; step *= 2) {
+    const std::int64_t rest = count - step;
+    const Array inRun = algebra.map(Binary::equal, sorted.sliced(0, step, rest), sorted.sliced(0, 0, rest));
+    const MutableArray later = sums.sliced(-1, step, rest);
+    algebra.backend.map(Binary::add, later, algebra.select(inRun, sums.sliced(-1, 0, rest), 0), later,
+                        algebra.quiet);
+  }
+  const Shape line{lines.extent(-1)};
+  const Array added = algebra.select(algebra.map(Binary::notEqual, indexArray(repeats, line), 0.0),
+                                     algebra.take(sums, indexArray(ends, line)), 0);
+  algebra.backend.map(Binary::add, lines, added, lines, algebra.quiet);
+}
+
 Array scattered(const Call& call) {
   const Algebra algebra(call);
   const int axis = call.inputs[0].axisIndex(call["axis"]);
@@ -253,6 +286,10 @@ Array scattered(const Call& call) {
                                      withExtent(output.shape(), axis, indices.size()))
                             .withAxisMoved(axis, -1);
   const MutableArray lines = output.withAxisMoved(axis, -1);
+  if (!call.backend.isHost()) {
+    if (updates.size() > 0) scatterOnDevice(algebra, indices, updates, lines);
+    return output;
+  }
   visitKernelType(output.type(), [&]<class Element>(Element) {
     using Sum = std::conditional_t<std::is_integral_v<Element>, std::uint64_t, Element>;
     forEachRun(lines, {updates}, {.coreRank = 1, .work = indices.size()}, call.progress, [&](const Run& run) {
@@ -291,10 +328,29 @@ To convertedExactly(From value) {
   return static_cast<To>(value);
 }
 
+/// Whether `Backend::copy` makes the conversion: no value then needs a check.
+bool isPlainCopy(DType from, DType to) {
+  return to == from || to == fractionalType(to) ||
+         (to == kernelType(to) && to != DType::boolean && kindOf(from) != 'f');
+}
+
+Description describeConverted(const Request& request) {
+  const DType from = request.inputs[0].type;
+  Description output = request.inputs[0];
+  output.type = typeNamed(request["dtype"].text());
+  if (isComplex(from) && !isComplex(output.type))
+    throw InputError("that would drop the imaginary part; take real or abs first");
+  if (isPlainCopy(from, output.type)) return output;
+  request.requireOfDevice(request.target().isHost() || output.type == DType::boolean,
+                          fmt::format("convert {} to {}", nameOf(from), nameOf(output.type)));
+  request.target().requireSupport(kernelType(from));
+  return output;
+}
+
 Array converted(const Call& call) {
   const DType type = call.outputs[0].type;
-  if (type == call.arrays[0].type() || (type == fractionalType(type)))
-    return call.backend.load(call.arrays[0], type, call.progress);
+  if (isPlainCopy(call.arrays[0].type(), type)) return call.backend.load(call.arrays[0], type, call.progress);
+  if (type == DType::boolean) return Algebra(call).map(Binary::notEqual, call.arrays[0], 0.0);
   const bool fractions = kindOf(call.arrays[0].type()) == 'f' || type == DType::float16;
   const Array wide =
       call.backend.load(call.arrays[0], fractions ? DType::float64 : DType::int64, call.progress.quiet());
@@ -376,7 +432,6 @@ void addAssembly(OperationRegistry& registry) {
                 .inputs = {"x", "indices", "updates"},
                 .parameters = {along},
                 .stepName = "scattered",
-                .hostOnly = true,
                 .numberInputs = {"indices", "updates"},
                 .suggest = [](const Description&) { return Arguments{{"indices", 0}, {"updates", 1}}; },
                 .infer = one(describeScattered),
@@ -436,14 +491,7 @@ void addAssembly(OperationRegistry& registry) {
                 .description = "The values in another type. Fractions are cut towards zero.",
                 .parameters = {typeParameter(true)},
                 .stepName = "converted",
-                .hostOnly = true,
-                .infer = one([](const Request& request) {
-                  Description output = request.inputs[0];
-                  output.type = typeNamed(request["dtype"].text());
-                  if (isComplex(request.inputs[0].type) && !isComplex(output.type))
-                    throw InputError("that would drop the imaginary part; take real or abs first");
-                  return output;
-                }),
+                .infer = one(describeConverted),
                 .run = one(converted)});
 }
 

@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "engine/base/memory.h"
-#include "engine/base/parallel.h"
 #include "engine/ops/families.h"
 #include "engine/ops/matrix_axes.h"
 #include "engine/ops/multiway.h"
@@ -18,17 +17,19 @@ struct Fit {
   bool converged = false;
 };
 
-/// Alternating least squares, in double precision. Each update is exact over the observed elements, so the
-/// error never rises.
+/// Alternating least squares, in double precision where the device has it. Each update is exact over the
+/// observed elements, so the error never rises.
 class Fitter {
  public:
   explicit Fitter(const Call& call)
       : call_(call),
         algebra_(call),
-        data_(call.backend.loadPacked(call.arrays[0], DType::float64, algebra_.quiet)) {
+        type_(call.backend.widestReal()),
+        negligible_(type_ == DType::float64 ? 1e-12 : 1e-5),
+        data_(call.backend.loadPacked(call.arrays[0], type_, algebra_.quiet)) {
     const Array present = algebra_.map(Binary::equal, data_, data_);
     if (algebra_.values(algebra_.reduce(Reduction::minimum, present.reshaped({present.size()})))[0] == 0) {
-      observed_ = call.backend.load(present, DType::float64, algebra_.quiet);
+      observed_ = call.backend.load(present, type_, algebra_.quiet);
       data_ = algebra_.select(present, data_, 0);
       if (algebra_.norm(*observed_) == 0) throw InputError("every element is missing");
     }
@@ -47,7 +48,7 @@ class Fitter {
       while (!fit.converged && std::ssize(fit.errors) < most) {
         for (int axis = 0; axis < data_.rank(); ++axis) update(fit.factors, axis);
         fit.errors.push_back(algebra_.norm(misfit(fit)));
-        fit.converged = hasSettled(fit.errors, call_["tol"].real(), epsilonOf(DType::float64));
+        fit.converged = hasSettled(fit.errors, call_["tol"].real(), epsilonOf(type_));
         show(fit);
         progress.report((static_cast<double>(start) +
                          static_cast<double>(fit.errors.size()) / static_cast<double>(most)) /
@@ -60,8 +61,8 @@ class Fitter {
 
   /// The weights, and then the factors with unit columns, by falling weight.
   std::vector<Array> standardForm(const Fit& fit) const {
-    std::vector<Array> parts{algebra_.filled({fit.factors[0].extent(1)}, DType::float64, size_)};
-    Array signs = algebra_.filled({}, DType::float64, 1);
+    std::vector<Array> parts{algebra_.filled({fit.factors[0].extent(1)}, type_, size_)};
+    Array signs = algebra_.filled({}, type_, 1);
     for (const Array& factor : fit.factors) {
       const Array lengths = algebra_.norms(factor.transposed());
       const MutableArray unit =
@@ -94,7 +95,7 @@ class Fitter {
     std::vector<Array> inverses;
     for (int axis = 0; axis < data_.rank(); ++axis) {
       const Array inverse = pseudoInverse(
-          algebra_, algebra_.map(Binary::multiply, parts[axis + 1], shares).withNewAxis(0), 1e-12);
+          algebra_, algebra_.map(Binary::multiply, parts[axis + 1], shares).withNewAxis(0), negligible_);
       inverses.push_back(inverse.selected(0, 0).transposed());
       roots.emplace_back(
           algebra_.product(orthonormalized(algebra_, inverse).transposed(), inverse).selected(0, 0));
@@ -132,8 +133,7 @@ class Fitter {
     for (int axis = 0; axis < data_.rank(); ++axis) {
       const std::uint64_t seed =
           (static_cast<std::uint64_t>(call_["seed"].integer()) << 24) + start * highestRank + axis;
-      MutableArray factor =
-          algebra_.copy(algebra_.gaussian({data_.extent(axis), rank}, DType::float64, seed));
+      MutableArray factor = algebra_.copy(algebra_.gaussian({data_.extent(axis), rank}, type_, seed));
       if (start == 0 && call_["init"] == "svd") {
         const Array matrix = unfolding(algebra_, data_, axis);
         const std::int64_t count = std::min({rank, matrix.extent(1), matrix.extent(2)});
@@ -167,7 +167,7 @@ class Fitter {
   }
 
   Array gramOf(const std::vector<Array>& factors, int except) const {
-    Array gram = algebra_.filled({}, DType::float64, 1);
+    Array gram = algebra_.filled({}, type_, 1);
     for (int axis = 0; axis < std::ssize(factors); ++axis) {
       if (axis != except)
         gram =
@@ -180,7 +180,7 @@ class Fitter {
   MutableArray normalMatrices(const std::vector<Array>& factors, int axis) const {
     if (!observed_) return algebra_.copy(gramOf(factors, axis).withNewAxis(0));
     const std::int64_t rank = factors[0].extent(1);
-    MutableArray grams = call_.backend.allocate({data_.extent(axis), rank, rank}, DType::float64);
+    MutableArray grams = call_.backend.allocate({data_.extent(axis), rank, rank}, type_);
     for (std::int64_t column = 0; column < rank; ++column) {
       std::vector<Array> pairs = factors;
       for (Array& pair : pairs) pair = algebra_.map(Binary::multiply, pair, pair.sliced(1, column, 1));
@@ -203,7 +203,8 @@ class Fitter {
     const MutableArray grams = normalMatrices(factors, axis);
     const Array targets = algebra_.copy(matched(data_, factors, axis));
     const MutableArray factor = algebra_.copy(factors[axis]);
-    call_["non_negative"].boolean() ? descend(grams, targets, factor) : step(grams, targets, factor);
+    call_["non_negative"].boolean() ? call_.backend.descend(grams, targets, factor, algebra_.quiet)
+                                    : step(grams, targets, factor);
     factors[axis] = factor;
   }
 
@@ -215,8 +216,8 @@ class Fitter {
     };
     const MutableArray change =
         algebra_.map(Binary::subtract, asColumns(targets), algebra_.product(grams, asColumns(factor)));
-    backend.map(Binary::add, grams.diagonal(), 1e-12, grams.diagonal(), algebra_.quiet);
-    const MutableArray lower = backend.allocate(grams.shape(), DType::float64);
+    backend.map(Binary::add, grams.diagonal(), negligible_, grams.diagonal(), algebra_.quiet);
+    const MutableArray lower = backend.allocate(grams.shape(), type_);
     if (backend.factorize(Factorization::cholesky, grams, {lower}, algebra_.quiet))
       throw LinAlgError("the fit broke down; try a lower rank");
     backend.solveTriangular(lower, true, false, change, algebra_.quiet);
@@ -224,35 +225,11 @@ class Fitter {
     backend.map(Binary::add, asColumns(factor), change, asColumns(factor), algebra_.quiet);
   }
 
-  /// Non-negative least squares for each row, by coordinate descent from its present values.
-  static void descend(const Array& grams, const Array& targets, const MutableArray& factor) {
-    constexpr int mostSweeps = 100;
-    const std::int64_t rank = factor.extent(1);
-    parallelFor(factor.extent(0), [&](std::int64_t row) {
-      const double* gram = grams.data<double>() + (grams.extent(0) > 1 ? row * rank * rank : 0);
-      const double* target = targets.data<double>() + row * rank;
-      double* values = factor.data<double>() + row * rank;
-      double firstChange = 0;
-      for (int sweep = 0; sweep < mostSweeps; ++sweep) {
-        double change = 0;
-        for (std::int64_t index = 0; index < rank; ++index) {
-          const double* line = gram + index * rank;
-          if (line[index] <= 0) continue;
-          const double next =
-              std::max(values[index] +
-                           (target[index] - std::inner_product(line, line + rank, values, 0.0)) / line[index],
-                       0.0);
-          change += std::abs(next - std::exchange(values[index], next));
-        }
-        if (sweep == 0) firstChange = change;
-        if (change <= 1e-3 * firstChange) break;
-      }
-    });
-  }
-
   const Call& call_;
   Algebra algebra_;
-  Array data_;  // Of norm 1, with zeros where they are missing.
+  DType type_;
+  double negligible_;  // Beside 1, and still well above the rounding of a sum.
+  Array data_;         // Of norm 1, with zeros where they are missing.
   std::optional<Array> observed_;
   double size_ = 0;
 };
@@ -268,9 +245,9 @@ std::vector<Description> describeCp(const Request& request) {
   const Axis components{.name = input.unusedAxisName("component"), .size = request["rank"].integer()};
   requireWithinMemoryLimit(8 * std::pow(static_cast<double>(components.size), 2));
   const DType type = fractionalType(input.type);
-  std::vector<Description> outputs = describeFitReport("iteration");
+  std::vector<Description> outputs = describeFitReport(request, "iteration");
   outputs.insert(outputs.begin(), {.type = type, .axes = {components}, .unit = input.unit});
-  outputs.push_back({.unit = Unit("%")});
+  outputs.push_back({.type = request.target().widestReal(), .unit = Unit("%")});
   for (const Axis& axis : input.axes) outputs.push_back({.type = type, .axes = {axis, components}});
   return outputs;
 }
@@ -281,7 +258,7 @@ std::vector<Array> cp(const Call& call) {
   const auto outputsOf = [&](const Fit& fit, double consistency) {
     std::vector<Array> outputs = fitter.standardForm(fit);
     std::vector<Array> report = fitReport(algebra, fit.errors, fit.converged);
-    report.emplace_back(algebra.filled({}, DType::float64, consistency));
+    report.emplace_back(algebra.filled({}, call.backend.widestReal(), consistency));
     outputs.insert(outputs.begin() + 1, report.begin(), report.end());
     return asOutputs(call, outputs);
   };
@@ -296,7 +273,10 @@ std::vector<Description> describeSweep(const Request& request) {
   requireReal(request.inputs[0]);
   const Axis ranks = Axis::withCoordinates("rank", request["ranks"].reals(), {});
   if (ranks.size == 0) throw InputError("ranks: give at least one");
-  return {{.axes = {ranks}}, {.axes = {ranks}, .unit = Unit("%")}, {.type = DType::boolean, .axes = {ranks}}};
+  const DType type = request.target().widestReal();
+  return {{.type = type, .axes = {ranks}},
+          {.type = type, .axes = {ranks}, .unit = Unit("%")},
+          {.type = DType::boolean, .axes = {ranks}}};
 }
 
 std::vector<Array> sweep(const Call& call) {
@@ -305,10 +285,10 @@ std::vector<Array> sweep(const Call& call) {
   const Shape ranks = call["ranks"].integers();
   std::vector<double> explained(ranks.size(), std::nan(""));
   std::vector<double> consistency = explained;
-  std::vector<double> converged(ranks.size());
+  std::vector<std::int64_t> converged(ranks.size());
   const auto outputs = [&] {
-    return std::vector<Array>{arrayOf(explained), arrayOf(consistency),
-                              algebra.map(Binary::notEqual, arrayOf(converged), 0.0)};
+    return asOutputs(call,
+                     {arrayOf(explained), arrayOf(consistency), indexArray(converged, {std::ssize(ranks)})});
   };
   const auto count = static_cast<double>(ranks.size());
   for (std::size_t index = 0; index < ranks.size(); ++index) {
@@ -352,7 +332,7 @@ void addCanonicalPolyadic(OperationRegistry& registry) {
                 .stepName = "cp",
                 .mainOutput = 2,
                 .plotOptions = {{"y_scale", "log"}},
-                .hostOnly = true,
+                .factorizes = true,
                 .outputPerAxis = "factors",
                 .modelOutputs = {"weights", "factors"},
                 .infer = describeCp,
@@ -372,7 +352,7 @@ void addCanonicalPolyadic(OperationRegistry& registry) {
                                     1}),
        .outputs = {"explained", "core_consistency", "converged"},
        .stepName = "sweep",
-       .hostOnly = true,
+       .factorizes = true,
        .infer = describeSweep,
        .run = sweep});
 }

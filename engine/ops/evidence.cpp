@@ -117,6 +117,7 @@ void addEvidence(OperationRegistry& registry) {
                       matrixAxesParameter()},
        .outputs = {"residual", "orthogonality", "condition"},
        .stepName = "evidence",
+       .factorizes = true,
        .arity = Operation::Arity::list,
        .infer = describeEvidence,
        .run = evidence});

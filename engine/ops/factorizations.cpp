@@ -93,6 +93,7 @@ Operation eigenOperation(bool hermitian, bool vectors) {
                          : std::vector<std::string>{"result"},
       .stepName = "eigen",
       .plotOptions = {{"kind", "line"}, {"x", -1}},
+      .factorizes = true,
       .hasEvidence = vectors,
       .infer =
           [=](const Request& request) {
@@ -189,6 +190,7 @@ void addFactorizations(OperationRegistry& registry) {
                 .stepName = "svd",
                 .mainOutput = 1,
                 .plotOptions = falling,
+                .factorizes = true,
                 .hasEvidence = true,
                 .infer = describeSvd,
                 .run = svd});
@@ -200,6 +202,7 @@ void addFactorizations(OperationRegistry& registry) {
                 .parameters = {matrixAxesParameter()},
                 .stepName = "singular",
                 .plotOptions = falling,
+                .factorizes = true,
                 .infer = one([](const Request& request) { return describeSvd(request)[1]; }),
                 .run = singularValues});
   registry.add(
@@ -214,6 +217,7 @@ void addFactorizations(OperationRegistry& registry) {
        .outputs = {"scores", "components", "mean", "variance", "explained"},
        .stepName = "pca",
        .mainOutput = 4,
+       .factorizes = true,
        .modelOutputs = {"scores", "components", "mean"},
        .infer = describePca,
        .run = pca});
@@ -230,6 +234,7 @@ void addFactorizations(OperationRegistry& registry) {
                 .outputs = {"Q", "R"},
                 .stepName = "qr",
                 .mainOutput = 1,
+                .factorizes = true,
                 .hasEvidence = true,
                 .infer = describeQr,
                 .run = qr});

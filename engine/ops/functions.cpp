@@ -20,7 +20,8 @@ DType workingType(Unary function, DType input) {
   return input == DType::boolean && function != Unary::absolute ? DType::int32 : kernelType(input);
 }
 
-Description describe(const Rule& rule, const Description& input) {
+Description describe(const Rule& rule, const Request& request) {
+  const Description& input = request.inputs[0];
   const std::string unit = lowerCase(input.unit.text());
   if ((rule.function == Unary::sin || rule.function == Unary::cos) &&
       (unit.starts_with("deg") || unit == "°")) {
@@ -28,7 +29,9 @@ Description describe(const Rule& rule, const Description& input) {
   }
   Description output = input;
   if (rule.function == Unary::conjugate && !isComplex(input.type)) return output;
-  output.type = resultType(rule.function, workingType(rule.function, input.type));
+  const DType type = workingType(rule.function, input.type);
+  request.target().requireSupport(type);
+  output.type = resultType(rule.function, type);
   raiseUnit(output, input, rule.unitPower);
   if (rule.function == Unary::angle) output.unit = Unit("rad");
   return output;
@@ -98,14 +101,13 @@ Array clipped(const Call& call) {
 void addFunctions(OperationRegistry& registry) {
   const auto add = [&](const char* menu, std::initializer_list<Rule> rules) {
     for (const Rule& rule : rules) {
-      registry.add(
-          {.name = rule.name,
-           .title = rule.title,
-           .menu = menu,
-           .description = rule.description,
-           .stepName = rule.function == Unary::absolute ? "magnitude" : rule.name,
-           .infer = [rule](const Request& request) { return std::vector{describe(rule, request.inputs[0])}; },
-           .run = [rule](const Call& call) { return std::vector{apply(rule.function, call)}; }});
+      registry.add({.name = rule.name,
+                    .title = rule.title,
+                    .menu = menu,
+                    .description = rule.description,
+                    .stepName = rule.function == Unary::absolute ? "magnitude" : rule.name,
+                    .infer = [rule](const Request& request) { return std::vector{describe(rule, request)}; },
+                    .run = [rule](const Call& call) { return std::vector{apply(rule.function, call)}; }});
     }
   };
   add("Compute/Complex values",

@@ -11,6 +11,7 @@ namespace td {
 namespace {
 
 std::vector<Description> describeDeterminant(const Request& request, bool logarithm) {
+  request.requireFactorizations();
   const MatrixAxes matrix(request);
   matrix.requireSquare();
   if (logarithm) return {matrix.factor({}, {}), matrix.factor({}, {}, {}, realType(matrix.type))};
@@ -72,7 +73,8 @@ double orderOf(const Request& request) {
 }
 
 Description describeNorm(const Request& request) {
-  orderOf(request);
+  const double order = orderOf(request);
+  if (!isVectorNorm(request) && (order == 2 || order == -1)) request.requireFactorizations();
   const Description& input = request.inputs[0];
   Description output{.type = realType(fractionalType(input.type)), .axes = input.axes, .unit = input.unit};
   if (!isVectorNorm(request)) return MatrixAxes(request).factor({}, {}, output.unit, output.type);
@@ -132,6 +134,7 @@ void addMatrixMeasures(OperationRegistry& registry) {
   add(
       "cond", "Condition number", "The largest singular value over the smallest.", {sides},
       [](const Request& request) {
+        request.requireFactorizations();
         const MatrixAxes matrix(request);
         if (matrix.shorter() == 0) throw InputError("an empty matrix has no condition number");
         return matrix.factor({}, {}, {}, realType(matrix.type));
@@ -140,7 +143,11 @@ void addMatrixMeasures(OperationRegistry& registry) {
   add(
       "matrix_rank", "Rank", "The number of singular values above a tolerance.",
       {{"tol", "Tolerance", real, "By default the largest, times the precision and the longer side."}, sides},
-      [](const Request& request) { return MatrixAxes(request).factor({}, {}, {}, DType::int64); }, rankOf);
+      [](const Request& request) {
+        request.requireFactorizations();
+        return MatrixAxes(request).factor({}, {}, {}, DType::int64);
+      },
+      rankOf);
   add(
       "trace", "Trace", "The sum along a diagonal.",
       {{"offset", "Offset", integer, "Above the main diagonal, or below it if negative.", 0}, sides},

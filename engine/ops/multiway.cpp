@@ -42,7 +42,7 @@ std::vector<Description> describeTucker(const Request& request) {
   const Description& input = request.inputs[0];
   requireMultiway(input);
   const Shape ranks = tuckerRanks(request);
-  std::vector<Description> outputs = describeFitReport("iteration");
+  std::vector<Description> outputs = describeFitReport(request, "iteration");
   Description core{.type = fractionalType(input.type), .unit = input.unit};
   for (int axis = 0; axis < input.rank(); ++axis) {
     const std::string& name = input.axes[axis].name;
@@ -118,7 +118,7 @@ std::vector<Description> describeTrain(const Request& request) {
   requireMultiway(input);
   Shape bonds = bondLimits(request);
   if (!request["tol"].isNone()) std::fill(bonds.begin() + 1, bonds.end() - 1, unknownExtent);
-  std::vector<Description> outputs = describeFitReport("bond");
+  std::vector<Description> outputs = describeFitReport(request, "bond");
   for (int axis = 0; axis < input.rank(); ++axis) {
     outputs.push_back({.type = fractionalType(input.type),
                        .axes = {{.name = input.unusedAxisName("left"), .size = bonds[axis]},
@@ -247,12 +247,17 @@ Parameter toleranceParameter() {
           "It has converged once the error falls by less than this share of itself.", 1e-8};
 }
 
-std::vector<Description> describeFitReport(const char* stepAxis) {
-  return {{}, {.axes = {{.name = stepAxis, .size = unknownExtent}}}, {.type = DType::boolean}};
+std::vector<Description> describeFitReport(const Request& request, const char* stepAxis) {
+  const DType type = request.target().widestReal();
+  return {{.type = type},
+          {.type = type, .axes = {{.name = stepAxis, .size = unknownExtent}}},
+          {.type = DType::boolean}};
 }
 
 std::vector<Array> fitReport(const Algebra& algebra, const std::vector<double>& errors, bool converged) {
-  return {algebra.filled({}, DType::float64, 1 - errors.back() * errors.back()), arrayOf(errors),
+  const DType type = algebra.backend.widestReal();
+  return {algebra.filled({}, type, 1 - errors.back() * errors.back()),
+          algebra.backend.load(arrayOf(errors), type, algebra.quiet),
           algebra.filled({}, DType::boolean, converged ? 1 : 0)};
 }
 
@@ -307,7 +312,7 @@ void addMultiway(OperationRegistry& registry) {
                 .stepName = "tucker",
                 .mainOutput = 2,
                 .plotOptions = falling,
-                .hostOnly = true,
+                .factorizes = true,
                 .outputPerAxis = "factors",
                 .modelOutputs = {"core", "factors"},
                 .infer = describeTucker,
@@ -322,7 +327,7 @@ void addMultiway(OperationRegistry& registry) {
        .outputs = {"explained", "errors", "converged"},
        .stepName = "train",
        .mainOutput = 1,
-       .hostOnly = true,
+       .factorizes = true,
        .outputPerAxis = "cores",
        .modelOutputs = {"cores"},
        .suggest = [](const Description&) { return Arguments{{"tol", 0.01}}; },

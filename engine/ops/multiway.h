@@ -9,8 +9,8 @@ void requireMultiway(const Description& input);
 
 Parameter iterationsParameter(std::int64_t fallback);
 Parameter toleranceParameter();
-/// `explained`, `errors` and `converged`, which every fit reports.
-std::vector<Description> describeFitReport(const char* stepAxis);
+/// `explained`, `errors` and `converged`, which every fit reports, in the widest type of the device.
+std::vector<Description> describeFitReport(const Request& request, const char* stepAxis);
 std::vector<Array> fitReport(const Algebra& algebra, const std::vector<double>& errors, bool converged);
 /// Whether the last error differs from the one before by no more than `tolerance` of itself, or is rounding.
 bool hasSettled(const std::vector<double>& errors, double tolerance, double epsilon);

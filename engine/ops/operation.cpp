@@ -21,7 +21,15 @@ std::string commonDevice(const std::vector<Description>& inputs) {
   return inputs.empty() ? hostDevice : inputs[0].device;
 }
 
-std::vector<Tensor> described(const std::vector<Array>& arrays, std::vector<Description> descriptions) {
+/// Complete, on the device and in memory of their own, so that any thread may take them.
+std::vector<Tensor> handedOver(const Call& call, std::vector<Array> arrays) {
+  const Backend& backend = call.backend;
+  for (Array& array : arrays) {
+    if (array.storage()->isBorrowed() || array.storage()->device != backend.name())
+      array = backend.copyOf(array, array.type(), call.progress.quiet());
+  }
+  backend.finish();
+  std::vector<Description> descriptions = call.outputs;
   std::vector<Tensor> tensors;
   tensors.reserve(descriptions.size());
   for (std::size_t index = 0; index < descriptions.size(); ++index) {
@@ -53,12 +61,25 @@ std::vector<Item> withConstants(const Operation& operation, std::vector<Item> it
 
 }  // namespace
 
+const Backend& Request::target() const {
+  return device ? *device : backendNamed(hostDevice);
+}
+
+void Request::requireOfDevice(bool can, std::string_view work) const {
+  if (!can) throw UnsupportedError("{} cannot {}; use device=\"{}\"", target().name(), work, hostDevice);
+}
+
+void Request::requireFactorizations() const {
+  requireOfDevice(target().factorizes(), "factorize or solve");
+  target().requireSupport(fractionalType(inputs.at(0).type));
+}
+
 MutableArray Call::allocateOutput(std::size_t index) const {
   return backend.allocate(outputs.at(index).shape(), outputs[index].type);
 }
 
 void Call::publishPartial(const std::vector<Array>& results) const {
-  if (snapshots) snapshots->publish(std::make_shared<const std::vector<Tensor>>(described(results, outputs)));
+  if (snapshots) snapshots->publish(std::make_shared<const std::vector<Tensor>>(handedOver(*this, results)));
 }
 
 bool Operation::takesConstant(const std::string& input) const {
@@ -101,11 +122,12 @@ std::vector<Description> infer(const Operation& operation, const std::vector<Des
       throw InputError("takes {}, not {}", counted(wanted, "input"), inputs.size());
     }
     const Backend& backend = backendNamed(device.empty() ? commonDevice(inputs) : device);
-    if (operation.hostOnly && backend.name() != hostDevice) {
-      throw UnsupportedError("{} cannot run it; use device=\"{}\"", backend.name(), hostDevice);
-    }
-    std::vector<Description> outputs =
-        operation.infer({withConstants(operation, inputs, inputs, bound, &Tensor::description), bound});
+    const std::vector<Description> all =
+        withConstants(operation, inputs, inputs, bound, &Tensor::description);
+    const Request request{all, bound, &backend};
+    request.requireOfDevice(!operation.hostOnly || backend.isHost(), "run it");
+    if (operation.factorizes) request.requireFactorizations();
+    std::vector<Description> outputs = operation.infer(request);
     double bytes = 0;
     for (Description& output : outputs) {
       output.device = backend.name();
@@ -113,7 +135,7 @@ std::vector<Description> infer(const Operation& operation, const std::vector<Des
       backend.requireSupport(output.type);
       if (output.isKnown()) bytes += static_cast<double>(byteCount(output.shape(), output.type));
     }
-    if (!operation.returnsViews && backend.name() == hostDevice) requireWithinMemoryLimit(bytes);
+    if (!operation.returnsViews && backend.isHost()) requireWithinMemoryLimit(bytes);
     return outputs;
   });
 }
@@ -149,14 +171,8 @@ std::vector<Tensor> execute(const Operation& operation, const std::vector<Tensor
     const Arguments bound = bindArguments(operation.parametersFor(arguments), arguments);
     arrays = withConstants(operation, arrays, descriptions, bound, &Tensor::array);
     descriptions = withConstants(operation, descriptions, descriptions, bound, &Tensor::description);
-    std::vector<Array> results =
-        operation.run({{descriptions, bound}, arrays, outputs, backend, progress, snapshots});
-    for (Array& result : results) {
-      if (result.storage()->isBorrowed() || result.storage()->device != backend.name()) {
-        result = backend.copyOf(result, result.type(), progress.quiet());
-      }
-    }
-    return described(results, outputs);
+    const Call call{{descriptions, bound, &backend}, arrays, outputs, backend, progress, snapshots};
+    return handedOver(call, operation.run(call));
   });
 }
 
@@ -165,11 +181,13 @@ Tensor compute(const std::string& operation, const std::vector<Tensor>& inputs, 
 }
 
 Tensor movedTo(const Tensor& tensor, const std::string& device, const Progress& progress) {
-  if (device == tensor.description().device) return tensor;
   const Backend& backend = backendNamed(device);
+  if (backend.name() == tensor.description().device) return tensor;
   Description description = tensor.description();
-  description.device = device;
-  return {backend.load(onHost(tensor.array(), progress.quiet()), description.type, progress), description};
+  description.device = backend.name();
+  const Array moved = backend.load(onHost(tensor.array(), progress.quiet()), description.type, progress);
+  backend.finish();
+  return {moved, description};
 }
 
 }  // namespace td

@@ -15,8 +15,15 @@ namespace td {
 struct Request {
   const std::vector<Description>& inputs;
   const Arguments& arguments;
+  /// Where it will run. Null stands for the host.
+  const Backend* device = nullptr;
 
   const Value& operator[](const std::string& name) const { return lookUp(arguments, name); }
+  const Backend& target() const;
+  /// Unless the device `can`, throws the UnsupportedError that it cannot do `work`, naming the CPU.
+  void requireOfDevice(bool can, std::string_view work) const;
+  /// The same for factorizing the first input, in the type that has its fractions.
+  void requireFactorizations() const;
 };
 
 /// What an operation has while it runs.
@@ -53,6 +60,8 @@ struct Operation {
   bool returnsViews = false;
   /// Its kernel is plain code on host memory, so no other device can run it.
   bool hostOnly = false;
+  /// It factorizes its first input, or solves with it, which not every device can.
+  bool factorizes = false;
   /// Its outputs are places on its input, so its plot is the input with those places marked.
   bool marksInput = false;
   /// Inputs that may be given as an argument of the same name instead. A number there takes the precision and
@@ -88,8 +97,8 @@ OperationRegistry& operations();
 /// Throws InputError.
 const Operation& operationNamed(const std::string& name);
 
-/// Checks the arguments, the device and the memory that the results need. An empty `device` means where the
-/// inputs are.
+/// Checks the arguments, that the device can do the work, and the memory that the results need. An empty
+/// `device` means where the inputs are.
 std::vector<Description> infer(const Operation& operation, const std::vector<Description>& inputs,
                                const Arguments& arguments, const std::string& device = {});
 
@@ -106,7 +115,8 @@ auto one(Function function) {
   };
 }
 
-/// Computes on the calling thread and the shared pool. No result refers to borrowed memory.
+/// Computes on the calling thread and the shared pool. No result refers to borrowed memory, and the device
+/// has finished them all.
 std::vector<Tensor> execute(const Operation& operation, const std::vector<Tensor>& inputs,
                             const Arguments& arguments, const std::string& device = {},
                             const Progress& progress = {}, Snapshots* snapshots = nullptr);

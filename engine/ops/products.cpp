@@ -17,6 +17,8 @@ Description describeProduct(const Request& request) {
     throw InputError("cannot multiply {} by {}: {} columns meet {} rows", shapeText(left.shape()),
                      shapeText(right.shape()), columns, rows);
   }
+  request.requireOfDevice(request["exact"] != true || request.target().multipliesExactly(),
+                          "fix the order of a sum");
   Description output{.type = kernelType(promote(left.type, right.type)), .unit = left.unit * right.unit};
   for (const Axis& axis : align(request.inputs, 2).axes) appendAxis(output, axis);
   if (left.rank() > 1) appendAxis(output, left.axes[left.rank() - 2]);

@@ -92,7 +92,7 @@ class Reducer {
  private:
   void reduce(Reduction function, const Terms& terms, const Array& input, const Array& beside,
               const MutableArray& output, const Progress& progress) const {
-    constexpr std::int64_t elementsPerBlock = 1 << 16;
+    const std::int64_t elementsPerBlock = algebra.backend.blockScale() << 16;
     const auto isReduced = [&](int axis) { return std::ranges::count(axes_, axis) > 0; };
     if (input.size() <= elementsPerBlock) {
       AxisList order = counting(input.rank());
@@ -115,11 +115,16 @@ class Reducer {
     const std::int64_t half = input.extent(axis) / 2;
     const MutableArray second = isReduced(axis) ? algebra.backend.allocate(output.shape(), output.type())
                                                 : output.sliced(axis, half, input.extent(axis) - half);
-    parallelFor(2, [&](std::int64_t part) {
+    const auto reduceHalf = [&](std::int64_t part) {
       const auto [first, count] = std::pair(part * half, part == 0 ? half : input.extent(axis) - half);
       reduce(function, terms, input.sliced(axis, first, count), beside.sliced(axis, first, count),
              part == 1 ? second : (isReduced(axis) ? output : output.sliced(axis, 0, half)), progress);
-    });
+    };
+    if (algebra.backend.isHost()) {
+      parallelFor(2, reduceHalf);
+    } else {  // A device has threads of its own, and orders the work of one of ours.
+      for (const std::int64_t part : {0, 1}) reduceHalf(part);
+    }
     if (!isReduced(axis)) return;
     constexpr std::array combinations{Binary::add, Binary::multiply, Binary::maximum,
                                       Binary::minimum};  // In the order of Reduction.
@@ -136,6 +141,7 @@ class Reducer {
 void requireOrder(const Request& request) {
   if (isComplex(request.inputs[0].type))
     throw InputError("complex values have no order; take abs or real first");
+  request.target().requireSupport(kernelType(request.inputs[0].type));
 }
 
 Array extreme(const Call& call, bool largest) {
@@ -189,11 +195,34 @@ Description describeRunningSum(const Request& request) {
   return output;
 }
 
+/// Sums pairs, runs along those sums, and fills in between: few steps, each of which a GPU does at once.
+void accumulateByPairs(const Algebra& algebra, const MutableArray& lines) {
+  const std::int64_t length = lines.extent(-1);
+  if (length < 2) return;
+  const MutableArray odd = lines.sliced(-1, 1, length / 2, 2);
+  algebra.backend.map(Binary::add, odd, lines.sliced(-1, 0, length / 2, 2), odd, algebra.quiet);
+  accumulateByPairs(algebra, odd);
+  const MutableArray even = lines.sliced(-1, 2, (length - 1) / 2, 2);
+  algebra.backend.map(Binary::add, even, odd.sliced(-1, 0, even.extent(-1)), even, algebra.quiet);
+}
+
+Array runningSumOnDevice(const Call& call, int axis) {
+  const Reducer reducer(call);
+  const Algebra& algebra = reducer.algebra;
+  MutableArray totals = call.backend.copyOf(call.arrays[0], reducer.wide(call.outputs[0].type), algebra.quiet)
+                            .reshaped(call.outputs[0].shape());
+  if (call["skipna"].boolean())
+    totals = algebra.select(algebra.map(Binary::equal, totals, totals), totals, 0);
+  accumulateByPairs(algebra, totals.withAxisMoved(axis, -1));
+  return call.backend.load(totals, call.outputs[0].type, algebra.quiet);
+}
+
 Array runningSum(const Call& call) {
+  const int axis = call["axis"].isNone() ? 0 : call.inputs[0].axisIndex(call["axis"]);
+  if (!call.backend.isHost()) return runningSumOnDevice(call, axis);
   const MutableArray output = call.backend.copyOf(call.arrays[0], call.outputs[0].type, call.progress.quiet())
                                   .reshaped(call.outputs[0].shape());
-  const MutableArray lines =
-      output.withAxisMoved(call["axis"].isNone() ? 0 : call.inputs[0].axisIndex(call["axis"]), -1);
+  const MutableArray lines = output.withAxisMoved(axis, -1);
   const bool skip = call["skipna"].boolean();
   visitKernelType(output.type(), [&]<class Element>(Element) {
     using Total =
@@ -294,7 +323,6 @@ void addReductions(OperationRegistry& registry) {
        .description = "The sum up to each element, accumulated in double precision.",
        .parameters = {{"axis", "Axis", axis, "By default, all elements in order as one axis."}, skipna},
        .stepName = "running",
-       .hostOnly = true,
        .infer = one(describeRunningSum),
        .run = one(runningSum)});
 }

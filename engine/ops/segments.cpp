@@ -77,7 +77,8 @@ Segments::Segments(const Request& request)
     : Signals(request),
       window(request["window"]),
       oneSided(!isComplex(type)),
-      density(request["scaling"] == "density" || request["scaling"] == "psd") {
+      density(request["scaling"] == "density" || request["scaling"] == "psd"),
+      blockScale(request.target().blockScale()) {
   const auto integerOr = [&](const std::string& name, std::int64_t fallback) {
     return request[name].isNone() ? fallback : request[name].integer();
   };
@@ -102,7 +103,7 @@ Segments::Segments(const Request& request)
 
 std::int64_t Segments::perBlock() const {
   // The block and its spectra stay in the cache from one primitive to the next.
-  constexpr std::int64_t samplesPerBlock = 1 << 17;
+  const std::int64_t samplesPerBlock = blockScale << 17;
   return std::clamp<std::int64_t>(
       samplesPerBlock / std::max<std::int64_t>(elementCount(batchShape({transformLength})), 1), 1, count);
 }

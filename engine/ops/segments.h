@@ -23,6 +23,7 @@ struct Segments : Signals {
   std::int64_t count;
   bool oneSided;
   bool density;
+  std::int64_t blockScale;
 
   std::int64_t bins() const { return oneSided ? transformLength / 2 + 1 : transformLength; }
   /// How many segments to work on at once.

@@ -111,7 +111,7 @@ Array Signals::lines(const Call& call, std::size_t operand) const {
 }
 
 double countNonFinite(const Backend& backend, const Array& array, const Progress& progress) {
-  constexpr std::int64_t elementsPerBlock = 1 << 20;
+  const std::int64_t elementsPerBlock = backend.blockScale() << 20;
   if (array.size() > elementsPerBlock) {
     const auto slowness = [&](int axis) {
       return std::pair(array.extent(axis) > 1, std::abs(array.stride(axis)));

@@ -266,6 +266,7 @@ void addSolves(OperationRegistry& registry) {
                 .inputs = {"a", "b"},
                 .parameters = {sides},
                 .stepName = "solution",
+                .factorizes = true,
                 .infer = one(describeSolution),
                 .run = [](const Call& call) { return solveByLu(call, false); }});
   registry.add({.name = "lstsq",
@@ -277,6 +278,7 @@ void addSolves(OperationRegistry& registry) {
                 .parameters = {cutoff, sides},
                 .outputs = {"solution", "residuals", "rank"},
                 .stepName = "fit",
+                .factorizes = true,
                 .infer = describeFit,
                 .run = leastSquares});
   registry.add(
@@ -291,6 +293,7 @@ void addSolves(OperationRegistry& registry) {
                       {"left", "From the left", boolean, "Without it, solve x·a = b.", true},
                       sides},
        .stepName = "solution",
+       .factorizes = true,
        .infer = one(describeSolution),
        .run = solveTriangle});
   registry.add(
@@ -302,6 +305,7 @@ void addSolves(OperationRegistry& registry) {
        .parameters = {transpose,
                       {"conjugate", "Conjugate", boolean, "Solve with the conjugate of the matrix.", false}},
        .stepName = "solution",
+       .factorizes = true,
        .infer = one(describeSolution),
        .run = solveWithFactors});
   registry.add({.name = "full_piv_lu_solve",
@@ -311,6 +315,7 @@ void addSolves(OperationRegistry& registry) {
                 .inputs = {"a", "b"},
                 .parameters = {transpose, sides},
                 .stepName = "solution",
+                .factorizes = true,
                 .infer = one(describeSolution),
                 .run = [](const Call& call) { return solveByLu(call, true); }});
   registry.add({.name = "inv",
@@ -320,6 +325,7 @@ void addSolves(OperationRegistry& registry) {
                 .inputs = {"a"},
                 .parameters = {sides},
                 .stepName = "inverse",
+                .factorizes = true,
                 .infer = one([](const Request& request) { return describeInverse(request, true); }),
                 .run = inverse});
   registry.add({.name = "pinv",
@@ -329,6 +335,7 @@ void addSolves(OperationRegistry& registry) {
                 .inputs = {"a"},
                 .parameters = {cutoff, sides},
                 .stepName = "inverse",
+                .factorizes = true,
                 .infer = one([](const Request& request) { return describeInverse(request, false); }),
                 .run = [](const Call& call) {
                   const MatrixAxes matrix(call);

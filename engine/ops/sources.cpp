@@ -31,8 +31,9 @@ Description describeFull(const Request& request) {
 
 /// The output, with `sample` of each position. A real output takes the real part.
 Array generated(const Call& call, const std::function<std::complex<double>(double)>& sample) {
-  constexpr std::int64_t samplesPerTask = 1 << 14;
+  const std::int64_t samplesPerTask = call.backend.blockScale() << 14;
   const MutableArray output = call.allocateOutput();
+  call.backend.finish();
   parallelFor(divideRoundingUp(output.size(), samplesPerTask), [&](std::int64_t task) {
     call.progress.check();
     const std::int64_t first = task * samplesPerTask;
@@ -42,6 +43,7 @@ Array generated(const Call& call, const std::function<std::complex<double>(doubl
       block.data<std::complex<double>>()[index] = sample(static_cast<double>(first + index));
     call.backend.copy(isComplex(output.type()) ? block : block.parts().selected(1, 0),
                       output.sliced(0, first, block.extent(0)), {});
+    call.backend.finish();
   });
   return output;
 }

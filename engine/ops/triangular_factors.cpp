@@ -77,7 +77,7 @@ void addTriangularFactors(OperationRegistry& registry) {
   const auto add = [&](Operation operation) {
     operation.inputs = {"a"};
     operation.parameters = {matrixAxesParameter()};
-    operation.hasEvidence = true;
+    operation.factorizes = operation.hasEvidence = true;
     registry.add(std::move(operation));
   };
   add({.name = "cholesky",

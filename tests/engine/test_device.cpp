@@ -1,4 +1,5 @@
 #include <cmath>
+#include <set>
 
 #include "engine/device/plan_cache.h"
 #include "engine/ops/algebra.h"
@@ -18,6 +19,28 @@ struct SizedPlan : Plan {
 
 std::shared_ptr<const Plan> planOf(PlanCache& cache, std::int64_t bytes, const std::string& device = "cpu") {
   return cache.get({device, "fft", {bytes}}, [&] { return std::make_shared<SizedPlan>(bytes); });
+}
+
+/// What the operation can take with its default parameters, made from a matrix of `type`.
+std::vector<Tensor> inputsFor(const Operation& operation, DType type) {
+  Values values(std::size_t{24} * 24);
+  for (std::size_t index = 0; index < values.size(); ++index)
+    values[index] = 2 + std::sin(static_cast<double>(index * index));
+  const Tensor matrix =
+      compute("astype", {Tensor(arrayOf(values).reshaped({24, 24}))}, {{"dtype", std::string(nameOf(type))}});
+  const std::string& name = operation.name;
+  std::vector inputs(operation.inputs.size(), matrix);
+  if (name == "istft") inputs[0] = compute("stft", {matrix});
+  if (name == "where") inputs[0] = compute("greater", {matrix}, {{"y", 2}});
+  if (name == "einsum") inputs.push_back(matrix);
+  if (name == "cholesky") inputs[0] = compute("matmul", {matrix, compute("transpose", {matrix})});
+  if (name == "gather" || name == "scatter") inputs[1] = Tensor(indexArray({3, -1, 3}, {3}));
+  if (name == "scatter") inputs[2] = Tensor(matrix.array().sliced(0, 0, 3));
+  if (name == "lu_solve") inputs[1] = execute(operationNamed("lu_factor"), {matrix}, {})[1];
+  if (name == "reconstruct") inputs = {compute("mean", {matrix}, {{"axis", 0}}), matrix, matrix};
+  if (name == "evidence")
+    std::ranges::copy(execute(operationNamed("svd"), {matrix}, {}), std::back_inserter(inputs));
+  return inputs;
 }
 
 }  // namespace
@@ -60,44 +83,35 @@ class DeviceTest : public QObject {
     QCOMPARE(valuesIn(compute("scale", {tensorOf({1, 2})}, {{"factor", 3}})), Values({3, 6}));
   }
 
-  void anUnavailableDeviceSaysWhy() {
-    QCOMPARE(usableDevices(), std::vector<std::string>({"cpu", "separate"}));
-    VERIFY_CONTAINS(deviceReport().c_str(), "absent: unavailable: no driver");
-    VERIFY_CONTAINS(errorFrom<UnsupportedError>([] { backendNamed("absent"); }),
-                    "no driver; use cpu or separate");
+  void theDeviceListSaysWhatEachIsOrWhyItIsUnavailable() {
+    const std::vector<std::string> usable = usableDevices();
+    QCOMPARE(usable[0], "cpu");
+    QCOMPARE(std::vector(usable.end() - 2, usable.end()), std::vector<std::string>({"separate", "narrow"}));
+    VERIFY_CONTAINS(deviceReport().c_str(),
+                    "narrow: for tests\n  model: Mock 1 (software, on the processor)\n  memory: 1.0 GiB\n"
+                    "  types: bool int32 int64 float32 complex64\n  no factorizations or solves\n"
+                    "absent: unavailable: no driver\n");
+    VERIFY_CONTAINS(errorFrom<UnsupportedError>([] { backendNamed("absent"); }), "no driver; use cpu");
   }
 
   /// The seam refuses any array that is not on the device, so this fails for an operation that assumes the
   /// host.
   void everyOperationRunsOnAnotherDeviceAndStaysThere() {
-    Values values(std::size_t{24} * 24);
-    for (std::size_t index = 0; index < values.size(); ++index)
-      values[index] = 2 + std::sin(static_cast<double>(index * index));
-    const Tensor matrix(tensorOf(values, DType::float32).array().reshaped({24, 24}));
     const auto magnitudes = [](const Tensor& tensor) {
       return valuesIn(compute("abs", {movedTo(tensor, "cpu")}));
     };
     for (const Operation* operation : operations().all()) {
-      std::vector inputs(operation->inputs.size(), matrix);
-      if (operation->name == "istft") inputs[0] = compute("stft", {matrix});
-      if (operation->name == "where") inputs[0] = compute("greater", {matrix}, {{"y", 2}});
-      if (operation->name == "einsum") inputs.push_back(matrix);
-      if (operation->name == "cholesky")
-        inputs[0] = compute("matmul", {matrix, compute("transpose", {matrix})});
-      if (operation->name == "gather") inputs[1] = Tensor(indexArray({3, -1}, {2}));
-      if (operation->name == "lu_solve") inputs[1] = execute(operationNamed("lu_factor"), {matrix}, {})[1];
-      if (operation->name == "reconstruct")
-        inputs = {compute("mean", {matrix}, {{"axis", 0}}), matrix, matrix};
-      if (operation->name == "evidence")
-        std::ranges::copy(execute(operationNamed("svd"), {matrix}, {}), std::back_inserter(inputs));
+      const std::vector<Tensor> inputs = inputsFor(*operation, DType::float32);
       if (operation->name == "coords" || operation->name == "prod")
-        continue;  // Double precision, which this device lacks.
+        continue;                                       // Double precision, which this device lacks.
+      if (operation->name.starts_with("cp")) continue;  // The host fits in double precision; see below.
       if (operation->hostOnly) {
         VERIFY_CONTAINS(errorFrom<UnsupportedError>([&] { execute(*operation, inputs, {}, "separate"); }),
                         R"(cannot run it; use device="cpu")");
         continue;
       }
-      const Arguments arguments = inputs.empty() ? Arguments{{"dtype", "float32"}} : Arguments();
+      const Arguments arguments =
+          inputs.empty() || operation->name == "astype" ? Arguments{{"dtype", "float32"}} : Arguments();
       const std::vector<Tensor> expected = execute(*operation, inputs, arguments);
       const std::vector<Tensor> results = execute(*operation, inputs, arguments, "separate");
       for (std::size_t index = 0; index < results.size(); ++index) {
@@ -108,6 +122,84 @@ class DeviceTest : public QObject {
         QVERIFY2(std::ranges::equal(magnitudes(results[index]), magnitudes(expected[index]), close),
                  operation->name.c_str());
       }
+    }
+  }
+
+  /// The form greys out a device by what `infer` says, so that must be what running would say.
+  void inferKnowsWhatADeviceCannotDo() {
+    const std::multimap<std::string, Arguments> variants{{"norm", {{"ord", 2}}},
+                                                         {"norm", {{"ord", "nuc"}}},
+                                                         {"matmul", {{"exact", true}}},
+                                                         {"astype", {{"dtype", "int32"}}},
+                                                         {"astype", {{"dtype", "bool"}}},
+                                                         {"astype", {{"dtype", "float32"}}},
+                                                         {"argmax", {{"skipna", true}}},
+                                                         {"max", {{"skipna", true}}},
+                                                         {"mean", {{"skipna", true}}},
+                                                         {"cumsum", {{"skipna", true}}},
+                                                         {"welch", {{"average", "median"}}},
+                                                         {"spectrogram", {{"max_columns", 2}}}};
+    std::set<std::string> accepted;
+    QStringList surprises;
+    for (const Operation* operation : operations().all()) {
+      std::vector<Arguments> settings(1);
+      for (auto [each, end] = variants.equal_range(operation->name); each != end; ++each)
+        settings.push_back(each->second);
+      for (const DType type : {DType::boolean, DType::int16, DType::int32, DType::uint64, DType::float16,
+                               DType::float32, DType::float64, DType::complex64}) {
+        std::vector<Tensor> inputs;
+        if (errorFrom<InputError>([&] { inputs = inputsFor(*operation, type); }) != "no error") continue;
+        std::vector<Description> descriptions(inputs.size());
+        std::ranges::transform(inputs, descriptions.begin(), &Tensor::description);
+        for (const Arguments& arguments : settings) {
+          bool inferred = false;
+          try {
+            infer(*operation, descriptions, arguments, "narrow");
+            inferred = true;
+            execute(*operation, inputs, arguments, "narrow");
+            if (type == DType::float32) accepted.insert(operation->name);
+          } catch (const UnsupportedError& error) {
+            if (inferred || !QString(error.what()).endsWith(R"(use device="cpu")"))
+              surprises << fmt::format("{} of {}", error.what(), nameOf(type)).c_str();
+          } catch (const InputError& error) {
+            if (errorFrom<InputError>([&] { execute(*operation, inputs, arguments); }) != error.what())
+              surprises << error.what();
+          }
+        }
+      }
+    }
+    QVERIFY2(surprises.empty(), qPrintable(surprises.join('\n')));
+    for (const char* name :
+         {"welch", "spectrum", "spectrogram", "csd", "stft", "norm", "cumsum", "scatter", "astype"})
+      QVERIFY2(accepted.contains(name), name);
+  }
+
+  void cpFitsInSinglePrecisionWhereThatIsAllThereIs() {
+    constexpr std::int64_t side = 6;
+    Values truth;
+    for (std::int64_t index = 0; index < side * side * side; ++index) {
+      const std::array at{index / side / side, index / side % side, index % side};
+      truth.push_back(static_cast<double>((1 + at[0]) * (side - at[1]) * (at[2] % 2) +
+                                          (at[0] % 3) * (1 + at[1] * at[1]) * (side - at[2])));
+    }
+    for (const bool holed : {false, true}) {
+      Values seen = truth;
+      for (std::size_t index = 3; holed && index < seen.size(); index += 11) seen[index] = std::nan("");
+      const Tensor cube(tensorOf(seen, DType::float32).array().reshaped({side, side, side}));
+      for (const bool nonNegative : {false, true}) {
+        const std::vector<Tensor> model =
+            execute(operationNamed("cp"), {cube}, {{"rank", 2}, {"non_negative", nonNegative}}, "separate");
+        QCOMPARE(model[1].description().type, DType::float32);
+        QCOMPARE(valuesIn(model[3]), Values({1}));
+        QVERIFY(valuesIn(model[4])[0] > 99.9);
+        const Tensor rebuilt = compute("reconstruct", {model[0], model[5], model[6], model[7]});
+        QCOMPARE(rebuilt.description().device, "separate");
+        QVERIFY(std::ranges::equal(valuesIn(rebuilt), truth,
+                                   [](double one, double other) { return std::abs(one - other) < 0.02; }));
+      }
+      const Values explained = valuesIn(
+          execute(operationNamed("cp_sweep"), {cube}, {{"ranks", Value::List{1, 2, 4}}}, "separate")[0]);
+      QVERIFY(explained[0] < 0.99 && explained[1] > 0.999999 && explained[2] > 0.9999);
     }
   }
 
