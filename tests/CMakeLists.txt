@@ -44,3 +44,5 @@ set_tests_properties(python PROPERTIES LABELS python ENVIRONMENT "${environment}
 
 add_test(NAME selftest COMMAND tensordesk-selftest)
 set_tests_properties(selftest PROPERTIES LABELS devices)
+
+add_subdirectory(cuda)

@@ -1,0 +1,33 @@
+# The plugin is always built, so that the device list can say why there is no CUDA. It loads the backend, which
+# links NVIDIA's libraries, only when a card is asked for.
+td_add_plugin(cuda . ${CMAKE_DL_LIBS})
+
+find_package(CUDAToolkit 13.0 QUIET)
+if(NOT TARGET CUDA::cufft OR NOT TARGET CUDA::cublas OR NOT TARGET CUDA::cusolver)
+  message(STATUS "No CUDA toolkit of version 13 or later: building without CUDA")
+  return()
+endif()
+
+set(TD_CUDA_ARCHITECTURE 75 CACHE STRING "The oldest compute capability to run on. Later cards compile its PTX")
+
+# All but the launcher is plain C++, which the tests link to stand-ins too.
+file(GLOB sources CONFIGURE_DEPENDS backend/*.cpp)
+add_library(cuda_host_code OBJECT ${sources})
+target_link_libraries(cuda_host_code PUBLIC td_engine)
+set_source_files_properties(backend/card.cpp PROPERTIES COMPILE_DEFINITIONS TD_CUDA_ARCHITECTURE=${TD_CUDA_ARCHITECTURE})
+target_include_directories(cuda_host_code SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+
+# One command, and not CMake's CUDA language, which would pass nvcc the options that are meant for GCC.
+# Without fused multiply-adds the kernels round as the CPU's do, which the exact product needs.
+add_custom_command(OUTPUT launch.o DEPENDS kernels/launch.cu DEPFILE launch.d VERBATIM COMMAND_EXPAND_LISTS
+  COMMAND $<$<BOOL:${CMAKE_CXX_COMPILER_LAUNCHER}>:${CMAKE_CXX_COMPILER_LAUNCHER}> ${CUDAToolkit_NVCC_EXECUTABLE}
+    -ccbin ${CMAKE_CXX_COMPILER} -std=c++20 -O2 -fmad=false -arch=sm_${TD_CUDA_ARCHITECTURE} -Xcompiler=-fPIC
+    $<$<BOOL:${TD_WARNINGS_AS_ERRORS}>:--Werror=all-warnings> -I${PROJECT_SOURCE_DIR}
+    "-I$<JOIN:$<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>,;-I>"
+    -MD -MF launch.d -c ${CMAKE_CURRENT_SOURCE_DIR}/kernels/launch.cu -o launch.o)
+
+add_library(cuda_backend MODULE ${CMAKE_CURRENT_BINARY_DIR}/launch.o)
+target_link_libraries(cuda_backend PRIVATE cuda_host_code CUDA::cudart CUDA::cufft CUDA::cublas CUDA::cusolver)
+target_link_options(cuda_backend PRIVATE $<$<NOT:$<BOOL:${TD_SANITIZERS}>>:LINKER:--no-undefined>)
+set_target_properties(cuda_backend PROPERTIES PREFIX "" LINKER_LANGUAGE CXX LIBRARY_OUTPUT_DIRECTORY ${TD_PLUGIN_FOLDER}/..)
+add_dependencies(td_plugins cuda_backend)

@@ -1,4 +1,4 @@
-"""Each registered operation, on each layout of its input, against NumPy or SciPy and its own `infer`."""
+"""Each registered operation, on each layout and device, against NumPy or SciPy and its own `infer`."""
 
 import inspect
 import warnings
@@ -9,6 +9,7 @@ from scipy import linalg
 
 import tensordesk as td
 from helpers import assert_equal_to_rounding, random_array
+from on_devices import DOUBLE_DEVICES, HOST_ONLY
 
 SIDE = 16
 OTHER = np.random.default_rng(1).uniform(1, 2, (SIDE, SIDE)) + 4 * np.eye(SIDE)
@@ -147,8 +148,9 @@ def parts_of(result):
     return [each for field in fields for each in (field if isinstance(field, tuple) else [field])]
 
 
+@pytest.mark.parametrize("device", DOUBLE_DEVICES)
 @pytest.mark.parametrize("name", td.operations())
-def test_every_operation(name, monkeypatch):
+def test_every_operation(name, device, monkeypatch):
     function = getattr(td, name)
     parameters = inspect.signature(function).parameters.values()
     required = sum(each.default is each.empty for each in parameters)
@@ -156,20 +158,25 @@ def test_every_operation(name, monkeypatch):
     call, reference = CASES.get(name, (lambda x: getattr(td, name)(*[x] * required), None))
 
     def checked_against_infer(*arguments, **settings):
-        result = function(*arguments, **settings)
-        for actual, predicted in zip(
-            parts_of(result), parts_of(td.infer(name, *arguments, **settings)), strict=True
-        ):
+        results = parts_of(function(*arguments, **settings, device=device))
+        assert {each.device for each in results} == {device}
+        results = tuple(each.to("cpu") for each in results)
+        inferred = parts_of(td.infer(name, *arguments, **settings, device=device))
+        for actual, predicted in zip(results, inferred, strict=True):
             known = [
                 extent if extent is not None else size
                 for extent, size in zip(predicted.shape, actual.shape, strict=True)
             ]
             assert (np.asarray(actual).shape, np.asarray(actual).dtype) == (tuple(known), predicted.dtype)
-        return result
+        return results
 
     monkeypatch.setattr(td, name, checked_against_infer)
     call = checked_against_infer if call is function else call
     warnings.simplefilter("ignore")
+    if device != "cpu" and name in HOST_ONLY | {"astype"}:
+        with pytest.raises(td.UnsupportedError, match='use device="cpu"'):
+            call(next(layouts()))
+        return
     for x in layouts():
         if x.size == 0 and name in NEEDS_ELEMENTS:
             with pytest.raises(td.InputError, match=r"needs elements|would be 0"):

@@ -3,6 +3,7 @@ import pytest
 
 import tensordesk as td
 from helpers import assert_equal_to_rounding, random_array, wait_for
+from on_devices import DOUBLE_DEVICES, brought_back
 
 
 def low_rank(shape, rank, seed=1):
@@ -16,19 +17,21 @@ def assert_never_rises(errors):
     assert np.all(np.diff(np.asarray(errors)) <= 1e-14)
 
 
+@pytest.mark.parametrize("device", DOUBLE_DEVICES)
 @pytest.mark.parametrize("non_negative", [False, True])
 @pytest.mark.parametrize("missing", [0, 0.2])
-def test_cp_recovers_a_low_rank_tensor(non_negative, missing):
+def test_cp_recovers_a_low_rank_tensor(non_negative, missing, device):
     truth = low_rank((9, 10, 11), 3)
     seen = np.where(np.random.default_rng(2).random(truth.shape) < missing, np.nan, truth)
-    model = td.cp(td.tensor(seen, ["a", td.Axis("b", 5, 2, "nm"), "c"], "V"), 3, non_negative, n_starts=2)
-    np.testing.assert_allclose(np.asarray(td.reconstruct(model)), truth, atol=1e-8)
-    assert model.converged
-    assert float(model.core_consistency) == pytest.approx(100)
-    assert_never_rises(model.errors)
-    assert np.all(np.diff(np.asarray(model.weights)) < 0)
+    x = td.tensor(seen, ["a", td.Axis("b", 5, 2, "nm"), "c"], "V").to(device)
+    model = td.cp(x, 3, non_negative, n_starts=2)
+    np.testing.assert_allclose(brought_back(td.reconstruct(model), device), truth, atol=1e-8)
+    assert brought_back(model.converged, device)
+    assert brought_back(model.core_consistency, device) == pytest.approx(100)
+    assert_never_rises(brought_back(model.errors, device))
+    assert np.all(np.diff(brought_back(model.weights, device)) < 0)
     assert (model.factors["b"].axes[0].step, model.weights.unit) == (2, "V")
-    for factor in map(np.asarray, model.factors):
+    for factor in (brought_back(each, device) for each in model.factors):
         np.testing.assert_allclose(np.linalg.norm(factor, axis=0), 1)
         assert factor.min() >= (0 if non_negative else -1e-6)
 

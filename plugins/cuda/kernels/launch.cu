@@ -1,0 +1,43 @@
+// The only file that nvcc compiles.
+#include <algorithm>
+
+#include "engine/base/parallel.h"
+#include "plugins/cuda/kernels/functors.h"
+
+namespace td::cuda {
+namespace {
+
+constexpr int threadsPerBlock = 256;
+constexpr std::int64_t mostBlocks = 1 << 20;
+
+// Without __grid_constant__, each thread would copy the functor in order to index its arrays.
+template <class Function>
+__global__ void __launch_bounds__(threadsPerBlock)
+    forEachIndex(const __grid_constant__ Function function, const std::int64_t count) {
+  const std::int64_t threads = std::int64_t{gridDim.x} * threadsPerBlock;
+  for (std::int64_t index = std::int64_t{blockIdx.x} * threadsPerBlock + threadIdx.x; index < count;
+       index += threads)
+    function(index);
+}
+
+struct Launcher {
+  std::int64_t count;
+  cudaStream_t stream;
+
+  template <class Function>
+  cudaError_t operator()(Function function) const {
+    std::int64_t indices = count;
+    void* arguments[] = {&function, &indices};
+    const auto blocks = static_cast<unsigned>(std::min(divideRoundingUp(count, threadsPerBlock), mostBlocks));
+    return cudaLaunchKernel(forEachIndex<Function>, dim3(blocks), dim3(threadsPerBlock), arguments, 0,
+                            stream);
+  }
+};
+
+}  // namespace
+
+cudaError_t launch(const Kernel& kernel, std::int64_t count, cudaStream_t stream) {
+  return std::visit([&](const auto& given) { return withFunctor(given, Launcher{count, stream}); }, kernel);
+}
+
+}  // namespace td::cuda

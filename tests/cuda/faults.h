@@ -1,0 +1,30 @@
+#pragma once
+
+// How a test makes the stand-ins fail.
+
+#include <cstdint>
+
+namespace td::stand_in {
+
+struct Faults {
+  std::int64_t memory = std::int64_t{1} << 31;
+  /// This many calls succeed, and the next fails. It is negative again once that has happened.
+  std::int64_t callsLeft = -1;
+  /// The iterative routines converge for this many matrices, and then not for `stubbornMatrices`.
+  std::int64_t easyMatrices = 0;
+  std::int64_t stubbornMatrices = 0;
+  int computeCapability = 120;
+};
+
+Faults& faults();
+
+struct Usage {
+  std::int64_t bytesInUse = 0;
+  std::int64_t bytesSent = 0;
+  std::int64_t bytesReceived = 0;
+  std::int64_t streams = 0;
+};
+
+Usage& usage();
+
+}  // namespace td::stand_in
