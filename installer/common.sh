@@ -36,8 +36,33 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-# Builds one target of the release preset into build/. Warnings are errors where CI is set.
+# Puts wgpu-native and its headers in build/wgpu. WebGPU is optional, except where CI is set.
+install_wgpu() {
+  # The headers must be those that the library was built with, so change the two together.
+  local wanted=(wgpu-native=27.0.4.0 webgpu-headers=0.0.0.2024.11.12.bac5208)
+  local folder=$root/build/wgpu tool reason="there is no micromamba, mamba or conda"
+  [[ $(cat "$folder/versions" 2>/dev/null) != "${wanted[*]}" ]] || return 0
+
+  for tool in micromamba mamba conda; do
+    command -v $tool >/dev/null || continue
+    echo "Installing with $tool: ${wanted[*]}"
+    rm -rf "$folder"
+    # Without its dependencies, which are conda's own libstdc++ and libgcc_s. The system's serve.
+    if $tool create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge --no-deps "${wanted[@]}"; then
+      echo "${wanted[*]}" >"$folder/versions"
+      return
+    fi
+    reason="$tool failed"
+  done
+  rm -rf "$folder"
+  echo "WebGPU needs ${wanted[*]} from the conda-forge channel, and $reason." >&2
+  [[ -z ${CI:-} ]] || return 1
+  echo "Building without it. To get it, put a working micromamba, mamba or conda on PATH, and run this again." >&2
+}
+
+# Builds one target of the release preset into build/. Where CI is set, warnings are errors and WebGPU is required.
 build() {
-  cmake -S "$root" --preset release --log-level=WARNING -DTD_WARNINGS_AS_ERRORS="${CI:-OFF}"
+  install_wgpu
+  cmake -S "$root" --preset release --log-level=WARNING -DTD_WARNINGS_AS_ERRORS="${CI:-OFF}" -DTD_REQUIRE_WEBGPU="${CI:-OFF}"
   cmake --build "$root/build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$1"
 }
