@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <cstdlib>
 #include <filesystem>
 
 #include "plugins/webgpu/entry.h"
@@ -32,11 +33,20 @@ std::filesystem::path backendPath() {
   return std::filesystem::absolute(plugin.dli_fname).parent_path() / "webgpu" / "backend.so";
 }
 
+/// Mesa's layer that puts the display's GPU first prints errors where there is no desktop session.
+/// This is done at start-up, since changing the environment is unsafe once our threads run.
+void silenceDeviceSelection() {
+  const char* session = std::getenv("XDG_RUNTIME_DIR");
+  const bool chosen = std::getenv("MESA_VK_DEVICE_SELECT") || std::getenv("DRI_PRIME");
+  if (built && !chosen && (!session || session[0] != '/')) setenv("NODEVICE_SELECT", "1", 0);
+}
+
 }  // namespace
 }  // namespace td::webgpu
 
 TD_PLUGIN(registries) {
   using namespace td::webgpu;
+  silenceDeviceSelection();
   registries.devices.add(std::make_unique<td::Device>(deviceName,
                                                       "wgpu-native on Vulkan, in single precision",
                                                       [path = backendPath()] { return openBackend(path); }));

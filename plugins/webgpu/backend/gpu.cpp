@@ -56,13 +56,15 @@ void Gpu::check() {
 Handle<WGPUBufferImpl> Gpu::createBuffer(std::int64_t bytes, WGPUBufferUsage usage) {
   const WGPUBufferDescriptor descriptor{.usage = usage, .size = static_cast<std::uint64_t>(bytes)};
   auto buffer = owned(wgpuDeviceCreateBuffer(device_.get(), &descriptor), wgpuBufferRelease);
-  if (failure_ && failure_->type == WGPUErrorType_OutOfMemory && !lost_) {
+  if (failure_ && !lost_) {
     // Idle buffers, and those that only queued work holds, may make room.
     failure_.reset();
     pool_.clear();
     wgpuDevicePoll(device_.get(), true, nullptr);
     buffer.reset(wgpuDeviceCreateBuffer(device_.get(), &descriptor));
   }
+  // The size is within the limits, so memory is the only cause, although wgpu-native may name another.
+  if (failure_) failure_->type = WGPUErrorType_OutOfMemory;
   check();
   return buffer;
 }

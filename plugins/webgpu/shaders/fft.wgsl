@@ -75,7 +75,11 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
   let lines = min(most_lines, job.items - group.x * most_lines);
   // The inverse is the forward transform between two conjugations.
   let conjugation = vec2(0u, select(0u, SIGN, job.numbers.x != 0));
-  if thread < lines { places[thread] = locate(group.x * most_lines + thread); }
+  if thread < lines {
+    places[thread] = locate(group.x * most_lines + thread);
+    // WGSL promises that workgroup memory starts as zero, but on Mesa 22.3 it does not.
+    atomicStore(&peaks[thread], 0u);
+  }
   workgroupBarrier();
 
   for (var item = thread; item < lines * size; item += THREADS) {

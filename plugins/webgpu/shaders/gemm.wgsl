@@ -43,6 +43,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
   var real_sum = mat4x4f();
   var imaginary_sum = mat4x4f();
   var peak = 0u;
+  if thread == 0 { atomicStore(&largest, 0u); }  // Not every driver clears workgroup memory.
   for (var done = 0; done < columns.extents.y; done += DEPTH) {
     let a = element(place, on_right, first, done + level);
     let b = element(place, on_right, first + 1, done + level);
