@@ -26,7 +26,7 @@ std::int64_t sizeClass(std::int64_t bytes) {
 Gpu::Gpu()
     : device_(openDevice()),
       queue_(owned(wgpuDeviceGetQueue(device_.get()), wgpuQueueRelease)),
-      parameters_(createBuffer(mostParameterBytes, WGPUBufferUsage_Uniform | WGPUBufferUsage_CopyDst)) {}
+      parameters_(createBuffer(mostParameterBytes, WGPUBufferUsage_Storage | WGPUBufferUsage_CopyDst)) {}
 
 Handle<WGPUDeviceImpl> Gpu::openDevice() {
   // The default handlers abort. wgpu-native calls ours from within the call that fails, which holds the lock.
@@ -133,10 +133,8 @@ const Gpu::Pipeline& Gpu::pipelineFor(const Shader& shader, std::size_t regions)
   // Spelled out, since a derived layout would lack any binding that the shader does not use.
   std::vector<WGPUBindGroupLayoutEntry> entries;
   for (std::uint32_t binding = 0; binding <= regions; ++binding) {
-    const auto storage = binding == 1 ? WGPUBufferBindingType_Storage : WGPUBufferBindingType_ReadOnlyStorage;
-    entries.push_back({.binding = binding,
-                       .visibility = WGPUShaderStage_Compute,
-                       .buffer = {.type = binding == 0 ? WGPUBufferBindingType_Uniform : storage}});
+    const auto type = binding == 1 ? WGPUBufferBindingType_Storage : WGPUBufferBindingType_ReadOnlyStorage;
+    entries.push_back({.binding = binding, .visibility = WGPUShaderStage_Compute, .buffer = {.type = type}});
   }
   const WGPUBindGroupLayoutDescriptor bindings{.entryCount = entries.size(), .entries = entries.data()};
   auto layout = owned(wgpuDeviceCreateBindGroupLayout(device_.get(), &bindings), wgpuBindGroupLayoutRelease);

@@ -13,7 +13,8 @@ struct Job {
   items: u32,
 }
 
-@group(0) @binding(0) var<uniform> job: Job;
+// Not a uniform, since software Vulkan compiles a shader again for each value of one that steers a loop.
+@group(0) @binding(0) var<storage, read> job: Job;
 
 // Where an item of the loop lies in each operand.
 fn locate(item: u32) -> vec4i {
