@@ -4,7 +4,9 @@ fn pair(z: vec2u) -> vec2f { return bitcast<vec2f>(z); }
 fn times(a: vec2f, b: vec2f) -> vec2f { return vec2(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
 fn largest_part(z: vec2u) -> u32 { return max(z.x & ~SIGN, z.y & ~SIGN); }
 fn has_infinity(z: vec2u) -> bool { return is_infinite(z.x) | is_infinite(z.y); }
-fn both_scaled(z: vec2u, exponent: i32) -> vec2u { return vec2(scaled(z.x, exponent), scaled(z.y, exponent)); }
+fn both_scaled(z: vec2u, exponent: i32) -> vec2u {
+  return vec2(scaled(z.x, exponent), scaled(z.y, exponent));
+}
 fn both_divided(z: vec2u, by: u32) -> vec2u { return vec2(float32_divide(z.x, by), float32_divide(z.y, by)); }
 
 fn complex64_negative(z: vec2u) -> vec2u { return z ^ vec2(SIGN); }
@@ -22,7 +24,9 @@ fn exact_complex_multiply(a: vec2u, b: vec2u) -> vec2u {
 }
 
 fn complex64_multiply(a: vec2u, b: vec2u) -> vec2u {
-  if is_ordinary(largest_part(a)) & is_ordinary(largest_part(b)) { return bitcast<vec2u>(times(pair(a), pair(b))); }
+  if is_ordinary(largest_part(a)) & is_ordinary(largest_part(b)) {
+    return bitcast<vec2u>(times(pair(a), pair(b)));
+  }
   return exact_complex_multiply(a, b);
 }
 
@@ -92,11 +96,13 @@ fn complex64_expm1(z: vec2u) -> vec2u {
 
 fn complex64_log(z: vec2u) -> vec2u {
   if !complex64_is_finite(z) | (largest_part(z) == 0) {
-    return vec2(select(select(NAN, INFINITY, has_infinity(z)), SIGN | INFINITY, largest_part(z) == 0), complex64_angle(z));
+    return vec2(select(select(NAN, INFINITY, has_infinity(z)), SIGN | INFINITY, largest_part(z) == 0),
+        complex64_angle(z));
   }
   let normal = normalized(z);
   let square = logarithm(bits(dot(normal.parts, normal.parts)));
-  return vec2(bits(0.5 * (f32(square.exponent + 2 * normal.exponent) * LN2 + square.rest)), complex64_angle(z));
+  return vec2(bits(0.5 * (f32(square.exponent + 2 * normal.exponent) * LN2 + square.rest)),
+      complex64_angle(z));
 }
 
 fn complex64_log10(z: vec2u) -> vec2u {
@@ -140,7 +146,9 @@ fn complex64_tanh(z: vec2u) -> vec2u {
   if !complex64_is_finite(z) { return vec2(NAN, select(NAN, z.y, is_zero(z.y))); }
   let direction = pair(phasor(z.y));
   let turn = direction.x * direction.y;
-  if !is_within(z.x, 20.0) { return vec2((z.x & SIGN) | ONE, exp_times(scaled(z.x | SIGN, 1), bits(4 * turn))); }
+  if !is_within(z.x, 20.0) {
+    return vec2((z.x & SIGN) | ONE, exp_times(scaled(z.x | SIGN, 1), bits(4 * turn)));
+  }
   let both = hyperbolic(z.x);
   return bitcast<vec2u>(vec2(both.x * both.y, turn) / (both.y * both.y + direction.x * direction.x));
 }

@@ -1,8 +1,8 @@
 // Stockham transforms of a few short lines in workgroup memory. Operand 2 holds the roots of unity, and so
 // gives the length. A shorter input is the half spectrum of a real signal, and a shorter output is cropped.
 // Operand 3 holds weights for the output. Needs CAPACITY, MOST_LINES, as_pair(value) and from_pair(pair).
-
-// job.numbers holds: whether it is the inverse, the scale, whether there are weights, whether the input is a half spectrum.
+// job.numbers holds whether it is the inverse, the scale, whether there are weights, and whether the input is
+// a half spectrum.
 
 // Stages read one half and write the other. Bits, since the values may not be finite until they are screened.
 var<workgroup> values: array<vec2u, 2 * CAPACITY>;
@@ -92,7 +92,9 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
   workgroupBarrier();
   for (var item = thread; item < lines * size; item += THREADS) {
     let peak = atomicLoad(&peaks[item / size]);
-    if !is_ordinary(peak) { values[item] = select(vec2u(), both_scaled(values[item], -excess(peak)), peak < INFINITY); }
+    if !is_ordinary(peak) {
+      values[item] = select(vec2u(), both_scaled(values[item], -excess(peak)), peak < INFINITY);
+    }
   }
   workgroupBarrier();
 

@@ -3,7 +3,8 @@
 
 const DEPTH = 8;
 
-// For each of DEPTH inner indices, 16 runs of four rows of the left operand; then the same for columns of the right.
+// For each of DEPTH inner indices, 16 runs of four rows of the left operand; then the same for columns of the
+// right.
 var<workgroup> real_parts: array<vec4f, 256>;
 var<workgroup> imaginary_parts: array<vec4f, select(1, 256, COMPLEX)>;
 var<workgroup> largest: atomic<u32>;
@@ -15,7 +16,9 @@ fn outer(rows: vec4f, columns: vec4f) -> mat4x4f {
 fn element(place: vec4i, on_right: bool, outer_index: i32, inner: i32) -> vec2u {
   let rows = job.core[0];
   let columns = job.core[1];
-  if inner >= columns.extents.y || outer_index >= select(rows.extents.x, columns.extents.x, on_right) { return vec2u(); }
+  if inner >= columns.extents.y || outer_index >= select(rows.extents.x, columns.extents.x, on_right) {
+    return vec2u();
+  }
   if on_right { return as_pair(load2(place.z + inner * rows.strides.z + outer_index * columns.strides.z)); }
   return as_pair(load1(place.y + outer_index * rows.strides.y + inner * columns.strides.y));
 }
@@ -34,7 +37,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
 
   // Neighbouring threads fetch along whichever axis is closer in memory.
   let on_right = thread >= 128;
-  let inner_first = select(abs(columns.strides.y) < abs(rows.strides.y), abs(rows.strides.z) < abs(columns.strides.z), on_right);
+  let inner_first = select(abs(columns.strides.y) < abs(rows.strides.y),
+      abs(rows.strides.z) < abs(columns.strides.z), on_right);
   let run = select(thread % 16, thread % 128 / DEPTH, inner_first);
   let level = select(thread % 128 / 16, thread % DEPTH, inner_first);
   let slot = i32(on_right) * 128 + level * 16 + run;
@@ -58,7 +62,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
       real_sum += outer(real_parts[at.x], real_parts[at.y]);
       if COMPLEX {
         real_sum -= outer(imaginary_parts[at.x], imaginary_parts[at.y]);
-        imaginary_sum += outer(real_parts[at.x], imaginary_parts[at.y]) + outer(imaginary_parts[at.x], real_parts[at.y]);
+        imaginary_sum += outer(real_parts[at.x], imaginary_parts[at.y]) +
+            outer(imaginary_parts[at.x], real_parts[at.y]);
       }
     }
     workgroupBarrier();
@@ -66,14 +71,17 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
   atomicMax(&largest, peak);
   workgroupBarrier();
 
-  // The sums of a tile that met NaN, infinity or a value that could overflow mean nothing, and are made again.
+  // The sums of a tile that met NaN, infinity or a value that could overflow mean nothing, and are made
+  // again.
   let trusted = is_within(atomicLoad(&largest), 0x1p56f);
   for (var entry = 0; entry < 16; entry++) {
     let row = corner.x + 4 * own.x + entry / 4;
     let column = corner.y + 4 * own.y + entry % 4;
     if row >= rows.extents.x || column >= columns.extents.x { continue; }
-    let start = place + vec4(row * rows.strides.x + column * columns.strides.x, row * rows.strides.y, column * columns.strides.z, 0);
-    var total = from_pair(bitcast<vec2u>(vec2(real_sum[entry / 4][entry % 4], imaginary_sum[entry / 4][entry % 4])));
+    let start = place + vec4(row * rows.strides.x + column * columns.strides.x, row * rows.strides.y,
+        column * columns.strides.z, 0);
+    var total = from_pair(bitcast<vec2u>(vec2(real_sum[entry / 4][entry % 4],
+        imaginary_sum[entry / 4][entry % 4])));
     if !trusted {
       total = Value0();
       for (var inner = 0; inner < columns.extents.y; inner++) {

@@ -24,7 +24,9 @@ fn wide_product(a: u32, b: u32) -> vec2u {
 
 fn int64_add(a: vec2u, b: vec2u) -> vec2u { return a + b + vec2(0u, u32(a.x + b.x < a.x)); }
 fn int64_subtract(a: vec2u, b: vec2u) -> vec2u { return a - b - vec2(0u, u32(a.x < b.x)); }
-fn int64_multiply(a: vec2u, b: vec2u) -> vec2u { return wide_product(a.x, b.x) + vec2(0u, a.x * b.y + a.y * b.x); }
+fn int64_multiply(a: vec2u, b: vec2u) -> vec2u {
+  return wide_product(a.x, b.x) + vec2(0u, a.x * b.y + a.y * b.x);
+}
 fn int64_negative(a: vec2u) -> vec2u { return int64_subtract(vec2u(), a); }
 fn int64_absolute(a: vec2u) -> vec2u { return select(a, int64_negative(a), a.y >= SIGN); }
 fn int64_sign(a: vec2u) -> vec2u { return widened(int32_sign(a.y | u32(a.x != 0))); }

@@ -1,5 +1,5 @@
-// What launch.cpp tells every kernel. Component k of a vector belongs to operand k, and operand 0 is the output.
-// It also declares ValueK, loadK(place) and store(place, value).
+// What launch.cpp tells every kernel. Component k of a vector belongs to operand k, and operand 0 is the
+// output. It also declares ValueK, loadK(place) and store(place, value).
 
 struct Dimension { strides: vec4i, extent: vec4u }
 struct CoreAxis { strides: vec4i, extents: vec4i }
