@@ -187,7 +187,7 @@ def test_steps_of_a_missing_plugin_survive_a_load_and_a_save(saved):
     ws = td.Workspace.load(saved)
     with pytest.raises(td.UnsupportedError, match="wavelet: no plugin"):
         _ = ws["root"].value
-    with pytest.raises(td.FileError, match="no format"):
+    with pytest.raises(td.FileError, match='no parameter "gain"'):
         _ = ws["other"].value
     assert (ws["psd"].params, ws["other"].params["gain"]) == ({"mother": ("dog", 2)}, 3)
     ws.save(saved)
@@ -281,8 +281,8 @@ def test_a_full_disk_is_an_error_that_leaves_the_earlier_file(saved):
 
 def test_files_stack_along_a_labelled_axis(tmp_path):
     for name, text in {
-        "a": "nm,300,310\n250,1,2\n260,3,4\n",
-        "b": "nm;300;310\n250;5,5;6\n260;7;8\n",
+        "a": "x,300 nm,310 nm\n250,1,2\n260,3,4\n",
+        "b": "x;300 nm;310 nm\n250;5,5;6\n260;7;8\n",
     }.items():
         (tmp_path / f"{name}.csv").write_text(text)
     stack = td.open(tmp_path.glob("*.csv"))
@@ -295,7 +295,7 @@ def test_files_stack_along_a_labelled_axis(tmp_path):
     ws.save(tmp_path / "stack.tdesk")
     np.testing.assert_array_equal(td.Workspace.load(tmp_path / "stack.tdesk")["stacked"].value, stack[::-1])
 
-    (tmp_path / "c.csv").write_text("nm,300,320\n250,1,2\n260,3,4\n")
+    (tmp_path / "c.csv").write_text("x,300 nm,320 nm\n250,1,2\n260,3,4\n")
     with pytest.raises(td.InputError, match=r"c\.csv cannot be stacked on a\.csv: it has the axis"):
         td.open(tmp_path.glob("*.csv"))
     with pytest.raises(td.InputError, match="names no file"):
