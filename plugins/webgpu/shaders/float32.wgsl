@@ -91,8 +91,8 @@ fn exact_multiply(a: u32, b: u32) -> u32 {
   let first = split(a);
   let second = split(b);
   let product = wide_product(first.mantissa, second.mantissa);
-  return rounded(sign_bit, (product.y << 16) | shifted_down(product.x, 16), first.exponent +
-      second.exponent + 16);
+  return rounded(sign_bit, (product.y << 16) | shifted_down(product.x, 16),
+      first.exponent + second.exponent + 16);
 }
 
 fn float32_add(a: u32, b: u32) -> u32 {

@@ -1,6 +1,6 @@
-// WGSL's own sin, cos, atan2, exp, log and pow may be wrong from the fourth digit on, so these are Taylor
-// series. Arguments are reduced in integers, since a compiler may merge the parts of a constant that is split
-// in floats.
+// WGSL's own sin, cos and atan2 may be wrong from the fourth digit on, and its exp, log and pow lose digits
+// too, so these are Taylor series. Arguments are reduced in integers, since a compiler may merge the parts of
+// a constant that is split in floats.
 
 const PI = 3.14159265358979;
 const LN2 = 0.693147180559945;
@@ -117,8 +117,8 @@ fn float32_power(base: u32, exponent: u32) -> u32 {
 
 fn turn_digits(first: u32) -> u32 {
   let shift = first & 31;
-  return (turns_per_radian[first >> 5] << shift) | ((turns_per_radian[(first >> 5) + 1] >> 1) >> (31 -
-      shift));
+  let word = first >> 5;
+  return (turns_per_radian[word] << shift) | ((turns_per_radian[word + 1] >> 1) >> (31 - shift));
 }
 
 // The cosine and the sine.
@@ -131,16 +131,16 @@ fn phasor(a: u32) -> vec2u {
     // Earlier digits only add whole turns. These give the fraction of a turn to 64 bits, at any size.
     let parts = split(a);
     let first = u32(parts.exponent + 32);
-    let turn = int64_add(int64_multiply(vec2(parts.mantissa, 0u),
-        vec2(turn_digits(first + 32), turn_digits(first))),
-                         vec2(wide_product(parts.mantissa, turn_digits(first + 64)).y, 0u));
+    let digits = vec2(turn_digits(first + 32), turn_digits(first));
+    let carried = wide_product(parts.mantissa, turn_digits(first + 64)).y;
+    let turn = int64_add(int64_multiply(vec2(parts.mantissa, 0u), digits), vec2(carried, 0u));
     quadrant = (turn.y + 0x20000000) >> 30;
     x = real(float32_from_int64(turn - vec2(0u, quadrant << 30))) * (PI * 0x1p-63);
   }
   let s = x * x;
   let sine = bits(x - x * s * (1.0 / 6 - s * (1.0 / 120 - s * (1.0 / 5040 - s * (1.0 / 362880)))));
-  let cosine = bits(1 - s * (0.5 - s * (1.0 / 24 -
-      s * (1.0 / 720 - s * (1.0 / 40320 - s * (1.0 / 3628800))))));
+  let tail = 1.0 / 720 - s * (1.0 / 40320 - s * (1.0 / 3628800));
+  let cosine = bits(1 - s * (0.5 - s * (1.0 / 24 - s * tail)));
   let turned = select(vec2(cosine, sine), vec2(sine ^ SIGN, cosine), (quadrant & 1) == 1);
   return turned ^ vec2((quadrant & 2) << 30) ^ vec2(0u, a & SIGN);
 }

@@ -71,8 +71,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
   atomicMax(&largest, peak);
   workgroupBarrier();
 
-  // The sums of a tile that met NaN, infinity or a value that could overflow mean nothing, and are made
-  // again.
+  // The sums of a tile that met NaN, infinity or a value that could overflow are made again.
   let trusted = is_within(atomicLoad(&largest), 0x1p56f);
   for (var entry = 0; entry < 16; entry++) {
     let row = corner.x + 4 * own.x + entry / 4;
