@@ -7,6 +7,10 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${TD_WARNINGS_AS_ERRORS})
 # Only the engine's kernels gain from -O3, and it slows the build of everything else.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
+# Most of the time that a file takes to compile, and to lint, goes to the headers of Qt and the standard library. Targets
+# that set UNITY_BUILD therefore take their files a few at a time, and must not give two private names one spelling.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 8)
+
 # The layout of the build tree is that of an installed one: programs find the engine, and the engine its
 # plugins and the Python package, by relative paths.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

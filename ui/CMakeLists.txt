@@ -1,6 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
 add_library(td_ui STATIC ${sources})
-set_target_properties(td_ui PROPERTIES AUTOMOC ON)
+set_target_properties(td_ui PROPERTIES AUTOMOC ON UNITY_BUILD ON)
 target_link_libraries(td_ui PUBLIC td_engine Qt6::Widgets PRIVATE Qt6::Svg QCustomPlotQt6::QCustomPlotQt6)
 target_compile_definitions(td_ui PUBLIC QCUSTOMPLOT_USE_LIBRARY)
 

@@ -40,7 +40,7 @@ Plotted plottedIn(const QWidget* panel) {
   const auto* plot = panel->findChild<QCustomPlot*>();
   const auto rangeOf = [](const QCPAxis* axis) { return Range{axis->range().lower, axis->range().upper}; };
   Plotted plotted{
-      plot->xAxis->label(),    plot->yAxis->label(), rangeOf(plot->xAxis), rangeOf(plot->yAxis), {}, {},
+      plot->xAxis->label(),    plot->yAxis->label().replace('\n', ' '), rangeOf(plot->xAxis), rangeOf(plot->yAxis), {}, {},
       canvasOf(panel).labels()};
   if (plot->graphCount() == 0) return plotted;
   for (const QCPGraphData& point : *plot->graph(0)->data()) {

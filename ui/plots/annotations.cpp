@@ -113,18 +113,15 @@ class Annotator {
 }  // namespace
 
 QRectF Mapping::rectangleOf(const Region& region) const {
-  const QRectF limits = area.adjusted(-20, -20, 20, 20);
   // What a log axis cannot show lies beyond its low end, and fmax passes over the NaN that it gives.
-  const auto across = [&](double value) {
-    return std::fmin(std::fmax(pixelX(value), limits.left()), limits.right());
+  const auto fractions = [](const std::optional<Range>& range, const Ruler& ruler) {
+    const auto held = [&](double value) { return std::fmin(std::fmax(ruler.fractionOf(value), -0.2), 1.2); };
+    return range ? Range{held(range->low), held(range->high)} : Range{-0.2, 1.2};
   };
-  const auto up = [&](double value) {
-    return std::fmax(std::fmin(pixelY(value), limits.bottom()), limits.top());
-  };
-  return {
-      QPointF(region.x ? across(region.x->low) : limits.left(), region.y ? up(region.y->high) : limits.top()),
-      QPointF(region.x ? across(region.x->high) : limits.right(),
-              region.y ? up(region.y->low) : limits.bottom())};
+  const Range across = fractions(region.x, x);
+  const Range up = fractions(region.y, y);
+  return QRectF(QPointF(area.left() + across.low * area.width(), lowEnd() + up.low * rise()),
+                QPointF(area.left() + across.high * area.width(), lowEnd() + up.high * rise())).normalized();
 }
 
 QFont plotFont(int pixels) {

@@ -17,10 +17,13 @@ struct Mapping {
   Ruler y;
 
   double pixelX(double value) const { return area.left() + x.fractionOf(value) * area.width(); }
-  double pixelY(double value) const { return area.bottom() - y.fractionOf(value) * area.height(); }
+  double pixelY(double value) const { return lowEnd() + y.fractionOf(value) * rise(); }
   QPointF pixelOf(const Reading& reading) const { return {pixelX(reading.x), pixelY(reading.y)}; }
   double valueX(double pixel) const { return x.at((pixel - area.left()) / area.width()); }
-  double valueY(double pixel) const { return y.at((area.bottom() - pixel) / area.height()); }
+  double valueY(double pixel) const { return y.at((pixel - lowEnd()) / rise()); }
+  /// The pixel of the low end of `y`, and the signed distance from there to its high end.
+  double lowEnd() const { return y.downward ? area.top() : area.bottom(); }
+  double rise() const { return y.downward ? area.height() : -area.height(); }
   /// A side that is left out, or lies far outside, ends a little beyond the area.
   QRectF rectangleOf(const Region& region) const;
 };

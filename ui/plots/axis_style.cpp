@@ -18,12 +18,18 @@ class Ticker : public QCPAxisTicker {
                 QVector<double>& ticks, QVector<double>* subTicks, QVector<QString>* labels) override {
     const Prefix prefix(std::max(std::abs(range.lower), std::abs(range.upper)), ruler_.unit);
     factor_ = prefix.factor;
-    axis_->setLabel(labelFor(ruler_, prefix.symbol));
+    axis_->setLabel(labelFor(axis_, ruler_, prefix.symbol));
     QCPAxisTicker::generate(range, locale, format, precision, ticks, subTicks, labels);
   }
 
-  static QString labelFor(const Ruler& ruler, const QString& prefix = {}) {
-    return qString(ruler.name) + (ruler.unit.empty() ? "" : " (" + prefix + qString(ruler.unit.text()) + ")");
+  /// In two lines where one would be clipped.
+  static QString labelFor(const QCPAxis* axis, const Ruler& ruler, const QString& prefix = {}) {
+    if (ruler.unit.empty()) return qString(ruler.name);
+    const QString unit = "(" + prefix + qString(ruler.unit.text()) + ")";
+    const QString whole = qString(ruler.name) + " " + unit;
+    const bool fits = axis->orientation() == Qt::Horizontal ||
+                      QFontMetrics(plotFont()).horizontalAdvance(whole) <= axis->parentPlot()->viewport().height() - 32;
+    return fits ? whole : qString(ruler.name) + "\n" + unit;
   }
 
  protected:
@@ -71,8 +77,9 @@ class Ticker : public QCPAxisTicker {
 
 void styleAxis(QCPAxis* axis, const Ruler& ruler, const Theme& theme) {
   axis->setScaleType(ruler.logarithmic ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
+  axis->setRangeReversed(ruler.downward);
   axis->setRange(ruler.range.low, ruler.range.high);
-  axis->setLabel(Ticker::labelFor(ruler));
+  axis->setLabel(Ticker::labelFor(axis, ruler));
   // Within two decades, a log axis has too few powers of ten to be read by.
   if (ruler.logarithmic && axis->range().upper > 100 * axis->range().lower) {
     axis->setTicker(QSharedPointer<QCPAxisTickerLog>::create());

@@ -104,8 +104,8 @@ Canvas::Canvas() : plot_(new QCustomPlot) {
     if (!frame_ || frame_->raster.image.isNull()) return;
     const Raster& raster = frame_->raster;
     const Mapping now = mapping();
-    const QRectF place(QPointF(now.pixelX(raster.x.low), now.pixelY(raster.y.high) + 1),
-                       QPointF(now.pixelX(raster.x.high), now.pixelY(raster.y.low) + 1));
+    const QRectF place = QRectF(QPointF(now.pixelX(raster.x.low), now.pixelY(raster.y.high) + 1),
+                       QPointF(now.pixelX(raster.x.high), now.pixelY(raster.y.low) + 1)).normalized();
     // Whole pixels, so that Qt copies the image rather than scales it.
     const double ratio = painter.deviceTransform().m11();
     const QRect dots = QRectF(place.topLeft() * ratio, place.size() * ratio).toRect();
@@ -170,6 +170,7 @@ void Canvas::arrange(bool withColours, const QString& title) {
     if (element && element != plot_->axisRect()) grid->remove(element);
   }
   grid->simplify();
+  plot_->axisRect()->setMinimumMargins({withColours ? 54 : 62, 8, withColours ? 12 : 16, 0});
   bar_ = withColours ? new QCPColorScale(plot_) : nullptr;
   if (bar_) {
     grid->addElement(0, 1, bar_);
@@ -178,7 +179,7 @@ void Canvas::arrange(bool withColours, const QString& title) {
     plot_->axisRect()->setMarginGroup(QCP::msTop | QCP::msBottom, margins);
     bar_->setMarginGroup(QCP::msTop | QCP::msBottom, margins);
     bar_->setBarWidth(12);
-    bar_->setMinimumMargins({0, 0, 66, 0});  // Or the image would change its size with each longer tick.
+    bar_->setMinimumMargins({0, 0, 54, 0});  // Or the image would change its size with each longer tick.
     grid->setColumnSpacing(0);
   }
   if (!title.isEmpty()) {

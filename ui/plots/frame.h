@@ -14,8 +14,9 @@ struct Ruler {
   bool wholeNumbers = false;
   Range range = {0, 1};
   std::shared_ptr<const std::vector<std::string>> labels = {};  ///< For the coordinates 0, 1, 2 and so on.
+  bool downward = false;  ///< It runs from the top, as the rows of a matrix or a photograph do.
 
-  /// The value that lies `fraction` of the way along the range on the screen, and back.
+  /// The value that lies `fraction` of the way from the low end of the range, and back.
   double at(double fraction) const;
   double fractionOf(double value) const;
 };

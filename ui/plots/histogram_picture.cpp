@@ -7,8 +7,6 @@
 namespace td {
 namespace {
 
-constexpr std::int64_t mostCurves = 8;
-
 /// How often values occur: in each row if there are a few, and otherwise in the whole plane.
 class HistogramPicture : public Picture {
  public:

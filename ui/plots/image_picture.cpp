@@ -1,3 +1,4 @@
+#include <QStringList>
 #include <algorithm>
 #include <atomic>
 #include <numbers>
@@ -55,6 +56,11 @@ std::vector<Span> spansOf(const Axis& axis, const Ruler& shown, Span covered, in
   return spans;
 }
 
+bool isSpatial(const Ruler& ruler) {
+  static const QStringList names{"x", "y", "z", "kx", "ky", "kz"};
+  return !ruler.logarithmic && names.contains(QString::fromStdString(ruler.name));
+}
+
 double quantile(std::vector<double>& values, double share) {
   const auto place = values.begin() + std::llround(share * static_cast<double>(values.size() - 1));
   std::ranges::nth_element(values, place);
@@ -70,6 +76,9 @@ class ImagePicture : public Picture {
         y_(rulerFor(samples_.rows(), plan.yScale)),
         decibels_(plan.valueScale == Scale::decibels || data.description().isLevel()),
         map_(plan.part == Part::phase ? ColourMap::cyclic : ColourMap::sequential) {
+    const std::string& upright = samples_.rows().name;
+    y_.downward = !y_.logarithmic && (upright == "y" || (!samples_.rows().isCalibrated() && !samples_.rows().isFrequency()));
+    square_ = isSpatial(x_) && isSpatial(y_) && x_.unit == y_.unit;
     x_.range = extentOf(samples_.columns(), x_.logarithmic);
     y_.range = extentOf(samples_.rows(), y_.logarithmic);
     std::vector<double> values;
@@ -93,8 +102,9 @@ class ImagePicture : public Picture {
     const Framing& framing = viewport.framing;
     const auto levels = levels_.load();
     Frame frame{.x = x_, .y = y_, .columns = viewport.width, .map = map_, .sampled = !levels};
-    frame.x.range = framing.x.value_or(x_.range);
-    frame.y.range = framing.y.value_or(y_.range);
+    if (square_) makeSquare(frame, viewport);
+    frame.x.range = framing.x.value_or(frame.x.range);
+    frame.y.range = framing.y.value_or(frame.y.range);
     frame.fundamental = framing.fundamental;
 
     Extremes all = samples_.scaled(levels ? levels->extremes() : estimated_);
@@ -173,7 +183,7 @@ class ImagePicture : public Picture {
     std::vector<double> some((up.size() / spread + 1) * (across.size() / spread + 1), gap);
 
     const auto colourRow = [&](std::int64_t row, std::int64_t count, std::span<const double> cells) {
-      QRgb* line = pixels + (up.size() - 1 - row) * across.size();
+      QRgb* line = pixels + (y_.downward ? row : up.size() - 1 - row) * across.size();
       for (std::size_t column = 0; column < cells.size(); ++column) {
         double value = cells[column];
         if (logarithmic) {
@@ -184,7 +194,7 @@ class ImagePicture : public Picture {
         line[column] = std::isnan(value) ? 0 : palette[static_cast<std::size_t>(static_cast<int>(step))];
       }
       for (std::int64_t same = 0; same < count; ++same) {
-        if (same > 0) std::copy_n(line, cells.size(), line - same * across.size());
+        if (same > 0) std::copy_n(line, cells.size(), line + (y_.downward ? same : -same) * across.size());
         for (std::int64_t column = 0; (row + same) % spread == 0 && column < across.size(); column += spread)
           some[(row + same) / spread * (across.size() / spread + 1) + column / spread] = cells[column];
       }
@@ -209,6 +219,7 @@ class ImagePicture : public Picture {
   Extremes estimated_;
   Ruler x_;
   Ruler y_;
+  bool square_ = false;
   bool decibels_;
   ColourMap map_;
   Pick pick_;

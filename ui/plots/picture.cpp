@@ -14,6 +14,13 @@ double Ruler::fractionOf(double value) const {
                      : (value - range.low) / (range.high - range.low);
 }
 
+void makeSquare(Frame& frame, const Viewport& viewport) {
+  const double perPixel = std::max((frame.x.range.high - frame.x.range.low) / viewport.width,
+                                   (frame.y.range.high - frame.y.range.low) / viewport.height);
+  for (const auto& [ruler, pixels] : {std::pair(&frame.x, viewport.width), {&frame.y, viewport.height}})
+    ruler->range = {ruler->at(0.5) - perPixel * pixels / 2, ruler->at(0.5) + perPixel * pixels / 2};
+}
+
 std::shared_ptr<Picture> makePicture(const ViewData& data, const ViewPlan& plan, bool exact,
                                      const Progress& progress) {
   std::shared_ptr<Picture> picture;

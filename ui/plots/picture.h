@@ -21,8 +21,13 @@ class Picture {
   }
 };
 
+/// More rows than this would be hard to tell apart in a histogram or a scatter, which then shows them as one.
+inline constexpr std::int64_t mostCurves = 8;
 /// Up to this many samples are read at once, rather than sampled first.
 inline constexpr std::int64_t samplesReadAtOnce = 1 << 22;
+
+/// Widens one of the frame's ranges, so that a unit is as long on both sides and a circle looks round.
+void makeSquare(Frame& frame, const Viewport& viewport);
 
 std::shared_ptr<Picture> makeLinePicture(const ViewData& data, const ViewPlan& plan,
                                          const Progress& progress);

@@ -153,7 +153,7 @@ void PlotGestures::zoom(QPointF centre, Qt::Orientations directions, double fact
                                           : std::nullopt;
   };
   setRanges(along(Qt::Horizontal, now.x, (centre.x() - now.area.left()) / now.area.width()),
-            along(Qt::Vertical, now.y, (now.area.bottom() - centre.y()) / now.area.height()));
+            along(Qt::Vertical, now.y, (centre.y() - now.lowEnd()) / now.rise()));
 }
 
 void PlotGestures::moveCursor(const Grip& grip, QPointF to) {
@@ -193,12 +193,12 @@ void PlotGestures::moveSelection(const Grip& grip, const Mapping& start, QPointF
       {grip.step,
        {},
        {moved(grip.region.x, start.x, shift.x() / start.area.width(), Qt::LeftEdge, Qt::RightEdge),
-        moved(grip.region.y, start.y, -shift.y() / start.area.height(), Qt::BottomEdge, Qt::TopEdge)}});
+        moved(grip.region.y, start.y, shift.y() / start.rise(), start.y.downward ? Qt::TopEdge : Qt::BottomEdge, start.y.downward ? Qt::BottomEdge : Qt::TopEdge)}});
 }
 
 void PlotGestures::drag(const Grip& grip, const Mapping& start, QPointF from, QPointF to) {
   const double right = (to.x() - from.x()) / start.area.width();
-  const double up = (from.y() - to.y()) / start.area.height();
+  const double up = (to.y() - from.y()) / start.rise();
   const auto along = [&](Qt::Orientation direction, const Ruler& ruler, double by) {
     return grip.directions.testFlag(direction) ? std::optional(between(ruler, -by, 1 - by)) : std::nullopt;
   };

@@ -11,7 +11,6 @@ namespace {
 
 // More points than this would hide each other, and are drawn as their density.
 constexpr std::int64_t mostPoints = 5000;
-constexpr std::int64_t mostCurves = 8;
 
 Samples sideOf(const Tensor& data, ViewPlan plan, bool upright, const Progress& progress) {
   const bool complex = isComplex(data.array().type());
@@ -47,7 +46,11 @@ class ScatterPicture : public Picture {
     Frame frame{.x = x_, .y = y_, .columns = viewport.width, .sampled = sampled};
     frame.x.range = xs.range(x_.logarithmic, 0.06);
     frame.y.range = ys.range(y_.logarithmic, 0.06);
-    if (complex_ && !x_.logarithmic && !y_.logarithmic) makeSquare(frame, viewport);
+    if (complex_ && !x_.logarithmic && !y_.logarithmic) {
+      // Real eigenvalues have no height of their own, and must not be given one that dwarfs their spread.
+      if (ys.low == ys.high && xs.low < xs.high) frame.y.range = {ys.low, ys.high};
+      makeSquare(frame, viewport);
+    }
     frame.x.range = viewport.framing.x.value_or(frame.x.range);
     frame.y.range = viewport.framing.y.value_or(frame.y.range);
     if (xs.empty()) frame.remark = "No point is finite on these scales";
@@ -130,17 +133,6 @@ class ScatterPicture : public Picture {
     });
     const std::scoped_lock lock(mutex_);
     known_ = found;
-  }
-
-  /// In the complex plane, a circle must look round.
-  void makeSquare(Frame& frame, const Viewport& viewport) const {
-    const auto [xs, ys, sampled] = known();
-    const auto length = [](const Extremes& ends) { return ends.empty() ? 0 : 1.12 * (ends.high - ends.low); };
-    double perPixel = std::max(length(xs) / viewport.width, length(ys) / viewport.height);
-    if (perPixel <= 1e-12 * std::abs(frame.x.at(0.5)))
-      perPixel = (frame.x.range.high - frame.x.range.low) / viewport.height;
-    for (const auto& [ruler, pixels] : {std::pair(&frame.x, viewport.width), {&frame.y, viewport.height}})
-      ruler->range = {ruler->at(0.5) - perPixel * pixels / 2, ruler->at(0.5) + perPixel * pixels / 2};
   }
 
   /// Cells of two pixels, so that a lone point can be seen.
