@@ -33,13 +33,7 @@ void tryExactProduct(Suite& suite, DType type, View view) {
     const Operand left = trial.input({side, depth}, type, view);
     const Operand right = trial.input({depth, side}, type, view);
     const MutableArray output = trial.output({side, side}, type);
-    try {
-      trial.backend.gemm(left.array, right.array, output, {}, true);
-    } catch (const UnsupportedError& refusal) {
-      // A device that cannot promise the order of its sums must name one that can.
-      if (std::string_view(refusal.what()).find(hostDevice) == std::string_view::npos) throw;
-      return;
-    }
+    trial.backend.gemm(left.array, right.array, output, {}, true);
     const auto times = [type](double first, double second) { return narrowed(first * second, type).real(); };
     const Matrix expected = Matrix::of(side, side, [&](auto row, auto column) {
       Number total = 0;
@@ -70,6 +64,7 @@ void tryProducts(Suite& suite) {
       tryProduct(suite, type, each, View::packed, View::packed);
       tryProduct(suite, type, each, View::transposed, viewNumber(suite.cases / 2));
     }
+    if (!suite.backend.multipliesExactly()) continue;
     for (const View view : {View::packed, View::transposed}) tryExactProduct(suite, type, view);
   }
 }
