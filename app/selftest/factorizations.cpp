@@ -8,7 +8,8 @@ namespace td::selftest {
 namespace {
 
 // In the order of Factorization.
-constexpr std::array names{"singular values", "qr", "cholesky", "eigh", "eig", "lu", "complete-pivot lu"};
+constexpr std::array factorizationNames{"singular values",  "qr", "cholesky", "eigh", "eig", "lu",
+                                        "complete-pivot lu"};
 
 /// Holds the factors of one matrix to a number of roundings that grows with its size.
 struct Judge {
@@ -164,7 +165,7 @@ View packedView(const Suite& suite) {
 void tryFactorization(Suite& suite, Factorization kind, DType type, const Shape& shape,
                       bool valuesOnly = false, const Numbers& given = {}) {
   const View view = packedView(suite);
-  suite.run(names.at(static_cast<std::size_t>(kind)), type, shape, view, [&](Trial& trial) {
+  suite.run(factorizationNames.at(static_cast<std::size_t>(kind)), type, shape, view, [&](Trial& trial) {
     const bool hermitian = kind == Factorization::cholesky || kind == Factorization::eigh;
     const Operand input =
         trial.input(hermitian ? withRealDiagonal(trial, shape, type, kind == Factorization::cholesky) : given,
@@ -267,7 +268,7 @@ void tryFactorizations(Suite& suite) {
       if (!isComplex(type)) tryDescent(suite, type, gramCount);
     }
     for (const Shape& shape : shapes) {
-      for (int number = 0; number < std::ssize(names); ++number) {
+      for (int number = 0; number < std::ssize(factorizationNames); ++number) {
         const auto kind = static_cast<Factorization>(number);
         const bool eigen = kind == Factorization::eigh || kind == Factorization::eig;
         if (shape[1] != shape[2] && (eigen || kind == Factorization::cholesky)) continue;

@@ -10,14 +10,14 @@ namespace td::selftest {
 namespace {
 
 // In the order of Reduction.
-constexpr std::array names{"sum",
-                           "product",
-                           "maximum",
-                           "minimum",
-                           "place of maximum",
-                           "place of minimum",
-                           "count non-finite",
-                           "leading phase"};
+constexpr std::array reductionNames{"sum",
+                                    "product",
+                                    "maximum",
+                                    "minimum",
+                                    "place of maximum",
+                                    "place of minimum",
+                                    "count non-finite",
+                                    "leading phase"};
 
 bool orders(Reduction function) {
   return function >= Reduction::maximum && function <= Reduction::placeOfMinimum;
@@ -53,7 +53,7 @@ void tryReduction(Suite& suite, Reduction function, DType type, const Shape& sha
       (function >= Reduction::countNonFinite && type != fractionalType(type))) {
     return;
   }
-  suite.run(names.at(static_cast<std::size_t>(function)), type, shape, view, [&](Trial& trial) {
+  suite.run(reductionNames.at(static_cast<std::size_t>(function)), type, shape, view, [&](Trial& trial) {
     const std::int64_t length = shape.back();
     if (values.empty()) {
       values = trial.random(elementCount(shape), type);
@@ -83,7 +83,7 @@ void tryReductions(Suite& suite) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   const std::vector<Shape> shapes{{2, 3, 7}, {1}, {3, 0}, {0, 3}, {5, 1031}, {301, 2}, {20011}};
   for (const DType type : suite.kernelTypes()) {
-    for (int number = 0; number < std::ssize(names); ++number) {
+    for (int number = 0; number < std::ssize(reductionNames); ++number) {
       const auto function = static_cast<Reduction>(number);
       for (const Shape& shape : shapes) tryReduction(suite, function, type, shape, viewNumber(suite.cases));
       if (type != fractionalType(type) || function == Reduction::product) continue;

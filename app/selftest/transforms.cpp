@@ -9,8 +9,8 @@ namespace {
 
 constexpr std::array kinds{FftKind::forward, FftKind::inverse, FftKind::realToComplex,
                            FftKind::complexToReal};
-constexpr std::array names{"fft", "ifft", "rfft", "irfft"};
-constexpr double roundings = 32;
+constexpr std::array kindNames{"fft", "ifft", "rfft", "irfft"};
+constexpr double transformRoundings = 32;
 
 /// exp(±2πi·k/n) for each k.
 Numbers rootsOfUnity(std::int64_t length, FftKind kind) {
@@ -65,7 +65,7 @@ Numbers reference(const FftRequest& request, Numbers values, Shape shape, const 
 void tryTransform(Suite& suite, FftKind kind, DType type, const Shape& signal, const AxisList& axes,
                   View view) {
   double count = 1;
-  std::string what = fmt::format("{} along", names.at(static_cast<std::size_t>(kind)));
+  std::string what = fmt::format("{} along", kindNames.at(static_cast<std::size_t>(kind)));
   for (const int axis : axes) {
     count *= static_cast<double>(signal[axis]);
     what += fmt::format(" {}", axis);
@@ -82,7 +82,8 @@ void tryTransform(Suite& suite, FftKind kind, DType type, const Shape& signal, c
                      suite.cases % 2 == 0 ? View::packed : viewNumber(suite.cases / 2));
     trial.backend.fft(request, input.array, output, {});
     if (count < 2000)
-      return trial.expect(output, reference(request, input.values, input.array.shape(), signal), roundings);
+      return trial.expect(output, reference(request, input.values, input.array.shape(), signal),
+                          transformRoundings);
 
     // The defining sums of a long line would take minutes, so a spread of them stands for all.
     const Numbers all = trial.read(output);
@@ -93,7 +94,7 @@ void tryTransform(Suite& suite, FftKind kind, DType type, const Shape& signal, c
       actual.push_back(all[bin]);
       expected.push_back(request.scale * definingSum(kind, input.values.data(), 1, roots, bin));
     }
-    Trial::expectClose("the bins tried", actual, expected, type, roundings);
+    Trial::expectClose("the bins tried", actual, expected, type, transformRoundings);
   });
 }
 

@@ -76,7 +76,8 @@ std::unique_lock<std::recursive_mutex> lockCards() {
 
 bool fails() {
   const auto lock = lockCards();
-  return faults().callsLeft >= 0 && faults().callsLeft-- == 0;
+  if (faults().callsLeft < 0) return false;
+  return faults().callsLeft-- == 0;
 }
 
 bool converges() {
@@ -170,10 +171,10 @@ void* Step::reach(const void* address, std::int64_t bytes, std::int64_t alignmen
     return touch.allocation->bytes.data() + offset;
   }
   require(isOnCard(address), "this address is one on the card");
-  auto found = state().allocations.upper_bound(wanted);
-  require(found != state().allocations.begin() && holds((--found)->second),
+  const auto after = state().allocations.upper_bound(wanted);
+  require(after != state().allocations.begin() && holds(std::prev(after)->second),
           "an access stays within a live allocation");
-  Allocation& allocation = found->second;
+  Allocation& allocation = std::prev(after)->second;
   require(allocation.card == stream_->card, "memory is used on its own card");
   const std::int64_t offset = wanted - allocation.start;
   touches_.push_back({&allocation, writes, offset, offset + bytes});

@@ -103,7 +103,7 @@ cublasStatus_t cublasGemmEx_64(cublasHandle_t handle, cublasOperation_t first, c
 }
 
 // A batch's addresses lie on the card, as does each `info` of getrf. The one `info` of geqrf is on the host.
-#define TD_ROUTINES(letter, Element)                                                                     \
+#define TD_BLAS_ROUTINES(letter, Element)                                                                \
   cublasStatus_t cublas##letter##trsm_v2(cublasHandle_t handle, cublasSideMode_t side,                   \
                                          cublasFillMode_t half, cublasOperation_t operation,             \
                                          cublasDiagType_t diagonal, int m, int n, const Element* alpha,  \
@@ -138,7 +138,7 @@ cublasStatus_t cublasGemmEx_64(cublasHandle_t handle, cublasOperation_t first, c
     });                                                                                                  \
   }
 
-TD_ROUTINES(S, float)
-TD_ROUTINES(D, double)
-TD_ROUTINES(C, cuComplex)
-TD_ROUTINES(Z, cuDoubleComplex)
+TD_BLAS_ROUTINES(S, float)
+TD_BLAS_ROUTINES(D, double)
+TD_BLAS_ROUTINES(C, cuComplex)
+TD_BLAS_ROUTINES(Z, cuDoubleComplex)

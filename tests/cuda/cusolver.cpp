@@ -353,7 +353,7 @@ Status cusolverDnXgesvd(Handle handle, Options, signed char uJob, signed char vh
   });
 }
 
-#define TD_ROUTINES(letter, formName, Element, Real)                                                         \
+#define TD_SOLVER_ROUTINES(letter, formName, Element, Real)                                                  \
   Status cusolverDn##letter##potrfBatched(Handle handle, cublasFillMode_t half, int n, Element* a[],         \
                                           int lda, int* infos, int count) {                                  \
     return solve(handle, infos, count,                                                                       \
@@ -400,7 +400,7 @@ Status cusolverDnXgesvd(Handle handle, Options, signed char uJob, signed char vh
     });                                                                                                      \
   }
 
-TD_ROUTINES(S, orgqr, float, float)
-TD_ROUTINES(D, orgqr, double, double)
-TD_ROUTINES(C, ungqr, cuComplex, float)
-TD_ROUTINES(Z, ungqr, cuDoubleComplex, double)
+TD_SOLVER_ROUTINES(S, orgqr, float, float)
+TD_SOLVER_ROUTINES(D, orgqr, double, double)
+TD_SOLVER_ROUTINES(C, ungqr, cuComplex, float)
+TD_SOLVER_ROUTINES(Z, ungqr, cuDoubleComplex, double)

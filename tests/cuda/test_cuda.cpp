@@ -171,7 +171,7 @@ class CudaTest : public QObject {
     std::optional<MutableArray> shared = backend.allocate({64}, DType::complex128);
     std::optional<MutableArray> spare = backend.allocate({64}, DType::complex128);
     for (const MutableArray& array : {*shared, *spare}) backend.fill(array, 1, {});
-    std::vector<std::optional<MutableArray>> spectra(4);
+    std::vector spectra(4, allocateOnHost({}, DType::complex128));
     std::latch together(std::ssize(spectra));
     {
       std::vector<std::jthread> threads;
@@ -180,7 +180,7 @@ class CudaTest : public QObject {
         threads.emplace_back([&] {
           spectrum = backend.copyOf(*spare, spare->type(), {});
           together.arrive_and_wait();
-          backend.fft({FftKind::forward, {0}}, *shared, *spectrum, {});
+          backend.fft({FftKind::forward, {0}}, *shared, spectrum, {});
         });
       }
     }
@@ -188,7 +188,7 @@ class CudaTest : public QObject {
     backend.fill(*shared, 0, {});
     planCache().clear();
     for (const auto& spectrum : spectra)
-      QCOMPARE(valuesOf(onHost(spectrum.value().sliced(0, 0, 2).parts())), Values({64, 0, 0, 0}));
+      QCOMPARE(valuesOf(onHost(spectrum.sliced(0, 0, 2).parts())), Values({64, 0, 0, 0}));
 
     const std::int64_t streams = usage().streams;
     for (int job = 0; job < 5; ++job) std::jthread([] { onCard("fft", {noise({4})}); }).join();

@@ -97,9 +97,11 @@ struct CardMatrix {
   Elements at(std::int64_t index) const { return elements + (index / rows * leading + index % rows); }
 };
 
-template <class Value>
-Value fromCard(const Value* address) {
-  return *static_cast<Value*>(Step::present().reach(address, sizeof(Value), alignof(Value), false));
+/// One of an array of addresses, which itself lies on the card.
+template <class Element>
+Element* fromCard(Element* const* entry) {
+  constexpr std::int64_t size = sizeof(void*);
+  return *static_cast<Element**>(Step::present().reach(static_cast<const void*>(entry), size, size, false));
 }
 
 template <class Value>

@@ -171,6 +171,6 @@ def test_the_gpu_benchmark_notices_an_answer_that_differs(capsys):
         peer = bench["Library"](
             "NumPy", np.asarray, lambda x, by=error: x * (1 + by), lambda: None, functions
         )
-        well = bench["compare"](bench["ours"]("cpu"), [peer], shrink=2048)
+        well = bench["compare"](bench["ours"]("cpu"), [peer], shrink=512)
         assert capsys.readouterr().out.count("DISAGREES") == (16 if error else 0)
     assert not well

@@ -3,7 +3,7 @@
 namespace td::cuda {
 namespace {
 
-constexpr const char* work = "find eigenvalues";
+constexpr const char* eigenWork = "find eigenvalues";
 
 cusolverEigMode_t modeFor(const std::vector<MutableArray>& outputs) {
   return outputs.size() > 1 ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
@@ -23,7 +23,7 @@ std::vector<std::int64_t> hermitianTogether(const Batch& batch, const MutableArr
     check(cusolverDnXsyevBatched_bufferSize(solver, options, mode, triangle, batch.rows, batch.dataType,
                                             batch.at(a, 0), batch.rows, real, batch.at(values, 0),
                                             batch.dataType, &sizes.deviceBytes, &sizes.hostBytes, count),
-          work);
+          eigenWork);
     return sizes;
   };
   int step = batch.mostPerCall();
@@ -37,7 +37,7 @@ std::vector<std::int64_t> hermitianTogether(const Batch& batch, const MutableArr
                                  batch.at(a, part.first), batch.rows, real, batch.at(values, part.first),
                                  batch.dataType, part.workspace.device, sizes.deviceBytes,
                                  part.workspace.host, sizes.hostBytes, part.infos, part.count),
-          work);
+          eigenWork);
   });
 }
 
@@ -50,13 +50,13 @@ std::vector<std::int64_t> hermitianEach(const Batch& batch, const MutableArray& 
   check(cusolverDnXsyevd_bufferSize(solver, options, mode, CUBLAS_FILL_MODE_LOWER, batch.rows, batch.dataType,
                                     batch.at(a, 0), batch.rows, real, batch.at(values, 0), batch.dataType,
                                     &sizes.deviceBytes, &sizes.hostBytes),
-        work);
+        eigenWork);
   return batch.inParts(1, sizes, [&](const Part& part) {
     check(cusolverDnXsyevd(solver, options, mode, CUBLAS_FILL_MODE_LOWER, batch.rows, batch.dataType,
                            batch.at(a, part.first), batch.rows, real, batch.at(values, part.first),
                            batch.dataType, part.workspace.device, sizes.deviceBytes, part.workspace.host,
                            sizes.hostBytes, part.infos),
-          work);
+          eigenWork);
   });
 }
 
@@ -76,7 +76,7 @@ std::vector<std::int64_t> general(const Batch& batch, const Array& input,
         routine(solver, options, CUSOLVER_EIG_MODE_NOVECTOR, modeFor(outputs), side, data, batch.at(a, entry),
                 side, libraryType(values.type()), batch.at(values, entry), data, nullptr, side, data,
                 withVectors ? batch.at(vectors, entry) : Address(), side, data, rest...),
-        work);
+        eigenWork);
   };
   Workspace sizes;
   call(cusolverDnXgeev_bufferSize, 0, &sizes.deviceBytes, &sizes.hostBytes);

@@ -5,7 +5,7 @@
 namespace td::cuda {
 namespace {
 
-constexpr const char* work = "find singular values";
+constexpr const char* svdWork = "find singular values";
 constexpr std::int64_t largestBatchedJacobiSide = 32;
 constexpr std::int64_t largestJacobiSide = 1024;
 // Its workspace is counted in an int, and holds several copies of U.
@@ -39,7 +39,7 @@ std::vector<std::int64_t> byQrIteration(const Batch& batch, const Array& input, 
                   libraryType(wanted.values.type()), batch.at(wanted.values, entry), batch.dataType,
                   withVectors ? batch.at(u, entry) : Address(), rows, batch.dataType,
                   withVectors ? batch.at(vh, entry) : Address(), columns, batch.dataType, rest...),
-          work);
+          svdWork);
   };
   Workspace sizes;
   call(cusolverDnXgesvd_bufferSize, 0, &sizes.deviceBytes, &sizes.hostBytes);
@@ -55,7 +55,7 @@ std::vector<std::int64_t> byQrIteration(const Batch& batch, const Array& input, 
 /// The defaults are the precision of the type, 100 sweeps, and falling values.
 auto jacobiOptions() {
   gesvdjInfo_t options = nullptr;
-  check(cusolverDnCreateGesvdjInfo(&options), work);
+  check(cusolverDnCreateGesvdjInfo(&options), svdWork);
   return std::shared_ptr<gesvdjInfo>(options, cusolverDnDestroyGesvdjInfo);
 }
 
@@ -76,7 +76,7 @@ std::vector<std::int64_t> byJacobi(const Batch& batch, const Array& input, const
     const std::tuple matrices(rows, columns, batch.at(a, entry), rows, batch.at(wanted.values, entry),
                               batch.at(u, entry), rows, batch.at(v, entry), columns);
     withRoutine(batch.type, routines, [&](auto routine) {
-      check(std::apply(routine, std::tuple_cat(lead, matrices, std::tuple(rest...))), work);
+      check(std::apply(routine, std::tuple_cat(lead, matrices, std::tuple(rest...))), svdWork);
     });
   };
 

@@ -24,8 +24,8 @@ void* reach(const void* address, std::int64_t bytes, std::int64_t alignment, boo
 template <class Element>
 TD_ANYWHERE Element* reachRun(const void* start, std::int64_t place, std::int64_t count) {
   constexpr auto size = static_cast<std::int64_t>(sizeof(Element));
-  return static_cast<Element*>(reach(static_cast<const Element*>(start) + place, count * size,
-                                     alignof(Element), !std::is_const_v<Element>));
+  const auto* first = static_cast<const char*>(start) + place * size;
+  return static_cast<Element*>(reach(first, count * size, alignof(Element), !std::is_const_v<Element>));
 }
 
 template <class Element>
