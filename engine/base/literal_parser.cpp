@@ -7,6 +7,31 @@
 namespace td {
 namespace {
 
+void appendAsUtf8(std::uint32_t code, std::string& text) {
+  const int following = code < 0x80 ? 0 : (code < 0x800 ? 1 : (code < 0x10000 ? 2 : 3));
+  text += static_cast<char>(following == 0 ? code : 0xff80U >> following | code >> 6 * following);
+  for (int left = following - 1; left >= 0; --left)
+    text += static_cast<char>(0x80 | (code >> 6 * left & 0x3f));
+}
+
+/// Appends what the escape after a backslash stands for, and returns its length.
+std::size_t appendEscaped(std::string_view escape, std::string& text) {
+  const char letter = escape[0];
+  const std::size_t digits = letter == 'x' ? 2 : (letter == 'u' ? 4 : (letter == 'U' ? 8 : 0));
+  if (digits == 0) {
+    text += letter == 'n' ? '\n' : (letter == 't' ? '\t' : (letter == 'r' ? '\r' : letter));
+    return 1;
+  }
+  const std::string_view hex = escape.substr(1, digits);
+  std::uint32_t code = 0;
+  if (hex.size() < digits || std::from_chars(hex.begin(), hex.end(), code, 16).ptr != hex.end() ||
+      code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) {
+    throw InputError("\\{}{} stands for no character", letter, hex);
+  }
+  appendAsUtf8(code, text);
+  return 1 + digits;
+}
+
 class Parser {
  public:
   Parser(std::string_view source, bool loose) : rest_(source), loose_(loose) {}
@@ -111,8 +136,11 @@ class Parser {
         rest_.remove_prefix(index + 1);
         return text;
       }
-      if (rest_[index] == '\\' && index + 1 < rest_.size()) ++index;
-      text += rest_[index];
+      if (rest_[index] == '\\' && index + 1 < rest_.size()) {
+        index += appendEscaped(rest_.substr(index + 1), text);
+      } else {
+        text += rest_[index];
+      }
     }
     throw InputError("a quotation mark is not closed");
   }
