@@ -21,6 +21,6 @@ td_add_plugin(format_mat mat format_shared ${CMAKE_DL_LIBS})
 # matio runs in a program of its own, beside the plugin.
 file(GLOB sources CONFIGURE_DEPENDS mat/helper/*.cpp)
 add_executable(mat_helper ${sources})
-target_link_libraries(mat_helper PRIVATE td_options fmt::fmt PkgConfig::Matio)
+target_link_libraries(mat_helper PRIVATE td_options fmt::fmt PkgConfig::Matio PkgConfig::HDF5)
 set_target_properties(mat_helper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TD_PLUGIN_FOLDER})
 add_dependencies(format_mat mat_helper)

@@ -35,5 +35,4 @@ td_add_fuzzer(npy plugins/formats/npy/*.cpp)
 td_add_fuzzer(sigmf plugins/formats/samples/*.cpp)
 td_add_fuzzer(table plugins/formats/table/*.cpp)
 td_add_fuzzer(tiff plugins/formats/tiff/*.cpp)
-td_add_fuzzer(xlsx plugins/formats/table/workbook.cpp plugins/formats/table/sheet.cpp plugins/formats/table/cell.cpp
-  plugins/formats/table/moment.cpp plugins/formats/table/lines.cpp)
+td_add_fuzzer(xlsx plugins/formats/table/workbook.cpp plugins/formats/table/sheet.cpp)

@@ -1,5 +1,6 @@
 import json
 import math
+import os
 import warnings
 
 import numpy as np
@@ -42,6 +43,9 @@ SPELLINGS = {
     "units in the cells": "time,left,right\n0 s,1.5 V,-2 V\n0.25 s,1250.5 V,3e-3 V\n0.5 s,#DIV/0!,7 V\n",
     "full-width": CLEAN.replace("(s)", "\uff08s\uff09").replace("7", "\uff17"),
     "capital unit": CLEAN.replace("(s)", "(S)"),
+    "remarks": CLEAN.replace("-2\n", "-2  # first\n"),
+    "accountants' minus": CLEAN.replace("-2", "(2)"),
+    "trailing minus": CLEAN.replace("-2", "2-"),
     "repeated header": CLEAN.replace("-2\n", "-2\ntime (s),left (V),right (V)\n"),
 }
 
@@ -70,6 +74,7 @@ def test_every_spelling_reads_as_the_clean_one(read, spelling):
         ('level\n1.5\n""\n2\n', [[1.5], [NAN], [2]]),
         ("a,b\n1,2\n,\n1,4\n", [[1, 2], [1, 4]]),
         ("level\n0,05\n1,5\n", [[0.05], [1.5]]),
+        ("0.5-100 -1.0+120\n", [[0.5e-100, -1e120]]),
         ("1+2i,(3e-1-4e+1j)\n5,-6j\n", [[1 + 2j, 0.3 - 40j], [5, -6j]]),
     ],
     ids=str,
@@ -96,6 +101,58 @@ def test_dates_become_seconds(read, dates):
 
 def test_a_clock_passes_midnight(read):
     assert read("23:59:59.5,1.5\n00:00:01,2\n").axes[0].coords.tolist() == [0, 1.5]
+
+
+def test_minutes_and_seconds(read):
+    assert read("t,a\n59:58.5,1\n59:59.0,2\n").axes[0].coords.tolist() == [0, 0.5]
+
+
+@pytest.mark.parametrize("separator", ", ")
+def test_a_date_and_a_clock_in_two_columns_are_one_axis(read, separator):
+    table = read("2024-01-01,23:59:59,1.5\n2024-01-02,00:00:01,2\n".replace(",", separator))
+    assert (table.axes["time"].coords.tolist(), np.asarray(table).tolist()) == ([0, 2], [[1.5], [2]])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        't,a,,Gain,2\n0,1.5,,"Mode, x",AC\n1,2.5,,Rate,100\n2,3.5,,,\n3,4.5\n',
+        "t,a,Gain,2\n0,1.5,Mode,AC\n1,2.5,Rate,100\n2,3.5,,\n3,4.5,,\n",
+        'Who,"Lee, B",,t,a\nGain,2,,0,1.5\n,,,1,2.5\nMode,AC,,2,3.5\n,,,3,4.5\n',
+        "Run 7,t,a\nby Lee,0,1.5\n,1,2.5\n,2,3.5\n,3,4.5\n",
+    ],
+)
+def test_settings_beside_the_numbers(read, content):
+    with pytest.warns(UserWarning, match="beside the table"):
+        table = read(content)
+    assert (np.asarray(table).tolist(), table.axes["t"].step) == ([[1.5], [2.5], [3.5], [4.5]], 1)
+
+
+def test_a_long_table_and_its_first_rows(read, tmp_path):
+    values = np.random.default_rng(3).standard_normal((30_000, 3))
+    values[::7, 1] = NAN
+    text = "".join(f'{a!r},{b!r},"{c!r}"\n'.replace("nan", "") for a, b, c in values.tolist())
+    np.testing.assert_array_equal(read(text), values)
+    np.testing.assert_array_equal(read(text, skiprows=20_000, max_rows=9), values[20_000:20_009])
+    os.truncate(tmp_path / "table.csv", 10**10)
+    np.testing.assert_array_equal(td.open(tmp_path / "table.csv", max_rows=9), values[:9])
+    with pytest.raises(td.FileError, match="up to 1 GB"):
+        td.open(tmp_path / "table.csv")
+
+
+def test_seeded_tables_in_any_dialect(read):
+    generator = np.random.default_rng(4)
+    for _ in range(200):
+        values = generator.normal(0, 50, generator.integers(2, 6, 2)).round(2)
+        separator, mark = generator.choice([",.", ";,", ";.", "\t,", "\t.", " ,", " ."])
+        names = [f"c{index}" for index in range(values.shape[1])]
+        rows = [names, *([f"{value:.2f}".replace(".", mark) for value in row] for row in values)]
+        quote, ending = generator.choice(["", '"']), generator.choice(["", separator])
+        lines = [separator.join(f"{quote}{cell}{quote}" for cell in row) + ending for row in rows]
+        lines.insert(generator.integers(len(lines)), generator.choice(["", "# remark"]))
+        text = generator.choice(["\n", "\r\n", "\r"]).join([generator.choice(["", "Run 7"]), *lines])
+        table = read(text.encode(generator.choice(["utf-8", "utf-8-sig", "utf-16"])), index=False)
+        assert (np.asarray(table).tolist(), table.axes[1].labels) == (values.tolist(), names), text
 
 
 def test_the_index_and_the_names(read):
@@ -149,6 +206,7 @@ def test_options_settle_what_is_ambiguous(read):
         ("who,b\nx,2.5\ny,4\nTotal,6.5\n", "ends before line 4", [[2.5], [4]]),
         ("a,b,c\n1,2\n1,4,5\n", "line 2 has 2 cells", [[1, 2, NAN], [1, 4, 5]]),
         ("µ,b\n1,2\n".encode("latin-1"), "encoding=", [[1, 2]]),
+        ("who,a\n#1,1.5\nx,4\n", "line 2 looks like a row", [[4]]),
         (",9,2\n1,2.5,3\n", "line 1 .* header=False", [[1, 2.5, 3]]),
         ("1,2\n3,4\n", 'decimal=","', [[1, 2], [3, 4]]),
     ],
@@ -191,16 +249,16 @@ def test_a_label_never_becomes_a_formula(tmp_path):
     axes = [td.Axis("@row", labels=["-x"]), td.Axis("column", labels=["=1+1", "+a"])]
     td.save(tmp_path / "a.csv", td.tensor([[-1, 2]], axes))
     assert (tmp_path / "a.csv").read_text() == "'@row,'=1+1,'+a\n'-x,-1,2\n"
+    assert [axis.labels for axis in td.open(tmp_path / "a.csv").axes] == [["-x"], ["=1+1", "+a"]]
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_public_tables(data, tmp_path):
+def test_public_tables(data):
     expectations = json.loads((data / "text_expected.json").read_text())
     names = [name for name in expectations if name != "_about" and not name.endswith(".xlsx")]
     assert len(names) > 10
     for name in names:
-        (tmp_path / f"{name}.txt").symlink_to(data / "text" / name)
-        table = np.asarray(td.open(tmp_path / f"{name}.txt", index=False))
+        table = np.asarray(td.open(data / "text" / name, index=False))
         assert len(table) == expectations[name]["rows"], name
         sums = [math.fsum(column[~np.isnan(column)]) for column in table.T]
         for column in expectations[name]["columns"]:

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <mutex>
+#include <utility>
 
 #include "engine/base/memory.h"
 #include "engine/io/input_file.h"
@@ -64,10 +66,30 @@ bool lengthIsPlaceholder(SNDFILE* sound) {
   return false;
 }
 
+/// The length of the whole file, where the header of a W64 or AU file states it.
+std::uint64_t statedLength(const InputFile& file, int container) {
+  if (container == SF_FORMAT_W64) {
+    std::uint64_t length = 0;
+    file.read(16, sizeof length, &length);
+    constexpr std::uint64_t smallestPlaceholder = std::uint64_t{1} << 62;
+    return length < smallestPlaceholder ? length : 0;
+  }
+  std::array<std::uint32_t, 2> words{};  // Where the data start, and how long they are.
+  file.read(4, sizeof words, words.data());
+  if (file.read(0, 4) == ".snd") words = {__builtin_bswap32(words[0]), __builtin_bswap32(words[1])};
+  constexpr std::uint32_t unknown = 0xffffffff;
+  return words[1] == unknown ? 0 : std::uint64_t{words[0]} + words[1];
+}
+
 /// libsndfile silently shortens a recording to what its file holds. Told that the file is huge, it reports
 /// what the header promises.
 void requireWhole(const InputFile& file, const SF_INFO& info) {
   const int container = info.format & SF_FORMAT_TYPEMASK;
+  if (container == SF_FORMAT_W64 || container == SF_FORMAT_AU) {
+    if (const std::uint64_t length = statedLength(file, container); std::cmp_greater(length, file.size()))
+      throw FileError("the file is cut off: its header promises {} bytes, and {} are there", length,
+                      file.size());
+  }
   const bool riff = container == SF_FORMAT_WAV || container == SF_FORMAT_WAVEX || container == SF_FORMAT_AIFF;
   if (!riff && container != SF_FORMAT_RF64) return;
   const Decoder promised(file, std::int64_t{1} << 50);

@@ -25,6 +25,7 @@ class BoxReader {
         inMemory_(element.inMemory),
         unpacking_(std::move(unpacking)) {
     const Handle creation(H5Dget_create_plist(dataset));
+    external_ = H5Pget_external_count(creation) > 0;
     if (H5Pget_layout(creation) != H5D_CHUNKED) return;
     std::vector<hsize_t> extents(shape.size(), 1);
     checked(H5Pget_chunk(creation, static_cast<int>(extents.size()), extents.data()));
@@ -73,6 +74,7 @@ class BoxReader {
       const Handle access(H5Pcopy(file_->access));
       checked(H5Pset_chunk_cache(access, slots, std::max(smallestCache, chunkBytes_),
                                  H5D_CHUNK_CACHE_W0_DEFAULT));
+      if (external_) checked(H5Pset_efile_prefix(access, "${ORIGIN}"));  // Not the working folder.
       dataset_.emplace(H5Dopen2(file_->root, path_.c_str(), access));
     }
     if (shapeOfSpace(Handle(H5Dget_space(*dataset_))) != shape)
@@ -86,6 +88,7 @@ class BoxReader {
   std::string path_;
   std::shared_ptr<const Handle> inMemory_;
   std::optional<Unpacking> unpacking_;
+  bool external_ = false;
   std::int64_t chunkBytes_ = 0;
   mutable std::mutex mutex_;
   mutable std::optional<Handle> dataset_;

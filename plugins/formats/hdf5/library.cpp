@@ -14,7 +14,6 @@ std::vector<hsize_t> sizes(const Shape& shape) {
 Handle accessList(bool followsLinks) {
   silenceThisThread();
   Handle list(H5Pcreate(H5P_DATASET_ACCESS));
-  checked(H5Pset_efile_prefix(list, "${ORIGIN}"));
   const H5L_elink_traverse_t refuse = [](const char*, const char*, const char* file, const char*, unsigned*,
                                          hid_t, void*) -> herr_t {
     noteFailure(fmt::format("it links to another file, {}; {}", file, askToFollow));
@@ -44,8 +43,7 @@ void fail() {
   };
   if (!reason.empty()) throw FileError("{}", reason);
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keepFirst, &reason);
-  throw FileError(
-      "{}{}", reason.starts_with("truncated") ? "the file is cut off; HDF5 says: " : "HDF5 says: ", reason);
+  throw FileError("the file is cut off, damaged or not HDF5; the library says: {}", reason);
 }
 
 void silenceThisThread() {

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "plugins/formats/hdf5/conventions.h"
+#include "plugins/formats/hdf5/driver.h"
 #include "plugins/formats/hdf5/hdf5_format.h"
 #include "plugins/formats/shared/characters.h"
 #include "plugins/formats/shared/entries.h"
@@ -62,6 +63,8 @@ class Lister {
   void visit(const Link& link, int depth) {
     progress_.check();
     try {
+      if (link.type == H5L_TYPE_SOFT || (link.type == H5L_TYPE_EXTERNAL && file_->followsLinks))
+        requireTarget(link.name);
       const Handle object = file_->open(file_->root, link.name);
       // A soft link to a group is only a second name for arrays that are listed under their own.
       if (H5Iget_type(object) == H5I_GROUP && link.type != H5L_TYPE_SOFT)
@@ -72,6 +75,12 @@ class Lister {
     } catch (const Error& error) {
       entries_.push_back(unreadableEntry(validText(link.name), error.what()));
     }
+  }
+
+  void requireTarget(const std::string& link) const {
+    if (H5Oexists_by_name(file_->root, link.c_str(), file_->access) > 0) return;
+    const std::string refusal = takeFailure();
+    throw FileError("{}", refusal.empty() ? "it is a link to something that is not there" : refusal);
   }
 
   void visitDataset(hid_t dataset, const std::string& path) {

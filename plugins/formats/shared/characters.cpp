@@ -31,12 +31,13 @@ bool looksLikeText(std::string_view opening) {
       (opening.starts_with("\xfe\xff") && opening.find("\0\n"sv) != std::string_view::npos)) {
     return true;
   }
-  const auto isControl = [](char character) {
+  // Instruments leave the odd control character in their text. In samples, about one byte in ten is one.
+  const auto controls = std::ranges::count_if(opening, [](char character) {
     constexpr char endOfFile = 0x1a;
-    return character > 0 && character < ' ' && (character < '\t' || character > '\r') &&
-           character != endOfFile;
-  };
-  return std::ranges::none_of(opening, isControl) && opening.find("\0\0"sv) == std::string_view::npos;
+    return character == 0x7f || (character > 0 && character < ' ' && (character < '\t' || character > '\r') &&
+                                 character != endOfFile);
+  });
+  return 30 * controls < std::ssize(opening) && opening.find("\0\0"sv) == std::string_view::npos;
 }
 
 std::optional<double> realFrom(std::string_view text) {

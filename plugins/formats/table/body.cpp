@@ -113,6 +113,26 @@ void requireUnbroken(const std::vector<Line>& lines, const Body& main, const Bod
                   lines[position].number, briefLiteral(std::string(lines[position].text)));
 }
 
+/// A comment such as "#1,2.5" may be a row that has a name, or one that was struck out.
+void warnOfCommentedRows(const Grid& grid, const Body& body, const Progress& progress) {
+  std::size_t position = body.rows[0];
+  while (position > 0 && grid.kinds(position - 1).empty()) --position;
+  Row row;
+  for (; position < grid.lines.size() && (position <= body.rows.back() || grid.kinds(position).empty());
+       ++position) {
+    if (!grid.kinds(position).empty()) continue;
+    row.read(grid.lines[position].text, grid.dialect);
+    if (row.cells.size() > 1 && row.cells.size() == body.columns.size() &&
+        row.values() + 1 == std::ssize(row.cells) && std::ranges::any_of(row.texts[0], isDigit) &&
+        (position > body.rows[0] || row.texts[0].find(' ') == std::string_view::npos)) {
+      return progress.warn(
+          fmt::format("line {} looks like a row, but was passed over as a comment, as are any others like "
+                      "it; quote its first cell to keep it",
+                      grid.lines[position].number));
+    }
+  }
+}
+
 }  // namespace
 
 void requireFit(const Line& line, const Body& body, Dialect dialect) {
@@ -142,6 +162,8 @@ Body findBody(const Grid& grid, const Progress& progress) {
   for (const Body& other : bodies) {
     if (&other != &*main) requireUnbroken(lines, *main, other, dialect);
   }
+
+  warnOfCommentedRows(grid, *main, progress);
 
   const auto below = std::find_if_not(lines.begin() + static_cast<std::ptrdiff_t>(main->rows.back()) + 1,
                                       lines.end(), [](const Line& line) { return line.isComment(); });

@@ -46,11 +46,17 @@ std::optional<double> respelledNumber(std::string_view given, char decimal) {
   std::string text(given);
   if (text.size() > 2 && text.front() == '(' && text.back() == ')' && isDigit(text[1]))  // Accountants' minus
     text = "-" + text.substr(1, text.size() - 2);
+  if (text.size() > 1 && text.back() == '-' && isDigit(text[0]))  // And that of old ledgers
+    text = "-" + text.substr(0, text.size() - 1);
   replaceAll(text, "\u2212", "-");
   replaceAll(text, "\u2019", "'");
   for (const std::string_view space : {"\u00a0", "\u202f", "\u2009"}) replaceAll(text, space, " ");
   std::ranges::replace_if(
       text, [](char character) { return character == 'D' || character == 'd'; }, 'e');  // Fortran
+  // Fortran leaves the letter out before an exponent of three digits.
+  if (text.size() > 6 && text.find_last_of("+-") == text.size() - 4 && isDigit(text.end()[-5]) &&
+      text.find(decimal) <= 2)
+    text.insert(text.size() - 4, "e");
   removeGrouping(text, decimal);
   return plainNumber(text, decimal);
 }

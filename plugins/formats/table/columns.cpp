@@ -46,6 +46,7 @@ struct Dates {
     if (!twoReadings.empty()) column.dayFirst = byDay;
     if (!byDay) column.values = std::move(monthFirst);
     column.heading.unit = "s";
+    column.clockOnly = clockOnly;
     // A clock that jumps back by most of a day has passed midnight.
     constexpr double day = 86400;
     for (std::size_t row = 1; clockOnly && row < column.values.size(); ++row) {

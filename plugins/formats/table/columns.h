@@ -12,6 +12,7 @@ struct Column {
   std::vector<double> imaginary = {};
   std::vector<std::string> labels = {};  ///< For a first column of text.
   std::optional<bool> dayFirst = {};     ///< The reading that was taken, of dates that might have had two.
+  bool clockOnly = false;
 
   std::string title() const;
 };

@@ -34,6 +34,15 @@ std::string_view nextCell(std::string_view line, char delimiter, std::size_t& st
   return cell;
 }
 
+/// Where a row of numbers ends in "# remark", the row alone. `mark` is the place of its first "#".
+std::string_view withoutRemark(std::string_view line, std::size_t mark) {
+  const std::string_view row = trimmed(line.substr(0, mark));
+  const bool spaced = !row.empty() && row.end() < line.begin() + mark;
+  const bool remark = spaced && isDigit(row.back()) && !isLetter(row[0]) && row.find('"') == npos &&
+                      line.substr(mark, 2) == "# " && line.find('\t', mark) == npos;
+  return remark ? line.substr(0, row.end() - line.begin()) : line;
+}
+
 /// Finds each next place of one character. It looks at no byte twice, and at many at a time.
 class Finder {
  public:
@@ -77,6 +86,7 @@ std::vector<Line> splitLines(std::string_view& text, std::int64_t skipped, std::
   Finder feeds(text, '\n');
   Finder returns(text, '\r');
   Finder quotes(text, '"');
+  Finder marks(text, '#');
   const auto lineEnd = [&](std::size_t from) {
     return std::min({feeds.from(from), returns.from(from), text.size()});
   };
@@ -93,7 +103,8 @@ std::vector<Line> splitLines(std::string_view& text, std::int64_t skipped, std::
         end = lineEnd(closing);
       }
     }
-    const std::string_view line = text.substr(start, end - start);
+    std::string_view line = text.substr(start, end - start);
+    if (marks.from(start) < end) line = withoutRemark(line, marks.from(start) - start);
     if (first > skipped && isFilled(line)) lines.push_back({line, first});
     start = end + (text.substr(end, 2) == "\r\n" ? 2 : 1);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/error.h"
+#include "engine/base/text.h"
 
 namespace td::table {
 namespace {
@@ -66,11 +67,12 @@ class Survey {
   bool holdsSettings(std::size_t first, std::size_t end) const {
     const std::span margin(columns_.data() + first, end - first);
     const auto empty = static_cast<std::size_t>(std::ranges::count(margin, 0, &Column::end));
-    if (margin.size() - empty < 2) return false;
+    // A lone column of text at the right is left out anyway; at the left, it would name the rows.
+    if (margin.size() - empty < (first == 0 ? 1 : 2)) return false;
     std::size_t names = first;
     while (columns_[names].end == 0) ++names;
-    const bool setApart =
-        empty > 0 || 2 * (columns_[names].end - longest_.first) <= last_ + 1 - longest_.first;
+    const bool setApart = (empty > 0 && margin.size() - empty > 1) ||
+                          2 * (columns_[names].end - longest_.first) <= last_ + 1 - longest_.first;
     if (columns_[names].hasValues || !setApart) return false;
     for (std::size_t position = longest_.first; position <= last_; ++position) {
       const auto kinds = grid_.kinds(position);
@@ -98,8 +100,8 @@ std::optional<std::vector<Line>> withoutMargins(const Grid& grid, const Progress
   if (left == 0 && right == width) return std::nullopt;
   for (const auto& [first, end] : {std::pair<std::size_t, std::size_t>(0, left), {right, width}}) {
     if (first < end)
-      progress.warn(
-          fmt::format("columns {} to {} hold settings beside the table, and were not read", first + 1, end));
+      progress.warn(fmt::format("{} beside the table, from column {}, held settings and no data",
+                                counted(static_cast<std::int64_t>(end - first), "column"), first + 1));
   }
 
   std::vector<Line> kept;

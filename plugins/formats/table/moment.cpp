@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "engine/base/text.h"
 #include "plugins/formats/table/cell.h"
@@ -103,11 +104,15 @@ double parseClock(std::string_view text) {
   int hours = scanner.digits().value;
   scanner.take(":");
   const Digits minutes = scanner.digits();
-  const Digits whole = scanner.take(":") ? scanner.digits() : Digits{0, 2};
+  const bool threeFields = scanner.take(":");
+  const Digits whole = threeFields ? scanner.digits() : Digits{0, 2};
   if (minutes.count != 2 || whole.count != 2 || minutes.value > 59 || whole.value > 60) return impossible;
   double seconds = 60 * minutes.value + whole.value;
   if (scanner.take(".") || scanner.take(",")) {
     const Digits fraction = scanner.digits();
+    // Only seconds have a fraction, so 12:30.5 is minutes and seconds, as spreadsheets and stopwatches show
+    // them.
+    if (!threeFields) seconds = 60.0 * std::exchange(hours, 0) + minutes.value;
     seconds += fraction.value / std::pow(10, fraction.count);
   }
   scanner.skip(" ");

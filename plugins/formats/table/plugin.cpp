@@ -9,6 +9,7 @@ namespace {
 Parameters tableOptions() {
   using enum ParameterType;
   return {
+      {"decimal", "Decimal mark", choice, "What stands before the fraction.", {}, {".", ","}},
       {"header", "Header", boolean, "Whether to look for column names above the numbers.", true},
       {"index", "Index column", any,
        "The name or position of the column that becomes the row axis, or False for none."},
@@ -24,8 +25,7 @@ Parameters textOptions() {
                       choice,
                       "What stands between cells. A space means any run of blanks.",
                       {},
-                      {",", ";", "\t", "|", " "}},
-                     {"decimal", "Decimal mark", choice, "What stands before the fraction.", {}, {".", ","}}};
+                      {",", ";", "\t", "|", " "}}};
   std::ranges::copy(tableOptions(), std::back_inserter(options));
   options.push_back({"encoding", "Encoding", text, "Of a file without a byte-order mark.", "utf-8"});
   return options;

@@ -49,6 +49,23 @@ void keepValueColumns(Columns& columns, const Progress& progress) {
   });
 }
 
+/// Makes one column of a leading date and the clock time beside it, if together they rise or fall.
+bool joinDateAndClock(Columns& columns) {
+  if (columns.size() < 3 || columns[0].kind != Kind::moment || columns[1].kind != Kind::moment ||
+      !columns[1].clockOnly)
+    return false;
+  constexpr double day = 86400;
+  std::vector<double> joined = columns[0].values;
+  for (std::size_t row = 0; row < joined.size(); ++row) {
+    if (columns[0].clockOnly || std::fmod(joined[row], day) != 0) return false;
+    joined[row] += std::fmod(columns[1].values[row], day);
+  }
+  if (!risesOrFalls(joined)) return false;
+  columns[1].values = std::move(joined);
+  columns.erase(columns.begin());
+  return true;
+}
+
 Columns::iterator indexColumn(Columns& columns, const Value& index, bool hasHeader) {
   if (index == false) return columns.end();
   if (index.isNone()) {
@@ -134,11 +151,13 @@ FileEntry tableOfGrid(const Grid& grid, const Arguments& options, const Progress
   for (const Column& column : columns) {
     if (column.dayFirst) guessed["dayfirst"] = *column.dayFirst;
   }
+  const bool joined = options.at("index").isNone() && joinDateAndClock(columns);
   Description description{.axes = {{.name = "row", .size = std::ssize(body.rows)}}};
   if (const auto index = indexColumn(columns, options.at("index"), !header.empty()); index != columns.end()) {
     guessed["index"] = static_cast<std::int64_t>(index->position);
     description.axes[0] = rowAxis(std::move(*index), description.attributes);
     columns.erase(index);
+    if (joined) guessed.erase("index");  // No one column gives that axis.
   }
   if (std::ranges::all_of(columns, [](const Column& each) {
         return each.kind == Kind::missing || each.kind == Kind::text;
@@ -173,7 +192,8 @@ FileEntry tableOfLines(const std::vector<Line>& lines, Dialect dialect, const Ar
 
 FileEntry tableOfSheet(const Workbook& workbook, const Workbook::Sheet& sheet, const Arguments& options,
                        const Progress& progress) {
-  const std::string text = sheetText(workbook, sheet, lastLineWanted(options), progress);
+  std::string text = sheetText(workbook, sheet, lastLineWanted(options), progress);
+  text.resize(narrowFullWidthForms(text.data(), text.size()));
   std::string_view wanted = text;
   const std::vector<Line> lines =
       splitLines(wanted, options.at("skiprows").integer(), lastLineWanted(options), progress.quiet());
@@ -182,9 +202,11 @@ FileEntry tableOfSheet(const Workbook& workbook, const Workbook::Sheet& sheet, c
     empty.auxiliary = true;
     return empty;
   }
+  const Dialect dialect = detectDialect(lines, overlaid(options, {{"delimiter", "\t"}}), progress);
+  std::ranges::replace(text, openDecimalMark, dialect.decimal);
   // Its warnings are kept apart, since they mean nothing to someone who opens another sheet.
   Monitor monitor;
-  FileEntry entry = tableOfLines(lines, {'\t', '.'}, options, Progress(monitor));
+  FileEntry entry = tableOfLines(lines, dialect, options, Progress(monitor));
   entry.warnings = monitor.warnings();
   return entry;
 }

@@ -5,7 +5,6 @@
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
 #include "plugins/formats/shared/characters.h"
-#include "plugins/formats/table/cell.h"
 #include "plugins/formats/table/text_file.h"
 #include "plugins/formats/table/workbook.h"
 
@@ -37,14 +36,12 @@ std::string momentText(double days, Shown shown, bool from1904) {
                      static_cast<unsigned>(date.day()), text);
 }
 
-/// On one line and quoted. A number that was typed as text, with a decimal comma, gets a point.
+/// On one line, and quoted where it must be. "#1" is a name, and only "# note" a comment.
 std::string textCell(std::string text) {
   std::ranges::replace_if(text, [](char character) { return character >= 0 && character < ' '; }, ' ');
   if (trimmed(text).empty()) return "";
-  if (const Cell cell = parseCell(trimmed(text), ',');
-      cell.kind == Cell::Kind::number && !parseCell(trimmed(text), '.').isValue())
-    return fmt::format("{} {}", cell.real, cell.unit);
-  if (text.find('"') == std::string::npos) return text;
+  const bool likeComment = text.find_first_of("#%") == 0 && text.find(' ') != 1;
+  if (!likeComment && text.find('"') == std::string::npos) return text;
   std::string quoted = "\"";
   for (const char character : text) quoted.append(character == '"' ? 2 : 1, character);
   return quoted + '"';
@@ -140,7 +137,10 @@ class SheetReader {
     }
     const auto number = type_.empty() || type_ == "n" ? realFrom(value) : std::nullopt;
     if (!number) return textCell(value);
-    return shown_ == Shown::number ? value : momentText(*number, shown_, workbook_.countsFrom1904);
+    std::string text =
+        shown_ == Shown::number ? value : momentText(*number, shown_, workbook_.countsFrom1904);
+    std::ranges::replace(text, '.', openDecimalMark);
+    return text;
   }
 
   const Workbook& workbook_;

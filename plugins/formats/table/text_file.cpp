@@ -13,20 +13,6 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
-/// East Asian keyboards type full-width digits and brackets, U+FF01 to U+FF5E. Returns the new length.
-std::size_t narrowFullWidthForms(char* bytes, std::size_t size) {
-  const std::string_view text(bytes, size);
-  std::size_t length = std::min(text.find('\xef'), size);
-  for (std::size_t index = length; index < size; ++index) {
-    const bool candidate = text[index] == '\xef' && index + 2 < size;
-    const int code = candidate ? 0xf000 | (text[index + 1] & 0x3f) << 6 | (text[index + 2] & 0x3f) : 0;
-    const bool wide = code >= 0xff01 && code <= 0xff5e;
-    bytes[length++] = wide ? static_cast<char>(code - 0xfee0) : text[index];
-    if (wide) index += 2;
-  }
-  return length;
-}
-
 /// The first `size` bytes of the file as UTF-8, kept in `text`.
 std::string_view decoded(const InputFile& file, std::int64_t size, const std::string& encoding,
                          std::unique_ptr<Buffer>& text) {
@@ -48,6 +34,19 @@ std::string_view decoded(const InputFile& file, std::int64_t size, const std::st
 }
 
 }  // namespace
+
+std::size_t narrowFullWidthForms(char* bytes, std::size_t size) {
+  const std::string_view text(bytes, size);
+  std::size_t length = std::min(text.find('\xef'), size);
+  for (std::size_t index = length; index < size; ++index) {
+    const bool candidate = text[index] == '\xef' && index + 2 < size;
+    const int code = candidate ? 0xf000 | (text[index + 1] & 0x3f) << 6 | (text[index + 2] & 0x3f) : 0;
+    const bool wide = code >= 0xff01 && code <= 0xff5e;
+    bytes[length++] = wide ? static_cast<char>(code - 0xfee0) : text[index];
+    if (wide) index += 2;
+  }
+  return length;
+}
 
 std::int64_t lastLineWanted(const Arguments& options) {
   const Value& most = options.at("max_rows");

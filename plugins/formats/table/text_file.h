@@ -20,6 +20,9 @@ class TextFile {
   std::vector<Line> lines_;
 };
 
+/// East Asian keyboards type full-width digits and brackets, U+FF01 to U+FF5E. Returns the new length.
+std::size_t narrowFullWidthForms(char* bytes, std::size_t size);
+
 /// The number of the last line that `skiprows` and `max_rows` choose.
 std::int64_t lastLineWanted(const Arguments& options);
 

@@ -50,6 +50,9 @@ struct RichText {
   bool phonetic = false;
 };
 
+/// Stands for the decimal mark in the numbers of a sheet, until those typed as text have shown which it is.
+inline constexpr char openDecimalMark = '\1';
+
 /// The rows of a sheet up to `lastRow` as lines of tab-separated text, with dates in ISO form.
 std::string sheetText(const Workbook& workbook, const Workbook::Sheet& sheet, std::int64_t lastRow,
                       const Progress& progress);

@@ -1,3 +1,4 @@
+#include <hdf5.h>
 #include <sys/resource.h>
 
 #include <csignal>
@@ -16,6 +17,15 @@ void lower(int resource, rlim_t most) {
   setrlimit(resource, &limit);
 }
 
+/// matio reads the name of a class into a string type that is as long but ends with a zero. MATLAB's names
+/// pass unconverted; those that h5py wrote would lose their last letter.
+herr_t leaveStringAlone(hid_t from, hid_t to, H5T_cdata_t* call, size_t, size_t, size_t, void*, void*,
+                        hid_t) {
+  if (call->command != H5T_CONV_INIT) return 0;
+  call->need_bkg = H5T_BKG_NO;
+  return H5Tget_size(from) == H5Tget_size(to) ? 0 : -1;
+}
+
 void serve(const std::vector<std::string>& words) {
   const std::string& path = words.at(1);
   const std::string& command = words.at(2);
@@ -31,8 +41,9 @@ void serve(const std::vector<std::string>& words) {
     for (std::size_t index = 5; index < words.size(); ++index) extents.push_back(std::stoull(words[index]));
     return write(path, words.at(3), std::stoull(words.at(4)), extents);
   }
-  // Ends a loop that a damaged file sends matio into. Reading takes under a hundredth of this.
+  // Ends a loop that a damaged file sends matio into.
   lower(RLIMIT_CPU, 30 + std::filesystem::file_size(path) / 200'000);
+  H5Tregister(H5T_PERS_SOFT, "unconverted", H5T_C_S1, H5T_C_S1, leaveStringAlone);
   if (command == "list") return list(path);
   read(path, std::stoull(words.at(3)), std::stoull(words.at(4)));
 }

@@ -1,0 +1,82 @@
+"""Reading files beside pandas, NumPy and h5py, in the same run. Start it with `tensordesk run`."""
+
+import json
+import os
+import struct
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+
+import tensordesk as td
+from against_scipy import best_time, peak_mebibytes
+
+ROWS = 500_000
+
+
+def tables() -> Iterator[tuple[str, pd.DataFrame, dict[str, object], dict[str, object]]]:
+    """A name, a table, how pandas writes it, and what pandas must be told to read it."""
+    generator = np.random.default_rng(1)
+    noise = pd.DataFrame(generator.standard_normal((ROWS, 8)), columns=list("abcdefgh"))
+    german: dict[str, object] = {"sep": ";", "decimal": ","}
+    yield "17 digits", noise, {}, {}
+    yield "4 decimals", noise.round(4), {}, {}
+    yield "whole numbers", (noise * 100).astype(int), {}, {}
+    yield "decimal commas, a tenth empty", noise.round(4).mask(noise > 1.28), german, german
+    yield "quoted", noise.round(4), {"quoting": 1}, {}
+    yield "one column", pd.DataFrame({"a": generator.standard_normal(8 * ROWS).round(4)}), {}, {}
+    dated = noise.round(4).assign(a=pd.date_range("2024-01-01", periods=ROWS, freq="s"))
+    yield "dates first", dated, {}, {"index_col": 0, "parse_dates": True}
+
+
+def compare_tables(path: Path) -> None:
+    print(f"| CSV of 4 million cells | Ours, ms | pandas {pd.__version__}'s time over ours |\n|---|---|---|")
+    for name, table, writing, reading in tables():
+        table.to_csv(path, index=False, **writing)
+        theirs = partial(pd.read_csv, path, **reading)
+        # By default, pandas rounds the last digits wrongly.
+        np.testing.assert_array_equal(td.open(path), theirs(float_precision="round_trip"))
+        seconds = best_time(partial(td.open, path))
+        print(f"| {name} | {1000 * seconds:.0f} | {best_time(theirs) / seconds:.1f} |")
+
+
+def recordings(folder: Path, size: int) -> Iterator[tuple[Path, Callable[[], object]]]:
+    """Sparse files of `size` bytes of float32, each with the way that a peer opens it without loading it."""
+    count = size // 4
+    np.lib.format.open_memmap(folder / "a.npy", "w+", np.float32, (count,))
+    yield folder / "a.npy", lambda: np.load(folder / "a.npy", "r")
+
+    for name in ("a.f32", "a.sigmf-data"):
+        np.memmap(folder / name, np.float32, "w+", shape=count)
+    (folder / "a.sigmf-meta").write_text(json.dumps({"global": {"core:datatype": "rf32_le"}}))
+    for name in ("a.f32", "a.sigmf-data"):
+        yield folder / name, partial(np.memmap, folder / name, np.float32, "r")
+
+    with h5py.File(folder / "a.h5", "w") as file:
+        file.create_dataset("x", (count,), np.float32)[-1] = 1
+    yield folder / "a.h5", lambda: h5py.File(folder / "a.h5")["x"].shape
+
+    header = b"RF64\xff\xff\xff\xffWAVEds64" + struct.pack("<IQQQI", 28, size + 72, size, count, 0)
+    header += b"fmt " + struct.pack("<IHHIIHH", 16, 3, 1, 48000, 192000, 4, 32) + b"data\xff\xff\xff\xff"
+    (folder / "a.rf64").write_bytes(header)
+    os.truncate(folder / "a.rf64", len(header) + size)
+    yield folder / "a.rf64", lambda: np.memmap(folder / "a.rf64", np.float32, "r", len(header))
+
+
+def compare_recordings(folder: Path) -> None:
+    print("\n| 8 GB of float32 | Opening, ms | The peer's time over ours | Peak of Welch, MiB |\n|---|---|---|---|")
+    for path, theirs in recordings(folder, 8 * 10**9):
+        seconds = best_time(partial(td.open, path))
+        peak = peak_mebibytes(f"import tensordesk as td; td.welch(td.open({str(path)!r}))")
+        print(f"| {path.suffix} | {1000 * seconds:.2f} | {best_time(theirs) / seconds:.1f} | {peak:.0f} |")
+        path.unlink()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        compare_tables(Path(temporary) / "table.csv")
+        compare_recordings(Path(temporary))
