@@ -11,9 +11,9 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pandas as pd
+from against_scipy import best_time, peak_mebibytes
 
 import tensordesk as td
-from against_scipy import best_time, peak_mebibytes
 
 ROWS = 500_000
 
@@ -68,7 +68,9 @@ def recordings(folder: Path, size: int) -> Iterator[tuple[Path, Callable[[], obj
 
 
 def compare_recordings(folder: Path) -> None:
-    print("\n| 8 GB of float32 | Opening, ms | The peer's time over ours | Peak of Welch, MiB |\n|---|---|---|---|")
+    print(
+        "\n| 8 GB of float32 | Opening, ms | Peer's time over ours | Welch's peak, MiB |\n|---|---|---|---|"
+    )
     for path, theirs in recordings(folder, 8 * 10**9):
         seconds = best_time(partial(td.open, path))
         peak = peak_mebibytes(f"import tensordesk as td; td.welch(td.open({str(path)!r}))")

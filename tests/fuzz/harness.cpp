@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include <csignal>
+#include <ctime>
 #include <fstream>
 
 #include "engine/base/memory.h"
@@ -15,7 +15,11 @@ extern "C" __attribute__((weak)) void tensordesk_plugin_v1(const td::Registries&
 namespace td::fuzz {
 namespace {
 
-volatile std::sig_atomic_t outOfTime = 0;
+/// libFuzzer's own limit is by the clock, which says little on a busy machine.
+bool outOfTime() {
+  static const char* const seconds = std::getenv("TD_FUZZ_SECONDS");
+  return seconds && std::clock() / CLOCKS_PER_SEC >= std::stol(seconds);
+}
 
 std::filesystem::path folder() {
   return std::filesystem::temp_directory_path() / fmt::format("tensordesk-fuzz-{}", getpid());
@@ -45,7 +49,6 @@ extern "C" int LLVMFuzzerInitialize(const int* count, char*** arguments) {
   td::setMemoryLimit(16 << 20);  // So that large sizes meet the limit, and do not only take long.
   if (tensordesk_plugin_v1) tensordesk_plugin_v1({td::devices(), td::formats(), td::operations()});
   std::filesystem::create_directories(td::fuzz::folder());
-  std::signal(SIGXCPU, [](int) { td::fuzz::outOfTime = 1; });
   if (*count < 2 || !std::filesystem::is_directory((*arguments)[1])) return 0;
   int number = 0;
   for (const std::string& seed : td::fuzz::seeds())
@@ -54,7 +57,7 @@ extern "C" int LLVMFuzzerInitialize(const int* count, char*** arguments) {
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
-  if (td::fuzz::outOfTime != 0) {
+  if (td::fuzz::outOfTime()) {
     std::filesystem::remove_all(td::fuzz::folder());
     std::_Exit(0);
   }

@@ -123,14 +123,18 @@ def au_bytes(samples, length=None):
 
 def w64_bytes(samples):
     def chunk(name, content):
-        return name + bytes.fromhex("f3acd3118cd100c04f8edb8a") + struct.pack("<Q", 24 + len(content)) + content
+        return (
+            name + bytes.fromhex("f3acd3118cd100c04f8edb8a") + struct.pack("<Q", 24 + len(content)) + content
+        )
 
     form = chunk(b"fmt ", struct.pack("<HHIIHH", 1, 1, 8000, 16000, 2, 16))
     body = chunk(b"wave", b"")[:16] + form + chunk(b"data", bytes(2 * samples))
     return b"riff" + bytes.fromhex("2e91cf11a5d628db04c10000") + struct.pack("<Q", 24 + len(body)) + body
 
 
-@pytest.mark.parametrize(("name", "content"), [("a.au", au_bytes(40)), ("a.w64", w64_bytes(40))], ids=["au", "w64"])
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.au", au_bytes(40)), ("a.w64", w64_bytes(40))], ids=["au", "w64"]
+)
 def test_cut_off_au_and_w64(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     assert td.open(tmp_path / name).shape == (40,)
@@ -149,7 +153,7 @@ def random_axis(generator, name, size):
         td.Axis(name),
         td.Axis(name, generator.normal(), generator.normal(), "µm"),
         td.Axis(name, coords=generator.normal(size=size), unit="1/cm"),
-        td.Axis(name, labels=[f"='𝜇\\\t\"{index}\"" for index in range(size)]),
+        td.Axis(name, labels=[f'=\'𝜇\\\t"{index}"' for index in range(size)]),
     ]
     return kinds[generator.integers(len(kinds))]
 

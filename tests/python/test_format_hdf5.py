@@ -33,7 +33,11 @@ def test_the_axes_of_public_files(data):
     assert (time.start, time.step, time.unit) == (1126259446, 1 / 4096, "second")
 
     basin = td.open(data / "hdf5/basin_mask.nc")
-    assert [(axis.name, axis.unit) for axis in basin.axes] == [("Z", "m"), ("Y", "degree_north"), ("X", "degree_east")]
+    assert [(axis.name, axis.unit) for axis in basin.axes] == [
+        ("Z", "m"),
+        ("Y", "degree_north"),
+        ("X", "degree_east"),
+    ]
     assert (basin.axes["X"].start, basin.axes["X"].step, basin.attrs["missing_value"]) == (0.5, 1, -100)
 
     assert td.contents(data / "hdf5/lrcs3701.nx5")[0].key == "Histogram1/data/data"
@@ -56,11 +60,15 @@ def test_every_type_both_ways(path, code):
             file["group/x"] = array
         td.save(path, td.open(path))
         with h5py.File(path) as file:
-            np.testing.assert_array_equal(file["data"], array.astype(array.dtype.newbyteorder("=")), strict=True)
+            np.testing.assert_array_equal(
+                file["data"], array.astype(array.dtype.newbyteorder("=")), strict=True
+            )
 
 
 def test_records_and_matlabs_complex_numbers(path):
-    records = np.array([(1, b"a", (2.5, 3.5))], [("n", ">i2"), ("s", "S3"), ("z", [("imag", "f4"), ("real", "f4")])])
+    records = np.array(
+        [(1, b"a", (2.5, 3.5))], [("n", ">i2"), ("s", "S3"), ("z", [("imag", "f4"), ("real", "f4")])]
+    )
     with h5py.File(path, "w") as file:
         file["t"] = records
     assert [(entry.key, entry.dtype) for entry in td.contents(path)] == [("t/n", "i2"), ("t/z", "c8")]
@@ -76,7 +84,11 @@ def test_saved_axes_are_dimension_scales(path):
         assert side[0].asstr()[()].tolist() == ["l", "µ"]
         del file["data"].attrs["tensordesk_description"]
     back = td.open(path)
-    assert (back.axes[0].coords.tolist(), back.axes["side"].labels, back.unit) == ([1, 1.5, 2], ["l", "µ"], "Pa")
+    assert (back.axes[0].coords.tolist(), back.axes["side"].labels, back.unit) == (
+        [1, 1.5, 2],
+        ["l", "µ"],
+        "Pa",
+    )
 
 
 def test_the_nexus_default_comes_first(path):
@@ -117,7 +129,8 @@ def test_seeded_views_of_a_large_dataset(path, storage):
     generator = np.random.default_rng(2)
     for _ in range(25):
         index = tuple(
-            slice(int(generator.integers(size)), None, int(generator.choice([1, 1, 2, -1, -7]))) for size in array.shape
+            slice(int(generator.integers(size)), None, int(generator.choice([1, 1, 2, -1, -7])))
+            for size in array.shape
         )
         order = generator.permutation(3).tolist()
         np.testing.assert_array_equal(td.transpose(lazy[index], order), array[index].transpose(order))

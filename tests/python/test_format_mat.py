@@ -83,7 +83,9 @@ def test_every_type_both_ways_keeps_a_unit_axis(path, code):
     io.savemat(path, {"x": array}, do_compression=code.isupper())
     np.testing.assert_array_equal(td.open(path), array, strict=True)
     td.save(path, array)
-    np.testing.assert_array_equal(io.loadmat(path)["data"], array.astype("u1") if code == "?" else array, strict=True)
+    np.testing.assert_array_equal(
+        io.loadmat(path)["data"], array.astype("u1") if code == "?" else array, strict=True
+    )
 
 
 @pytest.mark.parametrize("compressed", [False, True])
@@ -139,7 +141,9 @@ def test_nesting_that_would_overflow_a_stack(path):
     opening = element(6, struct.pack("<II", 1, 0)) + element(5, struct.pack("<ii", 1, 1)) + element(1, b"c")
     for depth, message in [(70, "nests more than 64"), (200_000, "damaged")]:
         sizes = (len(plain) - 136 + level * (len(opening) + 8) for level in range(depth, 0, -1))
-        path.write_bytes(plain[:128] + b"".join(struct.pack("<II", 14, size) + opening for size in sizes) + plain[128:])
+        path.write_bytes(
+            plain[:128] + b"".join(struct.pack("<II", 14, size) + opening for size in sizes) + plain[128:]
+        )
         with pytest.raises(td.FileError, match=message):
             td.open(path)
 

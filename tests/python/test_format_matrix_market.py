@@ -33,7 +33,8 @@ def test_seeded_matrices(tmp_path, layout, dtype, symmetry):
 
 
 def test_other_spellings_and_repeated_positions(tmp_path):
-    text = "\ufeff%%matrixmarket MATRIX Coordinate Real General\r\n\r\n% a\r\n1 2 2\r\n1\t2 +1D1\r\n% b\r\n 1 2 .5"
+    text = "\ufeff%%matrixmarket MATRIX Coordinate Real General\r\n\r\n% a\r\n"
+    text += "1 2 2\r\n1\t2 +1D1\r\n% b\r\n 1 2 .5"
     (tmp_path / "a.mtx").write_bytes(text.encode())
     assert np.asarray(td.open(tmp_path / "a.mtx")).tolist() == [[0, 10.5]]
 

@@ -48,7 +48,15 @@ def test_seeded_layouts_both_ways(path, code):
         array = random_array(generator, shape, np.dtype(code))
         layout = pick({"tile": (16, 16)}, {"rowsperstrip": 4}) | pick({}, {"compression": "zlib"})
         order = pick("<", ">")
-        tifffile.imwrite(path, array, byteorder=order, bigtiff=pick(False, True), metadata=pick({}, None), **colour, **layout)
+        tifffile.imwrite(
+            path,
+            array,
+            byteorder=order,
+            bigtiff=pick(False, True),
+            metadata=pick({}, None),
+            **colour,
+            **layout,
+        )
         np.testing.assert_array_equal(td.open(path), array, strict=True)
         td.save(path, td.open(path))
         np.testing.assert_array_equal(tifffile.imread(path), array, strict=True)
@@ -66,7 +74,12 @@ def test_single_bits_both_ways(path):
     "flavour",
     [
         {"imagej": True, "resolution": (4, 4), "metadata": {"unit": "um", "spacing": 2, "finterval": 0.5}},
-        {"imagej": True, "truncate": True, "resolution": (4, 4), "metadata": {"unit": "um", "spacing": 2, "finterval": 0.5}},
+        {
+            "imagej": True,
+            "truncate": True,
+            "resolution": (4, 4),
+            "metadata": {"unit": "um", "spacing": 2, "finterval": 0.5},
+        },
         {"ome": True, "metadata": {"PhysicalSizeX": 0.25, "PhysicalSizeZ": 2, "TimeIncrement": 0.5}},
     ],
     ids=["imagej", "imagej with one listed page", "ome"],

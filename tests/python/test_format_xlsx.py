@@ -55,7 +55,11 @@ def test_a_sheet_as_people_lay_it_out(saved):
     with pytest.warns(UserWarning, match="beside the table"):
         table = td.open(saved(run=rows))
     np.testing.assert_array_equal(table, [[1.5, -2], [1 / 3, np.nan], [7, np.nan]])
-    assert (table.axes["time"].step, table.axes[1].labels, table.unit) == (0.25, ['left "a" side', "right"], "V")
+    assert (table.axes["time"].step, table.axes[1].labels, table.unit) == (
+        0.25,
+        ['left "a" side', "right"],
+        "V",
+    )
 
 
 @pytest.mark.parametrize("epoch", [CALENDAR_WINDOWS_1900, CALENDAR_MAC_1904])
@@ -70,7 +74,12 @@ def test_dates_become_times(saved, epoch, number_format):
 
 @pytest.mark.parametrize(
     ("number_format", "coordinates"),
-    [("h:mm", [0, 43200]), ("[h]:mm:ss", [64800, 108000]), ('0.0 "days"', [0.75, 1.25]), ("0.0E+00", [0.75, 1.25])],
+    [
+        ("h:mm", [0, 43200]),
+        ("[h]:mm:ss", [64800, 108000]),
+        ('0.0 "days"', [0.75, 1.25]),
+        ("0.0E+00", [0.75, 1.25]),
+    ],
 )
 def test_clocks_durations_and_plain_numbers(saved, number_format, coordinates):
     table = td.open(saved(number_format=number_format, log=[["t", "a"], [0.75, 1], [1.25, 1]]))

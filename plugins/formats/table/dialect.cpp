@@ -104,6 +104,7 @@ bool isOneColumn(const std::vector<Line>& lines, const std::vector<Line>& sample
     const std::string_view text = trimmed(line.text);
     return parseCell(text, ',').kind == Cell::Kind::number && text.find_first_of(". ") == npos;
   };
+  if (sample.empty() || !fits(sample.back())) return false;  // Spares a pass over every line.
   const auto first = std::ranges::find_if(lines, fits);
   if (first == lines.end() || !std::ranges::all_of(sample, [&](const Line& line) {
         return line.number < first->number || fits(line);

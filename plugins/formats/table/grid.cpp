@@ -19,8 +19,9 @@ void Grid::Block::add(const Cell& cell, Parsed& row) {
                cell.moment.dayFirst == cell.moment.monthFirst && !(row.dated && row.undated);
 }
 
-/// What Row::read gives, without first looking for the end of each number. Gives up at a quoted cell.
-bool Grid::Block::addUnquoted(std::string_view line, Dialect dialect, Parsed& row) {
+/// What Row::read gives, without first looking for the end of each number. Gives up at a quoted cell
+/// that is no plain number.
+bool Grid::Block::addQuickly(std::string_view line, Dialect dialect, Parsed& row) {
   const bool aligned = dialect.delimiter == blanks;
   if (aligned) line = trimmed(line);
   const auto parts = [&](char character) {
@@ -29,12 +30,15 @@ bool Grid::Block::addUnquoted(std::string_view line, Dialect dialect, Parsed& ro
   const fast_float::parse_options options(fast_float::chars_format::general, dialect.decimal);
   for (const char *start = line.data(), *end = start + line.size();;) {
     while (start < end && (*start == ' ' || (aligned && *start == '\t'))) ++start;
-    if (start < end && *start == '"') return false;
+    const bool quoted = start < end && *start == '"';
     double value = 0;
-    auto [stop, error] = fast_float::from_chars_advanced(start, end, value, options);
+    auto [stop, error] = fast_float::from_chars_advanced(start + (quoted ? 1 : 0), end, value, options);
+    if (quoted && (error != std::errc() || stop == end || *stop++ != '"')) return false;
     if (error == std::errc() && (stop == end || parts(*stop))) {
       kinds.push_back(Cell::Kind::number);
       reals.push_back(value);
+    } else if (quoted) {
+      return false;
     } else {
       stop = std::find_if(start, end, parts);
       add(parseCell(trimmed({start, stop}), dialect.decimal), row);
@@ -45,12 +49,15 @@ bool Grid::Block::addUnquoted(std::string_view line, Dialect dialect, Parsed& ro
 }
 
 void Grid::parse(std::size_t first, std::size_t end, Block& block) {
+  const std::size_t bytes = first == end ? 0 : lines[end - 1].text.end() - lines[first].text.begin();
+  block.kinds.reserve(bytes / 4);
+  block.reals.reserve(bytes / 4);
   Row row;
   for (std::size_t position = first; position < end; ++position) {
     if (lines[position].isComment()) continue;
     const std::size_t before = block.kinds.size();
     if (dialect.decimal == dialect.delimiter ||
-        !block.addUnquoted(lines[position].text, dialect, rows_[position])) {
+        !block.addQuickly(lines[position].text, dialect, rows_[position])) {
       block.kinds.resize(before);
       block.reals.resize(before);
       row.read(lines[position].text, dialect);
@@ -58,7 +65,6 @@ void Grid::parse(std::size_t first, std::size_t end, Block& block) {
     }
     rows_[position].count = static_cast<std::uint32_t>(block.kinds.size() - before);
   }
-  block.reals.shrink_to_fit();
   block.memory =
       std::make_unique<Reservation>(std::ssize(block.kinds) + bytesFor<double>(std::ssize(block.reals)));
   for (std::size_t position = first, cell = 0; position < end; cell += rows_[position++].count) {

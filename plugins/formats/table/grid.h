@@ -42,7 +42,7 @@ class Grid {
     std::unique_ptr<Reservation> memory;
 
     void add(const Cell& cell, Parsed& row);
-    bool addUnquoted(std::string_view line, Dialect dialect, Parsed& row);
+    bool addQuickly(std::string_view line, Dialect dialect, Parsed& row);
   };
   void parse(std::size_t first, std::size_t end, Block& block);
 

@@ -11,12 +11,18 @@ namespace {
 constexpr auto npos = std::string_view::npos;
 constexpr std::string_view cellEdges = ",;\t| \r\n";
 
+bool isEdge(char character) {
+  return std::ranges::any_of(cellEdges, [&](char edge) { return edge == character; });
+}
+
 /// The quote that closes the cell opened at `opening`, or npos if that is only a stray quote.
 std::size_t closingQuote(std::string_view text, std::size_t opening) {
   const std::string_view near = text.substr(0, opening + longestQuotedCell);
-  for (auto quote = near.find('"', opening + 1); quote != npos; quote = near.find('"', quote + 2)) {
-    if (quote + 1 == text.size() || cellEdges.find(text[quote + 1]) != npos) return quote;
-    if (text[quote + 1] != '"') break;
+  // Cells are short, so a plain loop beats a search.
+  for (std::size_t quote = opening + 1; quote < near.size(); ++quote) {
+    if (text[quote] != '"') continue;
+    if (quote + 1 == text.size() || isEdge(text[quote + 1])) return quote;
+    if (text[++quote] != '"') break;
   }
   return npos;
 }
@@ -49,7 +55,9 @@ class Finder {
   Finder(std::string_view text, char wanted) : text_(text), wanted_(wanted), found_(text.find(wanted)) {}
 
   std::size_t from(std::size_t position) {
-    if (found_ < position) found_ = text_.find(wanted_, position);
+    if (found_ >= position) return found_;
+    const bool close = position + 1 < text_.size() && text_[position + 1] == wanted_ && text_[position] != wanted_;
+    found_ = close ? position + 1 : text_.find(wanted_, position);  // As between two quoted cells.
     return found_;
   }
 
@@ -83,6 +91,7 @@ bool isFilled(std::string_view line) {
 std::vector<Line> splitLines(std::string_view& text, std::int64_t skipped, std::int64_t last,
                              const Progress& progress) {
   std::vector<Line> lines;
+  lines.reserve(std::min<std::size_t>(last - skipped, text.size() / 6));  // Pages that stay unused cost nothing.
   Finder feeds(text, '\n');
   Finder returns(text, '\r');
   Finder quotes(text, '"');
@@ -96,11 +105,13 @@ std::vector<Line> splitLines(std::string_view& text, std::int64_t skipped, std::
     const std::int64_t first = number;
     std::size_t end = lineEnd(start);
     for (std::size_t quote = quotes.from(start); quote < end; quote = quotes.from(quote + 1)) {
-      if (quote > start && cellEdges.find(text[quote - 1]) == npos) continue;
+      if (quote > start && !isEdge(text[quote - 1])) continue;
       if (const auto closing = closingQuote(text, quote); closing != npos) {
-        number += std::count(text.begin() + quote, text.begin() + closing, '\n');
+        if (closing > end) {
+          number += std::count(text.begin() + quote, text.begin() + closing, '\n');
+          end = lineEnd(closing);
+        }
         quote = closing;
-        end = lineEnd(closing);
       }
     }
     std::string_view line = text.substr(start, end - start);

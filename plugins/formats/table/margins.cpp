@@ -94,8 +94,13 @@ class Survey {
 std::optional<std::vector<Line>> withoutMargins(const Grid& grid, const Progress& progress) {
   if (grid.dialect.delimiter == blanks) return std::nullopt;
   std::size_t width = 0;
-  for (std::size_t position = 0; position < grid.lines.size(); ++position)
-    width = std::max(width, grid.kinds(position).size());
+  bool mixed = false;
+  for (std::size_t position = 0; position < grid.lines.size(); ++position) {
+    const auto kinds = grid.kinds(position);
+    width = std::max(width, kinds.size());
+    mixed = mixed || (std::ranges::find(kinds, Kind::text) != kinds.end() && std::ranges::any_of(kinds, isValue));
+  }
+  if (!mixed) return std::nullopt;
   const auto [left, right] = Survey(grid).tableColumns();
   if (left == 0 && right == width) return std::nullopt;
   for (const auto& [first, end] : {std::pair<std::size_t, std::size_t>(0, left), {right, width}}) {
