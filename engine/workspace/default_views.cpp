@@ -49,9 +49,10 @@ View defaultView(const Workspace& workspace, Output output) {
   const auto step = workspace.step(output.step);
   const Description data = workspace.results().describe(output, false);
   if (!step->operation) {
-    const bool pages = data.rank() > 2 && data.axes[0].name == "page";
-    if (!pages) return {output, {}};
-    return {output, {{"kind", "image"}, {"x", data.axisReference(2)}, {"y", data.axisReference(1)}}};
+    // A picture is one however small it is.
+    const auto has = [&](const char* name) { return std::ranges::count(data.axes, name, &Axis::name) > 0; };
+    if (!has("x") || !has("y")) return {output, {}};
+    return {output, {{"kind", "image"}, {"x", "x"}, {"y", "y"}}};
   }
   const Operation& operation = *step->operation;
   const std::vector<Description> outputs = workspace.results().status(output.step).outputs;

@@ -98,9 +98,9 @@ class ExploringTest : public QObject {
     QTRY_COMPARE(driver.labels("measures").count("Δt"), 2);
 
     driver.pickFromMenu(second, {5, 2}, {"Move to a tab", "A new one"});
-    QTRY_COMPARE(driver.panels(), QList({second}));
+    QTRY_VERIFY(second->isVisible() && !first->isVisible());
     driver.press(QKeySequence("Ctrl+PgDown"));
-    QTRY_COMPARE(driver.panels(), QList({first}));
+    QTRY_VERIFY(first->isVisible() && !second->isVisible());
 
     driver.enter("view2.options['x_range'] == view1.options['x_range'] != None");
     QVERIFY(driver.transcript().endsWith("True"));
