@@ -33,7 +33,8 @@ bool Grid::Block::addQuickly(std::string_view line, Dialect dialect, Parsed& row
     const bool quoted = start < end && *start == '"';
     double value = 0;
     auto [stop, error] = fast_float::from_chars_advanced(start + (quoted ? 1 : 0), end, value, options);
-    if (quoted && (error != std::errc() || stop == end || *stop++ != '"')) return false;
+    if (quoted && (error != std::errc() || stop == end || *stop != '"')) return false;
+    if (quoted) ++stop;
     if (error == std::errc() && (stop == end || parts(*stop))) {
       kinds.push_back(Cell::Kind::number);
       reals.push_back(value);

@@ -56,7 +56,8 @@ class Finder {
 
   std::size_t from(std::size_t position) {
     if (found_ >= position) return found_;
-    const bool close = position + 1 < text_.size() && text_[position + 1] == wanted_ && text_[position] != wanted_;
+    const bool close =
+        position + 1 < text_.size() && text_[position + 1] == wanted_ && text_[position] != wanted_;
     found_ = close ? position + 1 : text_.find(wanted_, position);  // As between two quoted cells.
     return found_;
   }
@@ -91,7 +92,8 @@ bool isFilled(std::string_view line) {
 std::vector<Line> splitLines(std::string_view& text, std::int64_t skipped, std::int64_t last,
                              const Progress& progress) {
   std::vector<Line> lines;
-  lines.reserve(std::min<std::size_t>(last - skipped, text.size() / 6));  // Pages that stay unused cost nothing.
+  lines.reserve(
+      std::min<std::size_t>(last - skipped, text.size() / 6));  // Pages that stay unused cost nothing.
   Finder feeds(text, '\n');
   Finder returns(text, '\r');
   Finder quotes(text, '"');
@@ -132,6 +134,12 @@ void splitCells(std::string_view line, char delimiter, std::vector<std::string_v
 std::string_view firstCell(std::string_view line, char delimiter) {
   std::size_t start = 0;
   return nextCell(delimiter == blanks ? trimmed(line) : line, delimiter, start);
+}
+
+std::string quotedCell(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char character : text) quoted.append(character == '"' ? 2 : 1, character);
+  return quoted + '"';
 }
 
 std::string nameFrom(std::string_view cell) {

@@ -37,6 +37,8 @@ void splitCells(std::string_view line, char delimiter, std::vector<std::string_v
 
 std::string_view firstCell(std::string_view line, char delimiter);
 
+std::string quotedCell(std::string_view text);
+
 /// A cell as a name: doubled quotes are single again, white space is one blank, and an apostrophe that
 /// kept it from being a formula is gone.
 std::string nameFrom(std::string_view cell);

@@ -37,14 +37,12 @@ std::string momentText(double days, Shown shown, bool from1904) {
 }
 
 /// On one line, and quoted where it must be. "#1" is a name, and only "# note" a comment.
-std::string textCell(std::string text) {
+std::string typedCell(std::string text) {
   std::ranges::replace_if(text, [](char character) { return character >= 0 && character < ' '; }, ' ');
   if (trimmed(text).empty()) return "";
   const bool likeComment = text.find_first_of("#%") == 0 && text.find(' ') != 1;
   if (!likeComment && text.find('"') == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char character : text) quoted.append(character == '"' ? 2 : 1, character);
-  return quoted + '"';
+  return quotedCell(text);
 }
 
 class SheetReader {
@@ -133,10 +131,10 @@ class SheetReader {
       const auto index = static_cast<std::size_t>(integerFrom(value).value_or(-1));
       if (index >= workbook_.strings.size())
         throw FileError("row {}: there is no string {}", row, briefLiteral(value));
-      return textCell(workbook_.strings[index]);
+      return typedCell(workbook_.strings[index]);
     }
     const auto number = type_.empty() || type_ == "n" ? realFrom(value) : std::nullopt;
-    if (!number) return textCell(value);
+    if (!number) return typedCell(value);
     std::string text =
         shown_ == Shown::number ? value : momentText(*number, shown_, workbook_.countsFrom1904);
     std::ranges::replace(text, '.', openDecimalMark);

@@ -13,9 +13,7 @@ namespace {
 std::string textCell(std::string text) {
   if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
   if (text.find_first_of(",;|\t\r\n\"#%/") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char character : text) quoted.append(character == '"' ? 2 : 1, character);
-  return quoted + '"';
+  return quotedCell(text);
 }
 
 bool hasIndex(const Axis& rows) {
