@@ -98,7 +98,8 @@ std::optional<std::vector<Line>> withoutMargins(const Grid& grid, const Progress
   for (std::size_t position = 0; position < grid.lines.size(); ++position) {
     const auto kinds = grid.kinds(position);
     width = std::max(width, kinds.size());
-    mixed = mixed || (std::ranges::find(kinds, Kind::text) != kinds.end() && std::ranges::any_of(kinds, isValue));
+    mixed =
+        mixed || (std::ranges::find(kinds, Kind::text) != kinds.end() && std::ranges::any_of(kinds, isValue));
   }
   if (!mixed) return std::nullopt;
   const auto [left, right] = Survey(grid).tableColumns();
