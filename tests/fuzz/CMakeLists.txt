@@ -36,3 +36,5 @@ td_add_fuzzer(sigmf plugins/formats/samples/*.cpp)
 td_add_fuzzer(table plugins/formats/table/*.cpp)
 td_add_fuzzer(tiff plugins/formats/tiff/*.cpp)
 td_add_fuzzer(xlsx plugins/formats/table/workbook.cpp plugins/formats/table/sheet.cpp plugins/formats/table/lines.cpp)
+td_add_fuzzer(workspace engine/workspace/json_text.cpp engine/workspace/manifest_*.cpp engine/workspace/step.cpp
+  engine/tensor/axis.cpp engine/tensor/unit.cpp)

@@ -1,5 +1,4 @@
 #include "engine/runtime/runtime.h"
-#include "engine/tensor/host_copy.h"
 #include "engine/workspace/json_text.h"
 #include "engine/workspace/manifest.h"
 #include "tests/fuzz/harness.h"
@@ -22,9 +21,9 @@ std::vector<std::string> seeds() {
                "options": {"cursors": [1, 2], "at": {"t": 1}}}]})"};
 }
 
-/// What has been read must be written again as something that reads back the same.
+/// What has been read must be written again as something that can be read.
 void run(std::string_view input) {
-  static const bool started = (addBuiltInOperations(operations()), true);
+  startEngine();
   const ManifestSources sources{
       .folder = "/nowhere",
       .array =
@@ -40,7 +39,7 @@ void run(std::string_view input) {
   try {
     rewritten(first);
   } catch (const Error&) {
-    if (started) std::abort();
+    std::abort();
   }
 }
 

@@ -264,3 +264,15 @@ def test_public_tables(data):
         for column in expectations[name]["columns"]:
             if "sum" in column:
                 assert pytest.approx(column["sum"], rel=1e-12) in sums, (name, column)
+
+
+def test_a_header_of_quantities_is_an_axis_in_their_unit(tmp_path):
+    (tmp_path / "t.csv").write_text("excitation (nm),280 nm,285 nm\n240,1,2\n245,3,4\n")
+    table = td.open(tmp_path / "t.csv", header=True)
+    assert (table.axes[1].coords.tolist(), table.axes[1].unit, table.unit) == ([280, 285], "nm", "")
+
+
+def test_a_numeric_header_that_is_narrower_than_its_rows_is_an_error(tmp_path):
+    (tmp_path / "t.csv").write_text(",240,250,260,271\nx0,1.5,250,260,271\nx1,1.5,2,3,2,3,y\n")
+    with pytest.raises(td.FileError, match="unlike the other rows"):
+        td.open(tmp_path / "t.csv")

@@ -39,9 +39,13 @@ QWidget* plotWidgetOf(const QWidget* panel) {
 Plotted plottedIn(const QWidget* panel) {
   const auto* plot = panel->findChild<QCustomPlot*>();
   const auto rangeOf = [](const QCPAxis* axis) { return Range{axis->range().lower, axis->range().upper}; };
-  Plotted plotted{
-      plot->xAxis->label(),    plot->yAxis->label().replace('\n', ' '), rangeOf(plot->xAxis), rangeOf(plot->yAxis), {}, {},
-      canvasOf(panel).labels()};
+  Plotted plotted{plot->xAxis->label(),
+                  plot->yAxis->label().replace('\n', ' '),
+                  rangeOf(plot->xAxis),
+                  rangeOf(plot->yAxis),
+                  {},
+                  {},
+                  canvasOf(panel).labels()};
   if (plot->graphCount() == 0) return plotted;
   for (const QCPGraphData& point : *plot->graph(0)->data()) {
     plotted.x.push_back(point.key);
@@ -223,6 +227,7 @@ void WindowDriver::choose(QWidget* comboBox, const QString& text) {
 
 void WindowDriver::answerDialog(const std::string& path) {
   QTRY_VERIFY(shown<QFileDialog>());
+  QVERIFY(QTest::qWaitForWindowActive(shown<QFileDialog>()));
   auto* line = shown<QFileDialog>()->findChild<QLineEdit*>("fileNameEdit");
   QTest::keySequence(line, QKeySequence::SelectAll);
   QTest::keyClicks(line, path.c_str());

@@ -136,7 +136,7 @@ class FilesTest : public QObject {
     QTRY_VERIFY(driver.labels("muted").contains("1×3 float64"));
     driver.clickButton("Open");
     QCOMPARE(plottedIn(driver.panel("two")).y, Values({3, 4, 5}));
-    QVERIFY(driver.transcript().contains(R"(two.npz", key="second"))"));
+    QVERIFY(driver.transcript().contains("two.npz\", key=\"second\")"));
 
     std::ofstream(driver.pathOf("clean.csv")) << "t,a\n0,1\n1,2\n";
     driver.open(driver.pathOf("clean.csv"));
@@ -166,7 +166,7 @@ class FilesTest : public QObject {
     VERIFY_CONTAINS(driver.shown<QComboBox>("decimal")->currentText(), ",");
     driver.clickButton("Open");
     QCOMPARE(plottedIn(driver.panel("german")).y, Values({1.5, 2.5}));
-    QVERIFY(driver.transcript().contains(R"(german.csv"))"));
+    QVERIFY(driver.transcript().contains("german.csv\")"));
   }
 
   void aPastedTableIsKeptAndADroppedStackOfPagesHasASlider() {

@@ -1,5 +1,6 @@
 // Five whole pieces of work, by mouse and keyboard. The console only makes their files, as an instrument
 // would.
+#include <QAbstractItemView>
 #include <QComboBox>
 #include <QLineEdit>
 #include <QProcess>

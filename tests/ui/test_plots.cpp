@@ -105,7 +105,7 @@ class PlotsTest : public QObject {
 
   void largeDataAreSampledFirstAndExactOnceSurveyed() {
     const Tensor line = sparse({9'000'000}, {{4'321'987, 1}});
-    const Tensor image = sparse({2100, 4300}, {{1234 * 4300 + 3001, 1}, {77 * 4300 + 5, -1}});
+    const Tensor image = sparse({2100, 4300}, {{1234 * 4300 + 3001, 1}, {77 * 4300 + 55, -1}});
     for (const auto& [data, kind] : {std::pair(line, "line"), {image, "image"}, {line, "histogram"}}) {
       const auto picture =
           makePicture({{{"data", data}}}, ViewPlan(data.description(), {{"kind", kind}}), false, {});
@@ -124,7 +124,7 @@ class PlotsTest : public QObject {
       QVERIFY(drawing.isBrightestAt(3001, 1234));
     }
     QVERIFY(Drawing(image).near(
-        5, 77, [](QColor colour) { return colour.rgb() == paletteOf(ColourMap::sequential)[0]; }));
+        55, 77, [](QColor colour) { return colour.rgb() == paletteOf(ColourMap::sequential)[0]; }));
   }
 
   void aReadingIsOfTheDataAndNotOfThePicture() {
@@ -167,7 +167,9 @@ class PlotsTest : public QObject {
       QCOMPARE(drawing.frame.curves[0].y[2 * bin], expected[bin]);
     QVERIFY(drawing.hasLineAt(3.5, expected[3]));
     // Whole numbers get bins that are centred on them.
-    const Curve dice = Drawing(tensorOf({1, 2, 2, 4}, DType::int32), {{"kind", "histogram"}}).frame.curves[0];
+    const Curve dice =
+        Drawing(compute("astype", {tensorOf({1, 2, 2, 4})}, {{"dtype", "int32"}}), {{"kind", "histogram"}})
+            .frame.curves[0];
     QCOMPARE(dice.x, Values({0.5, 1.5, 1.5, 2.5, 2.5, 3.5, 3.5, 4.5}));
     QCOMPARE(dice.y, Values({1, 1, 2, 2, 0, 0, 1, 1}));
   }

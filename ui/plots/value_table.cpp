@@ -41,7 +41,12 @@ std::vector<std::string> textsOf(const Array& plane, Span rows, Span columns, bo
 }
 
 QString headerOf(const Axis& axis, std::int64_t index) {
-  return qString(axis.labels ? (*axis.labels)[index] : fmt::format("{:.12g}", axis.coordinate(index)));
+  if (axis.labels) return qString((*axis.labels)[index]);
+  // Coordinates that came from single precision have no more digits than that.
+  const double coordinate = axis.coordinate(index);
+  const auto single = static_cast<float>(coordinate);
+  return qString(axis.uneven && single == coordinate ? fmt::format("{}", single)
+                                                     : fmt::format("{:.12g}", coordinate));
 }
 
 QString nameOf(const Axis& axis) {

@@ -135,8 +135,9 @@ ImportDialog::Preview ImportDialog::previewOf(const std::string& path, Arguments
     if (!preview.key.empty()) given["key"] = preview.key;
     const std::size_t earlier = progress.warnings().size();
     const Tensor& tensor = preview.tensor.emplace(openFile(path, given, progress));
+    // The limit counts titles and blank lines too.
     preview.shortened = lookUp(given, "max_rows") == rowsInPreview && !tensor.shape().empty() &&
-                        tensor.shape()[0] == rowsInPreview;
+                        tensor.shape()[0] > rowsInPreview / 2;
     const std::vector<std::string> warnings = progress.warnings();
     preview.warnings =
         qString(join({warnings.begin() + static_cast<std::ptrdiff_t>(earlier), warnings.end()}, "\n"));

@@ -26,6 +26,8 @@ def open(path: FilePaths, key: str | None = None, **options: Any) -> Tensor:
     axes: A name or an `Axis` for each dimension.
     unit: The unit of the values.
     Text tables also take delimiter, decimal, header, index, skiprows, max_rows, dayfirst and encoding.
+    Workbooks take the same, but for delimiter and encoding. HDF5 takes follow_links and unpack. SigMF takes
+    scale and midpoint; raw samples also dtype, byteorder, offset, shape and carrier.
     """
     native, warnings = _native.open(paths(path), plain({"key": key, **options}))
     warn(warnings)

@@ -120,7 +120,8 @@ class HeaderFinder {
   }
 
   bool hasValues(const Names& names, std::size_t count) const {
-    return std::any_of(names.begin(), names.begin() + static_cast<std::ptrdiff_t>(std::min(count, width_)),
+    return std::any_of(names.begin(),
+                       names.begin() + static_cast<std::ptrdiff_t>(std::min({count, width_, names.size()})),
                        [&](const std::string& name) { return parseCell(name, dialect_.decimal).isValue(); });
   }
 
@@ -199,7 +200,7 @@ std::vector<Heading> findHeader(const std::vector<Line>& lines, Body& body, Dial
                                 const Progress& progress) {
   const HeaderFinder finder(lines, body, dialect);
   auto position = finder.above(body.rows[0]);
-  if (!position && startsWithNumericHeader(lines, body, dialect)) {
+  if (!position && !finder.namesOn(body.rows[0]).empty() && startsWithNumericHeader(lines, body, dialect)) {
     position = body.rows[0];
     body.rows.erase(body.rows.begin());
   }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
@@ -107,17 +108,20 @@ Axis rowAxis(Column column, Value::Map& attributes) {
 Axis columnAxis(const Columns& columns, const std::string& name, bool sharedUnit, char decimal) {
   std::vector<std::string> labels;
   std::vector<double> coordinates;
+  std::set<std::string> units;
   for (const Column& column : columns) {
     labels.push_back(sharedUnit ? column.heading.name : column.heading.text());
     if (const Cell cell = parseCell(column.heading.name, decimal);
         cell.kind == Kind::number && std::isfinite(cell.real)) {
       coordinates.push_back(cell.real);
+      units.emplace(cell.unit);
     }
   }
   if (std::ranges::all_of(labels, &std::string::empty)) return {.name = name, .size = std::ssize(columns)};
   Axis axis = Axis::withLabels(name, labels);
-  if (coordinates.size() < columns.size()) return axis;
-  Axis numeric = Axis::withCoordinates(name, coordinates, {});
+  // "500 nm" and "1 µm" are labels, since their numbers are not on one scale.
+  if (coordinates.size() < columns.size() || units.size() > 1) return axis;
+  Axis numeric = Axis::withCoordinates(name, coordinates, Unit(*units.begin()));
   numeric.labels = axis.labels;
   return numeric;
 }
@@ -137,9 +141,10 @@ Array packedColumns(const Columns& columns, const Description& description) {
 
 FileEntry tableOfGrid(const Grid& grid, const Arguments& options, const Progress& progress) {
   Body body = findBody(grid, progress.part(0, 0.3));
-  const std::vector<Heading> header = options.at("header") == false
-                                          ? std::vector<Heading>()
-                                          : findHeader(grid.lines, body, grid.dialect, progress);
+  const std::vector<Heading> header =
+      options.at("header") == false
+          ? std::vector<Heading>()
+          : findHeader(grid.lines, body, grid.dialect, options.at("header") == true ? Progress() : progress);
   // One very long row among many short ones would otherwise fill memory with NaN.
   const std::int64_t cells = elementCount({std::ssize(body.rows), std::ssize(body.columns)});
   if (cells > 16 * (grid.lines.back().text.end() - grid.lines.front().text.begin()))

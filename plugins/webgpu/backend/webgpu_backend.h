@@ -32,6 +32,7 @@ class WebGpuBackend : public Backend {
 
   bool supports(DType type) const override;
   bool factorizes() const override { return false; }
+  std::int64_t blockScale() const override { return hardware().software ? 1 : 16; }
   Hardware hardware() const override { return gpu_.hardware(); }
   void finish() const override { gpu_.finish(); }
 
