@@ -101,6 +101,12 @@ WindowDriver::WindowDriver(Start start)
   QVERIFY(QTest::qWaitForWindowActive(&window));
 }
 
+bool WindowDriver::isWithinReach(const QWidget* widget) {
+  const QWidget* modal = QApplication::activeModalWidget();
+  return widget->isVisible() && widget->mapTo(widget->window(), QPoint()).x() >= 0 &&
+         (!modal || widget->window() == modal);
+}
+
 QList<PlotPanel*> WindowDriver::panels() const {
   QList<PlotPanel*> all = window.findChildren<PlotPanel*>();
   all.removeIf([](const PlotPanel* panel) { return !panel->isVisible(); });
@@ -121,8 +127,9 @@ QString WindowDriver::transcript() const {
 }
 
 void WindowDriver::press(const QKeySequence& keys) {
+  // Without a window manager, the focus stays with a pop-up that has closed.
   window.activateWindow();
-  QVERIFY(QTest::qWaitForWindowActive(&window));
+  QTRY_VERIFY(QGuiApplication::focusWindow() == window.windowHandle() && window.isActiveWindow());
   QTest::keySequence(window.focusWidget() ? window.focusWidget() : &window, keys);
 }
 
@@ -152,7 +159,10 @@ void WindowDriver::pickFromMenu(const QWidget* panel, QPointF point, const QStri
     const auto found = std::ranges::find_if(
         actions, [&](const QAction* each) { return each->text().remove('&').startsWith(entry); });
     QVERIFY2(found != actions.end(), qPrintable(entry));
-    QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(*found).center());
+    menu->setActiveAction(*found);
+    const QMenu* next = (*found)->menu();
+    if (!next) QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(*found).center());
+    QTRY_VERIFY(QApplication::activePopupWidget() == next);
   }
 }
 
@@ -177,7 +187,7 @@ const PlotPanel* WindowDriver::panel(const QString& title) const {
         }
         return found && (canvasOf(found).frame() || canvasOf(found).isHidden());
       },
-      30'000);
+      15'000);
   if (!drawn) qFatal("no plot of %s; the errors are: %s", qPrintable(title), qPrintable(labels("error")));
   QTest::qWait(100);  // The frame for the size that its axes leave.
   return found;
@@ -186,7 +196,7 @@ const PlotPanel* WindowDriver::panel(const QString& title) const {
 void WindowDriver::clickButton(const QString& text) {
   const auto find = [&]() -> QAbstractButton* {
     for (QAbstractButton* button : window.findChildren<QAbstractButton*>()) {
-      if (button->text().remove('&') == text && button->isVisible() && button->isEnabled() &&
+      if (button->text().remove('&') == text && isWithinReach(button) && button->isEnabled() &&
           !qobject_cast<QToolBar*>(button->parent()))
         return button;
     }
@@ -229,8 +239,7 @@ void WindowDriver::answerDialog(const std::string& path) {
   QTRY_VERIFY(shown<QFileDialog>());
   QVERIFY(QTest::qWaitForWindowActive(shown<QFileDialog>()));
   auto* line = shown<QFileDialog>()->findChild<QLineEdit*>("fileNameEdit");
-  QTest::keySequence(line, QKeySequence::SelectAll);
-  QTest::keyClicks(line, path.c_str());
+  line->setText(path.c_str());  // Whole, since completions would pop up and take some of the keys.
   if (QWidget* completions = QApplication::activePopupWidget()) completions->hide();
   QTest::keyClick(line, Qt::Key_Return);
   QTRY_VERIFY(!shown<QFileDialog>());

@@ -48,7 +48,7 @@ class WindowDriver {
   template <class Widget = QWidget>
   Widget* shown(const QString& name = {}) const {
     for (Widget* widget : window.findChildren<Widget*>(name)) {
-      if (widget->isVisible()) return widget;
+      if (isWithinReach(widget)) return widget;
     }
     return nullptr;
   }
@@ -86,6 +86,9 @@ class WindowDriver {
   MainWindow window;
 
  private:
+  /// Not behind another tab, nor behind a dialog that blocks it.
+  static bool isWithinReach(const QWidget* widget);
+
   QTemporaryDir folder_;
 };
 

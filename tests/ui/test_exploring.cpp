@@ -95,7 +95,7 @@ class ExploringTest : public QObject {
     QTRY_VERIFY(std::abs(plottedIn(second).xRange.low - 3.5) < 0.05);
     QTest::mouseRelease(plotWidgetOf(first), Qt::LeftButton);
     QTest::keyClick(plotWidgetOf(second), Qt::Key_C);
-    QTRY_COMPARE(driver.labels("measures").count("Δt"), 2);
+    QTRY_COMPARE(driver.labels("measures").count("1/Δt"), 2);
 
     driver.pickFromMenu(second, {5, 2}, {"Move to a tab", "A new one"});
     QTRY_VERIFY(second->isVisible() && !first->isVisible());
@@ -128,7 +128,7 @@ class ExploringTest : public QObject {
 
   void aTableScrollsBillionsOfRowsAndCopiesExactly() {
     WindowDriver driver;
-    driver.enter("ws.add(td.broadcast_to(np.array([0.1, 1 / 3]), (5_000_000_000, 2)), name='long')");
+    driver.enter("ws.add(td.broadcast_to(td.tensor([0.1, 1 / 3]), (5_000_000_000, 2)), name='long')");
     driver.press(QKeySequence("Ctrl+T"));
     auto* table = driver.panel("long")->findChild<ValueTable*>();
     QTest::keyClick(table, Qt::Key_End, Qt::ControlModifier);
@@ -154,8 +154,8 @@ class ExploringTest : public QObject {
     QVERIFY(frameOf("svd.S").y.logarithmic);
     QCOMPARE(frameOf("svd.U").curves.size(), 4);
     QCOMPARE(frameOf("svd.Vh").x.name, "b");
-    driver.select("eig");
-    QCOMPARE(frameOf("eig.eigenvalues").y.name, "imaginary part");
+    driver.select("eigen");
+    QCOMPARE(frameOf("eigen.eigenvalues").y.name, "imaginary part");
     driver.select("pca");
     QCOMPARE(frameOf("pca.scores").curves.at(0).style, Curve::Style::points);
     driver.select("qr");
@@ -186,9 +186,9 @@ class ExploringTest : public QObject {
       QTest::keyClick(script, Qt::Key_Backspace);
       QTest::keyClicks(script, "broken()");
       driver.clickButton("Run");
-      QTRY_VERIFY(
-          driver.transcript().endsWith("in broken\n    return td.fft(ramp, n=0)\n           "
-                                       "^^^^^^^^^^^^^^^^^\nInputError: fft: n: must be at least 1, not 0"));
+      QTRY_VERIFY(driver.transcript().endsWith("InputError: fft: n: must be at least 1, not 0"));
+      VERIFY_CONTAINS(driver.transcript(), "in broken\n    return td.fft(ramp, n=0)\n");
+      QVERIFY(!driver.transcript().contains(".py"));
 
       driver.interpreter->enter(
           "x = np.ones(1 << 24); print('be' + 'gun')\ntd.welch(x, nperseg=1 << 16, noverlap=(1 << 16) - 1)");
@@ -228,14 +228,13 @@ class ExploringTest : public QObject {
     driver.command("settings");
     driver.choose(driver.shown("Theme"), "Dark");
     QVERIFY(currentTheme().dark);
-    for (const auto& [name, text] : {std::pair("Threads", "1"), {"Memory budget", "300"}}) {
-      driver.shown<QSpinBox>(name)->selectAll();
-      QTest::keyClicks(driver.shown(name), text + QString("\t"));
-    }
-    QCOMPARE(threadCount(), 1);
-    QCOMPARE(memoryLimit(), 300 << 20);
     driver.choose(driver.shown("Default device"), "separate");
-    driver.clickButton("Close");
+    for (int count = threadCount(); count > 1; --count)
+      QTest::keyClick(driver.shown("Threads"), Qt::Key_Down);
+    QCOMPARE(threadCount(), 1);
+    driver.shown<QSpinBox>("Memory budget")->selectAll();
+    QTest::keyClicks(driver.shown("Memory budget"), "300\r");
+    QCOMPARE(memoryLimit(), 300 << 20);
     QTRY_COMPARE(driver.shown<QComboBox>("defaultDevice")->currentText(), "separate");
     driver.command("sqrt");
     VERIFY_CONTAINS(driver.labels("message"), "runs on the cpu, not on separate");

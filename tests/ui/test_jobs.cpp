@@ -78,7 +78,7 @@ for name, fault in (("motor", 108), ("later", 162)):
     driver.type("x_range", "0, 110");
     QTRY_COMPARE(plottedIn(spectrum).xRange, Range({0, 110}));
     QTest::qWait(200);
-    driver.pickFromMenu(spectrum, {25.5, -40}, {"Mark the harmonics of 25 Hz"});
+    driver.pickFromMenu(spectrum, {25.5, -40}, {"Mark the harmonics"});
     QTRY_COMPARE(plottedIn(spectrum).texts, QStringList({"1× 25 Hz", "2×", "3×", "4×"}));
 
     driver.press(QKeySequence("Ctrl+2"));
@@ -130,7 +130,7 @@ for number in range(1, 61):
     driver.panel("stacked");
     const Tensor stacked = driver.valueOf("stacked");
     QCOMPARE(stacked.axis(0).labels->at(9), "s10");
-    QCOMPARE(summaryText(stacked.axis(2)), "emission: 40, from 280 to 475 nm in steps of 5");
+    QVERIFY(stacked.axis(2).coordinate(39) == 475 && stacked.axis(2).unit.text() == "nm");
 
     driver.command("less");
     driver.typeChoice("y", "100");

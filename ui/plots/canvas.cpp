@@ -93,6 +93,7 @@ Canvas::Canvas() : plot_(new QCustomPlot) {
   layout->addWidget(plot_);
   plot_->setAccessibleName("Plot");
   plot_->setFocusPolicy(Qt::StrongFocus);
+  plot_->setAttribute(Qt::WA_NoMousePropagation, false);  // Or a right click would never reach the panel.
   plot_->setAutoAddPlottableToLegend(false);
   plot_->axisRect()->setMinimumMargins({62, 8, 16, 0});
   plot_->xAxis->setVisible(false);
@@ -105,7 +106,8 @@ Canvas::Canvas() : plot_(new QCustomPlot) {
     const Raster& raster = frame_->raster;
     const Mapping now = mapping();
     const QRectF place = QRectF(QPointF(now.pixelX(raster.x.low), now.pixelY(raster.y.high) + 1),
-                       QPointF(now.pixelX(raster.x.high), now.pixelY(raster.y.low) + 1)).normalized();
+                                QPointF(now.pixelX(raster.x.high), now.pixelY(raster.y.low) + 1))
+                             .normalized();
     // Whole pixels, so that Qt copies the image rather than scales it.
     const double ratio = painter.deviceTransform().m11();
     const QRect dots = QRectF(place.topLeft() * ratio, place.size() * ratio).toRect();

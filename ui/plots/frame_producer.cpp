@@ -60,16 +60,14 @@ std::optional<double> FrameProducer::surveyed() const {
   return surveying_.isBusy() ? std::optional(surveying_.fraction()) : std::nullopt;
 }
 
-void FrameProducer::probe(std::optional<QPointF> point, const Framing& shown) {
-  if (!point || !picture_) {
-    probing_.stop();
-    return Q_EMIT probed(std::nullopt);
-  }
-  probing_.start(
-      "Read a value", [this, picture = picture_, point = *point,
-                       viewport = Viewport{viewport_.width, viewport_.height, shown}](const Progress&) {
-        return [this, reading = picture->probe(point.x(), point.y(), viewport)] { Q_EMIT probed(reading); };
-      });
+void FrameProducer::probe(Errand& errand, QPointF point, const Framing& shown,
+                          const std::function<void(const std::optional<Reading>&)>& then) const {
+  if (!picture_) return;
+  errand.start("Read a value",
+               [then, point, picture = picture_,
+                viewport = Viewport{viewport_.width, viewport_.height, shown}](const Progress&) {
+                 return [then, reading = picture->probe(point.x(), point.y(), viewport)] { then(reading); };
+               });
 }
 
 }  // namespace td

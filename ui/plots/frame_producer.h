@@ -29,8 +29,9 @@ class FrameProducer : public QObject {
 
   /// Does nothing unless `wish` differs from the last.
   void request(Wish wish);
-  /// Reads the sample at a point of the last frame, or nothing.
-  void probe(std::optional<QPointF> point, const Framing& shown);
+  /// Has `errand` read the sample at a point of the last frame. `shown` gives the ranges on the screen.
+  void probe(Errand& errand, QPointF point, const Framing& shown,
+             const std::function<void(const std::optional<Reading>&)>& then) const;
 
   /// Whether the current frame has taken long enough that the user should be told.
   bool isSlow() const { return reducing_.elapsed() > 0.3; }
@@ -39,7 +40,6 @@ class FrameProducer : public QObject {
 
  Q_SIGNALS:
   void produced(const td::Frame& frame);
-  void probed(const std::optional<td::Reading>& reading);
   void failed(const QString& message);
 
  private:
@@ -53,7 +53,6 @@ class FrameProducer : public QObject {
   std::shared_ptr<Picture> picture_;
   Errand reducing_;
   Errand surveying_;
-  Errand probing_;
 };
 
 }  // namespace td

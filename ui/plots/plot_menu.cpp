@@ -9,7 +9,6 @@
 #include "ui/plots/plot_controls.h"
 #include "ui/plots/plot_gestures.h"
 #include "ui/plots/plot_panel.h"
-#include "ui/plots/readings.h"
 #include "ui/plots/value_table.h"
 
 namespace td {
@@ -20,16 +19,13 @@ QString axisText(const Description& data, int axis) {
 }
 
 /// The highest point of the first line within a few pixels of `x`, since that is the peak that was meant.
-double peakNear(double x, const Frame& frame, const Mapping& now) {
-  if (frame.curves.empty()) return x;
-  const Curve& curve = frame.curves[0];
-  double best = x;
-  double height = -HUGE_VAL;
-  for (std::size_t point = 0; point < curve.x.size(); ++point) {
-    if (std::abs(now.pixelX(curve.x[point]) - now.pixelX(x)) <= 6 && curve.y[point] > height)
-      std::tie(best, height) = std::pair(curve.x[point], curve.y[point]);
+QPointF peakNear(QPointF point, const Frame& frame, const Mapping& now) {
+  QPointF best(point.x(), -HUGE_VAL);
+  for (std::size_t index = 0; !frame.curves.empty() && index < frame.curves[0].x.size(); ++index) {
+    const QPointF each(frame.curves[0].x[index], frame.curves[0].y[index]);
+    if (std::abs(now.pixelX(each.x()) - now.pixelX(point.x())) <= 6 && each.y() > best.y()) best = each;
   }
-  return best;
+  return std::isfinite(best.y()) ? best : point;
 }
 
 }  // namespace
@@ -46,6 +42,15 @@ void PlotPanel::selectMiddle() {
   if (!shown_ || (shown_->plan.kind != ViewKind::line && shown_->plan.kind != ViewKind::image)) return;
   selections_->move({}, gestures_->middle());
   selections_->release();
+}
+
+/// The peak is found among the samples, since an error of a pixel would grow with each multiple.
+void PlotPanel::markHarmonics(QPointF peak) {
+  const Mapping now = canvas_->mapping();
+  producer_.probe(findingPeak_, peak, {now.x.range, now.y.range},
+                  [this](const std::optional<Reading>& reading) {
+                    if (reading) edit({{"harmonics", QString::number(reading->x, 'g', 12).toDouble()}});
+                  });
 }
 
 void PlotPanel::showMenu(QPoint place, std::optional<QPointF> point) {
@@ -96,11 +101,10 @@ void PlotPanel::addMeasures(QMenu* menu, const Shown& shown, std::optional<QPoin
     return;
   }
   addOption(menu, "Mark the &peaks", {{"peaks", framing.peaks > 0 ? Value() : 5}}, framing.peaks > 0);
-  if (const double fundamental =
-          point ? rounded(peakNear(point->x(), frame, canvas_->mapping()), frame.x) : 0;
-      fundamental > 0)
-    addOption(menu, "Mark the &harmonics of " + valueText(fundamental, frame.x),
-              {{"harmonics", fundamental}});
+  if (point && point->x() > 0) {
+    const QPointF peak = peakNear(*point, frame, canvas_->mapping());
+    menu->addAction("Mark the &harmonics of this peak", this, [this, peak] { markHarmonics(peak); });
+  }
   if (framing.fundamental > 0) addOption(menu, "Remove the harmonics", {{"harmonics", {}}});
 }
 

@@ -101,7 +101,10 @@ void PlotPanel::connectGestures() {
   });
   connect(gestures_, &PlotGestures::hovered, this, [this](std::optional<QPointF> point) {
     const Mapping now = canvas_->mapping();
-    producer_.probe(point, {now.x.range, now.y.range});
+    hovering_.stop();
+    if (!point) return hover({});
+    producer_.probe(hovering_, *point, {now.x.range, now.y.range},
+                    [this](const std::optional<Reading>& reading) { hover(reading); });
   });
   connect(gestures_, &PlotGestures::axisActivated, this, [this](bool across) {
     if (shown_) calibrate(across ? shown_->plan.x : shown_->plan.y, QCursor::pos());
@@ -122,13 +125,14 @@ void PlotPanel::connectProducer() {
     canvas_->draw(frame, currentTheme());
     sliders_->noteDrawn();
   });
-  connect(&producer_, &FrameProducer::probed, this, [this](const std::optional<Reading>& reading) {
-    const std::optional<Frame>& frame = canvas_->frame();
-    if (reading || hovered_)
-      Q_EMIT session_.remarked(reading && frame ? readingText(*reading, *frame) : QString());
-    hovered_ = reading;
-    annotate();
-  });
+}
+
+void PlotPanel::hover(const std::optional<Reading>& reading) {
+  const std::optional<Frame>& frame = canvas_->frame();
+  if (reading || hovered_)
+    Q_EMIT session_.remarked(reading && frame ? readingText(*reading, *frame) : QString());
+  hovered_ = reading;
+  annotate();
 }
 
 View PlotPanel::view() const {

@@ -56,6 +56,7 @@ class PlotPanel : public QFrame {
   void annotate();
   void extendGesture(const Arguments& options);
   void edit(Arguments options);
+  void hover(const std::optional<Reading>& reading);
   void click(QPointF point);
   void calibrate(int axis, QPoint place);
 
@@ -67,6 +68,7 @@ class PlotPanel : public QFrame {
   QAction* addOption(QMenu* menu, const QString& text, const Arguments& options,
                      std::optional<bool> checked = {});
   void selectMiddle();
+  void markHarmonics(QPointF peak);
 
   Session& session_;
   ViewId id_;
@@ -88,6 +90,8 @@ class PlotPanel : public QFrame {
   std::optional<Shown> shown_;
   PlotSelections* selections_;
   std::optional<Reading> hovered_;
+  Errand hovering_;
+  Errand findingPeak_;
   /// What a zoom, pan or slide has changed so far. When it ends, it becomes one edit and one echoed line.
   Arguments gesture_;
   Arguments borrowed_;

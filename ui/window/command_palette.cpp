@@ -80,7 +80,7 @@ QLineEdit* makeCommandPalette(Session& session, QMenuBar* menus, OperationAction
                    [=, &session, &operations](const QString& text) {
                      const std::vector<Command> commands = matching(menus, {});
                      const auto command = std::ranges::find(commands, text, &Command::text);
-                     field->clear();
+                     field->setText({});  // Unlike clear, it leaves nothing for the field to take Ctrl+Z for.
                      if (command == commands.end()) return;
                      if (command->operation) return operations.apply(*command->operation);
                      command->action->isEnabled() ? command->action->trigger()

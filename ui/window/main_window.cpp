@@ -2,6 +2,7 @@
 
 #include <QApplication>
 #include <QBoxLayout>
+#include <QDialog>
 #include <QDockWidget>
 #include <QDragEnterEvent>
 #include <QLabel>
@@ -87,6 +88,11 @@ MainWindow::MainWindow(std::shared_ptr<Workspace> workspace, Interpreter& interp
   qApp->installEventFilter(this);
   session_->refresh();
   tree_->setFocus();
+}
+
+/// Dialogs go first, since a field that loses the focus still reports to the window.
+MainWindow::~MainWindow() {
+  qDeleteAll(findChildren<QDialog*>(Qt::FindDirectChildrenOnly));
 }
 
 void MainWindow::addCentre() {

@@ -30,6 +30,7 @@ class MainWindow : public QMainWindow {
  public:
   /// `interpreter` works on the same workspace, and outlives the window.
   MainWindow(std::shared_ptr<Workspace> workspace, Interpreter& interpreter);
+  ~MainWindow() override;
 
   /// Opens the files, and then runs `script` in the console unless it is empty.
   void open(const QStringList& paths, const QString& script = {});
