@@ -1,5 +1,8 @@
 #include "engine/jobs/job_queue.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <thread>
 
@@ -44,6 +47,9 @@ void JobQueue::startWaitingJobs() {
     if (!active(waiting_.front())) continue;
     if (running >= mostRunning || threads_ >= mostThreads) return;
     std::thread([this, job = waiting_.front()]() mutable {
+      // With every core busy, the window and its plots must still come first.
+      if (this == &computeJobs())
+        ::setpriority(PRIO_PROCESS, ::gettid(), ::getpriority(PRIO_PROCESS, ::getpid()) + 10);
       std::exchange(job, nullptr)->run();
       const std::scoped_lock lock(mutex_);
       --threads_;

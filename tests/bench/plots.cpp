@@ -67,23 +67,23 @@ class Stage : public QObject {
     QTest::qWait(300);
   }
 
-  /// Counts the new frames that are painted while a hand moves without rest. It cannot exceed the moves.
+  /// Counts the new frames that are painted while a hand moves without rest. It moves 250 times a second.
   double framesPerSecond(int count, const std::function<void(int)>& move) {
     int moves = 0;
     const int before = frames_;
     QTimer hand;
     connect(&hand, &QTimer::timeout, this, [&] { move(moves++); });
     hand.setTimerType(Qt::PreciseTimer);
-    hand.start(8);  // A mouse reports 125 times a second.
+    hand.start(4);
     const double seconds = secondsFor([&] { runUntil([&] { return moves >= count; }); });
     return (frames_ - before) / seconds;
   }
 
   /// In by the wheel until single samples show, and out again.
   double zooming(int notches) {
-    return framesPerSecond(2 * notches * 8, [&](int move) {
+    return framesPerSecond(2 * notches * 15, [&](int move) {
       const QPointF centre = QRectF(canvas_->surface()->rect()).center();
-      QWheelEvent wheel(centre, centre, {}, {0, move < notches * 8 ? 15 : -15}, {}, {}, Qt::NoScrollPhase,
+      QWheelEvent wheel(centre, centre, {}, {0, move < notches * 15 ? 8 : -8}, {}, {}, Qt::NoScrollPhase,
                         false);
       QApplication::sendEvent(canvas_->surface(), &wheel);
     });
@@ -93,7 +93,7 @@ class Stage : public QObject {
     QTest::keyClick(canvas_->surface(), Qt::Key_Plus);
     const QPoint centre = canvas_->surface()->rect().center();
     QTest::mousePress(canvas_->surface(), Qt::LeftButton, {}, centre);
-    const double rate = framesPerSecond(300, [&](int move) {
+    const double rate = framesPerSecond(600, [&](int move) {
       QMouseEvent drag(QEvent::MouseMove, centre + QPoint(move + 5, 0), QPointF(), Qt::NoButton,
                        Qt::LeftButton, {});
       QApplication::sendEvent(canvas_->surface(), &drag);
@@ -189,25 +189,28 @@ class Benchmark : public QObject {
   Q_OBJECT
 
  private Q_SLOTS:
-  void run() {
+  void launch() {
     Values starts{secondsToWindow(), secondsToWindow(), secondsToWindow()};
     std::ranges::sort(starts);
     report("Launch to window, median of 3", 1000 * starts[1], "ms");
+  }
 
+  void line() {
     const double peer = peerFramesPerSecond();
     report("QCustomPlot on its own, panning over 20 million samples", peer, "frames/s");
     const QTemporaryDir folder;
     const std::string path = folder.filePath("noise.npy").toStdString();
     saveFile(path, noise({100'000'000}));
-    {
-      Stage line({.name = {}, .arguments = {{"path", path}}});
-      report("100 million samples in a file: first picture", 1000 * line.firstPicture, "ms");
-      report("  exact picture", 1000 * line.exactPicture, "ms");
-      report("  zooming", line.zooming(52), "frames/s");
-      const double panning = line.panning();
-      report("  panning", panning, "frames/s");
-      report("  panning, over QCustomPlot's rate", panning / peer, "times");
-    }
+    Stage line({.name = {}, .arguments = {{"path", path}}});
+    report("100 million samples in a file: first picture", 1000 * line.firstPicture, "ms");
+    report("  exact picture", 1000 * line.exactPicture, "ms");
+    report("  zooming", line.zooming(52), "frames/s");
+    const double panning = line.panning();
+    report("  panning", panning, "frames/s");
+    report("  panning, over QCustomPlot's rate", panning / peer, "times");
+  }
+
+  void images() {
     {
       Stage image({.name = {}, .data = noise({16384, 16384})});
       report("16384² image in memory: first picture", 1000 * image.firstPicture, "ms");
@@ -217,8 +220,9 @@ class Benchmark : public QObject {
     }
     report("Stepping through 1024² slices", Stage({.name = {}, .data = noise({64, 1024, 1024})}).stepping(),
            "frames/s");
-    report("Longest hold of the GUI thread while jobs run", longestHold(), "ms");
   }
+
+  void streaming() { report("Longest hold of the GUI thread while jobs run", longestHold(), "ms"); }
 };
 
 }  // namespace

@@ -98,6 +98,8 @@ WindowDriver::WindowDriver(Start start)
       window(workspace, *interpreter) {
   window.resize(1280, 720);
   window.show();
+  QVERIFY(QTest::qWaitForWindowExposed(&window));
+  window.activateWindow();
   QVERIFY(QTest::qWaitForWindowActive(&window));
 }
 

@@ -2,12 +2,33 @@
 
 #include <qcustomplot.h>
 
+#include <span>
+
 #include "ui/common/widgets.h"
 #include "ui/plots/axis_style.h"
 #include "ui/plots/colour_map.h"
 
 namespace td {
 namespace {
+
+/// A tall, thin rectangle is slow to fill, so what neighbours have in common is filled as one wide one.
+void fillColumns(QPainter& painter, std::span<const QRectF> columns, const QColor& colour) {
+  constexpr std::size_t groupSize = 32;
+  for (std::size_t first = 0; first < columns.size(); first += groupSize) {
+    const auto group = columns.subspan(first, std::min(groupSize, columns.size() - first));
+    QRectF core(QPointF(group.front().left(), std::ranges::max(group, {}, &QRectF::top).top()),
+                QPointF(group.back().right(), std::ranges::min(group, {}, &QRectF::bottom).bottom()));
+    const bool solid =
+        core.isValid() && core.width() < (static_cast<double>(group.size()) + 0.5) * group.front().width();
+    if (solid) painter.fillRect(core, colour);
+    for (const QRectF& column : group) {
+      painter.fillRect(solid ? QRectF(column.topLeft(), QPointF(column.right(), core.top() + 1)) : column,
+                       colour);
+      if (solid)
+        painter.fillRect(QRectF(QPointF(column.left(), core.bottom() - 1), column.bottomRight()), colour);
+    }
+  }
+}
 
 /// Qt takes seconds to stroke a long, jagged, wide polyline as one path, and milliseconds segment by segment.
 /// An envelope is faster still as a rectangle for each column.
@@ -24,6 +45,7 @@ class SegmentedGraph : public QCPGraph {
             ? 0
             : (keyAxis()->coordToPixel(range_.high) - keyAxis()->coordToPixel(range_.low)) / columns_;
     const QRectF limits = clipRect().adjusted(-2, -2, 2, 2);
+    std::vector<QRectF> columns;
     const auto drawable = [&](qsizetype index) {
       return index >= 0 && index < points.size() && std::isfinite(points[index].y());
     };
@@ -40,14 +62,20 @@ class SegmentedGraph : public QCPGraph {
           continue;
         top = std::max(top, limits.top());
         bottom = std::min(bottom, limits.bottom());
-        if (top <= bottom)
-          painter->fillRect(QRectF(point.x() - width / 2, top, width, bottom - top + 1), pen().color());
+        if (top > bottom) continue;
+        const QRectF column(point.x() - width / 2, top, width, bottom - top + 1);
+        if (!columns.empty() && columns.back().left() == column.left()) {
+          columns.back() |= column;
+        } else {
+          columns.push_back(column);
+        }
       } else if (joined && point != points[index + 1]) {
         painter->drawLine(QLineF(point, points[index + 1]));
       } else if (!drawable(index - 1)) {
         painter->drawPoint(point);
       }
     }
+    fillColumns(*painter, columns, pen().color());
   }
 
  private:
@@ -94,6 +122,7 @@ Canvas::Canvas() : plot_(new QCustomPlot) {
   plot_->setAccessibleName("Plot");
   plot_->setFocusPolicy(Qt::StrongFocus);
   plot_->setAttribute(Qt::WA_NoMousePropagation, false);  // Or a right click would never reach the panel.
+  plot_->layer("overlay")->setMode(QCPLayer::lmLogical);  // A second buffer would cost every frame a blend.
   plot_->setAutoAddPlottableToLegend(false);
   plot_->axisRect()->setMinimumMargins({62, 8, 16, 0});
   plot_->xAxis->setVisible(false);
@@ -162,7 +191,7 @@ void Canvas::setRanges(const Framing& wanted) {
 void Canvas::setAnnotations(const Annotations& annotations) {
   if (annotations == annotations_) return;
   annotations_ = annotations;
-  if (!stretch_.isActive()) plot_->layer("overlay")->replot();
+  if (!stretch_.isActive()) plot_->replot(QCustomPlot::rpQueuedReplot);
 }
 
 void Canvas::arrange(bool withColours, const QString& title) {
