@@ -279,25 +279,26 @@ def test_a_full_disk_is_an_error_that_leaves_the_earlier_file(saved):
     assert sorted(path.name for path in saved.parent.iterdir()) == ["data", "motor.tdesk"]
 
 
+@pytest.mark.filterwarnings("ignore:line 1 holds numbers")
 def test_files_stack_along_a_labelled_axis(tmp_path):
     for name, text in {
         "a": "x,300 nm,310 nm\n250,1,2\n260,3,4\n",
         "b": "x;300 nm;310 nm\n250;5,5;6\n260;7;8\n",
     }.items():
         (tmp_path / f"{name}.csv").write_text(text)
-    stack = td.open(tmp_path.glob("*.csv"), header=True)
+    stack = td.open(tmp_path.glob("*.csv"))
     np.testing.assert_array_equal(stack, [[[1, 2], [3, 4]], [[5.5, 6], [7, 8]]])
     assert (stack.axes[0].name, list(stack.axes[0].labels)) == ("sample", ["a", "b"])
     np.testing.assert_array_equal(stack.axes[2].coords, [300, 310])
 
     ws = td.Workspace()
-    ws.open([tmp_path / "b.csv", tmp_path / "a.csv"], header=True)
+    ws.open([tmp_path / "b.csv", tmp_path / "a.csv"])
     ws.save(tmp_path / "stack.tdesk")
     np.testing.assert_array_equal(td.Workspace.load(tmp_path / "stack.tdesk")["stacked"].value, stack[::-1])
 
     (tmp_path / "c.csv").write_text("x,300 nm,320 nm\n250,1,2\n260,3,4\n")
     with pytest.raises(td.InputError, match=r"c\.csv cannot be stacked on a\.csv: it has the axis"):
-        td.open(tmp_path.glob("*.csv"), header=True)
+        td.open(tmp_path.glob("*.csv"))
     with pytest.raises(td.InputError, match="names no file"):
         td.open([])
 

@@ -266,9 +266,10 @@ def test_public_tables(data):
                 assert pytest.approx(column["sum"], rel=1e-12) in sums, (name, column)
 
 
+@pytest.mark.filterwarnings("ignore:line 1 holds numbers")
 def test_a_header_of_quantities_is_an_axis_in_their_unit(tmp_path):
     (tmp_path / "t.csv").write_text("excitation (nm),280 nm,285 nm\n240,1,2\n245,3,4\n")
-    table = td.open(tmp_path / "t.csv", header=True)
+    table = td.open(tmp_path / "t.csv")
     assert (table.axes[1].coords.tolist(), table.axes[1].unit, table.unit) == ([280, 285], "nm", "")
 
 

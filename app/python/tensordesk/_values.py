@@ -8,7 +8,6 @@ import numpy as np
 
 from ._errors import InputError
 
-
 FilePath = str | os.PathLike[str]
 FilePaths = FilePath | Iterable[FilePath]
 

@@ -5,6 +5,7 @@
 #include "engine/base/error.h"
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
+#include "plugins/formats/table/reserve.h"
 
 namespace td::table {
 namespace {
@@ -78,6 +79,16 @@ std::vector<Body> allBodies(const Grid& grid, const Progress& progress) {
       progress.report(static_cast<double>(position) / static_cast<double>(lines.size()));
     const Kinds row = grid.kinds(position);
     if (row.empty()) continue;
+    // Most rows are just like those before them.
+    if (open && bodies.back().rows.size() > 1 && row[0] != Kind::text &&
+        std::ranges::equal(row, bodies.back().columns)) {
+      Body& body = bodies.back();
+      if (body.rows.size() == 4096 && bodies.size() < 8)
+        reserveMany(body.rows, body.rows.size() + lines.size() - position);
+      body.rows.push_back(position);
+      body.values += std::ranges::count_if(row, isValue);
+      continue;
+    }
     const bool total = isTotal(grid, position);
     if (!open || total || !continues(bodies.back(), row)) {
       // Loggers that restart write their header again.

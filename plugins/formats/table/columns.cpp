@@ -7,6 +7,7 @@
 #include "engine/base/error.h"
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
+#include "plugins/formats/table/reserve.h"
 
 namespace td::table {
 namespace {
@@ -102,11 +103,11 @@ std::vector<Column> readColumns(const Grid& grid, const Body& body, const std::v
   std::vector<Column> columns;
   for (std::size_t position = 0; position < body.columns.size(); ++position) {
     columns.push_back({position, body.columns[position], header.empty() ? Heading{} : header[position]});
-    if (body.columns[position] != Kind::text) columns.back().values.reserve(body.rows.size());
+    if (body.columns[position] != Kind::text) reserveMany(columns.back().values, body.rows.size());
   }
   std::vector<Dates> dates(columns.size());
   std::vector<std::size_t> lengths;
-  lengths.reserve(body.rows.size());
+  reserveMany(lengths, body.rows.size());
   Row row;
   for (const std::size_t position : body.rows) {
     if (lengths.size() % 4096 == 0)

@@ -7,6 +7,7 @@
 
 #include "engine/base/parallel.h"
 #include "engine/base/text.h"
+#include "plugins/formats/table/reserve.h"
 
 namespace td::table {
 
@@ -77,8 +78,9 @@ void Grid::parse(std::size_t first, std::size_t end, Block& block) {
 Grid::Grid(const std::vector<Line>& lines, Dialect dialect, const Progress& progress)
     : lines(lines),
       dialect(dialect),
-      memory_(bytesFor<Parsed>(std::ssize(lines)) + bytesFor<Line>(std::ssize(lines))),
-      rows_(lines.size()) {
+      memory_(bytesFor<Parsed>(std::ssize(lines)) + bytesFor<Line>(std::ssize(lines))) {
+  reserveMany(rows_, lines.size());
+  rows_.resize(lines.size());
   constexpr std::ptrdiff_t bytesPerBlock = 1 << 18;
   std::vector<std::size_t> starts{0};
   for (std::size_t position = 1; position < lines.size(); ++position) {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "engine/base/text.h"
+#include "plugins/formats/table/reserve.h"
 
 namespace td::table {
 namespace {
@@ -92,8 +93,8 @@ bool isFilled(std::string_view line) {
 std::vector<Line> splitLines(std::string_view& text, std::int64_t skipped, std::int64_t last,
                              const Progress& progress) {
   std::vector<Line> lines;
-  lines.reserve(
-      std::min<std::size_t>(last - skipped, text.size() / 6));  // Pages that stay unused cost nothing.
+  reserveMany(
+      lines, std::min<std::size_t>(last - skipped, text.size() / 6));  // Pages that stay unused cost nothing.
   Finder feeds(text, '\n');
   Finder returns(text, '\r');
   Finder quotes(text, '"');

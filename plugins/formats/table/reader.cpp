@@ -141,10 +141,9 @@ Array packedColumns(const Columns& columns, const Description& description) {
 
 FileEntry tableOfGrid(const Grid& grid, const Arguments& options, const Progress& progress) {
   Body body = findBody(grid, progress.part(0, 0.3));
-  const std::vector<Heading> header =
-      options.at("header") == false
-          ? std::vector<Heading>()
-          : findHeader(grid.lines, body, grid.dialect, options.at("header") == true ? Progress() : progress);
+  const std::vector<Heading> header = options.at("header") == false
+                                          ? std::vector<Heading>()
+                                          : findHeader(grid.lines, body, grid.dialect, progress);
   // One very long row among many short ones would otherwise fill memory with NaN.
   const std::int64_t cells = elementCount({std::ssize(body.rows), std::ssize(body.columns)});
   if (cells > 16 * (grid.lines.back().text.end() - grid.lines.front().text.begin()))
