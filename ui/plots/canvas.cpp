@@ -210,7 +210,9 @@ void Canvas::arrange(bool withColours, const QString& title) {
     plot_->axisRect()->setMarginGroup(QCP::msTop | QCP::msBottom, margins);
     bar_->setMarginGroup(QCP::msTop | QCP::msBottom, margins);
     bar_->setBarWidth(12);
-    bar_->setMinimumMargins({0, 0, 54, 0});  // Or the image would change its size with each longer tick.
+    bar_->setMinimumMargins({0, 0, 4, 0});
+    // Or the image would change its size with each longer tick.
+    bar_->axis()->axisRect()->setMinimumMargins({0, 0, 56, 0});
     grid->setColumnSpacing(0);
   }
   if (!title.isEmpty()) {

@@ -4,6 +4,8 @@
 #include <QLabel>
 #include <QProgressBar>
 
+#include "engine/base/memory.h"
+#include "engine/base/parallel.h"
 #include "engine/base/text.h"
 #include "engine/runtime/runtime.h"
 #include "engine/workspace/device_comparison.h"
@@ -83,7 +85,8 @@ QStringList cellsOf(const DeviceSummary& device) {
   std::vector<std::string> types;
   types.reserve(device.types.size());
   for (const DType type : device.types) types.emplace_back(nameOf(type));
-  const Hardware& hardware = device.hardware;
+  const Hardware hardware =
+      device.name == hostDevice ? Hardware{"The processor, with " + counted(threadCount(), "thread"), memoryLimit()} : device.hardware;
   return {
       qString(device.name),
       qString(hardware.model + (hardware.software ? "\nSoftware: the processor stands in for a GPU" : "")),
