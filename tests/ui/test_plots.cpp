@@ -192,8 +192,8 @@ class PlotsTest : public QObject {
   void coloursFollowTheScaleTheContrastAndTheCycleOfAPhase() {
     const Palette& palette = paletteOf(ColourMap::sequential);
     const Tensor powers(arrayOf({1, 10, 100, 1e4}).reshaped({1, 4}));
-    const auto colourOfTen = [&](Arguments options) {
-      return Drawing(powers, overlaid({{"kind", "image"}, {"x", 1}}, std::move(options))).colourAt(1, 0);
+    const auto colourOfTen = [&](const Arguments& options) {
+      return Drawing(powers, overlaid({{"kind", "image"}, {"x", 1}}, options)).colourAt(1, 0);
     };
     QCOMPARE(colourOfTen({}), palette[0]);
     QCOMPARE(colourOfTen({{"color_range", Value::List{0, 39.9}}}), palette[64]);

@@ -80,8 +80,8 @@ void CodeEdit::keyPressEvent(QKeyEvent* event) {
   // An empty editor lets Tab move the focus, so that the keyboard is never trapped.
   if ((key == Qt::Key_Tab && document()->isEmpty()) ||
       (key == Qt::Key_Backtab && !textCursor().block().text().startsWith(' '))) {
-    QWidget::focusNextPrevChild(key ==
-                                Qt::Key_Tab);  // NOLINT(bugprone-parent-virtual-call): its own keeps Tab.
+    // NOLINTNEXTLINE(bugprone-parent-virtual-call): the editor's own keeps Tab.
+    QWidget::focusNextPrevChild(key == Qt::Key_Tab);
     return;
   }
   if (key == Qt::Key_Backtab || (key == Qt::Key_Tab && inIndent)) return indent(key == Qt::Key_Tab);

@@ -157,8 +157,9 @@ void PlotGestures::zoom(QPointF centre, Qt::Orientations directions, double fact
 }
 
 void PlotGestures::moveCursor(const Grip& grip, QPointF to) {
+  if (!plan_) return;
+  const Framing& framing = plan_->framing;
   const Mapping now = canvas_.mapping();
-  const Framing& framing = plan_.value().framing;
   const std::vector<Reading> shown = canvas_.frame().value_or(Frame{}).cursors;
   std::vector<double> across = framing.cursors;
   std::vector<double> up = framing.cursorHeights;

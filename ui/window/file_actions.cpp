@@ -67,7 +67,7 @@ void FileActions::openTogether(const QStringList& paths) {
   });
   if (!alike) return open(paths);
   QStringList ordered = paths;
-  QCollator byNumber(QLocale(QLocale::English));  // So that run 10 comes after run 9.
+  QCollator byNumber{QLocale(QLocale::English)};  // So that run 10 comes after run 9.
   byNumber.setNumericMode(true);
   std::sort(ordered.begin(), ordered.end(), byNumber);
   import(ordered, {}, {});

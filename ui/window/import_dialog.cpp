@@ -4,6 +4,7 @@
 #include <QDialogButtonBox>
 #include <QFormLayout>
 #include <QHeaderView>
+#include <QKeyEvent>
 #include <QLabel>
 #include <QPushButton>
 #include <QScrollArea>
@@ -20,20 +21,6 @@ namespace {
 
 constexpr int keyRole = Qt::UserRole;
 constexpr int rowsInPreview = 500;
-
-/// Enter in a field applies its value. It must not also open the file before the preview has been seen.
-class ImportButtons : public QDialogButtonBox {
- public:
-  ImportButtons() : QDialogButtonBox(Open | Cancel) {
-    for (const StandardButton role : {Open, Cancel}) button(role)->setAutoDefault(false);
-    button(Open)->setObjectName("primary");
-  }
-
- protected:
-  bool event(QEvent* event) override {
-    return QWidget::event(event);
-  }  // NOLINT(bugprone-parent-virtual-call)
-};
 
 }  // namespace
 
@@ -72,8 +59,9 @@ ImportDialog::ImportDialog(const QStringList& paths, const QString& title, QWidg
   columns->setSpacing(12);
   columns->addLayout(left, 2);
   columns->addLayout(right, 3);
-  auto* buttons = new ImportButtons;
+  auto* buttons = new QDialogButtonBox(QDialogButtonBox::Open | QDialogButtonBox::Cancel);
   open_ = buttons->button(QDialogButtonBox::Open);
+  open_->setObjectName("primary");
   auto* footer = new QHBoxLayout;
   footer->addWidget(stack_);
   footer->addWidget(buttons, 1);
@@ -90,6 +78,12 @@ ImportDialog::ImportDialog(const QStringList& paths, const QString& title, QWidg
   show({});
   summary_->setText("Reading…");
   refresh();
+}
+
+/// Enter in a field applies its value. It must not also open the file before the preview has been seen.
+void ImportDialog::keyPressEvent(QKeyEvent* event) {
+  const bool enters = event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter;
+  if (!enters || qobject_cast<QPushButton*>(focusWidget())) QDialog::keyPressEvent(event);
 }
 
 QWidget* ImportDialog::makeOptions() {
@@ -115,7 +109,7 @@ QWidget* ImportDialog::makeOptions() {
   return area;
 }
 
-ImportDialog::Preview ImportDialog::previewOf(const std::string& path, Arguments given, std::string key,
+ImportDialog::Preview ImportDialog::previewOf(const std::string& path, Arguments given, const std::string& key,
                                               const Progress& progress) {
   Preview preview;
   try {
@@ -167,7 +161,8 @@ void ImportDialog::list(const std::vector<Listed>& entries, const std::string& c
     QString path;
     for (const QString& name : qString(key).split('/')) {
       QTreeWidgetItem* parent = items.at(path);
-      if (!items.contains(path += "/" + name)) items[path] = new QTreeWidgetItem(parent, {name});
+      path += "/" + name;
+      if (!items.contains(path)) items[path] = new QTreeWidgetItem(parent, {name});
     }
     QTreeWidgetItem* item = items.at(path);
     item->setData(0, keyRole, qString(key));

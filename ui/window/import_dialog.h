@@ -27,6 +27,9 @@ class ImportDialog : public QDialog {
   /// The arguments of a step for each array that was chosen, in each file or in their stack.
   std::vector<Arguments> chosen() const;
 
+ protected:
+  void keyPressEvent(QKeyEvent* event) override;
+
  private:
   struct Listed {
     std::string key;
@@ -43,7 +46,7 @@ class ImportDialog : public QDialog {
     QString warnings;
   };
 
-  static Preview previewOf(const std::string& path, Arguments given, std::string key,
+  static Preview previewOf(const std::string& path, Arguments given, const std::string& key,
                            const Progress& progress);
   QWidget* makeOptions();
   void refresh();
