@@ -95,8 +95,9 @@ Step fileStep(const Arguments& arguments, const Progress& progress) {
   Step step{.name = {}, .arguments = {{"path", path}}, .data = openPaths(path, options, progress)};
   const std::vector<std::string> warnings = progress.warnings();
   // The files of a stack are likely to give the same ones.
-  std::copy_if(warnings.begin() + earlierWarnings, warnings.end(), std::back_inserter(step.dataWarnings),
-               [&](const std::string& warning) { return std::ranges::count(step.dataWarnings, warning) == 0; });
+  std::copy_if(
+      warnings.begin() + earlierWarnings, warnings.end(), std::back_inserter(step.dataWarnings),
+      [&](const std::string& warning) { return std::ranges::count(step.dataWarnings, warning) == 0; });
 
   Value::List absolute;
   for (const std::filesystem::path& each : step.paths())

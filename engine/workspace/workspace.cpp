@@ -36,7 +36,8 @@ std::string nameFromPath(const std::filesystem::path& path) {
 
 }  // namespace
 
-Workspace::Workspace(std::optional<std::int64_t> cacheBytes) : evaluator_(std::make_shared<Evaluator>(cacheBytes)) {}
+Workspace::Workspace(std::optional<std::int64_t> cacheBytes)
+    : evaluator_(std::make_shared<Evaluator>(cacheBytes)) {}
 
 std::vector<Description> Workspace::check(const Step& step) const {
   if (!step.operation) return {};

@@ -121,7 +121,8 @@ QRectF Mapping::rectangleOf(const Region& region) const {
   const Range across = fractions(region.x, x);
   const Range up = fractions(region.y, y);
   return QRectF(QPointF(area.left() + across.low * area.width(), lowEnd() + up.low * rise()),
-                QPointF(area.left() + across.high * area.width(), lowEnd() + up.high * rise())).normalized();
+                QPointF(area.left() + across.high * area.width(), lowEnd() + up.high * rise()))
+      .normalized();
 }
 
 QFont plotFont(int pixels) {

@@ -27,8 +27,9 @@ class Ticker : public QCPAxisTicker {
     if (ruler.unit.empty()) return qString(ruler.name);
     const QString unit = "(" + prefix + qString(ruler.unit.text()) + ")";
     const QString whole = qString(ruler.name) + " " + unit;
-    const bool fits = axis->orientation() == Qt::Horizontal ||
-                      QFontMetrics(plotFont()).horizontalAdvance(whole) <= axis->parentPlot()->viewport().height() - 32;
+    const bool fits =
+        axis->orientation() == Qt::Horizontal ||
+        QFontMetrics(plotFont()).horizontalAdvance(whole) <= axis->parentPlot()->viewport().height() - 32;
     return fits ? whole : qString(ruler.name) + "\n" + unit;
   }
 

@@ -102,7 +102,8 @@ QCPColorGradient gradientOf(ColourMap map) {
   const Palette& palette = paletteOf(map);
   QCPColorGradient gradient;
   for (std::size_t index = 0; index < palette.size(); index += 15)
-    gradient.setColorStopAt(static_cast<double>(index) / static_cast<double>(palette.size() - 1), QColor(palette[index]));
+    gradient.setColorStopAt(static_cast<double>(index) / static_cast<double>(palette.size() - 1),
+                            QColor(palette[index]));
   return gradient;
 }
 

@@ -77,7 +77,8 @@ class ImagePicture : public Picture {
         decibels_(plan.valueScale == Scale::decibels || data.description().isLevel()),
         map_(plan.part == Part::phase ? ColourMap::cyclic : ColourMap::sequential) {
     const std::string& upright = samples_.rows().name;
-    y_.downward = !y_.logarithmic && (upright == "y" || (!samples_.rows().isCalibrated() && !samples_.rows().isFrequency()));
+    y_.downward = !y_.logarithmic &&
+                  (upright == "y" || (!samples_.rows().isCalibrated() && !samples_.rows().isFrequency()));
     square_ = isSpatial(x_) && isSpatial(y_) && x_.unit == y_.unit;
     x_.range = extentOf(samples_.columns(), x_.logarithmic);
     y_.range = extentOf(samples_.rows(), y_.logarithmic);

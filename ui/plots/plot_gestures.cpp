@@ -194,7 +194,9 @@ void PlotGestures::moveSelection(const Grip& grip, const Mapping& start, QPointF
       {grip.step,
        {},
        {moved(grip.region.x, start.x, shift.x() / start.area.width(), Qt::LeftEdge, Qt::RightEdge),
-        moved(grip.region.y, start.y, shift.y() / start.rise(), start.y.downward ? Qt::TopEdge : Qt::BottomEdge, start.y.downward ? Qt::BottomEdge : Qt::TopEdge)}});
+        moved(grip.region.y, start.y, shift.y() / start.rise(),
+              start.y.downward ? Qt::TopEdge : Qt::BottomEdge,
+              start.y.downward ? Qt::BottomEdge : Qt::TopEdge)}});
 }
 
 void PlotGestures::drag(const Grip& grip, const Mapping& start, QPointF from, QPointF to) {

@@ -184,7 +184,9 @@ void PlotPanel::edit(Arguments options) {
 void PlotPanel::click(QPointF point) {
   if (!shown_ || shown_->plan.kind != ViewKind::image) return;
   const Raster raster = canvas_->frame().value_or(Frame{}).raster;
-  if (point.x() < raster.x.low || point.x() > raster.x.high || point.y() < raster.y.low || point.y() > raster.y.high) return;
+  if (point.x() < raster.x.low || point.x() > raster.x.high || point.y() < raster.y.low ||
+      point.y() > raster.y.high)
+    return;
   const Shown image = *shown_;
   int axis = -1;
   for (const auto& [other, position] : image.plan.at) {

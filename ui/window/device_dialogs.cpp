@@ -86,7 +86,9 @@ QStringList cellsOf(const DeviceSummary& device) {
   types.reserve(device.types.size());
   for (const DType type : device.types) types.emplace_back(nameOf(type));
   const Hardware hardware =
-      device.name == hostDevice ? Hardware{"The processor, with " + counted(threadCount(), "thread"), memoryLimit()} : device.hardware;
+      device.name == hostDevice
+          ? Hardware{"The processor, with " + counted(threadCount(), "thread"), memoryLimit()}
+          : device.hardware;
   return {
       qString(device.name),
       qString(hardware.model + (hardware.software ? "\nSoftware: the processor stands in for a GPU" : "")),

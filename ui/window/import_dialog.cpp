@@ -109,8 +109,8 @@ QWidget* ImportDialog::makeOptions() {
   return area;
 }
 
-ImportDialog::Preview ImportDialog::previewOf(const std::string& path, Arguments given, const std::string& key,
-                                              const Progress& progress) {
+ImportDialog::Preview ImportDialog::previewOf(const std::string& path, Arguments given,
+                                              const std::string& key, const Progress& progress) {
   Preview preview;
   try {
     Arguments options;
