@@ -1,19 +1,20 @@
 // The commands that may draw.
 #include <QApplication>
 #include <QDeadlineTimer>
-#include <QLoggingCategory>
+#include <QProcessEnvironment>
 #include <QSettings>
 #include <QThread>
 #include <iostream>
-#include <thread>
 
 #include "app/commands.h"
 #include "app/python/embedded.h"
 #include "engine/io/atomic_write.h"
 #include "engine/io/file_format.h"
 #include "engine/io/input_file.h"
+#include "engine/publish/figure.h"
+#include "engine/publish/report.h"
 #include "ui/common/widgets.h"
-#include "ui/plots/figure_writer.h"
+#include "ui/report/documents.h"
 #include "ui/window/example.h"
 #include "ui/window/main_window.h"
 
@@ -26,27 +27,14 @@ bool hasDisplay() {
 }
 
 /// The application is never destroyed: see `leave`.
-void startQt(bool offscreen) {
-  static std::array<const char*, 4> arguments{"tensordesk", "-platform", "offscreen", nullptr};
-  static int count = offscreen ? 3 : 1;
-  // Qt would otherwise complain on machines without a desktop session.
-  if (offscreen && qEnvironmentVariableIsEmpty("XDG_RUNTIME_DIR"))
-    QLoggingCategory::setFilterRules("default.warning=false");
-  if (!qApp) new QApplication(count, const_cast<char**>(arguments.data()));
-}
-
-/// Qt starts only if a figure is saved, so that other scripts start sooner.
-void drawFiguresOffscreen() {
-  setFigureWriter([mainThread = std::this_thread::get_id()](const FigureRequest& request) {
-    if (std::this_thread::get_id() != mainThread)
-      throw UnsupportedError("without a window, only the main thread can save figures");
-    startQt(true);
-    writeFigure(request);
-  });
+void startQt() {
+  static std::array<const char*, 2> arguments{"tensordesk", nullptr};
+  static int count = 1;
+  new QApplication(count, const_cast<char**>(arguments.data()));
 }
 
 [[noreturn]] void runWindow(const std::function<void(MainWindow&)>& begin) {
-  startQt(false);
+  startQt();
   prepareApplication();
   const auto workspace = std::make_shared<Workspace>();
   const auto interpreter = makeInterpreter(workspace);
@@ -82,22 +70,35 @@ int showWindow(const std::vector<std::string>& files, const std::string& script)
 int showDemo(const std::string& folder) {
   if (folder.empty() && hasDisplay()) runWindow([](MainWindow& window) { window.openExample(); });
   const std::filesystem::path output = std::filesystem::absolute(folder.empty() ? "tensordesk-demo" : folder);
-  drawFiguresOffscreen();
   Workspace workspace;
   const auto [waveform, spectrum] = addVibrationExample(workspace, output, {});
-  saveFigure(workspace.figure(waveform).savedAs(output / "waveform.png"));
-  saveFigure(workspace.figure(spectrum).savedAs(output / "spectrum.png"));
-  saveFile(output / "spectrum.csv", workspace.figure(spectrum).data.main());
+  saveFigure(figureOf(workspace, {waveform}, {}, {}), output / "waveform.png");
+  saveFigure(figureOf(workspace, {spectrum}, {}, {}), output / "spectrum.png");
+  saveFile(output / "spectrum.csv", plotOf(workspace, spectrum, {}).data.main());
+  saveReport(workspace, output / "report.pdf");
   writeTextAtomically(output / "analysis.py", workspace.script());
-  std::cout << "Wrote bearing.wav, waveform.png, spectrum.png, spectrum.csv and analysis.py to "
+  std::cout << "Wrote bearing.wav, waveform.png, spectrum.png, spectrum.csv, report.pdf and analysis.py to "
             << output.string() << "\n";
   return 0;
 }
 
 int runHeadless(const std::vector<std::string>& arguments) {
   requireReadable(arguments.at(0));
-  drawFiguresOffscreen();
-  return runScript(arguments);
+  std::vector<std::string> words = arguments;
+  words.insert(words.begin(), "--");
+  return runPython(words);
+}
+
+int drawForParent() {
+  // The parent may have another Qt's plugins, or a screen's scale, in its environment.
+  for (const QString& name : QProcessEnvironment::systemEnvironment().keys()) {
+    if (name.startsWith("QT_")) qunsetenv(qPrintable(name));
+  }
+  qputenv("QT_QPA_PLATFORM", "offscreen");
+  startQt();
+  prepareForDrawing();
+  serveDrawing(contentOf);
+  return 0;
 }
 
 }  // namespace td

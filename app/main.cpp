@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "app/commands.h"
+#include "app/python/embedded.h"
 #include "engine/runtime/runtime.h"
 
 namespace td {
@@ -32,9 +33,19 @@ int dispatch(int count, char** arguments) {
   CLI::App* info = app.add_subcommand("info", "List the arrays in a file");
   info->add_option("file", path, "A data file")->required()->type_name("FILE");
   info->add_flag("--json", asJson, "Print JSON");
+  // These two are the Python package's, which also reads their arguments.
+  const std::array inPython{
+      app.add_subcommand("report", "Write the report of a saved workspace, with no display"),
+      app.add_subcommand("batch", "Apply a saved workspace to many files")};
+  CLI::App* draw = app.add_subcommand("draw")->group("");
   CLI::App* devices = app.add_subcommand("devices", "List each device, or why it is unavailable");
   for (CLI::App* command : {run, demo, info, devices}) command->excludes(filesOption)->excludes(scriptOption);
 
+  if (count > 1 && std::ranges::count(inPython, arguments[1], &CLI::App::get_name) > 0) {
+    std::vector<std::string> words{"-P", "-m", "tensordesk"};
+    words.insert(words.end(), arguments + 1, arguments + count);
+    return runPython(words);
+  }
   // A script's own arguments are none of the parser's business, whatever they look like.
   const bool runsScript = count > 2 && arguments[1] == run->get_name() && arguments[2][0] != '-';
   try {
@@ -47,8 +58,10 @@ int dispatch(int count, char** arguments) {
   if (*run)
     return runHeadless(runsScript ? std::vector<std::string>(arguments + 2, arguments + count)
                                   : std::vector{path});
+  if (*draw) return drawForParent();
   if (*demo) return showDemo(path);
   if (*info) return printInfo(path, asJson);
+  if (*inPython[0] || *inPython[1]) throw Error("report and batch must come first among the arguments");
   if (!*devices) return showWindow(files, script);
   std::cout << deviceReport();
   return 0;

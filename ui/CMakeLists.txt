@@ -9,5 +9,5 @@ set_source_files_properties(plots/samples.cpp plots/image_levels.cpp plots/image
   PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3;-fno-trapping-math;-fno-math-errno>")
 
 set(folder ${PROJECT_SOURCE_DIR}/resources)
-file(GLOB resources CONFIGURE_DEPENDS ${folder}/icons/*.svg ${folder}/themes/*.qss)
+file(GLOB resources CONFIGURE_DEPENDS ${folder}/icons/*.svg ${folder}/themes/*)
 qt_add_resources(td_ui resources PREFIX / BASE ${folder} FILES ${resources})

@@ -10,6 +10,13 @@ foreach(file IN LISTS package)
     COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/${file} ${TD_PYTHON_FOLDER}/${file})
 endforeach()
 list(TRANSFORM package PREPEND ${TD_PYTHON_FOLDER}/)
+# Python cannot load a sanitized module unaided.
+if(NOT TD_SANITIZERS)
+  set(stub ${TD_PYTHON_FOLDER}/tensordesk/__init__.pyi)
+  add_custom_command(OUTPUT ${stub} DEPENDS td_engine td_native ${package} WORKING_DIRECTORY ${TD_PYTHON_FOLDER}
+    COMMAND ${CMAKE_COMMAND} -E env --unset=TENSORDESK_PLUGIN_PATH $<TARGET_FILE:Python3::Interpreter> -B -m tensordesk._generate ${stub})
+  list(APPEND package ${stub})
+endif()
 add_custom_target(td_python ALL DEPENDS td_native td_plugins ${package})
 
 add_library(td_embedded STATIC embedded.cpp)

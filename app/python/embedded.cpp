@@ -9,7 +9,6 @@
 #include <deque>
 #include <thread>
 
-#include "engine/jobs/foreground.h"
 #include "engine/runtime/runtime.h"
 
 namespace td {
@@ -21,7 +20,6 @@ namespace py = pybind11;
 /// beside the engine library. With `script` it is set up as `python script…` would be.
 py::module_ startPython(const std::vector<std::string>& script) {
   std::vector<const char*> arguments{TD_PYTHON_EXECUTABLE};
-  if (!script.empty()) arguments.push_back("--");
   for (const std::string& argument : script) arguments.push_back(argument.c_str());
   PyConfig config;
   PyConfig_InitPythonConfig(&config);
@@ -59,10 +57,7 @@ class PythonThread {
   /// A task gets the console module, or the reason why there is none.
   using Task = std::function<void(const py::object& module, const std::string& failure)>;
 
-  void interrupt() {
-    pthread_kill(thread_.native_handle(), interruptSignal);
-    ForegroundWork::stop(thread_.get_id());
-  }
+  void interrupt() { pthread_kill(thread_.native_handle(), interruptSignal); }
 
   void post(Task task) {
     const std::scoped_lock lock(mutex_);
@@ -213,7 +208,7 @@ std::unique_ptr<Interpreter> makeInterpreter(std::shared_ptr<Workspace> workspac
   return std::make_unique<EmbeddedInterpreter>(std::move(workspace));
 }
 
-int runScript(const std::vector<std::string>& arguments) {
+int runPython(const std::vector<std::string>& arguments) {
   {
     const py::module_ console = startPython(arguments);
     py::module_::import("__main__").attr("__dict__").attr("update")(console.attr("predefined_names")());

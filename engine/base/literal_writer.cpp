@@ -14,6 +14,8 @@ std::string quoted(std::string_view text) {
     const auto code = static_cast<unsigned char>(character);
     if (character == '"' || character == '\\') {
       source += {'\\', character};
+    } else if (character == '\n') {
+      source += "\\n";
     } else if (code < 0x20 || code == 0x7f) {
       source += fmt::format("\\x{:02x}", code);
     } else {

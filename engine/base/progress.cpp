@@ -10,6 +10,11 @@ void Monitor::advanceTo(double fraction) {
   }
 }
 
+void Monitor::check() {
+  if (wantsStop_ && !stopRequested_ && wantsStop_()) requestStop();
+  if (stopRequested_) throw Cancelled();
+}
+
 void Monitor::warn(std::string message) {
   const std::scoped_lock lock(mutex_);
   warnings_.push_back(std::move(message));
@@ -21,7 +26,7 @@ std::vector<std::string> Monitor::warnings() const {
 }
 
 void Progress::check() const {
-  if (monitor_ && monitor_->stopRequested()) throw Cancelled();
+  if (monitor_) monitor_->check();
 }
 
 void Progress::report(double fraction) const {

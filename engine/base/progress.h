@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -12,6 +13,10 @@ class Monitor {
  public:
   void requestStop() { stopRequested_ = true; }
   bool stopRequested() const { return stopRequested_; }
+  /// Has each check ask `wantsStop` too, on whichever thread checks. Set it before the work starts.
+  void consult(std::function<bool()> wantsStop) { wantsStop_ = std::move(wantsStop); }
+  /// Throws Cancelled once a stop has been requested.
+  void check();
 
   /// Never goes back, although parallel workers report out of order.
   void advanceTo(double fraction);
@@ -22,6 +27,7 @@ class Monitor {
 
  private:
   std::atomic<bool> stopRequested_ = false;
+  std::function<bool()> wantsStop_;
   std::atomic<double> fraction_ = 0;
   mutable std::mutex mutex_;
   std::vector<std::string> warnings_;

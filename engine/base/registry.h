@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -9,7 +10,7 @@
 
 namespace td {
 
-/// Things with a `name`, in the order of their arrival. Nothing is ever removed, so pointers stay valid.
+/// Things with a `name`, in the order of their arrival. Nothing is ever freed, so pointers stay valid.
 template <class Entry>
 class Registry {
  public:
@@ -19,6 +20,19 @@ class Registry {
     entries_.push_back(std::move(entry));
   }
   void add(Entry entry) { add(std::make_unique<Entry>(std::move(entry))); }
+
+  /// Adds it, or puts it in the place of its namesake.
+  void replace(Entry entry) {
+    const std::scoped_lock lock(mutex_);
+    const auto place = std::ranges::find(entries_, entry.name, &Entry::name);
+    auto& slot = place == entries_.end() ? entries_.emplace_back() : *place;
+    replaced_.push_back(std::exchange(slot, std::make_unique<Entry>(std::move(entry))));
+  }
+  /// Changes whenever `all` does.
+  std::size_t revision() const {
+    const std::scoped_lock lock(mutex_);
+    return entries_.size() + replaced_.size();
+  }
 
   const Entry* find(const std::string& name) const {
     const std::scoped_lock lock(mutex_);
@@ -43,6 +57,7 @@ class Registry {
 
   mutable std::mutex mutex_;
   std::vector<std::unique_ptr<Entry>> entries_;
+  std::vector<std::unique_ptr<Entry>> replaced_;
 };
 
 /// A process-wide object that is never destroyed, since abandoned jobs may use it while the process exits.

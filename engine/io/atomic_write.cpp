@@ -70,4 +70,10 @@ void writeTextAtomically(const fs::path& path, std::string_view text) {
   });
 }
 
+void createFolder(const std::filesystem::path& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) throw FileError("{}: {}", folder.string(), error.message());
+}
+
 }  // namespace td

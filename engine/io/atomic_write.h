@@ -16,4 +16,7 @@ void writeStream(const std::filesystem::path& path, const std::function<void(std
 
 void writeTextAtomically(const std::filesystem::path& path, std::string_view text);
 
+/// With the folders above it. Throws FileError.
+void createFolder(const std::filesystem::path& folder);
+
 }  // namespace td

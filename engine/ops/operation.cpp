@@ -7,6 +7,7 @@
 #include "engine/base/text.h"
 #include "engine/device/device.h"
 #include "engine/ops/constants.h"
+#include "engine/tensor/host_copy.h"
 
 namespace td {
 namespace {
@@ -40,6 +41,22 @@ std::vector<Tensor> handedOver(const Call& call, std::vector<Array> arrays) {
     tensors.emplace_back(arrays.at(index), descriptions[index]);
   }
   return tensors;
+}
+
+std::vector<Tensor> evaluated(const Operation& operation, std::vector<Tensor> inputs,
+                              const Arguments& arguments, const Progress& progress) {
+  for (Tensor& input : inputs) {
+    input = movedTo(input, hostDevice, progress.quiet());
+    if (input.array().storage()->isBorrowed())
+      input = {packedCopy(input.array(), input.array().type(), progress.quiet()), input.description()};
+  }
+  std::vector<Tensor> results =
+      operation.evaluate(inputs, bindArguments(operation.parameters, arguments), progress);
+  if (results.size() != operation.outputs.size())
+    throw InputError("it declares {}, and gave {}", counted(std::ssize(operation.outputs), "output"),
+                     results.size());
+  for (Tensor& result : results) result = movedTo(result, hostDevice, progress.quiet());
+  return results;
 }
 
 /// `items`, which stand for the inputs, with each constant in its place among them.
@@ -125,7 +142,9 @@ std::vector<Description> infer(const Operation& operation, const std::vector<Des
     const std::vector<Description> all =
         withConstants(operation, inputs, inputs, bound, &Tensor::description);
     const Request request{all, bound, &backend};
-    request.requireOfDevice(!operation.hostOnly || backend.isHost(), "run it");
+    request.requireOfDevice(!(operation.hostOnly || operation.evaluate) || backend.isHost(), "run it");
+    if (operation.evaluate)
+      return std::vector(operation.outputs.size(), Description{.axes = {{.size = unknownExtent}}});
     if (operation.factorizes) request.requireFactorizations();
     std::vector<Description> outputs = operation.infer(request);
     double bytes = 0;
@@ -161,6 +180,7 @@ std::vector<Tensor> execute(const Operation& operation, const std::vector<Tensor
   const Backend& backend = backendNamed(outputs.at(0).device);
 
   return withContext(operation.name, [&] {
+    if (operation.evaluate) return evaluated(operation, inputs, arguments, progress);
     std::vector<Array> arrays;
     for (const Tensor& input : inputs) {
       const std::string& home = input.description().device;

@@ -84,6 +84,12 @@ struct Operation {
   /// Shapes, types, axes and units, or the InputError. Never touches data, so an extent may be unknown.
   std::function<std::vector<Description>(const Request&)> infer = {};
   std::function<std::vector<Array>(const Call&)> run = {};
+  /// Instead of those two, for code that cannot say beforehand what it will give. It runs on the host, and
+  /// may keep its inputs.
+  std::function<std::vector<Tensor>(const std::vector<Tensor>&, const Arguments&, const Progress&)> evaluate =
+      {};
+  /// The Python that defines it, if it is a user's function, for a script to repeat.
+  std::string definition = {};
 
   bool takesConstant(const std::string& input) const;
   /// The inputs that `arguments` does not give as constants.

@@ -52,6 +52,11 @@ fs::path libraryFolder() {
   return fs::canonical(library.dli_fname).parent_path();
 }
 
+std::string programPath() {
+  const fs::path own = libraryFolder().parent_path() / "bin" / "tensordesk";
+  return fs::exists(own) ? own.string() : "tensordesk";
+}
+
 std::vector<PluginReport> loadPlugins(const fs::path& folder) {
   std::vector<PluginReport> reports;
   std::error_code error;

@@ -17,6 +17,9 @@ void startEngine();
 /// The folder of the engine library.
 std::filesystem::path libraryFolder();
 
+/// The `tensordesk` program that goes with it, or else just that name, for PATH to settle.
+std::string programPath();
+
 struct PluginReport {
   std::filesystem::path path;
   std::string failure;  ///< Empty if it loaded.

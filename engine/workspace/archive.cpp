@@ -2,7 +2,9 @@
 
 #include <zip.h>
 
+#include "engine/base/literal.h"
 #include "engine/base/memory.h"
+#include "engine/base/text.h"
 #include "engine/device/device.h"
 #include "engine/io/atomic_write.h"
 #include "engine/io/file_format.h"
@@ -151,8 +153,8 @@ void writeWorkspace(const fs::path& path, const SavedWorkspace& workspace, bool 
   });
 }
 
-SavedWorkspace readWorkspace(const fs::path& path, const Progress& progress) {
-  return withContext(path.string(), [&] {
+SavedWorkspace readWorkspace(const fs::path& path, const Progress& progress, const Value::Map& inputs) {
+  SavedWorkspace read = withContext(path.string(), [&] {
     const InputFile readable(path);
     const Zip zip = openZip(path, ZIP_RDONLY);
     const ManifestSources sources{
@@ -161,13 +163,32 @@ SavedWorkspace readWorkspace(const fs::path& path, const Progress& progress) {
             [&](const std::string& member, const Description& expected) {
               return extractArray(zip.get(), member, expected, progress);
             },
-        .file = [&](const Arguments& arguments) { return fileStep(arguments, progress.quiet()); }};
+        .file = [&](const Arguments& arguments) { return fileStep(arguments, progress.quiet()); },
+        .replaced = inputs};
     try {
       return workspaceFrom(readManifest(zip.get(), progress), sources);
     } catch (const InputError& error) {
       throw FileError("the workspace cannot be read: {}", error.what());
     }
   });
+  // Outside that context, since a fault in one of these is no fault of the workspace.
+  Steps& steps = read.document.steps;
+  for (const auto& input : inputs) {
+    const auto entry =
+        std::ranges::find(steps, input.first, [](const auto& each) { return each.second->name; });
+    if (entry == steps.end() || entry->second->operation) {
+      std::vector<std::string> names;
+      for (const auto& [id, step] : steps) {
+        if (!step->operation) names.push_back(step->name);
+      }
+      throw InputError("the workspace has no input {}{}", literal(input.first),
+                       names.empty() ? "" : "; choose " + alternatives(names));
+    }
+    Step step = fileStep(overlaid(entry->second->arguments, {{"path", input.second}}), progress.quiet());
+    step.name = input.first;
+    entry->second = std::make_shared<const Step>(std::move(step));
+  }
+  return read;
 }
 
 }  // namespace td

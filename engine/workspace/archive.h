@@ -10,7 +10,9 @@ inline constexpr const char* workspaceExtension = ".tdesk";
 void writeWorkspace(const std::filesystem::path& path, const SavedWorkspace& workspace, bool embed,
                     const Progress& progress);
 
-/// Reads the linked files too. Throws FileError, or UnsupportedError for a newer format.
-SavedWorkspace readWorkspace(const std::filesystem::path& path, const Progress& progress);
+/// Reads the linked files too, or else those in `inputs`: see Workspace::restore. Throws FileError, or
+/// UnsupportedError for a newer format.
+SavedWorkspace readWorkspace(const std::filesystem::path& path, const Progress& progress,
+                             const Value::Map& inputs = {});
 
 }  // namespace td

@@ -8,6 +8,8 @@
 #include <memory>
 
 #include "engine/base/error.h"
+#include "engine/device/device.h"
+#include "engine/io/file_format.h"
 #include "engine/io/input_file.h"
 
 namespace td {
@@ -29,28 +31,66 @@ std::int64_t modificationTime(const fs::path& path, std::error_code& error) {
   return std::chrono::nanoseconds(std::chrono::file_clock::to_sys(time).time_since_epoch()).count();
 }
 
-std::string digestOf(const InputFile& file) {
-  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> hash(EVP_MD_CTX_new(), EVP_MD_CTX_free);
-  bool works = hash && EVP_DigestInit_ex(hash.get(), EVP_sha256(), nullptr) == 1;
-  for (std::int64_t block = 0; works && block < blockCount && block * blockBytes < file.size(); ++block) {
+class Hash {
+ public:
+  Hash() { require(context_ && EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) == 1); }
+  void add(std::string_view bytes) {
+    require(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1);
+  }
+  std::string finish() {
+    std::array<unsigned char, 32> digest{};
+    require(EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr) == 1);
+    return fmt::format("{:02x}", fmt::join(digest, ""));
+  }
+
+ private:
+  static void require(bool works) {
+    if (!works) throw FileError("OpenSSL could not compute SHA-256");
+  }
+
+  std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
+};
+
+std::string sampledDigestOf(const InputFile& file) {
+  Hash hash;
+  for (std::int64_t block = 0; block < blockCount && block * blockBytes < file.size(); ++block) {
     const std::int64_t offset =
         isSampled(file.size()) ? (file.size() - blockBytes) * block / (blockCount - 1) : block * blockBytes;
-    const std::string bytes = file.read(offset, std::min(blockBytes, file.size() - offset));
-    works = EVP_DigestUpdate(hash.get(), bytes.data(), bytes.size()) == 1;
+    hash.add(file.read(offset, std::min(blockBytes, file.size() - offset)));
   }
-  std::array<unsigned char, 32> digest{};
-  if (!works || EVP_DigestFinal_ex(hash.get(), digest.data(), nullptr) != 1)
-    throw FileError("OpenSSL could not compute SHA-256");
-  return fmt::format("{:02x}", fmt::join(digest, ""));
+  return hash.finish();
 }
 
 }  // namespace
+
+std::string digestOf(const fs::path& path, const Progress& progress) {
+  constexpr std::int64_t bytesPerRead = 1 << 20;
+  return withContext(path.string(), [&] {
+    const InputFile file(path);
+    Hash hash;
+    for (std::int64_t offset = 0; offset < file.size(); offset += bytesPerRead) {
+      progress.check();
+      hash.add(file.read(offset, std::min(bytesPerRead, file.size() - offset)));
+    }
+    return hash.finish();
+  });
+}
+
+std::string digestOf(const Array& array, const Progress& progress) {
+  Hash hash;
+  forEachBlock(
+      array.isInFile() ? array : onHost(array, progress.quiet()), array.type(), progress.quiet(),
+      [&](const Array& block) {
+        hash.add({block.data<char>(), static_cast<std::size_t>(byteCount(block.shape(), block.type()))});
+      });
+  return hash.finish();
+}
 
 Fingerprint Fingerprint::of(const fs::path& path) {
   return withContext(path.string(), [&] {
     const InputFile file(path);
     std::error_code error;
-    return Fingerprint{path, file.size(), modificationTime(path, error), digestOf(file)};
+    return Fingerprint{path, file.size(), modificationTime(path, error), sampledDigestOf(file)};
   });
 }
 

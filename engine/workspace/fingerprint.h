@@ -5,6 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "engine/base/progress.h"
+#include "engine/tensor/array.h"
+
 namespace td {
 
 /// What a file was like when it was read.
@@ -20,6 +23,10 @@ struct Fingerprint {
   /// Whether the file is there, and has been written since. It reads none of the file.
   bool isOutdated() const;
 };
+
+/// The SHA-256 of a whole file, and of an array's elements in row-major order.
+std::string digestOf(const std::filesystem::path& path, const Progress& progress);
+std::string digestOf(const Array& array, const Progress& progress);
 
 /// A warning if the files that are `found` differ from those that were `saved`, or nothing.
 std::string changeBetween(const std::vector<Fingerprint>& saved, const std::vector<Fingerprint>& found);

@@ -13,6 +13,10 @@ struct SavedWorkspace {
   Value::Map layout = {};  ///< The window's own. The engine only keeps it.
 };
 
+/// Type, axes, unit and attributes as plain data, and back. The device is left to the caller.
+Value::Map descriptionEntry(const Description& data);
+Description descriptionIn(const Value& entry);
+
 /// `store` puts an array in the archive, and returns its name there. Links are relative to `folder`.
 Value manifestOf(const SavedWorkspace& workspace, const std::filesystem::path& folder, bool embed,
                  const std::function<std::string(const Tensor&)>& store);
@@ -23,6 +27,8 @@ struct ManifestSources {
   std::function<Array(const std::string& member, const Description& expected)> array;
   /// A step that reads a linked file.
   std::function<Step(const Arguments&)> file;
+  /// The steps with these names are left without data, for the caller to give them other.
+  Value::Map replaced = {};
 };
 
 /// Steps and views are numbered from 1. A step whose file or operation is missing is kept, and says so.

@@ -122,16 +122,12 @@ class Reader {
     const Value& array = lookUp(entry.map(), "array");
     if (!step.isFile() && (array.isNone() || !step.arguments.empty()))
       throw InputError("it has no operation, file or array");
+    if (sources_.replaced.contains(required(entry, "name").text())) return step;
     if (step.isFile()) followLinks(step, entry);
     if (array.isNone()) return reread(std::move(step));
 
     step.embedded = step.isFile();
-    Description description{.type = typeNamed(required(array, "dtype").text()),
-                            .unit = Unit(required(array, "unit").text()),
-                            .attributes = required(array, "attrs").map()};
-    for (const Value& axis : required(array, "axes").list())
-      description.axes.push_back(Axis::fromMap(axis.map()));
-    description.validate();
+    const Description description = descriptionIn(array);
     step.data = Tensor(sources_.array(required(array, "member").text(), description), description);
     if (const std::string& device = required(array, "device").text(); isUsable(device)) {
       step.data = movedTo(*step.data, device);
@@ -185,6 +181,16 @@ class Reader {
 
 }  // namespace
 
+Description descriptionIn(const Value& entry) {
+  Description description{.type = typeNamed(required(entry, "dtype").text()),
+                          .unit = Unit(required(entry, "unit").text()),
+                          .attributes = required(entry, "attrs").map()};
+  for (const Value& axis : required(entry, "axes").list())
+    description.axes.push_back(Axis::fromMap(axis.map()));
+  description.validate();
+  return description;
+}
+
 SavedWorkspace workspaceFrom(const Value& manifest, const ManifestSources& sources) {
   if (required(manifest, "format") != "tensordesk workspace") throw InputError("it is of another format");
   const std::int64_t version = required(manifest, "version").integer();
@@ -195,6 +201,8 @@ SavedWorkspace workspaceFrom(const Value& manifest, const ManifestSources& sourc
   Reader reader(sources);
   for (const Value& step : required(manifest, "steps").list()) reader.addStep(step);
   for (const Value& view : required(manifest, "views").list()) reader.addView(view);
+  const Value& report = lookUp(manifest.map(), "report");
+  reader.document.report = checkedReportOptions(report.isNone() ? Arguments() : report.map());
   return {std::move(reader.document), required(manifest, "layout").map()};
 }
 

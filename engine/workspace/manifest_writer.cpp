@@ -21,14 +21,6 @@ Value referencesTo(const std::vector<Output>& outputs, const Steps& steps) {
   return references;
 }
 
-Value arrayEntry(const Description& data, const std::string& member) {
-  Value::List axes;
-  for (const Axis& axis : data.axes) axes.emplace_back(axis.toMap());
-  return Value::Map{{"member", member},         {"dtype", std::string(nameOf(data.type))},
-                    {"axes", std::move(axes)},  {"unit", data.unit.text()},
-                    {"attrs", data.attributes}, {"device", data.device}};
-}
-
 void addLinks(Value::Map& entry, const Step& step, const fs::path& folder) {
   Value::List links;
   for (const fs::path& path : step.paths()) links.emplace_back(path.lexically_proximate(folder).string());
@@ -49,6 +41,15 @@ bool hasLostItsFile(const Step& step) {
 
 }  // namespace
 
+Value::Map descriptionEntry(const Description& data) {
+  Value::List axes;
+  for (const Axis& axis : data.axes) axes.emplace_back(axis.toMap());
+  return {{"dtype", std::string(nameOf(data.type))},
+          {"axes", std::move(axes)},
+          {"unit", data.unit.text()},
+          {"attrs", data.attributes}};
+}
+
 Value manifestOf(const SavedWorkspace& workspace, const fs::path& folder, bool embed,
                  const std::function<std::string(const Tensor&)>& store) {
   const Steps& all = workspace.document.steps;
@@ -66,7 +67,8 @@ Value manifestOf(const SavedWorkspace& workspace, const fs::path& folder, bool e
     }
     if (step.isFile()) addLinks(entry, step, folder);
     if (step.data && (!step.isFile() || embed || step.embedded || hasLostItsFile(step)))
-      entry["array"] = arrayEntry(step.data->description(), store(*step.data));
+      entry["array"] = overlaid(descriptionEntry(step.data->description()),
+                                {{"member", store(*step.data)}, {"device", step.data->description().device}});
     steps.emplace_back(std::move(entry));
   }
 
@@ -80,6 +82,7 @@ Value manifestOf(const SavedWorkspace& workspace, const fs::path& folder, bool e
                     {"version", workspaceFormatVersion},
                     {"steps", std::move(steps)},
                     {"views", std::move(views)},
+                    {"report", workspace.document.report.value_or(Arguments())},
                     {"layout", workspace.layout}};
 }
 

@@ -15,6 +15,8 @@ namespace {
 
 using Items = std::vector<std::string>;
 
+constexpr std::int64_t mostSpelledOut = 100;
+
 void addKeywords(Items& items, const Parameters& order, const Arguments& arguments) {
   for (const Parameter& parameter : order) {
     if (arguments.contains(parameter.name))
@@ -28,7 +30,6 @@ std::string call(const std::string& function, const Items& items) {
 
 /// Exact, and readable where the array is small.
 std::string arraySource(const Array& array) {
-  constexpr std::int64_t mostSpelledOut = 100;
   const DType type = array.type();
   std::string flat;
   if (array.size() <= mostSpelledOut && kindOf(type) == 'f') {
@@ -77,6 +78,15 @@ bool isVariableName(const std::string& name) {
          reserved.find(" " + name + " ") == std::string_view::npos;
 }
 
+std::string fileNameFor(std::string name) {
+  const auto unsafe = [](char character) {
+    return static_cast<unsigned char>(character) < 0x80 && !isLetter(character) && !isDigit(character) &&
+           character != '-';
+  };
+  std::ranges::replace_if(name, unsafe, '_');
+  return name;
+}
+
 std::string variableFor(ViewId id) {
   return fmt::format("view{}", static_cast<std::int64_t>(id));
 }
@@ -104,7 +114,7 @@ std::string ScriptWriter::references(const std::vector<Output>& outputs) const {
   return join(items, ", ");
 }
 
-Line ScriptWriter::addStep(StepId id, bool named) {
+Line ScriptWriter::addStep(StepId id, bool named, bool selfContained) {
   const Step& step = *document_.steps.at(id);
   Items items;
   Arguments arguments = step.arguments;
@@ -127,6 +137,12 @@ Line ScriptWriter::addStep(StepId id, bool named) {
   if (named) items.push_back("name=" + literal(step.name));
 
   const std::string assignment = bind(step.name, id);
+  if (step.data && !step.isFile() && !selfContained && step.data->array().size() > mostSpelledOut) {
+    const std::string file = literal(fileNameFor(step.name) + ".h5");
+    items.insert(items.begin(), file);
+    return [text = fmt::format("{}{}  # Export it first: td.save({}, {})", assignment, call("ws.open", items),
+                               file, reference(id))] { return text; };
+  }
   if (step.data && !step.isFile()) {
     return [assignment, items, data = *step.data] {
       Items all = items;
@@ -168,14 +184,41 @@ std::string ScriptWriter::editView(const EditView& edit) const {
   return call(variableFor(edit.id) + ".set", items);
 }
 
-std::string scriptFor(const Document& document) {
-  ScriptWriter writer(document);
-  std::string script = "import numpy as np\n\nimport tensordesk as td\n\nws = td.Workspace()\n";
-  for (const StepId id : inputsFirst(document.steps)) {
-    script += writer.addStep(id, true)() + "\n";
+std::string reportLine(const Arguments& options) {
+  Items items;
+  addKeywords(items, reportParameters(), options);
+  return call("ws.set_report", items);
+}
+
+std::string figureLine(const std::vector<ViewId>& views, const std::string& path, const Arguments& options) {
+  Items variables(views.size());
+  std::ranges::transform(views, variables.begin(), variableFor);
+  Items items{literal(path)};
+  if (views.size() != 1) items.push_back("[" + join(variables, ", ") + "]");
+  addKeywords(items, uncheckedParameters(options), options);
+  return call(views.size() == 1 ? variables[0] + ".save" : "ws.save_figure", items);
+}
+
+std::string definitionsFor(const Document& document) {
+  std::set<const Operation*> defined;
+  std::string text;
+  for (const auto& [id, step] : document.steps) {
+    if (step->operation && !step->operation->definition.empty() && defined.insert(step->operation).second)
+      text += "\n" + step->operation->definition + "\n";
   }
-  for (const auto& [id, view] : document.views) script += writer.addView(id) + "\n";
-  return script;
+  return text;
+}
+
+std::string scriptFor(const Document& document, bool selfContained) {
+  ScriptWriter writer(document);
+  std::string body = definitionsFor(document) + "\nws = td.Workspace()\n";
+  for (const StepId id : inputsFirst(document.steps))
+    body += writer.addStep(id, true, selfContained)() + "\n";
+  if (!document.views.empty()) body += "\n";
+  for (const auto& [id, view] : document.views) body += writer.addView(id) + "\n";
+  if (document.report && !document.report->empty()) body += reportLine(*document.report) + "\n";
+  const bool needsNumPy = body.find("np.") != std::string::npos;
+  return fmt::format("{}import tensordesk as td\n{}", needsNumPy ? "import numpy as np\n\n" : "", body);
 }
 
 }  // namespace td

@@ -10,6 +10,8 @@ using Line = std::function<std::string()>;
 /// Whether a step of this name can be a Python variable beside those that scripts rely on.
 bool isVariableName(const std::string& name);
 std::string variableFor(ViewId id);
+/// A name that is safe as the stem of a file.
+std::string fileNameFor(std::string name);
 
 /// Spells commands as Python lines that run one after another, given `np`, `td` and `ws`.
 class ScriptWriter {
@@ -17,7 +19,7 @@ class ScriptWriter {
   explicit ScriptWriter(const Document& document) : document_(document) {}
 
   /// Each takes a step or view that is in the document. `named` spells out the step's name.
-  Line addStep(StepId id, bool named);
+  Line addStep(StepId id, bool named, bool selfContained = true);
   std::string addView(ViewId id) const;
 
   /// These two are called before the document changes.
@@ -40,7 +42,14 @@ class ScriptWriter {
   std::map<std::string, StepId> variables_;
 };
 
-/// A self-contained script that builds the document.
-std::string scriptFor(const Document& document);
+std::string reportLine(const Arguments& options);
+std::string figureLine(const std::vector<ViewId>& views, const std::string& path, const Arguments& options);
+
+/// The Python that defines those operations of the document that are users' functions.
+std::string definitionsFor(const Document& document);
+
+/// A script that builds the document. Unless it is `selfContained`, it reads large arrays from files that the
+/// user must export, rather than spells them out.
+std::string scriptFor(const Document& document, bool selfContained = true);
 
 }  // namespace td

@@ -50,6 +50,40 @@ std::int64_t positionOn(const Axis& axis, const Value& position) {
   return std::max<std::int64_t>(std::min(position.integer(), axis.size - 1), 0);
 }
 
+std::uint32_t colourFrom(const std::string& given) {
+  // Okabe and Ito's set, as in the themes.
+  static const std::map<std::string, std::uint32_t> named{
+      {"blue", 0x0072b2},   {"red", 0xd55e00}, {"green", 0x009e73},  {"orange", 0xe69f00},
+      {"purple", 0xcc79a7}, {"sky", 0x56b4e9}, {"yellow", 0xf0e442}, {"black", 0x000000},
+      {"gray", 0x808080},   {"grey", 0x808080}};
+  const std::string name = lowerCase(given);
+  if (named.contains(name)) return named.at(name);
+  if (name.size() == 7 && name[0] == '#' &&
+      name.find_first_not_of("0123456789abcdef", 1) == std::string::npos)
+    return std::stoul(name.substr(1), nullptr, 16);
+  throw InputError(
+      R"(colors: give "#rrggbb", or blue, red, green, orange, purple, sky, yellow, black or gray, not {})",
+      briefLiteral(given));
+}
+
+Look lookFrom(const Arguments& bound, Part part) {
+  const auto text = [&](const char* name) { return bound.at(name).isNone() ? "" : bound.at(name).text(); };
+  const auto texts = [&](const char* name) {
+    return bound.at(name).isNone() ? std::vector<std::string>() : bound.at(name).texts();
+  };
+  Look look{
+      .xLabel = text("x_label"),
+      .yLabel = text("y_label"),
+      .colourLabel = text("color_label"),
+      .legend = chosenAs(bound, "legend", LegendPlace::automatic),
+      .labels = texts("labels"),
+      .map = chosenAs(bound, "color_map", part == Part::phase ? ColourMap::cyclic : ColourMap::sequential)};
+  std::ranges::transform(texts("colors"), std::back_inserter(look.colours), colourFrom);
+  if (const double points = bound.at("font_size").real(); points < 4 || points > 72)
+    throw InputError("font_size: give from 4 to 72 points, not {:g}", points);
+  return look;
+}
+
 }  // namespace
 
 std::string tabOf(const View& view) {
@@ -69,6 +103,7 @@ ViewPlan::ViewPlan(const Description& data, const Arguments& options) {
   partIsGiven = !bound.at("part").isNone();
   part = chosenAs(bound, "part", isComplex(data.type) ? Part::magnitude : Part::real);
   setScales(data, bound);
+  look = lookFrom(bound, part);
 
   if (bound.at("bins").integer() > mostBins) throw InputError("bins: there are {} at most", mostBins);
   const bool valuesAcross = kind == ViewKind::histogram;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <optional>
 
@@ -20,6 +19,7 @@ struct View {
 };
 
 const Parameters& viewParameters();
+const Parameters& reportParameters();
 /// The tab that a view is tiled on. Empty for the first.
 std::string tabOf(const View& view);
 
@@ -27,6 +27,8 @@ std::string tabOf(const View& view);
 enum class ViewKind { line, image, scatter, histogram, table };
 enum class Scale { linear, log, decibels };
 enum class Part { magnitude, phase, real, imaginary };
+enum class ColourMap { sequential, magma, gray, diverging, cyclic };
+enum class LegendPlace { none, topRight, topLeft, bottomLeft, bottomRight, automatic };
 
 struct Range {
   double low;
@@ -46,6 +48,19 @@ struct Framing {
   int bins = 0;
 
   bool operator==(const Framing&) const = default;
+};
+
+/// The user's wording and colours. What is empty is left to the plot.
+struct Look {
+  std::string xLabel = {};
+  std::string yLabel = {};
+  std::string colourLabel = {};
+  LegendPlace legend = LegendPlace::automatic;
+  std::vector<std::string> labels = {};
+  std::vector<std::uint32_t> colours = {};  ///< As 0xRRGGBB.
+  ColourMap map = ColourMap::sequential;
+
+  bool operator==(const Look&) const = default;
 };
 
 /// A view's options, checked against its data and with the defaults worked out.
@@ -71,6 +86,7 @@ struct ViewPlan {
   Scale yScale = Scale::linear;      ///< Of the upright axis, where that does not show the values.
   Scale valueScale = Scale::linear;  ///< Of the values: the height of a line, or the colours of an image.
   Framing framing;
+  Look look;
 
   bool operator==(const ViewPlan&) const = default;
 
@@ -94,24 +110,5 @@ struct ViewData {
 
   const Tensor& main() const { return series.at(0).tensor; }
 };
-
-inline constexpr double millimetresPerInch = 25.4;
-
-struct FigureRequest {
-  ViewData data;
-  Arguments options;
-  std::filesystem::path path = {};
-  double widthMillimetres = 0;
-  double heightMillimetres = 0;
-  double dotsPerInch = 0;
-
-  /// With its file, and `size_mm` and `dpi` from `size` or their defaults. Throws InputError.
-  FigureRequest savedAs(const std::filesystem::path& file, const Arguments& size = {}) const;
-};
-
-/// The engine cannot draw, so the program that can says how.
-void setFigureWriter(std::function<void(const FigureRequest&)> writer);
-/// Throws UnsupportedError where there is no writer.
-void saveFigure(const FigureRequest& request);
 
 }  // namespace td

@@ -42,6 +42,34 @@ const Parameters& viewParameters() {
        "Shares the range across and the cursors with the other linked views that have the same unit there.",
        false},
       {"tab", "Tab", text, "The name of the tab that it is tiled on. By default the first."},
+      {"x_label", "X label", text, "The unit follows it, unless it ends in a bracket."},
+      {"y_label", "Y label", text, "The same for the upright axis."},
+      {"color_label", "Colour label", text, "The same for the colour bar."},
+      oneOf("legend", "Legend",
+            "By default, with two to eight lines: above a figure, and top right on the screen.", {},
+            {"none", "top right", "top left", "bottom left", "bottom right"}),
+      {"labels", "Line names", texts, "What the legend calls the lines, in their order."},
+      {"colors", "Line colours", texts,
+       R"(For each line, "#rrggbb" or blue, red, green, orange, purple, sky, yellow, black or gray.)"},
+      oneOf("color_map", "Colour map", "By default twilight for a phase, and otherwise viridis.", {},
+            {"viridis", "magma", "gray", "coolwarm", "twilight"}),
+      {"font_size", "Font size", positiveReal,
+       "Of a figure's axis labels, in points. Lines and margins follow it.", 9},
+      {"show_title", "Show title", boolean, "Whether a figure has its title above it.", true},
+      {"caption", "Caption", text, "Beneath the figure in a report. By default it says what is drawn."},
+      {"in_report", "In report", boolean, "Whether reports include it.", true},
+  };
+  return *parameters;
+}
+
+const Parameters& reportParameters() {
+  using enum ParameterType;
+  const Value::List sections{"notes", "inputs", "figures", "results", "steps", "versions", "script"};
+  static const auto* const parameters = new Parameters{
+      {"title", "Title", text, "By default, after the first input."},
+      {"notes", "Notes", text, "Plain text, in which line breaks are kept."},
+      {"sections", "Sections", texts, "Those to include, in their order.", sections, sections},
+      {"paper", "Paper", choice, "The size of a PDF's pages.", "A4", {"A4", "Letter"}},
   };
   return *parameters;
 }

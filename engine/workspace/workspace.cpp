@@ -67,6 +67,7 @@ void Workspace::exchange(Document& entries) {
   const Steps arriving = entries.steps;
   swapEntries(document_.steps, entries.steps);
   swapEntries(document_.views, entries.views);
+  if (entries.report) std::swap(document_.report, entries.report);
   for (const auto& [id, step] : entries.steps) {
     if (step) names_.erase(step->name);
   }
@@ -170,6 +171,27 @@ void Workspace::edit(const EditStep& edit, Origin origin, const Progress& progre
   commit({{{edit.id, std::make_shared<const Step>(std::move(*after))}}, {}});
 }
 
+void Workspace::followOperations() {
+  const std::scoped_lock lock(mutex_);
+  Document change;
+  for (const auto& [id, step] : document_.steps) {
+    const Operation* current = step->operation ? operations().find(step->operation->name) : nullptr;
+    if (!current || current == step->operation || !current->evaluate ||
+        current->outputs != step->operation->outputs || current->inputs.size() != step->inputs.size())
+      continue;
+    Step followed = *step;
+    followed.operation = current;
+    try {
+      // A parameter that was left at its default follows the new default.
+      followed.arguments = withoutDefaults(current->parameters, step->arguments);
+    } catch (const InputError&) {
+      continue;
+    }
+    change.steps[id] = std::make_shared<const Step>(std::move(followed));
+  }
+  if (!change.steps.empty()) commit(std::move(change));
+}
+
 void Workspace::preview(const EditStep& edit) {
   const std::scoped_lock lock(mutex_);
   if (preview_ && preview_->edit.id != edit.id) settle();
@@ -265,9 +287,9 @@ void Workspace::noteComparison(StepId id, Origin origin) {
   record(writer_.reference(id) + ".compare_devices()", origin);
 }
 
-void Workspace::noteFigure(ViewId id, const std::string& path) {
+void Workspace::note(std::string line) {
   const std::scoped_lock lock(mutex_);
-  record(fmt::format("{}.save({})", variableFor(id), literal(path)), Origin::window);
+  record(std::move(line), Origin::window);
 }
 
 void Workspace::noteExport(Output output, const std::string& path) {

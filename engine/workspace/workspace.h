@@ -24,6 +24,10 @@ class Workspace {
   /// Blocks while it reads the file again, if the step is a file whose arguments change.
   void edit(const EditStep& edit, Origin origin = Origin::python, const Progress& progress = {});
   void edit(const EditView& edit, Origin origin = Origin::python);
+  /// Changes the options that reports are written with.
+  void editReport(const Arguments& changes, Origin origin = Origin::python);
+  /// Gives each step the operation that now has its operation's name, where that takes its arguments.
+  void followOperations();
   /// Applies an edit that is part of a drag. All the previews of one step become one entry of the history and
   /// one line of the trace, at `settle` or at the next command.
   void preview(const EditStep& edit);
@@ -40,9 +44,10 @@ class Workspace {
   /// Writes a .tdesk file. With `embed`, it holds the arrays of source files too, and not only links.
   void save(const std::filesystem::path& path, bool embed = false, Origin origin = Origin::python,
             const Progress& progress = {});
-  /// These two replace all that the workspace holds, and forget its history.
+  /// These two replace all that the workspace holds, and forget its history. `inputs` gives, by the name of a
+  /// step, a path or list of paths to read in place of its own data.
   void restore(const std::filesystem::path& path, Origin origin = Origin::python,
-               const Progress& progress = {});
+               const Progress& progress = {}, const Value::Map& inputs = {});
   void clear(Origin origin = Origin::python);
 
   struct Home {
@@ -67,7 +72,8 @@ class Workspace {
   void cancel(StepId id, Origin origin = Origin::python);
   void restart(StepId id, Origin origin = Origin::python);
   void noteComparison(StepId id, Origin origin);
-  void noteFigure(ViewId id, const std::string& path);
+  /// For what the window does that needs no variable for a step.
+  void note(std::string line);
   void noteExport(Output output, const std::string& path);
 
   /// Says that the console has other things under the names of these steps, so the trace must not use them as
@@ -85,13 +91,13 @@ class Workspace {
   /// The data that a view draws: its source, or the input that its source marks.
   Output drawnBy(const View& view) const;
 
+  Arguments reportOptions() const { return document().report.value_or(Arguments()); }
+
   /// Throws what `add` would.
   std::vector<Description> check(const Step& step) const;
 
   /// The state and results of the steps.
   Evaluator& results() const { return *evaluator_; }
-  /// The view's data, once it is computed, with its options and title.
-  FigureRequest figure(ViewId id, const std::function<void()>& poll = {}) const;
 
   struct TraceEntry {
     Line line;
@@ -131,7 +137,7 @@ class Workspace {
   // Recursive, so that a command can be built from other commands and from the public queries.
   mutable std::recursive_mutex mutex_;
   std::shared_ptr<Evaluator> evaluator_;
-  Document document_;
+  Document document_{.steps = {}, .views = {}, .report = Arguments()};
   std::map<std::string, StepId> names_;
   ScriptWriter writer_{document_};
   History past_;
@@ -140,7 +146,7 @@ class Workspace {
   std::vector<TraceEntry> trace_;
   std::int64_t commits_ = 0;
   Home home_;
-  std::optional<Document> saved_ = Document();
+  std::optional<Document> saved_ = document_;
   Value::Map layout_;
   std::int64_t lastStep_ = 0;
   int lastView_ = 0;

@@ -30,7 +30,7 @@ void Workspace::save(const fs::path& path, bool embed, Origin origin, const Prog
 /// Ids are never reused, so those of `document` are moved past all that were given out.
 void Workspace::replace(const Document& document) {
   settle();
-  Document change;
+  Document change{{}, {}, document.report.value_or(Arguments())};
   for (const auto& [id, step] : document_.steps) change.steps[id] = nullptr;
   for (const auto& [id, view] : document_.views) change.views[id] = nullptr;
   const auto moved = [offset = lastStep_](StepId id) {
@@ -55,16 +55,19 @@ void Workspace::replace(const Document& document) {
   ++home_.replacements;
 }
 
-void Workspace::restore(const fs::path& path, Origin origin, const Progress& progress) {
-  const SavedWorkspace read = readWorkspace(path, progress);
+void Workspace::restore(const fs::path& path, Origin origin, const Progress& progress,
+                        const Value::Map& inputs) {
+  const SavedWorkspace read = readWorkspace(path, progress, inputs);
   progress.check();
   const std::scoped_lock lock(mutex_);
   replace(read.document);
   layout_ = read.layout;
   home_.path = fs::absolute(path);
+  if (!inputs.empty()) saved_.reset();
   std::vector<std::string> variables;
   for (const auto& [id, view] : document_.views) variables.push_back(variableFor(id));
-  const std::string call = "ws.restore(" + literal(home_.path.string()) + ")";
+  const std::string call = fmt::format("ws.restore({}{})", literal(home_.path.string()),
+                                       inputs.empty() ? "" : ", " + literal(inputs));
   record(variables.empty() ? call : fmt::format("[{}] = {}.views", join(variables, ", "), call), origin);
 }
 

@@ -1,7 +1,8 @@
-// The commands and queries of a workspace that concern its views.
+// The commands and queries of a workspace that concern its views and reports.
 #include <algorithm>
 
 #include "engine/base/literal.h"
+#include "engine/base/text.h"
 #include "engine/workspace/default_views.h"
 
 namespace td {
@@ -71,7 +72,7 @@ void Workspace::edit(const EditView& edit, Origin origin) {
   // A view can be moved or renamed while its step fails.
   const bool draws =
       edit.source || edit.overlays || std::ranges::any_of(edit.options, [](const auto& option) {
-        return option.first != "tab" && option.first != "title";
+        return std::ranges::count(std::array{"tab", "title", "caption", "in_report"}, option.first) == 0;
       });
   if (draws) check(after);
   Views changed = followersOf(edit.id, after, edit.options);
@@ -93,16 +94,24 @@ Output Workspace::drawnBy(const View& view) const {
                                                                                       : view.source;
 }
 
-FigureRequest Workspace::figure(ViewId id, const std::function<void()>& poll) const {
-  const auto shown = view(id);
-  const Output drawn = drawnBy(*shown);
-  FigureRequest request{.data = {}, .options = overlaid({{"title", nameOf(shown->source)}}, shown->options)};
-  std::vector<Output> outputs = shown->overlays;
-  outputs.insert(outputs.begin(), drawn);
-  for (const Output output : outputs)
-    request.data.series.push_back({nameOf(output), evaluator_->wait(output.step, poll)->at(output.index)});
-  if (drawn != shown->source) request.data.marks = evaluator_->wait(shown->source.step, poll);
-  return request;
+Arguments checkedReportOptions(const Arguments& options) {
+  const Parameter& known = *std::ranges::find(reportParameters(), "sections", &Parameter::name);
+  const Value sections = known.checked(lookUp(options, known.name));
+  for (const Value& section : sections.list()) {
+    if (std::ranges::count(known.choices, section) == 0 || std::ranges::count(sections.list(), section) > 1) {
+      throw InputError("sections: give each of {} once at most, not {}",
+                       alternatives(Value(known.choices).texts(), " and "), briefLiteral(section));
+    }
+  }
+  return withoutDefaults(reportParameters(), options);
+}
+
+void Workspace::editReport(const Arguments& changes, Origin origin) {
+  const std::scoped_lock lock(mutex_);
+  const Arguments after = checkedReportOptions(overlaid(reportOptions(), changes));
+  if (after == reportOptions()) return;
+  record(reportLine(changes), origin);
+  commit({{}, {}, after});
 }
 
 }  // namespace td

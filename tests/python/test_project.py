@@ -12,11 +12,13 @@ ROOT = Path(__file__).resolve().parents[2]
 BENEATH = {
     "app": ["ui"],
     "ui/window": ["ui/panels", "ui/plots", "ui/console"],
+    "ui/report": ["ui/plots"],
     "ui/panels": ["ui/common"],
     "ui/plots": ["ui/common"],
     "ui/console": ["ui/common"],
     "ui/common": ["engine"],
     "plugins": ["engine/runtime/plugin.h", "engine/io", "engine/ops"],
+    "engine/publish": ["engine/workspace", "engine/runtime"],
     "engine/runtime": ["engine/cpu", "engine/jobs", "engine/ops", "engine/io"],
     "engine/workspace": ["engine/jobs", "engine/ops", "engine/io"],
     "engine/jobs": ["engine/device"],

@@ -3,6 +3,7 @@
 #include <numbers>
 #include <random>
 
+#include "engine/publish/figure.h"
 #include "tests/support/window_driver.h"
 #include "ui/plots/colour_map.h"
 #include "ui/plots/picture.h"
@@ -16,8 +17,8 @@ namespace {
 constexpr double notANumber = std::numeric_limits<double>::quiet_NaN();
 
 /// A canvas with a tensor drawn on it, and its pixels.
-struct Drawing {
-  explicit Drawing(const Tensor& data, const Arguments& options = {}) {
+struct Rendering {
+  explicit Rendering(const Tensor& data, const Arguments& options = {}) {
     const ViewPlan plan(data.description(), options);
     canvas.resize(700, 400);
     canvas.show();
@@ -75,10 +76,10 @@ class PlotsTest : public QObject {
     values[500'001] = 1;
     values[700'003] = -1;
     const Tensor data = tensorOf(values);
-    QVERIFY(Drawing(data).hasLineAt(700'003, -1));
-    QVERIFY(Drawing(data, {{"x_scale", "log"}}).hasLineAt(500'001, 1));
+    QVERIFY(Rendering(data).hasLineAt(700'003, -1));
+    QVERIFY(Rendering(data, {{"x_scale", "log"}}).hasLineAt(500'001, 1));
     for (const double reach : {499'000.0, 90'000.0, 11'111.0, 700.0, 5.0}) {
-      const Drawing drawing(data, {{"x_range", Value::List{500'001 - reach, 500'001 + reach / 3}}});
+      const Rendering drawing(data, {{"x_range", Value::List{500'001 - reach, 500'001 + reach / 3}}});
       QVERIFY(drawing.hasLineAt(500'001, 1));
       QVERIFY(!drawing.hasLineAt(500'001 - reach / 2, 0.5));
     }
@@ -87,10 +88,10 @@ class PlotsTest : public QObject {
   void aSpikeHasItsFullHeightInAnExport() {
     const QTemporaryDir folder;
     const std::string path = folder.filePath("spikes.png").toStdString();
-    const FigureRequest request{{{{"data", sparse({1'000'000}, {{500'001, 1}, {700'003, -1}})}}},
-                                {{"y_range", Value::List{-2, 2}}}};
+    const Plot plot{{{{"data", sparse({1'000'000}, {{500'001, 1}, {700'003, -1}})}}},
+                    {{"y_range", Value::List{-2, 2}}}};
     for (const int dots : {72, 300}) {
-      saveFigure(request.savedAs(path, {{"dpi", dots}}));
+      saveFigure(figureOf({plot}, {{"dpi", dots}}), path);
       const QImage figure(path.c_str());
       QRect inked;
       for (int y = 0; y < figure.height(); ++y) {
@@ -119,11 +120,11 @@ class PlotsTest : public QObject {
       QVERIFY(!picture->reduce(viewport, {}).sampled && highest(picture->reduce(viewport, {})) >= 1);
     }
     for (const double reach : {1200.0, 700.0, 330.0, 40.0}) {
-      const Drawing drawing(image, {{"x_range", Value::List{3001 - 2 * reach, 3001 + reach}},
+      const Rendering drawing(image, {{"x_range", Value::List{3001 - 2 * reach, 3001 + reach}},
                                     {"y_range", Value::List{1234 - reach, 1234 + reach / 2}}});
       QVERIFY(drawing.isBrightestAt(3001, 1234));
     }
-    QVERIFY(Drawing(image).near(
+    QVERIFY(Rendering(image).near(
         55, 77, [](QColor colour) { return colour.rgb() == paletteOf(ColourMap::sequential)[0]; }));
   }
 
@@ -145,13 +146,13 @@ class PlotsTest : public QObject {
   void cursorsPeaksAndHarmonicsMeasureInRealUnits() {
     const Tensor line =
         compute("calibrate", {sparse({100'000}, {{2500, 1}, {6500, 3}, {90'001, 2}})}, {{"fs", 1e6}});
-    const Drawing drawing(compute("with_unit", {line}, {{"unit", "V"}}),
+    const Rendering drawing(compute("with_unit", {line}, {{"unit", "V"}}),
                           {{"cursors", Value::List{0.0025003, 0.0065}}, {"peaks", 2}});
     QCOMPARE(cursorsText(drawing.frame).replace(QChar::Nbsp, ' '),
              "A 2.5 ms, 1 V    B 6.5 ms, 3 V    Δt 4 ms    1/Δt 250 Hz    Δy 2 V");
     QCOMPARE(drawing.canvas.labels(), QStringList({"A", "B", "6.5 ms", "0.09 s"}));
     QCOMPARE(drawing.frame.curves[0].marks[1].x, 0.090001);
-    QCOMPARE(Drawing(line, {{"harmonics", 0.03}}).canvas.labels(), QStringList({"1× 30 ms", "2×", "3×"}));
+    QCOMPARE(Rendering(line, {{"harmonics", 0.03}}).canvas.labels(), QStringList({"1× 30 ms", "2×", "3×"}));
   }
 
   void aHistogramCountsEachValueOnce() {
@@ -161,29 +162,29 @@ class PlotsTest : public QObject {
     for (double& value : values)
       ++expected[static_cast<std::size_t>(value = 10 * std::generate_canonical<double, 53>(random))];
     values.push_back(notANumber);
-    const Drawing drawing(tensorOf(values),
+    const Rendering drawing(tensorOf(values),
                           {{"kind", "histogram"}, {"bins", 10}, {"x_range", Value::List{0, 10}}});
     for (std::size_t bin = 0; bin < expected.size(); ++bin)
       QCOMPARE(drawing.frame.curves[0].y[2 * bin], expected[bin]);
     QVERIFY(drawing.hasLineAt(3.5, expected[3]));
     // Whole numbers get bins that are centred on them.
     const Curve dice =
-        Drawing(compute("astype", {tensorOf({1, 2, 2, 4})}, {{"dtype", "int32"}}), {{"kind", "histogram"}})
+        Rendering(compute("astype", {tensorOf({1, 2, 2, 4})}, {{"dtype", "int32"}}), {{"kind", "histogram"}})
             .frame.curves[0];
     QCOMPARE(dice.x, Values({0.5, 1.5, 1.5, 2.5, 2.5, 3.5, 3.5, 4.5}));
     QCOMPARE(dice.y, Values({1, 1, 2, 2, 0, 0, 1, 1}));
   }
 
   void theComplexPlaneIsSquareAndColumnsCanBeSetAgainstEachOther() {
-    const Drawing plane(complexOf({1, -3, 0}, {2, 0, -1}), {{"kind", "scatter"}});
+    const Rendering plane(complexOf({1, -3, 0}, {2, 0, -1}), {{"kind", "scatter"}});
     QVERIFY(plane.hasLineAt(1, 2) && plane.hasLineAt(-3, 0) && !plane.hasLineAt(-1, 1));
     const QPoint unit = pixelOf(&plane.canvas, 1, 1) - pixelOf(&plane.canvas, 0, 0);
     QVERIFY(std::abs(unit.x() + unit.y()) <= 1);
     const Tensor columns(arrayOf({1, 10, 100, 2, 20, 300, 3, 40, 200, 4, 80, 400}).reshaped({4, 3}));
-    QVERIFY(Drawing(columns, {{"kind", "scatter"}, {"show", Value::List{2, 1}}}).hasLineAt(200, 40));
+    QVERIFY(Rendering(columns, {{"kind", "scatter"}, {"show", Value::List{2, 1}}}).hasLineAt(200, 40));
     Values many(20'000, 1);
     many[7] = -1;
-    const Drawing density(complexOf(many, many), {{"kind", "scatter"}});
+    const Rendering density(complexOf(many, many), {{"kind", "scatter"}});
     QVERIFY(density.isBrightestAt(1, 1));
     QVERIFY(density.near(-1, -1,
                          [](QColor colour) { return colour.rgb() == paletteOf(ColourMap::sequential)[0]; }));
@@ -193,7 +194,7 @@ class PlotsTest : public QObject {
     const Palette& palette = paletteOf(ColourMap::sequential);
     const Tensor powers(arrayOf({1, 10, 100, 1e4}).reshaped({1, 4}));
     const auto colourOfTen = [&](const Arguments& options) {
-      return Drawing(powers, overlaid({{"kind", "image"}, {"x", 1}}, options)).colourAt(1, 0);
+      return Rendering(powers, overlaid({{"kind", "image"}, {"x", 1}}, options)).colourAt(1, 0);
     };
     QCOMPARE(colourOfTen({}), palette[0]);
     QCOMPARE(colourOfTen({{"color_range", Value::List{0, 39.9}}}), palette[64]);
@@ -202,7 +203,7 @@ class PlotsTest : public QObject {
 
     const Tensor turns =
         compute("reshape", {complexOf({-1, 1, -1}, {-1e-9, 0, 1e-9})}, {{"shape", Value::List{1, 3}}});
-    const Drawing phase(turns, {{"kind", "image"}, {"x", 1}, {"part", "phase"}});
+    const Rendering phase(turns, {{"kind", "image"}, {"x", 1}, {"part", "phase"}});
     QCOMPARE(phase.colourAt(0, 0), phase.colourAt(2, 0));
     QVERIFY(qGray(phase.colourAt(0, 0)) > qGray(phase.colourAt(1, 0)) + 100);
   }
@@ -214,7 +215,7 @@ class PlotsTest : public QObject {
     const Tensor power =
         compute("spectrogram", {tensorOf(samples)}, {{"fs", 1000}, {"nperseg", 100}, {"noverlap", 0}});
     for (const char* scale : {"linear", "log"}) {
-      const Drawing drawing(power, {{"y_scale", scale}});
+      const Rendering drawing(power, {{"y_scale", scale}});
       QVERIFY(drawing.isBrightestAt(0.51, 50) && drawing.isBrightestAt(0.59, 50));
       QVERIFY(!drawing.isBrightestAt(0.49, 50) && !drawing.isBrightestAt(0.61, 50) &&
               !drawing.isBrightestAt(0.55, 90));
@@ -222,49 +223,49 @@ class PlotsTest : public QObject {
   }
 
   void valuesThatCannotBeDrawnMakeGaps() {
-    const Drawing drawing(tensorOf({1, 2, notANumber, 4, 5, HUGE_VAL, 2, 3}));
+    const Rendering drawing(tensorOf({1, 2, notANumber, 4, 5, HUGE_VAL, 2, 3}));
     QVERIFY(drawing.hasLineAt(0.5, 1.5) && drawing.hasLineAt(3.5, 4.5) && drawing.hasLineAt(6.5, 2.5));
     QVERIFY(!drawing.hasLineAt(2, 3) && !drawing.hasLineAt(5, 3.5));
     QCOMPARE(drawing.frame.y.range.low, 0.8);
     QCOMPARE(drawing.frame.y.range.high, 5.2);
 
     const Tensor mixed = tensorOf({1, 10, -5, 100, 1000});
-    const Drawing logarithmic(mixed, {{"y_scale", "log"}});
+    const Rendering logarithmic(mixed, {{"y_scale", "log"}});
     QVERIFY(logarithmic.hasLineAt(3.5, std::sqrt(1e5)) && !logarithmic.hasLineAt(2, std::sqrt(1e3)));
-    QVERIFY(Drawing(mixed).hasLineAt(2, -5));
-    QCOMPARE(Drawing(tensorOf({})).frame.remark, "There are no values");
+    QVERIFY(Rendering(mixed).hasLineAt(2, -5));
+    QCOMPARE(Rendering(tensorOf({})).frame.remark, "There are no values");
   }
 
   void aWrappedSpectrumIsDrawnInRisingFrequency() {
     const Tensor spectrum = compute("fft", {compute("calibrate", {tensorOf({0, 1, 0, -1})}, {{"fs", 4}})});
     const Plotted plotted =
-        plottedIn(&std::make_unique<Drawing>(spectrum, Arguments{{"part", "imag"}})->canvas);
+        plottedIn(&std::make_unique<Rendering>(spectrum, Arguments{{"part", "imag"}})->canvas);
     QCOMPARE(plotted.x, Values({-2, -1, 0, 1}));
     QCOMPARE(plotted.y, Values({0, 2, 0, -2}));
     const Tensor shuffled =
         compute("calibrate", {tensorOf({3, 4, 1, 2})}, {{"coords", Value::List{30, 45, 10, 20}}});
-    QCOMPARE(Drawing(shuffled).frame.curves[0].y, Values({1, 2, 3, 4}));
+    QCOMPARE(Rendering(shuffled).frame.curves[0].y, Values({1, 2, 3, 4}));
   }
 
   void anImageKeepsItsPeaksWhereTheyBelong() {
     Values values(std::size_t{1500} * 2000);
     values[std::size_t{1100} * 2000 + 301] = 1;
     const Tensor image(arrayOf(values).reshaped({1500, 2000}));
-    QVERIFY(Drawing(image).isBrightestAt(301, 1100));
-    QVERIFY(!Drawing(image).isBrightestAt(301, 400));
-    QVERIFY(Drawing(image, {{"y_scale", "log"}}).isBrightestAt(301, 1100));
-    const Drawing zoomed(image, {{"x_range", Value::List{298, 306}}, {"y_range", Value::List{1090, 1105}}});
+    QVERIFY(Rendering(image).isBrightestAt(301, 1100));
+    QVERIFY(!Rendering(image).isBrightestAt(301, 400));
+    QVERIFY(Rendering(image, {{"y_scale", "log"}}).isBrightestAt(301, 1100));
+    const Rendering zoomed(image, {{"x_range", Value::List{298, 306}}, {"y_range", Value::List{1090, 1105}}});
     QVERIFY(zoomed.isBrightestAt(301.4, 1100.4) && !zoomed.isBrightestAt(301.6, 1100) &&
             !zoomed.isBrightestAt(301, 1099.2));
 
     const Tensor uneven = compute("calibrate", {Tensor(arrayOf({0, 1, 0, 0, 0, 0}).reshaped({2, 3}))},
                                   {{"axis", 1}, {"coords", Value::List{100, 20, 0}}});
-    const Drawing placed(uneven, {{"kind", "image"}});
+    const Rendering placed(uneven, {{"kind", "image"}});
     QVERIFY(placed.isBrightestAt(55, 0) && placed.isBrightestAt(12, 0) && !placed.isBrightestAt(65, 0));
   }
 
   void axesTakeSiPrefixes() {
-    const Drawing drawing(compute("welch", {tensorOf(Values(64, 1))}, {{"fs", 2e6}}));
+    const Rendering drawing(compute("welch", {tensorOf(Values(64, 1))}, {{"fs", 2e6}}));
     QCOMPARE(plottedIn(&drawing.canvas).xLabel, "frequency (MHz)");
   }
 

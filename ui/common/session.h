@@ -14,6 +14,8 @@ struct Notice {
   std::vector<std::pair<QString, std::function<void()>>> answers = {};
 };
 
+enum class Export { figure, clipboard, data };
+
 /// What the panels of one window share: the workspace, the selection, and a clock.
 ///
 /// Workers and the console's thread never call into widgets. Panels look at the workspace on each tick

@@ -112,6 +112,13 @@ void Field::enterText(const QString& text) {
   if (value_ && text == textOf(*value_)) return showError({});
   const std::string typed = text.trimmed().toStdString();
   const bool verbatim = parameter_.type == ParameterType::text || parameter_.type == ParameterType::path;
+  if (parameter_.type == ParameterType::texts && !typed.empty() &&
+      typed.find_first_of("'\"") == std::string::npos) {
+    Value::List items;
+    for (const QString& item : text.split(',', Qt::SkipEmptyParts))
+      items.emplace_back(item.trimmed().toStdString());
+    return Q_EMIT entered(items);
+  }
   try {
     Q_EMIT entered(verbatim && !typed.empty() ? Value(typed) : parseEntry(typed));
   } catch (const Error& error) {

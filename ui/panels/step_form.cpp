@@ -9,7 +9,7 @@
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
 #include "engine/device/device.h"
-#include "engine/tensor/host_copy.h"
+#include "engine/publish/texts.h"
 #include "engine/workspace/follow_up.h"
 #include "ui/common/device_box.h"
 #include "ui/common/widgets.h"
@@ -30,41 +30,14 @@ std::map<std::string, Output> possibleInputs(const Session& session, StepId id) 
   return outputs;
 }
 
-std::string outcomeText(const Description& data) {
-  std::vector<std::string> lines{summaryText(data) + (data.unit.empty() ? "" : ", " + data.unit.text())};
-  for (const Axis& axis : data.axes) lines.push_back(summaryText(axis));
-  const auto frequency = std::ranges::find_if(data.axes, &Axis::isFrequency);
-  const Unit unit = frequency == data.axes.end() ? Unit() : frequency->unit;
-  for (const auto& [key, label] : {std::pair("resolution", "Resolution "), {"enbw", "Noise bandwidth "}}) {
-    if (const Value& value = lookUp(data.attributes, key); value.isNumber())
-      lines.push_back(label + quantityText(value.real(), unit));
-  }
-  if (const Value& averages = lookUp(data.attributes, "averages"); averages.is<std::int64_t>()) {
-    lines.push_back(counted(averages.integer(), "average"));
-  }
-  if (const Value& window = lookUp(data.attributes, "window"); !window.isNone()) {
-    const Value& detrend = lookUp(data.attributes, "detrend");
-    const bool weights = window.is<Value::List>() && window.list().size() > 2;
-    lines.push_back(fmt::format("Window {}, {} detrending", weights ? "custom" : entryText(window),
-                                detrend.is<std::string>() ? detrend.text() : "no"));
-  }
-  if (const Value& reference = lookUp(data.attributes, "reference"); reference.is<std::string>())
-    lines.push_back("0 dB is " + reference.text());
-  return join(lines, "\n");
-}
-
 /// A line for each output that is one number.
 QString scalarsText(const Step& step, const Results& results) {
   std::string text;
   for (int index = 0; results && index < std::ssize(*results); ++index) {
     const Tensor& result = (*results)[index];
     if (result.array().rank() > 0 || result.array().isInFile()) continue;
-    const std::vector<double> parts = valuesOf(onHost(result.array()).parts());
-    std::string value = quantityText(parts[0], result.description().unit);
-    if (parts.size() == 2)
-      value = fmt::format("{:g}{:+g}i {}", parts[0], parts[1], result.description().unit.text());
-    if (result.array().type() == DType::boolean) value = parts[0] != 0 ? "yes" : "no";
-    text += fmt::format("\n{}: {}", step.hasSeveralOutputs() ? step.fieldOf(index) : "value", value);
+    text +=
+        fmt::format("\n{}: {}", step.hasSeveralOutputs() ? step.fieldOf(index) : "value", scalarText(result));
   }
   return qString(text);
 }

@@ -11,23 +11,34 @@ namespace {
 
 bool bearsOn(const std::string& option, ViewKind kind, const Description& data) {
   using enum ViewKind;
-  static const std::map<std::string, std::vector<ViewKind>> onlyFor{
-      {"show", {line, scatter}},    {"part", {line, image, histogram}},
-      {"color_scale", {image}},     {"color_range", {image}},
-      {"cursors_y", {image}},       {"cursors", {line, image, histogram}},
-      {"harmonics", {line, image}}, {"peaks", {line}},
-      {"bins", {histogram}},        {"linked", {line, image}}};
+  static const std::map<std::string, std::vector<ViewKind>> onlyFor{{"show", {line, scatter}},
+                                                                    {"part", {line, image, histogram}},
+                                                                    {"color_scale", {image}},
+                                                                    {"color_range", {image}},
+                                                                    {"cursors_y", {image}},
+                                                                    {"cursors", {line, image, histogram}},
+                                                                    {"harmonics", {line, image}},
+                                                                    {"peaks", {line}},
+                                                                    {"bins", {histogram}},
+                                                                    {"linked", {line, image}},
+                                                                    {"color_label", {image, scatter}},
+                                                                    {"color_map", {image, scatter}},
+                                                                    {"legend", {line, scatter, histogram}},
+                                                                    {"labels", {line, scatter, histogram}},
+                                                                    {"colors", {line, scatter, histogram}}};
   if (option == "part" && !isComplex(data.type)) return false;
   if (option == "x" || option == "y" || option == "at" || option == "show") {
     if (data.rank() < 2) return false;
   }
   if (onlyFor.contains(option)) return std::ranges::count(onlyFor.at(option), kind) > 0;
-  return kind != table || (!option.ends_with("_scale") && !option.ends_with("_range"));
+  return kind != table ||
+         (!option.ends_with("_scale") && !option.ends_with("_range") && !option.ends_with("_label"));
 }
 
 }  // namespace
 
-ViewForm::ViewForm(Session& session) : session_(session) {
+ViewForm::ViewForm(Session& session, std::vector<std::string> only)
+    : session_(session), only_(std::move(only)) {
   setAccessibleName("Plot settings");
   setWidgetResizable(true);
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
@@ -57,6 +68,9 @@ void ViewForm::follow() {
       const ViewKind kind = ViewPlan(data, view.options).kind;
       std::erase_if(rows, [&](const Parameter& row) { return !bearsOn(row.name, kind, data); });
     });
+    const auto place = [&](const Parameter& row) { return std::ranges::find(only_, row.name); };
+    std::erase_if(rows, [&](const Parameter& row) { return !only_.empty() && place(row) == only_.end(); });
+    std::ranges::stable_sort(rows, {}, place);
     const std::string heading = variableFor(*id) + " · " + session_.workspace().nameOf(view.source);
     Value::List key{heading};
     for (const Parameter& row : rows) key.emplace_back(row.name);

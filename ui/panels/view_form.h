@@ -13,7 +13,8 @@ class ViewForm : public QScrollArea {
   Q_OBJECT
 
  public:
-  explicit ViewForm(Session& session);
+  /// With `only`, just those options, in that order.
+  explicit ViewForm(Session& session, std::vector<std::string> only = {});
 
  protected:
   void showEvent(QShowEvent* event) override;
@@ -23,6 +24,7 @@ class ViewForm : public QScrollArea {
   void build(const QString& heading, const Parameters& rows, const Description* data);
 
   Session& session_;
+  std::vector<std::string> only_;
   Value::List layoutKey_;
   std::vector<Field*> fields_;
 };

@@ -9,6 +9,10 @@
 namespace td {
 namespace {
 
+bool statesUnit(const Ruler& ruler) {
+  return ruler.label.ends_with(')') || ruler.label.ends_with(']');
+}
+
 /// Writes ticks with an SI prefix where the plain numbers would be long, and keeps the axis's label in step.
 class Ticker : public QCPAxisTicker {
  public:
@@ -16,7 +20,8 @@ class Ticker : public QCPAxisTicker {
 
   void generate(const QCPRange& range, const QLocale& locale, QChar format, int precision,
                 QVector<double>& ticks, QVector<double>* subTicks, QVector<QString>* labels) override {
-    const Prefix prefix(std::max(std::abs(range.lower), std::abs(range.upper)), ruler_.unit);
+    const Prefix prefix(std::max(std::abs(range.lower), std::abs(range.upper)),
+                        statesUnit(ruler_) ? Unit() : ruler_.unit);
     factor_ = prefix.factor;
     axis_->setLabel(labelFor(axis_, ruler_, prefix.symbol));
     QCPAxisTicker::generate(range, locale, format, precision, ticks, subTicks, labels);
@@ -24,13 +29,14 @@ class Ticker : public QCPAxisTicker {
 
   /// In two lines where one would be clipped.
   static QString labelFor(const QCPAxis* axis, const Ruler& ruler, const QString& prefix = {}) {
-    if (ruler.unit.empty()) return qString(ruler.name);
+    QString name = qString(ruler.label.empty() ? ruler.name : ruler.label);
+    if (ruler.unit.empty() || statesUnit(ruler)) return name;
     const QString unit = "(" + prefix + qString(ruler.unit.text()) + ")";
-    const QString whole = qString(ruler.name) + " " + unit;
+    const QString whole = name + " " + unit;
     const bool fits =
         axis->orientation() == Qt::Horizontal ||
         QFontMetrics(plotFont()).horizontalAdvance(whole) <= axis->parentPlot()->viewport().height() - 32;
-    return fits ? whole : qString(ruler.name) + "\n" + unit;
+    return fits ? whole : name + "\n" + unit;
   }
 
  protected:

@@ -2,86 +2,13 @@
 
 #include <qcustomplot.h>
 
-#include <span>
-
 #include "ui/common/widgets.h"
 #include "ui/plots/axis_style.h"
 #include "ui/plots/colour_map.h"
+#include "ui/plots/graphs.h"
 
 namespace td {
 namespace {
-
-/// A tall, thin rectangle is slow to fill, so what neighbours have in common is filled as one wide one.
-void fillColumns(QPainter& painter, std::span<const QRectF> columns, const QColor& colour) {
-  constexpr std::size_t groupSize = 32;
-  for (std::size_t first = 0; first < columns.size(); first += groupSize) {
-    const auto group = columns.subspan(first, std::min(groupSize, columns.size() - first));
-    QRectF core(QPointF(group.front().left(), std::ranges::max(group, {}, &QRectF::top).top()),
-                QPointF(group.back().right(), std::ranges::min(group, {}, &QRectF::bottom).bottom()));
-    const bool solid =
-        core.isValid() && core.width() < (static_cast<double>(group.size()) + 0.5) * group.front().width();
-    if (solid) painter.fillRect(core, colour);
-    for (const QRectF& column : group) {
-      painter.fillRect(solid ? QRectF(column.topLeft(), QPointF(column.right(), core.top() + 1)) : column,
-                       colour);
-      if (solid)
-        painter.fillRect(QRectF(QPointF(column.left(), core.bottom() - 1), column.bottomRight()), colour);
-    }
-  }
-}
-
-/// Qt takes seconds to stroke a long, jagged, wide polyline as one path, and milliseconds segment by segment.
-/// An envelope is faster still as a rectangle for each column.
-class SegmentedGraph : public QCPGraph {
- public:
-  SegmentedGraph(QCustomPlot* plot, const Frame& frame, bool envelope)
-      : QCPGraph(plot->xAxis, plot->yAxis), range_(frame.x.range), columns_(envelope ? frame.columns : 0) {}
-
- protected:
-  void drawLinePlot(QCPPainter* painter, const QVector<QPointF>& points) const override {
-    applyDefaultAntialiasingHint(painter);
-    const double width =
-        columns_ == 0
-            ? 0
-            : (keyAxis()->coordToPixel(range_.high) - keyAxis()->coordToPixel(range_.low)) / columns_;
-    const QRectF limits = clipRect().adjusted(-2, -2, 2, 2);
-    std::vector<QRectF> columns;
-    const auto drawable = [&](qsizetype index) {
-      return index >= 0 && index < points.size() && std::isfinite(points[index].y());
-    };
-    for (qsizetype index = 0; index < points.size(); ++index) {
-      if (!drawable(index)) continue;
-      const QPointF point = points[index];
-      const bool joined = drawable(index + 1);
-      if (width > 0 && joined && points[index + 1].x() - point.x() < 1.5 * width) {
-        // Within a column, or from one to the next, of which only the part that neither covers needs drawing.
-        const bool within = points[index + 1].x() == point.x();
-        auto [top, bottom] = std::minmax({point.y(), points[index + 1].y()});
-        if (!within && drawable(index - 1) && points[index - 1].x() == point.x() &&
-            (points[index - 1].y() - points[index + 1].y()) * (point.y() - points[index + 1].y()) <= 0)
-          continue;
-        top = std::max(top, limits.top());
-        bottom = std::min(bottom, limits.bottom());
-        if (top > bottom) continue;
-        const QRectF column(point.x() - width / 2, top, width, bottom - top + 1);
-        if (!columns.empty() && columns.back().left() == column.left()) {
-          columns.back() |= column;
-        } else {
-          columns.push_back(column);
-        }
-      } else if (joined && point != points[index + 1]) {
-        painter->drawLine(QLineF(point, points[index + 1]));
-      } else if (!drawable(index - 1)) {
-        painter->drawPoint(point);
-      }
-    }
-    fillColumns(*painter, columns, pen().color());
-  }
-
- private:
-  Range range_;
-  int columns_;
-};
 
 /// Our own drawing, inside the axes.
 class Painted : public QCPLayerable {
@@ -138,6 +65,7 @@ Canvas::Canvas() : plot_(new QCustomPlot) {
     const QRectF place = QRectF(QPointF(now.pixelX(raster.x.low), now.pixelY(raster.y.high) + 1),
                                 QPointF(now.pixelX(raster.x.high), now.pixelY(raster.y.low) + 1))
                              .normalized();
+    if (isFigure_) return painter.drawImage(place, raster.image);
     // Whole pixels, so that Qt copies the image rather than scales it.
     const double ratio = painter.deviceTransform().m11();
     const QRect dots = QRectF(place.topLeft() * ratio, place.size() * ratio).toRect();
@@ -195,8 +123,8 @@ void Canvas::setAnnotations(const Annotations& annotations) {
   if (!stretch_.isActive()) plot_->replot(QCustomPlot::rpQueuedReplot);
 }
 
-void Canvas::arrange(bool withColours, const QString& title) {
-  if (withColours == (bar_ != nullptr) && title.isEmpty()) return;
+void Canvas::arrange(bool withColours) {
+  if (withColours == (bar_ != nullptr)) return;
   QCPLayoutGrid* grid = plot_->plotLayout();
   for (QCPLayoutElement* element : grid->elements(false)) {
     if (element && element != plot_->axisRect()) grid->remove(element);
@@ -216,19 +144,12 @@ void Canvas::arrange(bool withColours, const QString& title) {
     bar_->axis()->axisRect()->setMinimumMargins({0, 0, 56, 0});
     grid->setColumnSpacing(0);
   }
-  if (!title.isEmpty()) {
-    auto* heading = new QCPTextElement(plot_, title, plotFont(14));
-    heading->setTextColor(theme_->text);
-    heading->setMargins({0, 8, 0, 0});
-    grid->insertRow(0);
-    grid->addElement(0, 0, heading);
-  }
 }
 
-void Canvas::draw(Frame frame, const Theme& theme, const QString& title) {
+void Canvas::draw(Frame frame, const Theme& theme) {
   theme_ = &theme;
   const Frame& shown = frame_.emplace(std::move(frame));
-  arrange(shown.colours.has_value(), title);
+  arrange(shown.colours.has_value());
   plot_->setBackground(theme.base);
   const auto style = [&](QCPAxis* axis, Ruler ruler, const std::optional<Range>& held) {
     ruler.range = held.value_or(ruler.range);
@@ -245,13 +166,13 @@ void Canvas::draw(Frame frame, const Theme& theme, const QString& title) {
   }
   addCurves(shown);
   // Laid out beforehand, since the number of ticks follows the size that the axes get.
-  if (plot_->plotLayout()->outerRect() != plot_->viewport() || !title.isEmpty()) {
+  if (plot_->plotLayout()->outerRect() != plot_->viewport() || isFigure_) {
     plot_->plotLayout()->setOuterRect(plot_->viewport());
     for (const auto phase :
          {QCPLayoutElement::upPreparation, QCPLayoutElement::upMargins, QCPLayoutElement::upLayout})
       plot_->plotLayout()->update(phase);
   }
-  replot();
+  if (!isFigure_) replot();
   Q_EMIT drawn();
 }
 
@@ -263,7 +184,13 @@ void Canvas::replot() {
 void Canvas::addCurves(const Frame& frame) {
   plot_->clearPlottables();
   QCPLegend* legend = plot_->legend;
-  legend->setVisible(frame.curves.size() > 1 && frame.curves.size() <= theme_->lines.size());
+  // A figure has its own legend above the plot, where it covers nothing.
+  legend->setVisible(frame.legend != LegendPlace::none &&
+                     !(isFigure_ && frame.legend == LegendPlace::automatic));
+  const bool left = frame.legend == LegendPlace::topLeft || frame.legend == LegendPlace::bottomLeft;
+  const bool low = frame.legend == LegendPlace::bottomLeft || frame.legend == LegendPlace::bottomRight;
+  plot_->axisRect()->insetLayout()->setInsetAlignment(
+      0, (left ? Qt::AlignLeft : Qt::AlignRight) | (low ? Qt::AlignBottom : Qt::AlignTop));
   QColor backdrop = theme_->base;
   backdrop.setAlpha(215);
   legend->setBrush(backdrop);
@@ -278,7 +205,7 @@ void Canvas::addCurves(const Frame& frame) {
 
   for (std::size_t index = 0; index < frame.curves.size(); ++index) {
     const Curve& curve = frame.curves[index];
-    QColor colour = theme_->lines[index % theme_->lines.size()];
+    QColor colour = colourOf(frame, index, *theme_);
     QCPAbstractPlottable* added = nullptr;
     if (curve.style == Curve::Style::points) {
       auto* points = new QCPCurve(plot_->xAxis, plot_->yAxis);
@@ -288,12 +215,14 @@ void Canvas::addCurves(const Frame& frame) {
       added = points;
     } else {
       const bool dense = curve.style != Curve::Style::line || curve.x.size() > 600;
-      auto* graph = new SegmentedGraph(plot_, frame, curve.style == Curve::Style::envelope);
+      QCPGraph* graph = isFigure_ ? newFigureGraph(plot_)
+                                  : newScreenGraph(plot_, frame, curve.style == Curve::Style::envelope);
       graph->setData({curve.x.begin(), curve.x.end()}, {curve.y.begin(), curve.y.end()}, true);
       graph->setAdaptiveSampling(false);
       // Smoothing a thousand tall strokes takes longer than a frame may.
       graph->setAntialiased(!dense);
-      graph->setPen(QPen(colour, dense ? 1 : 1.5, Qt::SolidLine, Qt::RoundCap));
+      graph->setPen(
+          QPen(colour, dense ? (isFigure_ ? 0.8 : 1) : 1.5, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
       if (!dense && curve.x.size() <= 64) graph->setScatterStyle({QCPScatterStyle::ssDisc, colour, 5});
       colour.setAlpha(70);
       if (curve.style == Curve::Style::bars) graph->setBrush(colour);
@@ -305,18 +234,33 @@ void Canvas::addCurves(const Frame& frame) {
 }
 
 void Canvas::setFigureSize(QSize size) {
+  isFigure_ = true;
   plot_->setViewport({QPoint(), size});
+  plot_->setAntialiasedElements(QCP::aeAll);
 }
 
-QImage Canvas::toImage(QSize dots, double scale) {
-  const QSize size = dots / scale;
-  QImage image(dots, QImage::Format_RGB32);
-  image.fill(Qt::white);
-  QCPPainter painter(&image);
-  painter.setMode(QCPPainter::pmNonCosmetic);
-  painter.scale(scale, scale);
-  plot_->toPainter(&painter, size.width(), size.height());
-  return image;
+void Canvas::paintFigure(QPainter& painter) {
+  plot_->setBackground(Qt::NoBrush);
+  painter.save();
+  plot_->toPainter(static_cast<QCPPainter*>(&painter), plot_->viewport().width(), plot_->viewport().height());
+  painter.restore();
+}
+
+std::shared_ptr<QPainter> newFigurePainter(QPaintDevice& device) {
+  const auto painter = std::make_shared<QCPPainter>(&device);
+  painter->setModes(QCPPainter::pmVectorized | QCPPainter::pmNoCaching | QCPPainter::pmNonCosmetic);
+  painter->setAntialiasing(true);
+  painter->setRenderHint(QPainter::LosslessImageRendering);
+  return painter;
+}
+
+QString plottingLibrary() {
+  return "QCustomPlot " QCUSTOMPLOT_VERSION_STR;
+}
+
+QColor colourOf(const Frame& frame, std::size_t curve, const Theme& theme) {
+  const QColor& chosen = frame.curves[curve].colour;
+  return chosen.isValid() ? chosen : theme.lines[curve % theme.lines.size()];
 }
 
 }  // namespace td

@@ -17,8 +17,7 @@ class Canvas : public QWidget {
  public:
   Canvas();
 
-  /// `title` is for figures; on the screen the panel has one.
-  void draw(Frame frame, const Theme& theme, const QString& title = {});
+  void draw(Frame frame, const Theme& theme);
   void setAnnotations(const Annotations& annotations);
   /// Ranges that are newer than any frame's. The last frame is stretched to them, unless the next comes soon.
   void setRanges(const Framing& wanted);
@@ -40,14 +39,14 @@ class Canvas : public QWidget {
 
   /// For a canvas that is never shown, in logical pixels. Call it before `draw`.
   void setFigureSize(QSize size);
-  /// As a figure with `scale` dots for each logical pixel.
-  QImage toImage(QSize dots, double scale);
+  /// `painter` must be one that newFigurePainter made.
+  void paintFigure(QPainter& painter);
 
  Q_SIGNALS:
   void drawn();
 
  private:
-  void arrange(bool withColours, const QString& title);
+  void arrange(bool withColours);
   void addCurves(const Frame& frame);
   void replot();
 
@@ -59,6 +58,14 @@ class Canvas : public QWidget {
   Annotations annotations_;
   QStringList labels_;
   QTimer stretch_;
+  bool isFigure_ = false;
 };
+
+/// A painter that draws shapes and text as such, unrounded, on an image or a page.
+std::shared_ptr<QPainter> newFigurePainter(QPaintDevice& device);
+
+QString plottingLibrary();
+
+QColor colourOf(const Frame& frame, std::size_t curve, const Theme& theme);
 
 }  // namespace td

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QColor>
 #include <QImage>
 
 #include "engine/workspace/view.h"
@@ -14,7 +15,8 @@ struct Ruler {
   bool wholeNumbers = false;
   Range range = {0, 1};
   std::shared_ptr<const std::vector<std::string>> labels = {};  ///< For the coordinates 0, 1, 2 and so on.
-  bool downward = false;  ///< It runs from the top, as the rows of a matrix or a photograph do.
+  bool downward = false;   ///< It runs from the top, as the rows of a matrix or a photograph do.
+  std::string label = {};  ///< The user's, in place of `name`.
 
   /// The value that lies `fraction` of the way from the low end of the range, and back.
   double at(double fraction) const;
@@ -42,9 +44,8 @@ struct Curve {
   std::vector<double> x = {};
   std::vector<double> y = {};       ///< NaN makes a gap.
   std::vector<Reading> marks = {};  ///< Those in view, the highest first.
+  QColor colour = {};               ///< The user's, in place of the theme's.
 };
-
-enum class ColourMap { sequential, cyclic };
 
 struct Raster {
   QImage image = {};
@@ -65,6 +66,7 @@ struct Frame {
   Raster raster = {};
   std::vector<Reading> cursors = {};
   double fundamental = 0;
+  LegendPlace legend = LegendPlace::automatic;
   bool sampled = false;     ///< It is an estimate from a part of the data.
   std::string remark = {};  ///< Why there is nothing to see.
 };

@@ -75,7 +75,8 @@ class ImagePicture : public Picture {
         x_(rulerFor(samples_.columns(), plan.xScale)),
         y_(rulerFor(samples_.rows(), plan.yScale)),
         decibels_(plan.valueScale == Scale::decibels || data.description().isLevel()),
-        map_(plan.part == Part::phase ? ColourMap::cyclic : ColourMap::sequential) {
+        phase_(plan.part == Part::phase),
+        map_(plan.look.map) {
     const std::string& upright = samples_.rows().name;
     y_.downward = !y_.logarithmic &&
                   (upright == "y" || (!samples_.rows().isCalibrated() && !samples_.rows().isFrequency()));
@@ -111,8 +112,7 @@ class ImagePicture : public Picture {
     Extremes all = samples_.scaled(levels ? levels->extremes() : estimated_);
     if (all.empty() && levels) frame.remark = "No value is finite on this scale";
     if (decibels_) all.low = std::max(all.low, all.high - deepestDecibels);
-    if (map_ == ColourMap::cyclic && !samples_.values().logarithmic)
-      all = {-std::numbers::pi, std::numbers::pi};
+    if (phase_ && !samples_.values().logarithmic) all = {-std::numbers::pi, std::numbers::pi};
     Ruler colours = samples_.values();
     colours.range = framing.colours.value_or(all.range(colours.logarithmic, 0));
     frame.colours = colours;
@@ -222,6 +222,7 @@ class ImagePicture : public Picture {
   Ruler y_;
   bool square_ = false;
   bool decibels_;
+  bool phase_;
   ColourMap map_;
   Pick pick_;
   std::atomic<std::shared_ptr<const ImageLevels>> levels_;

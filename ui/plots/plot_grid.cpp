@@ -42,7 +42,8 @@ void PlotGrid::commitGestures() {
 PlotPanel* PlotGrid::addPanel(ViewId id) {
   auto* panel = new PlotPanel(session_, id);
   panel->setParent(scroll_->widget());
-  connect(panel, &PlotPanel::saveRequested, this, [this, id] { Q_EMIT saveRequested(id); });
+  connect(panel, &PlotPanel::exportRequested, this,
+          [this, id](Export what) { Q_EMIT exportRequested(id, what); });
   connect(panel, &PlotPanel::activated, this, [this, id] {
     if (!session_.document().views.contains(id)) return;
     session_.setView(id);
@@ -157,6 +158,12 @@ std::vector<PlotPanel*> PlotGrid::panelsOnTab() const {
     if (placed_.at(id) == tab_) panels.push_back(panel);
   }
   return panels;
+}
+
+std::vector<ViewId> PlotGrid::viewsOnTab() const {
+  std::vector<ViewId> views;
+  std::ranges::transform(panelsOnTab(), std::back_inserter(views), &PlotPanel::id);
+  return views;
 }
 
 /// Signals read best wide, so plots stack until they would be too low, and only then go side by side.

@@ -23,11 +23,14 @@ class PlotGrid : public QWidget {
   const std::string& tab() const { return tab_; }
   void showTab(const std::string& name);
 
+  /// The views on the tab that is showing.
+  std::vector<ViewId> viewsOnTab() const;
+
   void cycleTabs(int step);
   void focusNextPlot();
 
  Q_SIGNALS:
-  void saveRequested(td::ViewId id);
+  void exportRequested(td::ViewId id, td::Export what);
 
  protected:
   void resizeEvent(QResizeEvent* event) override;

@@ -199,7 +199,10 @@ void PlotPanel::addArrangement(QMenu* menu) {
     session_.edit([&](Workspace& workspace) { workspace.plot(own, Origin::window); });
   });
   menu->addAction("All settings", &session_, &Session::viewSettingsRequested);
-  if (table_->isHidden()) menu->addAction("Save as PNG…", this, &PlotPanel::saveRequested);
+  menu->addSeparator();
+  menu->addAction("Export as a figure…", this, [this] { Q_EMIT exportRequested(Export::figure); });
+  menu->addAction("Copy as a picture", this, [this] { Q_EMIT exportRequested(Export::clipboard); });
+  menu->addAction("Export its data…", this, [this] { Q_EMIT exportRequested(Export::data); });
 }
 
 }  // namespace td

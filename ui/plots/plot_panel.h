@@ -31,7 +31,7 @@ class PlotPanel : public QFrame {
   void followLeader(const std::optional<Unit>& unit, const Arguments& options);
 
  Q_SIGNALS:
-  void saveRequested();
+  void exportRequested(td::Export what);
   void activated();
   /// `unit` is that across, if the view is linked.
   void gestured(const std::optional<td::Unit>& unit, const td::Arguments& options);

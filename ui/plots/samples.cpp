@@ -149,11 +149,6 @@ void Samples::putInOrder(int axis, Axis& coordinates, const Progress& progress) 
   }
 }
 
-std::string labelOf(const Axis& axis, std::int64_t index) {
-  if (axis.labels) return (*axis.labels)[index];
-  return (axis.name.empty() ? "" : axis.name + " ") + quantityText(axis.coordinate(index), axis.unit);
-}
-
 void Samples::read(Span rows, Span columns, std::vector<double>& out) const {
   out.resize(rows.size() * columns.size());
   if (out.empty()) return;

@@ -4,6 +4,7 @@
 #include <limits>
 #include <span>
 
+#include "engine/publish/texts.h"
 #include "ui/plots/frame.h"
 
 namespace td {
@@ -36,9 +37,6 @@ struct Span {
 
 /// The rows × columns of a tensor that a view shows, wherever they are stored.
 Array planeOf(const Tensor& data, const ViewPlan& plan);
-
-/// An element's label, or else the name of its axis with its coordinate.
-std::string labelOf(const Axis& axis, std::int64_t index);
 
 /// That plane with rising coordinates, and with the part of its values that is drawn.
 class Samples {

@@ -29,7 +29,8 @@ class ScatterPicture : public Picture {
         up_(sideOf(data, plan, true, progress)),
         x_(across_.values()),
         y_(up_.values()),
-        complex_(isComplex(data.array().type())) {
+        complex_(isComplex(data.array().type())),
+        map_(plan.look.map) {
     if (!complex_ && across_.count() > 0) {
       const Samples columns(data, plan, progress);
       x_.name = columns.labelOfRow(plan.chosen.at(0));
@@ -43,7 +44,7 @@ class ScatterPicture : public Picture {
 
   Frame reduce(const Viewport& viewport, const Progress& progress) const override {
     const auto [xs, ys, sampled] = known();
-    Frame frame{.x = x_, .y = y_, .columns = viewport.width, .sampled = sampled};
+    Frame frame{.x = x_, .y = y_, .columns = viewport.width, .map = map_, .sampled = sampled};
     frame.x.range = xs.range(x_.logarithmic, 0.06);
     frame.y.range = ys.range(y_.logarithmic, 0.06);
     if (complex_ && !x_.logarithmic && !y_.logarithmic) {
@@ -169,6 +170,7 @@ class ScatterPicture : public Picture {
   Ruler x_;
   Ruler y_;
   bool complex_;
+  ColourMap map_;
   mutable std::mutex mutex_;
   Known known_{};
 };

@@ -21,36 +21,7 @@ constexpr std::int64_t mostCopied = 1'000'000;
 std::vector<std::string> textsOf(const Array& plane, Span rows, Span columns, bool exact,
                                  const Progress& progress) {
   const Array part = plane.sliced(0, rows.first, rows.size()).sliced(1, columns.first, columns.size());
-  const Array block =
-      packedCopy(onHost(part, progress), plane.type() == DType::float16 ? DType::float32 : plane.type());
-  std::vector<std::string> texts;
-  texts.reserve(block.size());
-  visitAnyType(block.type(), [&]<class Element>(Element) {
-    for (const Element value : std::span(block.data<Element>(), block.size())) {
-      if constexpr (isComplexElement<Element>) {
-        texts.push_back(
-            fmt::format(fmt::runtime(exact ? "{}{:+}j" : "{:.5g}{:+.5g}j"), value.real(), value.imag()));
-      } else if constexpr (std::is_floating_point_v<Element>) {
-        texts.push_back(fmt::format(fmt::runtime(exact ? "{}" : "{:.7g}"), value));
-      } else if constexpr (std::is_integral_v<Element>) {
-        texts.push_back(std::to_string(value));
-      }
-    }
-  });
-  return texts;
-}
-
-QString headerOf(const Axis& axis, std::int64_t index) {
-  if (axis.labels) return qString((*axis.labels)[index]);
-  // Coordinates that came from single precision have no more digits than that.
-  const double coordinate = axis.coordinate(index);
-  const auto single = static_cast<float>(coordinate);
-  return qString(axis.uneven && single == coordinate ? fmt::format("{}", single)
-                                                     : fmt::format("{:.12g}", coordinate));
-}
-
-QString nameOf(const Axis& axis) {
-  return qString(axis.name + (axis.unit.empty() ? "" : " (" + axis.unit.text() + ")"));
+  return elementTexts(part, exact, progress);
 }
 
 }  // namespace
@@ -90,7 +61,8 @@ void ValueTable::present(const Tensor& data, const ViewPlan& plan) {
                       ? data.axis(plan.x)
                       : Axis::withLabels({}, {"value" + (unit.empty() ? "" : " (" + unit.text() + ")")});
   if (plane.size() == 0) rows_.axis = columns_.axis = {};
-  corner_ = nameOf(rows_.axis) + (nameOf(columns_.axis).isEmpty() ? "" : " \\ " + nameOf(columns_.axis));
+  corner_ = qString(headingOf(rows_.axis)) +
+            (qString(headingOf(columns_.axis)).isEmpty() ? "" : " \\ " + qString(headingOf(columns_.axis)));
 
   const QFontMetrics metrics = fontMetrics();
   rows_.header = rows_.cell = metrics.height() + 6;
@@ -156,10 +128,11 @@ void ValueTable::paintEvent(QPaintEvent* /*event*/) {
   painter.fillRect(0, 0, columns_.header, viewport()->height(), theme.window);
   write({0, 0, columns_.header, rows_.header}, corner_, theme.muted, Qt::AlignLeft);
   for (std::int64_t column = columns_.first; column < columns_.inView().end; ++column)
-    write({columns_.pixelOf(column), 0, columns_.cell, rows_.header}, headerOf(columns_.axis, column),
-          theme.muted);
+    write({columns_.pixelOf(column), 0, columns_.cell, rows_.header},
+          qString(coordinateText(columns_.axis, column)), theme.muted);
   for (std::int64_t row = rows_.first; row < rows_.inView().end; ++row) {
-    write({0, rows_.pixelOf(row), columns_.header, rows_.cell}, headerOf(rows_.axis, row), theme.muted);
+    write({0, rows_.pixelOf(row), columns_.header, rows_.cell}, qString(coordinateText(rows_.axis, row)),
+          theme.muted);
     for (std::int64_t column = columns_.first; column < columns_.inView().end; ++column) {
       const QRect place(columns_.pixelOf(column), rows_.pixelOf(row), columns_.cell, rows_.cell);
       if (holds(rows_.selected(), row) && holds(columns_.selected(), column))

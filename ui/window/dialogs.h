@@ -6,6 +6,14 @@
 
 namespace td {
 
+class ExportActions;
+
+/// A preview of one view or of several as a grid, with their wording and colours, to save or copy.
+void showFigureExport(Session& session, ExportActions& exports, const std::vector<ViewId>& views,
+                      QWidget* window);
+void showReportExport(Session& session, ExportActions& exports, QWidget* window);
+void showBatch(Session& session, QWidget* window);
+
 /// Each device with its memory and types, or the reason why it cannot be used.
 void showDevices(QWidget* window);
 /// Runs a step on each device, and shows their times and differences.

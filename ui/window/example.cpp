@@ -4,6 +4,7 @@
 #include <numbers>
 #include <random>
 
+#include "engine/io/atomic_write.h"
 #include "engine/io/file_format.h"
 
 namespace td {
@@ -123,9 +124,7 @@ Tensor scannerData() {
 
 StepId saveAndOpen(Workspace& workspace, const std::filesystem::path& path, const Tensor& data,
                    Arguments options, const Progress& progress) {
-  std::error_code error;
-  std::filesystem::create_directories(path.parent_path(), error);
-  if (error) throw FileError("{}: {}", path.parent_path().string(), error.message());
+  createFolder(path.parent_path());
   saveFile(path, data, progress);
   options["path"] = path.string();
   return workspace.add(fileStep(options, progress), Origin::window);

@@ -9,7 +9,6 @@
 #include <QTemporaryFile>
 
 #include "engine/base/text.h"
-#include "engine/io/atomic_write.h"
 #include "engine/io/input_file.h"
 #include "engine/workspace/archive.h"
 #include "ui/common/widgets.h"
@@ -160,52 +159,6 @@ void FileActions::openExample(const Example& example) {
       });
 }
 
-void FileActions::chooseAndSave(const QString& title, const QString& suggestedName,
-                                const QStringList& filters, const Writer& write) {
-  askToSave(window_, title, suggestedName, filters, [this, write](const QString& path) {
-    const auto warnings = std::make_shared<std::vector<std::string>>();
-    const auto work = [write, warnings, file = path.toStdString()](Workspace& workspace,
-                                                                   const Progress& progress) {
-      write(workspace, file, progress);
-      *warnings = progress.warnings();
-    };
-    session_.inBackground(
-        "Save " + QFileInfo(path).fileName(), work, [this, path, warnings](const QString& error) {
-          if (!error.isEmpty()) return Q_EMIT session_.failed(error);
-          Q_EMIT session_.remarked("Saved " + path);
-          if (!warnings->empty())
-            Q_EMIT session_.noticed({"saved", "Saved, but " + qString(join(*warnings, "; "))});
-        });
-  });
-}
-
-void FileActions::savePlot(ViewId id) {
-  const Output source = session_.document().views.at(id)->source;
-  chooseAndSave("Save plot", qString(session_.document().steps.at(source.step)->nameOfOutput(source.index)),
-                {"PNG image (*.png)"},
-                [id](Workspace& workspace, const std::string& path, const Progress& progress) {
-                  saveFigure(workspace.figure(id, [&] { progress.check(); }).savedAs(path));
-                  workspace.noteFigure(id, path);
-                });
-}
-
-void FileActions::exportData(Output output) {
-  QStringList filters;
-  for (const FileFormat* format : formats().all()) {
-    // The format that holds any tensor comes first.
-    if (format->write)
-      filters.insert(format->extensions[0] == ".npy" ? 0 : filters.size(),
-                     qString(format->name + " (*" + join(format->extensions, " *") + ")"));
-  }
-  chooseAndSave("Export data", qString(session_.document().steps.at(output.step)->nameOfOutput(output.index)),
-                filters, [output](Workspace& workspace, const std::string& path, const Progress& progress) {
-                  saveFile(path,
-                           workspace.results().wait(output.step, [&] { progress.check(); })->at(output.index),
-                           progress);
-                  workspace.noteExport(output, path);
-                });
-}
-
 void FileActions::readScript(const std::function<void(const QString&)>& take) {
   askToOpen(window_, "Open a script", {"Python script (*.py)"}, false,
             [this, take](const QStringList& paths) {
@@ -217,20 +170,6 @@ void FileActions::readScript(const std::function<void(const QString&)>& take) {
                 take(qString(file.read(0, file.size())));
               });
             });
-}
-
-void FileActions::saveScript(const QString& text) {
-  chooseAndSave("Save the script", "script", {"Python script (*.py)"},
-                [source = text.toStdString()](Workspace&, const std::string& path, const Progress&) {
-                  writeTextAtomically(path, source);
-                });
-}
-
-void FileActions::exportScript() {
-  chooseAndSave("Export script", "analysis", {"Python script (*.py)"},
-                [](Workspace& workspace, const std::string& path, const Progress&) {
-                  writeTextAtomically(path, workspace.script());
-                });
 }
 
 }  // namespace td

@@ -9,7 +9,7 @@ namespace td {
 
 class WorkspaceFile;
 
-/// Opening data and exporting results. Files are read and written by jobs.
+/// Opening data. Files are read by jobs.
 class FileActions : public QObject {
   Q_OBJECT
 
@@ -27,23 +27,16 @@ class FileActions : public QObject {
   void paste();
   void openExample(const Example& example);
 
-  void savePlot(ViewId id);
-  void exportData(Output output);
-  void exportScript();
   void readScript(const std::function<void(const QString&)>& take);
-  void saveScript(const QString& text);
 
  private:
   /// Set for pasted text, which has no file that a step could link to.
   using Pasted = std::shared_ptr<QTemporaryFile>;
-  using Writer = std::function<void(Workspace&, const std::string& path, const Progress&)>;
 
   void read(const QString& path, const Pasted& pasted, const std::function<void()>& then);
   void import(const QStringList& paths, const Pasted& pasted, const std::function<void()>& then);
   void add(std::vector<Arguments> steps, const Pasted& pasted,
            const std::function<void(const QString&)>& then);
-  void chooseAndSave(const QString& title, const QString& suggestedName, const QStringList& filters,
-                     const Writer& write);
 
   Session& session_;
   WorkspaceFile& workspaceFile_;

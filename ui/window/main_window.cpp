@@ -32,10 +32,10 @@
 #include "ui/panels/step_form.h"
 #include "ui/panels/view_form.h"
 #include "ui/panels/workspace_tree.h"
-#include "ui/plots/figure_writer.h"
 #include "ui/plots/plot_grid.h"
 #include "ui/window/banner.h"
 #include "ui/window/dialogs.h"
+#include "ui/window/export_actions.h"
 #include "ui/window/file_actions.h"
 #include "ui/window/file_dialogs.h"
 #include "ui/window/operation_actions.h"
@@ -50,13 +50,13 @@ void prepareApplication() {
   QApplication::setApplicationName("tensordesk");
   QApplication::setWindowIcon(QIcon(icon("tensordesk").pixmap(256)));
   applySettings();
-  setFigureWriter(writeFigure);
 }
 
 MainWindow::MainWindow(std::shared_ptr<Workspace> workspace, Interpreter& interpreter)
     : session_(new Session(std::move(workspace), this)),
       workspaceFile_(new WorkspaceFile(*session_, this)),
       files_(new FileActions(*session_, *workspaceFile_, this)),
+      exports_(new ExportActions(*session_, this)),
       plots_(new PlotGrid(*session_)),
       tree_(new WorkspaceTree(*session_)),
       console_(new Console(*session_, interpreter)) {
@@ -101,10 +101,7 @@ void MainWindow::addCentre() {
   pages->addWidget(plots_);
   connect(session_, &Session::edited, pages,
           [this, pages] { pages->setCurrentIndex(session_->document().views.empty() ? 0 : 1); });
-  connect(plots_, &PlotGrid::saveRequested, this, [this](ViewId id) {
-    plots_->commitGestures();
-    files_->savePlot(id);
-  });
+  connect(plots_, &PlotGrid::exportRequested, this, &MainWindow::exportView);
   setCentralWidget(new QWidget);
   auto* layout = new QVBoxLayout(centralWidget());
   layout->setContentsMargins(0, 5, 0, 0);
@@ -132,7 +129,7 @@ void MainWindow::addDocks() {
   auto* editor = new ScriptEditor(*console_);
   connect(editor, &ScriptEditor::openRequested, this,
           [this, editor] { files_->readScript([editor](const QString& text) { editor->setText(text); }); });
-  connect(editor, &ScriptEditor::saveRequested, this, [this, editor] { files_->saveScript(editor->text()); });
+  connect(editor, &ScriptEditor::saveRequested, this, [this, editor] { exports_->saveText(editor->text()); });
   QDockWidget* script = dock("Script", editor, Qt::BottomDockWidgetArea);
   docks_ = {steps, form, console, jobs, plot, script};
   tabifyDockWidget(form, plot);
@@ -187,6 +184,15 @@ void MainWindow::open(const QStringList& paths, const QString& script) {
 
 void MainWindow::openExample() {
   files_->openExample(examples()[0]);
+}
+
+void MainWindow::exportView(ViewId id, Export what) {
+  plots_->commitGestures();
+  switch (what) {
+    case Export::figure: return showFigureExport(*session_, *exports_, {id}, this);
+    case Export::clipboard: return exports_->copyFigure({id}, {});
+    case Export::data: return exports_->saveDataOf(id);
+  }
 }
 
 void MainWindow::bringUp(QDockWidget* dock) {

@@ -14,13 +14,14 @@ namespace td {
 
 class Console;
 class DeviceBox;
+class ExportActions;
 class FileActions;
 class OperationActions;
 class PlotGrid;
 class WorkspaceFile;
 class WorkspaceTree;
 
-/// Sets the application's name, icon and settings, and how figures are written. Call it once, before any
+/// Sets the application's name, icon and settings. Call it once, before any
 /// window.
 void prepareApplication();
 
@@ -48,10 +49,14 @@ class MainWindow : public QMainWindow {
   void addStatusBar();
   void connectWorkspaceFile();
   void followSettings();
+  void exportView(ViewId id, Export what);
   static void bringUp(QDockWidget* dock);
 
   // In menus.cpp.
+  QAction* addFileEntry(QMenu* menu, const QString& text, const QKeySequence& keys,
+                        const std::function<void()>& run, const std::function<bool()>& possible = {});
   void addFileMenu(QToolBar* tools);
+  void addExports(QMenu* menu, QToolBar* tools);
   void addEditMenu(QToolBar* tools);
   void addStepEntries(QMenu* menu);
   void addOperations(QToolBar* tools);
@@ -61,6 +66,7 @@ class MainWindow : public QMainWindow {
   Session* session_;
   WorkspaceFile* workspaceFile_;
   FileActions* files_;
+  ExportActions* exports_;
   PlotGrid* plots_;
   WorkspaceTree* tree_;
   Console* console_;

@@ -16,6 +16,7 @@
 #include "ui/plots/plot_grid.h"
 #include "ui/window/command_palette.h"
 #include "ui/window/dialogs.h"
+#include "ui/window/export_actions.h"
 #include "ui/window/file_actions.h"
 #include "ui/window/file_dialogs.h"
 #include "ui/window/main_window.h"
@@ -54,19 +55,50 @@ void showMessage(QWidget* parent, const QString& title, const QString& text) {
 
 }  // namespace
 
+QAction* MainWindow::addFileEntry(QMenu* menu, const QString& text, const QKeySequence& keys,
+                                  const std::function<void()>& run, const std::function<bool()>& possible) {
+  const auto runSettled = [this, run] {
+    plots_->commitGestures();  // A zoom that is still under way belongs to what is saved.
+    run();
+  };
+  return addEntry(menu, session_, text, keys, runSettled, possible);
+}
+
+void MainWindow::addExports(QMenu* menu, QToolBar* tools) {
+  const auto selected = [this] { return session_->selection().has_value(); };
+  const auto addForView = [&](const QString& text, const QKeySequence& keys, Export what) {
+    addFileEntry(
+        menu, text, keys, [this, what] { exportView(session_->view().value_or(ViewId()), what); },
+        [this] { return session_->view().has_value(); });
+  };
+  addForView("Export the &plot as a figure…", QKeySequence("Ctrl+E"), Export::figure);
+  addFileEntry(
+      menu, "Export the &grid as a figure…", QKeySequence("Ctrl+Shift+E"),
+      [this] { showFigureExport(*session_, *exports_, plots_->viewsOnTab(), this); },
+      [this] { return !plots_->viewsOnTab().empty(); });
+  addForView("Cop&y the plot as a picture", QKeySequence("Ctrl+Shift+C"), Export::clipboard);
+  addForView("Export the p&lot's data…", {}, Export::data);
+  addFileEntry(
+      menu, "Export &data…", {}, [this] { exports_->saveData(session_->selection().value_or(Output{})); },
+      selected);
+  addFileEntry(menu, "Export s&cript…", {}, [this] { exports_->saveScript(); }, selected);
+  addTool(tools,
+          addFileEntry(
+              menu, "&Write a report…", QKeySequence("Ctrl+R"),
+              [this] { showReportExport(*session_, *exports_, this); }, selected),
+          "report", "Report");
+  addFileEntry(
+      menu, "Run on &files…", {}, [this] { showBatch(*session_, this); },
+      [this] {
+        return std::ranges::any_of(session_->document().steps,
+                                   [](const auto& step) { return !step.second->operation; });
+      });
+}
+
 void MainWindow::addFileMenu(QToolBar* tools) {
   QMenu* menu = menuBar()->addMenu("&File");
-  const auto selected = [this] { return session_->selection().has_value(); };
-  const auto add = [&](const QString& text, const QKeySequence& keys, const std::function<void()>& run,
-                       const std::function<bool()>& possible = {}) {
-    // A zoom that is still under way belongs to what is saved.
-    return addEntry(
-        menu, session_, text, keys,
-        [this, run] {
-          plots_->commitGestures();
-          run();
-        },
-        possible);
+  const auto add = [&](const QString& text, const QKeySequence& keys, const std::function<void()>& run) {
+    return addFileEntry(menu, text, keys, run);
   };
   add("&New workspace", QKeySequence::New, [this] { workspaceFile_->startAfresh(); });
   addTool(tools, add("&Open…", QKeySequence::Open, [this] { files_->chooseFiles(); }), "open", "Open");
@@ -92,14 +124,7 @@ void MainWindow::addFileMenu(QToolBar* tools) {
   add("Save workspace &as…", QKeySequence("Ctrl+Shift+S"), [this] { workspaceFile_->saveAs(false); });
   add("Save with its data &embedded…", {}, [this] { workspaceFile_->saveAs(true); });
   menu->addSeparator();
-  add(
-      "Save &plot as PNG…", QKeySequence("Ctrl+E"),
-      [this] { files_->savePlot(session_->view().value_or(ViewId())); },
-      [this] { return session_->view().has_value(); });
-  add(
-      "Export &data…", {}, [this] { files_->exportData(session_->selection().value_or(Output{})); },
-      selected);
-  add("Export s&cript…", {}, [this] { files_->exportScript(); }, selected);
+  addExports(menu, tools);
   menu->addSeparator();
   add("&Quit", QKeySequence("Ctrl+Q"), [this] { close(); });
 }

@@ -16,7 +16,9 @@ QMenu* menuAt(QMenuBar* bar, const QString& path) {
   for (const QString& name : path.split('/')) {
     QWidget* parent = menu ? static_cast<QWidget*>(menu) : bar;
     auto* found = parent->findChild<QMenu*>(name, Qt::FindDirectChildrenOnly);
-    menu = found ? found : (menu ? menu->addMenu(name) : bar->addMenu("&" + name));
+    menu = found ? found
+                 : (menu ? menu->addMenu(menuText(name.toStdString()))
+                         : bar->addMenu("&" + menuText(name.toStdString())));
     menu->setObjectName(name);
     menu->setToolTipsVisible(true);
   }
@@ -25,22 +27,13 @@ QMenu* menuAt(QMenuBar* bar, const QString& path) {
 
 }  // namespace
 
-OperationActions::OperationActions(Session& session, QMenuBar* menus) : QObject(menus), session_(session) {
-  std::set<const QMenu*> known;
-  for (const Operation* operation : operations().all()) {
-    if (operation->menu.empty()) continue;
-    QMenu* menu = menuAt(menus, qString(operation->menu));
-    if (known.insert(menu).second) {
-      connect(menu, &QMenu::aboutToShow, this, [this, menu] { enableThoseThatFit(menu); });
-    }
-    QAction* action = menu->addAction(qString(operation->title));
-    action->setObjectName(qString(operation->name));
-    connect(action, &QAction::triggered, this, [this, operation] { apply(*operation); });
-    actions_[operation] = action;
-  }
+OperationActions::OperationActions(Session& session, QMenuBar* menus)
+    : QObject(menus), session_(session), menus_(menus) {
+  followRegistry();
   connect(&session_, &Session::edited, this, [this] { enableThoseThatFit(); });
   connect(&session_, &Session::selectionChanged, this, [this] { enableThoseThatFit(); });
   connect(&session_, &Session::ticked, this, [this] {
+    followRegistry();
     const auto selection = session_.selection();
     bool described = false;
     if (selection)
@@ -49,6 +42,28 @@ OperationActions::OperationActions(Session& session, QMenuBar* menus) : QObject(
       });
     if (std::exchange(described_, described) != described) enableThoseThatFit();
   });
+}
+
+/// Python adds operations, and defines them anew, while the window is open.
+void OperationActions::followRegistry() {
+  if (const std::size_t revision = operations().revision(); std::exchange(revision_, revision) == revision)
+    return;
+  const std::vector<const Operation*> all = operations().all();
+  std::erase_if(actions_, [&](const auto& entry) {
+    if (std::ranges::count(all, entry.first) > 0) return false;
+    delete entry.second;
+    return true;
+  });
+  for (const Operation* operation : all) {
+    if (operation->menu.empty() || actions_.contains(operation)) continue;
+    QMenu* menu = menuAt(menus_, qString(operation->menu));
+    if (watched_.insert(menu).second)
+      connect(menu, &QMenu::aboutToShow, this, [this, menu] { enableThoseThatFit(menu); });
+    QAction* action = menu->addAction(menuText(operation->title));
+    action->setObjectName(qString(operation->name));
+    connect(action, &QAction::triggered, this, [this, operation] { apply(*operation); });
+    actions_[operation] = action;
+  }
 }
 
 void OperationActions::setDevice(std::string device) {

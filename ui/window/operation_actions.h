@@ -28,9 +28,13 @@ class OperationActions : public QObject {
   Step stepFor(const Operation& operation, const std::string& device) const;
   /// The same on the default device, or on the CPU with the reason why not there.
   std::pair<Step, QString> placedStepFor(const Operation& operation) const;
+  void followRegistry();
   void enableThoseThatFit(const QMenu* menu = nullptr);
 
   Session& session_;
+  QMenuBar* menus_;
+  std::size_t revision_ = 0;
+  std::set<const QMenu*> watched_;
   std::map<const Operation*, QAction*> actions_;
   std::vector<QAction*> tools_;
   std::string device_ = hostDevice;

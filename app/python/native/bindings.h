@@ -4,9 +4,8 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include "engine/base/error.h"
-#include "engine/base/value.h"
-#include "engine/jobs/foreground.h"
+#include "app/python/native/signals.h"
+#include "engine/ops/operation.h"
 
 namespace td {
 
@@ -19,23 +18,15 @@ py::object toPython(const Value& value);
 /// For calls that compute or may wait.
 using WithoutGil = py::call_guard<py::gil_scoped_release>;
 
-/// Raises what a signal asks for, such as KeyboardInterrupt. Call it without the GIL.
-void checkSignals();
-
-/// Runs `work` without the GIL, such that Ctrl+C in the console stops it.
-template <class Work>
-auto interruptibly(const Work& work) {
-  ForegroundWork foreground;
-  try {
-    return work(foreground.progress());
-  } catch (const Cancelled&) {
-    checkSignals();
-    throw;
-  }
-}
+/// Results, and the warnings that came with them.
+using Outcome = std::pair<std::vector<Tensor>, std::vector<std::string>>;
+/// Call it with the GIL. `given` is a list of tensors.
+Outcome runOperation(const Operation& operation, const py::object& given, const Arguments& arguments,
+                     const std::string& device);
 
 void bindTensors(py::module_& module);
 void bindOperations(py::module_& module);
+void bindUserOperations(py::module_& module);
 void bindWorkspace(py::module_& module);
 
 }  // namespace td

@@ -73,11 +73,6 @@ Value valueFrom(py::handle object, int depth) {
   throw InputError("a {} cannot be a parameter", Py_TYPE(object.ptr())->tp_name);
 }
 
-void checkSignals() {
-  const py::gil_scoped_acquire gil;
-  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-}
-
 py::object toPython(const Value& value) {
   return std::visit(ToPython{}, value.content());
 }
@@ -88,7 +83,9 @@ PYBIND11_MODULE(_native, module) {
   td::startEngine();
   pybind11::register_local_exception_translator(td::translateError);
   module.attr("version") = td::version();
+  td::findMainThread();
   td::bindTensors(module);
   td::bindOperations(module);
+  td::bindUserOperations(module);
   td::bindWorkspace(module);
 }

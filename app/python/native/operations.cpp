@@ -1,4 +1,5 @@
 #include "app/python/native/bindings.h"
+#include "engine/base/thread_budget.h"
 #include "engine/device/device.h"
 #include "engine/device/plan_cache.h"
 #include "engine/io/stack.h"
@@ -50,11 +51,18 @@ void bindOperations(py::module_& module) {
       .def_readonly("name", &Parameter::name)
       .def_readonly("description", &Parameter::description)
       .def_readonly("default", &Parameter::fallback)
-      .def_readonly("choices", &Parameter::choices);
+      .def_readonly("choices", &Parameter::choices)
+      .def_property_readonly("type", [](const Parameter& parameter) {
+        return std::array{"boolean", "integer",  "real",  "real",  "text", "path", "choice", "axis",
+                          "axes",    "integers", "reals", "texts", "list", "map",  "any"}
+            .at(static_cast<std::size_t>(parameter.type));
+      });
 
   py::class_<Operation>(module, "Operation")
       .def_readonly("name", &Operation::name)
       .def_readonly("title", &Operation::title)
+      .def_readonly("menu", &Operation::menu)
+      .def_readonly("host_only", &Operation::hostOnly)
       .def_readonly("description", &Operation::description)
       .def_readonly("inputs", &Operation::inputs)
       .def_readonly("number_inputs", &Operation::numberInputs)
@@ -71,15 +79,7 @@ void bindOperations(py::module_& module) {
       .def("cost", costOf, WithoutGil())
       .def_readonly("main_output", &Operation::mainOutput)
       .def("infer", infer, WithoutGil())
-      .def(
-          "run",
-          [](const Operation& operation, const std::vector<Tensor>& inputs, const Arguments& arguments,
-             const std::string& device) {
-            return withWarnings([&](const Progress& progress) {
-              return execute(operation, inputs, arguments, device, progress);
-            });
-          },
-          WithoutGil());
+      .def("run", runOperation);
 
   module.def("operations", [] { return operations().all(); }, py::return_value_policy::reference);
   module.def("operation", operationNamed, py::return_value_policy::reference);
@@ -89,6 +89,7 @@ void bindOperations(py::module_& module) {
     const auto [entries, bytes, hits, misses] = planCache().statistics();
     return Value::Map{{"entries", entries}, {"bytes", bytes}, {"hits", hits}, {"misses", misses}};
   });
+  module.def("set_thread_count", setThreadCount, WithoutGil());
   bindFiles(module);
 }
 

@@ -9,7 +9,8 @@ namespace td {
 namespace {
 
 /// Arrays cross by the buffer protocol, which NumPy 1 and 2 share.
-py::buffer_info bufferOf(const Array& array) {
+template <class Byte>
+py::buffer_info bufferOf(const BasicArray<Byte>& array) {
   // The struct module's codes, in the order of DType.
   constexpr std::array codes{"?", "b", "h", "i", "l", "B", "H", "I", "L", "e", "f", "d", "Zf", "Zd"};
   Shape strides = array.layout().strides;
@@ -20,7 +21,7 @@ py::buffer_info bufferOf(const Array& array) {
           array.rank(),
           array.shape(),
           strides,
-          true};
+          std::is_const_v<Byte>};
 }
 
 /// A view of the caller's memory, which must be aligned, in native byte order, and outlive it.
@@ -37,6 +38,16 @@ Array borrowedArray(const py::buffer_info& buffer, DType type) {
   return {std::make_shared<Storage>(Storage{.bytes = span * sizeOf(type), .memory = lowest}), type, layout};
 }
 
+/// The values for their new owner to write, who must drop the tensor. They are copied if anything else shares
+/// them.
+MutableArray surrendered(const Tensor& tensor) {
+  const Array& array = tensor.array();
+  const bool alone = array.storage().use_count() == 1 && array.storage()->owner.use_count() == 1 &&
+                     array.storage()->device == hostDevice && array.layout().isPacked();
+  return alone ? MutableArray(array.storage(), array.type(), array.layout())
+               : packedCopy(onHost(array), array.type());
+}
+
 Tensor copied(const Tensor& tensor, const std::vector<Axis>& axes, const std::string& unit,
               const Value::Map& attributes) {
   const Description description{tensor.array().type(), axes, Unit(unit), attributes};
@@ -46,7 +57,8 @@ Tensor copied(const Tensor& tensor, const std::vector<Axis>& axes, const std::st
 }  // namespace
 
 void bindTensors(py::module_& module) {
-  py::class_<Array>(module, "Buffer", py::buffer_protocol()).def_buffer(bufferOf);
+  py::class_<Array>(module, "Buffer", py::buffer_protocol()).def_buffer(bufferOf<const std::byte>);
+  py::class_<MutableArray>(module, "WritableBuffer", py::buffer_protocol()).def_buffer(bufferOf<std::byte>);
 
   py::class_<Axis>(module, "Axis")
       .def(py::init(&Axis::fromMap))
@@ -76,11 +88,18 @@ void bindTensors(py::module_& module) {
 
   py::class_<Tensor>(module, "Tensor")
       .def_property_readonly("description", &Tensor::description)
+      .def_property_readonly("is_in_file", [](const Tensor& tensor) { return tensor.array().isInFile(); })
+      .def("surrender", surrendered, WithoutGil())
       .def("copied", copied, WithoutGil())
       .def(
           "to", [](const Tensor& tensor, const std::string& device) { return movedTo(tensor, device); },
           WithoutGil())
-      .def("buffer", [](const Tensor& tensor) { return onHost(tensor.array()); }, WithoutGil());
+      .def(
+          "buffer",
+          [](const Tensor& tensor) {
+            return interruptibly([&](const Progress& progress) { return onHost(tensor.array(), progress); });
+          },
+          WithoutGil());
 
   module.def(
       "borrow",

@@ -1,6 +1,9 @@
 #include "engine/workspace/workspace.h"
 
 #include "app/python/native/bindings.h"
+#include "engine/publish/batch.h"
+#include "engine/publish/figure.h"
+#include "engine/publish/report.h"
 #include "engine/workspace/device_comparison.h"
 
 namespace pybind11::detail {
@@ -78,8 +81,8 @@ void bindCommands(Class& type) {
   command("save", [](Workspace& self, const std::string& path, bool embed) {
     interruptibly([&](const Progress& progress) { self.save(path, embed, Origin::python, progress); });
   });
-  command("restore", [](Workspace& self, const std::string& path) {
-    interruptibly([&](const Progress& progress) { self.restore(path, Origin::python, progress); });
+  command("restore", [](Workspace& self, const std::string& path, const Value::Map& inputs) {
+    interruptibly([&](const Progress& progress) { self.restore(path, Origin::python, progress, inputs); });
   });
   command("clear", [](Workspace& self) { self.clear(); });
   command("compare_devices", [](Workspace& self, StepId id) {
@@ -92,6 +95,8 @@ void bindCommands(Class& type) {
     return rows;
   });
   command("remove_view", [](Workspace& self, ViewId id) { self.remove(id); });
+  command("edit_report", [](Workspace& self, const Arguments& changes) { self.editReport(changes); });
+  command("follow_operations", &Workspace::followOperations);
   command("shadow", &Workspace::shadow);
   command("undo", [](Workspace& self) { return self.undo(); });
   command("redo", [](Workspace& self) { return self.redo(); });
@@ -105,7 +110,11 @@ void bindQueries(Class& type) {
   query("script", &Workspace::script);
   query("output_count", [](Workspace& self, StepId id) { return self.step(id)->outputCount(); });
   query("output_name", &Workspace::nameOf);
-  query("is_inferred", [](Workspace& self, StepId id) { return !self.results().status(id).outputs.empty(); });
+  query("is_inferred", [](Workspace& self, StepId id) {
+    const auto step = self.step(id);
+    const StepStatus status = self.results().status(id);
+    return step->operation && step->operation->evaluate ? status.describes(0) : !status.outputs.empty();
+  });
   query("name", [](Workspace& self, StepId id) { return self.step(id)->name; });
   query("parameters", [](Workspace& self, StepId id) {
     return bindArguments(self.step(id)->parameters(), self.step(id)->arguments);
@@ -126,12 +135,60 @@ void bindQueries(Class& type) {
     const auto [results, partial] = self.results().peek(id);
     return results && partial ? std::optional(*results) : std::nullopt;
   });
-  query("save_view", [](Workspace& self, ViewId id, const std::string& path, const Arguments& size) {
-    saveFigure(self.figure(id, checkSignals).savedAs(path, size));
+  query("report_options",
+        [](Workspace& self) { return bindArguments(reportParameters(), self.reportOptions()); });
+  query("inputs", [](Workspace& self, StepId id) {
+    std::vector<StepId> inputs;
+    std::ranges::transform(self.step(id)->inputs, std::back_inserter(inputs), &Output::step);
+    return inputs;
   });
+  query("files", [](Workspace& self, StepId id) {
+    const auto step = self.step(id);
+    std::vector<std::string> paths;
+    for (const Fingerprint& each : step->embedded ? std::vector<Fingerprint>() : step->fingerprints)
+      paths.push_back(each.path);
+    return paths;
+  });
+  query("view_source", [](Workspace& self, ViewId id) { return self.view(id)->source.step; });
   type.def(
       "operation", [](Workspace& self, StepId id) { return self.step(id)->operation; },
       py::return_value_policy::reference);
+}
+
+void bindExports(Class& type) {
+  const auto job = [&]<class... Given>(const char* name,
+                                       auto (*work)(Workspace&, const Progress&, Given...)) {
+    type.def(
+        name,
+        [work](Workspace& self, Given... given) {
+          return interruptibly([&](const Progress& progress) { return work(self, progress, given...); });
+        },
+        WithoutGil());
+  };
+  using Ids = std::vector<ViewId>;
+  job(
+      "save_figure", +[](Workspace& self, const Progress& progress, const Ids& views, const std::string& path,
+                         const Arguments& options) {
+        saveFigure(figureOf(self, views, options, progress), path, progress);
+      });
+  job(
+      "svg", +[](Workspace& self, const Progress& progress, ViewId id) {
+        return drawn({".svg", {figureOf(self, {id}, {}, progress)}}, progress);
+      });
+  job(
+      "view_data", +[](Workspace& self, const Progress& progress, ViewId id) {
+        return dataBehind(plotOf(self, id, progress), progress);
+      });
+  job(
+      "report",
+      +[](Workspace& self, const Progress& progress, const std::string& path, const Arguments& changes) {
+        saveReport(self, path, changes, progress);
+        return progress.warnings();
+      });
+  job(
+      "prepare_batch", +[](Workspace& self, const Progress& progress, const std::string& folder) {
+        return prepareBatch(self, folder, progress);
+      });
 }
 
 }  // namespace
@@ -145,6 +202,8 @@ void bindWorkspace(py::module_& module) {
   });
   bindCommands(type);
   bindQueries(type);
+  bindExports(type);
+  module.def("file_name_for", fileNameFor);
   module.def("is_variable_name", isVariableName);
 }
 

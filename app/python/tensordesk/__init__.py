@@ -11,10 +11,13 @@ from ._axis import Axis
 from ._errors import Cancelled, Error, FileError, InputError, LinAlgError, UnsupportedError
 from ._files import contents, open, save
 from ._operations import clear_plan_cache, devices, infer, operations, plan_cache_stats
+from ._scipy_backend import scipy_backend
 from ._step import Step
-from ._tensor import Tensor, tensor
+from ._tensor import Tensor, from_dlpack, tensor
+from ._user_operations import operation
 from ._view import View
 from ._workspace import Workspace, plot
+from ._xarray import from_xarray
 
 __version__: str = _native.version
 # The operations are left out, so that a star import cannot hide `abs` and `slice`.
@@ -33,12 +36,16 @@ __all__ = [
     "clear_plan_cache",
     "contents",
     "devices",
+    "from_dlpack",
+    "from_xarray",
     "infer",
     "open",
+    "operation",
     "operations",
     "plan_cache_stats",
     "plot",
     "save",
+    "scipy_backend",
     "tensor",
 ]
 

@@ -90,6 +90,9 @@ class Axis:
     def __hash__(self) -> int:
         return hash((self.name, self.unit, self.size))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Axis.from_dict, (self.to_dict(),)
+
     def __repr__(self) -> str:
         return f"<Axis {self._native.summary()}>"
 

@@ -132,6 +132,12 @@ def function_for(name: str) -> Callable[..., Any]:
     return function
 
 
+def forget_functions() -> None:
+    """For when an operation has been defined anew."""
+    _signature.cache_clear()
+    function_for.cache_clear()
+
+
 def infer(op: str | Callable[..., Any], /, *positional: Any, **named: Any) -> Any:
     """The shape, type, axes and unit that a call of `op` would give, or its error, without computing."""
     operation = _native.operation(op if isinstance(op, str) else op.__name__)

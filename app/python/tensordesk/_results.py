@@ -29,8 +29,23 @@ class Record:
         self._operation = operation
         vars(self).update(zip(fields_of(operation), values, strict=True))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled_record, (self._operation.name, [vars(self)[name] for name in fields_of(self._operation)])
+
     def __repr__(self) -> str:
         return f"<{self._operation.name} model: {', '.join(fields_of(self._operation))}>"
+
+
+def _unpickled_record(name: str, values: Sequence[Any]) -> Record:
+    return Record(_native.operation(name), values)
+
+
+def _unpickled_tuple(name: str, fields: tuple[str, ...], values: Sequence[Any]) -> Any:
+    return _tuple_type(name, fields)(*values)
+
+
+def result_name(operation: str) -> str:
+    return operation.title().replace("_", "") + "Result"
 
 
 def fields_of(operation: _native.Operation) -> list[str]:
@@ -39,8 +54,11 @@ def fields_of(operation: _native.Operation) -> list[str]:
 
 @cache
 def _tuple_type(name: str, fields: tuple[str, ...]) -> Any:
-    title = name.title().replace("_", "") + "Result"
-    return type(title, (namedtuple(title, fields),), {"_operation_name": name, "__slots__": ()})
+    def reduce(result: tuple[Any, ...]) -> tuple[Any, ...]:
+        return _unpickled_tuple, (name, fields, tuple(result))
+
+    title = result_name(name)
+    return type(title, (namedtuple(title, fields),), {"_operation_name": name, "__slots__": (), "__reduce__": reduce})
 
 
 def packaged(operation: _native.Operation | None, outputs: Sequence[Any]) -> Any:

@@ -26,9 +26,12 @@ class Tensor(Operand):
     def to(self, device: str) -> "Tensor":
         return Tensor(self._native.to(text("device", device)))
 
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+    def _require_host(self, error: type[Exception]) -> None:
         if self.device != "cpu":
-            raise UnsupportedError(f'this tensor is on {self.device}; bring it here with to("cpu")')
+            raise error(f'this tensor is on {self.device}; bring it here with to("cpu")')
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        self._require_host(UnsupportedError)
         # A memoryview asks for the true strides, and passes on the read-only flag.
         view = memoryview(self._native.buffer())
         return np.array(view, dtype) if copy else np.asarray(view, dtype)
@@ -49,8 +52,46 @@ class Tensor(Operand):
         return format(np.asarray(self)[()], specification) if specification else repr(self)
 
     def __repr__(self) -> str:
-        value = f": {np.asarray(self.to('cpu'))}" if self.ndim == 0 else ""
-        return f"<Tensor {self._summary()}{value}>"
+        if self.ndim == 0:
+            return f"<Tensor {self._summary()}: {np.asarray(self.to('cpu'))}>"
+        if self.device != "cpu" or self._native.is_in_file:
+            return f"<Tensor {self._summary()}\n  {'in its file' if self.device == 'cpu' else 'on ' + self.device}>"
+        values = np.array2string(np.asarray(self), threshold=40, edgeitems=3 if self.ndim < 3 else 2, precision=5, prefix="  ")
+        return f"<Tensor {self._summary()}\n  {values}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        values = np.asarray(self.to("cpu"))
+        return _unpickled, (values, list(self.axes), self.unit, self.attrs, self.device)
+
+    def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> Any:
+        """Shared and read-only where both sides can say so, which takes DLPack 1.0. Otherwise a copy."""
+        self._require_host(BufferError)
+        array = np.asarray(self)
+        versioned = np.lib.NumpyVersion(np.__version__) >= "2.1.0" and options.get("max_version")
+        # PyTorch aborts on a negative stride.
+        shared = versioned and versioned >= (1, 0) and not copy and min(array.strides, default=0) >= 0
+        if copy is False and not shared:
+            raise BufferError("this tensor cannot be shared as read-only, so it must be copied")
+        return (array if shared else array.copy()).__dlpack__(**(options if versioned else {}))
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        self._require_host(BufferError)
+        return np.empty(0).__dlpack_device__()
+
+    def to_xarray(self) -> Any:
+        """A DataArray with these axes as its coordinates, and units in `attrs["units"]`."""
+        from ._xarray import to_xarray  # noqa: PLC0415 - that module builds on this one
+
+        return to_xarray(self)
+
+
+def _unpickled(values: Any, axes: list[Axis], unit: str, attrs: dict[str, Any], device: str) -> Tensor:
+    return tensor(values, axes, unit, attrs).to(device)
+
+
+def from_dlpack(array: Any, axes: Sequence[Axis | str | None] | None = None, unit: str = "") -> Tensor:
+    """Copy an array of any library that speaks DLPack, from host memory."""
+    return tensor(np.from_dlpack(array), axes, unit)
 
 
 def borrowed(value: Any) -> _native.Tensor:

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING, Any, Self
 
-from ._values import FilePath, plain, text
+from ._tensor import Tensor
+from ._values import FilePath, plain
 
 if TYPE_CHECKING:
     from ._workspace import Workspace
@@ -35,8 +36,17 @@ class View:
         size_mm: tuple[float, float] | None = None,
         dpi: float | None = None,
     ) -> None:
-        """Write a PNG, by default of 160×100 mm at 200 dpi. It waits for the step."""
-        self._engine.save_view(self._id, text("path", path), plain({"size_mm": size_mm, "dpi": dpi}))
+        """Write a .pdf, .svg or .png, by default of 160×100 mm at 200 dpi; or `data`, as a .csv."""
+        self._workspace.save_figure(path, [self], size_mm=size_mm, dpi=dpi)
+
+    @property
+    def data(self) -> Tensor:
+        """The samples that are drawn: the chosen plane, range, lines, part and decibels."""
+        return Tensor(self._engine.view_data(self._id))
+
+    def _repr_svg_(self) -> str:
+        """For Jupyter."""
+        return self._engine.svg(self._id)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, View) and (self._engine, self._id) == (other._engine, other._id)

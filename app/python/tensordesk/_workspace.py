@@ -1,10 +1,12 @@
 """The graph of steps, with its views and history."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Self
+from weakref import WeakSet
 
 from . import _native
+from ._batch_process import FileOutcome, run_in_child
 from ._errors import Error, InputError, warn
 from ._step import Step, evaluated
 from ._tensor import Tensor, tensor
@@ -12,27 +14,31 @@ from ._values import FilePath, FilePaths, paths, plain, text
 from ._view import View
 
 
+living: WeakSet["Workspace"] = WeakSet()
+
+
 class Workspace:
     """Steps that recompute when anything that they depend on changes. Every edit can be undone."""
 
     def __init__(self) -> None:
         self._engine = _native.Workspace()
+        living.add(self)
 
     @classmethod
-    def load(cls, path: FilePath) -> Self:
-        """The workspace that `save` wrote."""
-        return cls().restore(path)
+    def load(cls, path: FilePath, inputs: Mapping[str, FilePaths] | None = None) -> Self:
+        """The workspace that `save` wrote. `inputs` gives other files for steps, by their names."""
+        return cls().restore(path, inputs)
 
     def save(self, path: FilePath, embed: bool = False) -> None:
         """Write a .tdesk file. Source files are linked, or with `embed` their arrays are stored in it."""
         self._engine.save(text("path", path), bool(embed))
 
-    def restore(self, path: FilePath) -> Self:
+    def restore(self, path: FilePath, inputs: Mapping[str, FilePaths] | None = None) -> Self:
         """Replace all that this workspace holds, and its history, by a saved one.
 
         It warns of each file that has changed. A step whose file, plugin or device is missing has failed.
         """
-        self._engine.restore(text("path", path))
+        self._engine.restore(text("path", path), {name: paths(files) for name, files in (inputs or {}).items()})
         for step in self.steps:
             if step._operation is None:
                 warn(step.warnings)
@@ -80,6 +86,49 @@ class Workspace:
     def script(self) -> str:
         """Self-contained Python that builds the workspace as it stands."""
         return self._engine.script()
+
+    def save_figure(
+        self,
+        path: FilePath,
+        views: Sequence[View] | None = None,
+        *,
+        columns: int | None = None,
+        size_mm: tuple[float, float] | None = None,
+        dpi: float | None = None,
+    ) -> None:
+        """Write views, by default all, as a grid in one .pdf, .svg or .png. It waits for their steps."""
+        views = self.views if views is None else views
+        if any(not isinstance(view, View) or view._engine is not self._engine for view in views):
+            raise InputError("views: expected views of this workspace")
+        options = plain({"columns": columns, "size_mm": size_mm, "dpi": dpi})
+        self._engine.save_figure([view._id for view in views], text("path", path), options)
+
+    @property
+    def report_options(self) -> dict[str, Any]:
+        return self._engine.report_options()
+
+    def set_report(self, **options: Any) -> None:
+        """Change the `title`, `notes`, `sections` or `paper` of reports. They are saved with the workspace."""
+        self._engine.edit_report(plain(options))
+
+    def report(self, path: FilePath, **options: Any) -> None:
+        """Write a .pdf or an .html, once every step has ended. It takes the options of `set_report`, for itself."""
+        warn(self._engine.report(text("path", path), plain(options)))
+
+    def batch(
+        self,
+        step: Step | str,
+        files: FilePaths,
+        output: FilePath,
+        *,
+        format: str = "pdf",
+        jobs: int | None = None,
+        scheduler: str | None = None,
+    ) -> list[FileOutcome]:
+        """What `tensordesk batch` does: put each of `files`, a pattern or a list, in the place of `step`."""
+        name = step.name if isinstance(step, Step) else self[step].name
+        arguments = self._engine.prepare_batch(text("output", output))
+        return run_in_child(arguments, name, paths(files), format=format, jobs=jobs, scheduler=scheduler)
 
     @property
     def steps(self) -> list[Step]:

@@ -1,23 +1,17 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <filesystem>
 #include <vector>
 
-#include "engine/base/progress.h"
+#include "engine/io/child_process.h"
 
 namespace td::mat {
 
-/// One run of the program that protocol.h describes. It is killed at the end of the scope, so Cancel is
-/// prompt.
+/// One run of the program that protocol.h describes.
 class HelperProcess {
  public:
   HelperProcess(const std::filesystem::path& file, const std::vector<std::string>& command,
                 const Progress& progress);
-  ~HelperProcess();
-  HelperProcess(const HelperProcess&) = delete;
-  HelperProcess& operator=(const HelperProcess&) = delete;
 
   // These throw FileError if it has failed or died.
   void awaitReady();
@@ -26,12 +20,8 @@ class HelperProcess {
   void send(const void* bytes, std::int64_t count);
 
  private:
-  void await(short event) const;
-  std::int64_t receiveSome(void* bytes, std::int64_t count) const;
-
   Progress progress_;
-  int socket_ = -1;
-  pid_t process_ = 0;
+  ChildProcess child_;
 };
 
 [[noreturn]] void failAsDamaged();

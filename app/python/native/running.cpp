@@ -1,0 +1,65 @@
+// Running an operation for a Python caller.
+#include <future>
+
+#include "app/python/native/bindings.h"
+#include "engine/jobs/job_queue.h"
+
+namespace td {
+namespace {
+
+/// A large factorization is one library call, which makes no checks.
+bool maySitInLibrary(const Operation& operation, const std::vector<Tensor>& inputs) {
+  constexpr std::int64_t manyElements = 1 << 20;
+  return operation.factorizes && isMainThread() && !inputs.empty() &&
+         inputs[0].array().size() >= manyElements;
+}
+
+/// A reference that any thread can let go of.
+std::shared_ptr<PyObject> sharedReference(py::handle object) {
+  return {object.inc_ref().ptr(), [](PyObject* held) {
+            const auto release = [](void* pointer) {
+              Py_DECREF(static_cast<PyObject*>(pointer));
+              return 0;
+            };
+            if (Py_IsInitialized() != 0) Py_AddPendingCall(release, held);
+          }};
+}
+
+/// On another thread, which Ctrl+C abandons. `owners` keeps borrowed inputs alive for as long as that runs.
+Outcome runAsJob(const Operation& operation, const std::vector<Tensor>& inputs, const Arguments& arguments,
+                 const std::string& device, const std::shared_ptr<PyObject>& owners) {
+  const auto promise = std::make_shared<std::promise<std::vector<Tensor>>>();
+  auto results = promise->get_future();
+  const auto job = std::make_shared<Job>(
+      operation.title,
+      [&operation, inputs, arguments, device, owners, promise](Job& self) {
+        promise->set_value(execute(operation, inputs, arguments, device, self.progress()));
+      },
+      [promise](const std::exception_ptr& error) {
+        if (error) promise->set_exception(error);
+      });
+  displayJobs().submit(job);  // Someone is waiting for it, so it must not queue behind steps.
+  try {
+    while (results.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) checkSignals();
+  } catch (const py::error_already_set&) {
+    job->discard();
+    throw;
+  }
+  return {results.get(), job->warnings()};
+}
+
+}  // namespace
+
+Outcome runOperation(const Operation& operation, const py::object& given, const Arguments& arguments,
+                     const std::string& device) {
+  const auto inputs = given.cast<std::vector<Tensor>>();
+  const auto owners = maySitInLibrary(operation, inputs) ? sharedReference(given) : nullptr;
+  const py::gil_scoped_release released;
+  if (owners) return runAsJob(operation, inputs, arguments, device, owners);
+  return interruptibly([&](const Progress& progress) -> Outcome {
+    std::vector<Tensor> results = execute(operation, inputs, arguments, device, progress);
+    return {std::move(results), progress.warnings()};
+  });
+}
+
+}  // namespace td

@@ -1,0 +1,100 @@
+"""`tensordesk report` and `tensordesk batch`, which are also `python -m tensordesk report` and `batch`."""
+
+import argparse
+import json
+import signal
+import sys
+import warnings
+from collections import Counter
+from pathlib import Path
+
+from ._batch import Batch
+from ._batch_process import with_progress_bar
+from ._errors import Error
+from ._replay import replayed
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    step, _, files = text.partition("=")
+    if not step or not files:
+        raise argparse.ArgumentTypeError(f"expected the name of a step, =, and a path, not {text!r}")
+    return step, files
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1, not {text!r}")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("tensordesk", fromfile_prefix_chars="@")
+    commands = parser.add_subparsers(dest="command", required=True)
+    report = commands.add_parser("report", description="Write the report of a saved workspace, with no display.")
+    batch = commands.add_parser("batch", description="Apply a saved workspace to many files.")
+    for command in (report, batch):
+        command.add_argument("workspace", metavar="W.tdesk")
+        command.add_argument("--script", metavar="S.py", help="run first, to define the workspace's Python operations")
+    report.add_argument("-o", "--output", required=True, metavar="R.pdf|R.html")
+    report.add_argument("--input", action="append", default=[], type=_assignment, metavar="STEP=FILE", help="read another file; several for one step are stacked")
+    batch.add_argument("-o", "--output", required=True, metavar="DIR")
+    batch.add_argument("--input", action="append", required=True, type=_assignment, metavar="STEP=GLOB", help="the files that each take the step's place; ** reaches into folders")
+    batch.add_argument("--format", choices=["pdf", "html"], default="pdf", help="of the reports")
+    batch.add_argument("--json", action="store_true", help="print a line for each file, in place of the progress bar")
+    where = batch.add_mutually_exclusive_group()
+    where.add_argument("--jobs", type=_count, metavar="N", help="files at a time; by default one for each core")
+    where.add_argument("--scheduler", metavar="ADDRESS", help="of a Dask cluster that has Tensordesk and sees the same folders")
+    return parser
+
+
+def _report(options: argparse.Namespace) -> int:
+    files: dict[str, list[str]] = {}
+    for step, path in options.input:
+        files.setdefault(step, []).append(path)
+    inputs = {step: paths if len(paths) > 1 else paths[0] for step, paths in files.items()}
+    replayed(options.workspace, inputs, options.script).report(options.output)
+    return 0
+
+
+def _batch(options: argparse.Namespace) -> int:
+    patterns = [pattern for _, pattern in options.input]
+    batch = Batch(options.workspace, options.input[0][0], patterns, options.output, options.format, options.script)
+    total = len(batch.tasks)
+    running = batch.run(options.jobs, options.scheduler)
+    if options.json:
+        outcomes = []
+        print(json.dumps({"total": total}), flush=True)
+        for outcome in running:
+            outcomes.append(outcome)
+            print(json.dumps({"total": total, **outcome._asdict()}), flush=True)
+    else:
+        outcomes = with_progress_bar(running, total)
+    counts = Counter(outcome.state for outcome in outcomes)
+    for outcome in sorted(outcomes):
+        if outcome.error:
+            print(f"tensordesk: {outcome.error}", file=sys.stderr)
+    if not options.json:
+        print(f"{counts['done']} done, {counts['skipped']} unchanged, {counts['failed']} failed; see {batch.output / 'summary.csv'}")
+    return 1 if counts["failed"] else 0
+
+
+def main() -> int:
+    parser = _parser()
+    options = parser.parse_args()
+    if options.command == "batch" and len({step for step, _ in options.input}) > 1:
+        parser.error("--input: a batch replaces one step")
+    if options.command == "report" and Path(options.output).suffix.lower() not in (".pdf", ".html", ".htm"):
+        parser.error("--output: a report is a .pdf or an .html")
+    warnings.formatwarning = lambda message, *_, **__: f"tensordesk: warning: {message}\n"
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that local workers are stopped too.
+    try:
+        return _report(options) if options.command == "report" else _batch(options)
+    except (Error, OSError) as error:
+        print(f"tensordesk: {error}", file=sys.stderr)
+    except KeyboardInterrupt:
+        print("tensordesk: stopped", file=sys.stderr)
+    return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

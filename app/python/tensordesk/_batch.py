@@ -1,0 +1,144 @@
+"""A saved workspace applied to many files, on Dask."""
+
+import csv
+import glob
+import hashlib
+import io
+import json
+import logging
+import os
+import zipfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from . import _native
+from ._batch_process import FileOutcome
+from ._errors import Error, FileError, InputError, UnsupportedError
+from ._replay import Task, digest, write_atomically
+
+
+def _matching(patterns: list[str], output: Path) -> list[Path]:
+    files = set()
+    for pattern in patterns:
+        # A name with brackets in it is that file before it is a pattern.
+        found = [pattern] if Path(pattern).is_file() else glob.glob(os.path.expanduser(pattern), recursive=True)
+        paths = {Path(os.path.abspath(each)) for each in found if Path(each).is_file()}
+        # The results of an earlier run are no inputs.
+        paths = {path for path in paths if path != output / "summary.csv" and not (output in path.parents and (path.parent / "done.json").exists())}
+        if not paths:
+            raise FileError(f"no file matches {pattern}")
+        files |= paths
+    return sorted(files)
+
+
+def _folders(files: list[Path], output: Path) -> list[Path]:
+    """Named as the files are beneath their common folder, without the extension where that tells them apart."""
+    common = os.path.commonpath([file.parent for file in files])
+    names = [file.relative_to(common) for file in files]
+    taken = Counter([*(name.with_suffix("") for name in names), *(each for name in names for each in name.parents)])
+    return [
+        output / (name.with_suffix("") if name.suffix and taken[name.with_suffix("")] == 1 else name.with_name(name.name.replace(".", "_") + "_"))
+        for name in names
+    ]
+
+
+def _recipe(workspace: str, step: str, *settings: Any) -> str:
+    """A digest that changes with the analysis, and not with the window's layout or the file that it was made on."""
+    try:
+        with zipfile.ZipFile(workspace) as archive:
+            manifest = json.loads(archive.read("workspace.json"))
+            arrays = [member.CRC for member in archive.infolist() if member.filename != "workspace.json"]
+        inputs = {entry["name"]: entry for entry in manifest["steps"] if "operation" not in entry}
+    except OSError as error:
+        raise FileError(f"{workspace}: {error.strerror}") from None
+    except (zipfile.BadZipFile, ValueError, KeyError, TypeError):
+        raise FileError(f"{workspace}: this is not a workspace, or it is damaged") from None
+    if step not in inputs:
+        raise InputError(f'the workspace has no input "{step}"; choose from {", ".join(inputs)}')
+    for entry in inputs.values():
+        for key in ("links", "fingerprints"):
+            entry.pop(key, None)
+    inputs[step]["arguments"].pop("path", None)
+    decisive = [manifest | {"layout": None}, arrays, step, _native.version, settings]
+    return hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()
+
+
+def _cell(value: Any) -> Any:
+    """With an apostrophe before text that a spreadsheet would run as a formula."""
+    return "'" + value if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+
+
+def _attempt(task: Task, threads: int | None) -> dict[str, Any] | str:
+    """The summary, or why there is none."""
+    if threads:
+        _native.set_thread_count(threads)
+    try:
+        return task.run()
+    except (Error, OSError) as error:
+        return str(error)
+
+
+class Batch:
+    def __init__(self, workspace: str, step: str, patterns: list[str], output: str, format: str, script: str | None) -> None:
+        self.output = Path(os.path.abspath(output))
+        recipe = _recipe(workspace, step, format, script and digest(script))
+        files = _matching(patterns, self.output)
+        shared = (os.path.abspath(workspace), script and os.path.abspath(script), step, format, recipe)
+        self.tasks = [Task(*shared, str(file), folder) for file, folder in zip(files, _folders(files, self.output), strict=True)]
+        self._rows: dict[str, dict[str, Any]] = {}
+
+    def run(self, jobs: int | None, scheduler: str | None) -> Iterator[FileOutcome]:
+        """Yield each file as it ends, and then write the summary."""
+        self.output.mkdir(parents=True, exist_ok=True)
+        pending = []
+        for task in self.tasks:
+            if (summary := task.earlier_summary()) is None:
+                pending.append(task)
+            else:
+                yield self._noted(task, summary, "skipped")
+        if pending:
+            yield from self._compute(pending, jobs, scheduler)
+        self._write_summary()
+
+    def _compute(self, tasks: list[Task], jobs: int | None, scheduler: str | None) -> Iterator[FileOutcome]:
+        try:
+            import distributed  # noqa: PLC0415 - it is optional, and slow to import
+        except ImportError:
+            raise UnsupportedError("a batch runs on Dask; install python3-distributed, or tensordesk[batch]") from None
+        cores = len(os.sched_getaffinity(0))
+        workers = min(jobs or cores, len(tasks))
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        with ExitStack() as stack:
+            # Without Dask's memory limit, which knows nothing of the engine's own.
+            cluster = scheduler or stack.enter_context(
+                distributed.LocalCluster(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, memory_limit=0, silence_logs=logging.CRITICAL)
+            )
+            client = stack.enter_context(distributed.Client(cluster, timeout=15))
+            threads = None if scheduler else max(cores // workers, 1)
+            futures = {client.submit(_attempt, task, threads, pure=False): task for task in tasks}
+            # Dask runs the task of a worker that dies again, and gives up on one that has killed several.
+            for future in distributed.as_completed(futures):
+                try:
+                    outcome = future.result()
+                except Exception as error:
+                    outcome = f"{type(error).__name__}: {error}"
+                yield self._noted(futures[future], outcome, "done")
+
+    def _noted(self, task: Task, outcome: dict[str, Any] | str, state: str) -> FileOutcome:
+        if isinstance(outcome, str):
+            error = outcome if task.file in outcome else f"{task.file}: {outcome}"
+            self._rows[task.file] = {"file": task.file, "status": "failed", "error": outcome}
+            return FileOutcome(task.file, "failed", str(task.folder), error)
+        self._rows[task.file] = {"file": task.file, "status": "done", "error": "", **outcome}
+        return FileOutcome(task.file, state, str(task.folder))
+
+    def _write_summary(self) -> None:
+        rows = [self._rows[task.file] for task in self.tasks]
+        columns = list(dict.fromkeys(column for row in rows for column in row))
+        table = io.StringIO()
+        writer = csv.writer(table, lineterminator="\n")
+        writer.writerows([map(_cell, columns), *([_cell(row.get(column, "")) for column in columns] for row in rows)])
+        write_atomically(self.output / "summary.csv", table.getvalue())

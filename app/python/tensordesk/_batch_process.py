@@ -1,0 +1,52 @@
+"""A batch, run for a script. It gets a process of its own, since Dask's workers would run the script again."""
+
+import glob
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ._errors import Error, warn
+
+
+class FileOutcome(NamedTuple):
+    file: str
+    state: str  # "done", "skipped" or "failed"
+    folder: str
+    error: str = ""
+
+
+def with_progress_bar(outcomes: Iterable[FileOutcome], total: int) -> list[FileOutcome]:
+    from tqdm import tqdm  # noqa: PLC0415 - it is optional
+
+    return list(tqdm(outcomes, total=total, unit="file"))
+
+
+def run_in_child(arguments: list[str], step: str, files: str | list[str], **options: Any) -> list[FileOutcome]:
+    # From a file, since thousands of paths would not fit on a command line.
+    patterns = [files] if isinstance(files, str) else [glob.escape(each) for each in files]
+    words = [f"--input={step}={pattern}" for pattern in patterns]
+    words += [f"--{key}={value}" for key, value in options.items() if value is not None]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(Path(__file__).parents[1]), *sys.path])}
+    with tempfile.NamedTemporaryFile("w") as listed, tempfile.TemporaryFile("w+") as errors:
+        listed.write("\n".join(words))
+        listed.flush()
+        command = [sys.executable, "-P", "-m", "tensordesk", *arguments, f"@{listed.name}"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, env=environment, text=True) as child:
+            try:
+                lines = (json.loads(line) for line in child.stdout or [] if line.startswith('{"total"'))
+                total = next(lines, {"total": 0})["total"]
+                entries = (FileOutcome(*(line[field] for field in FileOutcome._fields)) for line in lines)
+                outcomes = with_progress_bar(entries, total) if total else []
+            except BaseException:
+                child.terminate()
+                raise
+        errors.seek(0)
+        if not total or len(outcomes) < total:
+            raise Error(errors.read().strip().rpartition("\n")[2].removeprefix("tensordesk: "))
+    warn(outcome.error for outcome in outcomes if outcome.state == "failed")
+    return sorted(outcomes)
