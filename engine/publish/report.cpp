@@ -149,13 +149,15 @@ class ReportWriter {
     std::vector<std::string> names;
     names.reserve(source.inputs.size());
     for (const Output input : source.inputs) names.push_back(nameOf(input));
-    return source.title() + (names.empty() ? "" : " of " + alternatives(names, " and "));
+    if (source.isFile() && source.paths().size() == 1)
+      return "Read from " + source.paths()[0].filename().string();
+    return source.title() + (names.empty() ? "" : ", from " + alternatives(names, " and "));
   }
 
   std::string captionOf(const View& view) const {
     if (view.options.contains("caption")) return view.options.at("caption").text();
     const Step& source = step(view.source.step);
-    std::string caption = nameOf(view.source) + (source.operation ? ": " + originOf(source) : "");
+    std::string caption = nameOf(view.source) + ": " + originOf(source);
     for (const Output overlay : view.overlays) caption += ", with " + nameOf(overlay);
     return caption + ".";
   }
@@ -177,7 +179,7 @@ class ReportWriter {
           html += tableHtml(captionOf(*view), tableOf(dataBehind(plot, progress_), 40, 6, progress_));
           continue;
         }
-        const double height = kind == ViewKind::image || kind == ViewKind::scatter ? 88 : 64;
+        const double height = kind == ViewKind::image || kind == ViewKind::scatter ? 82 : 64;
         const std::string number = fmt::format("Figure {}. ", figures_.size() + 1);
         html += fmt::format(R"(<p class="figure"><img {} alt="{}"></p><p class="caption">{}{}</p>)",
                             figureMark(figures_.size()), escaped(plot.options.at("title").text()),
@@ -235,7 +237,7 @@ class ReportWriter {
                       outcomeHtml(id)});
     }
     if (rows.empty()) return "";
-    return wideTable({{"Step", 27}, {"Parameters", 30}, {"Result, precision and device", 43}}, rows) +
+    return wideTable({{"Step", 24}, {"Parameters", 24}, {"Result, precision and device", 52}}, rows) +
            element("p", "Parameters in grey are at their defaults.", "remark");
   }
 
@@ -254,7 +256,7 @@ class ReportWriter {
                               summary.description)});
     }
     rows.push_back({"Figures", toolkitMark});
-    return wideTable({{"Part", 27}, {"Version", 73}}, rows);
+    return wideTable({{"Part", 24}, {"Version", 76}}, rows);
   }
 
   std::string script() { return element("pre", trimmed(scriptFor(document_, false))); }

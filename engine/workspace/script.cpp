@@ -61,6 +61,26 @@ std::string tensorSource(const Tensor& tensor) {
   return items.size() == 1 ? items[0] : call("td.tensor", items);
 }
 
+/// A line of one call, broken after commas where it is long.
+std::string wrapped(const std::string& line) {
+  constexpr std::size_t widest = 100;
+  std::string text;
+  std::size_t lineStart = 0;
+  std::size_t lastGap = 0;
+  bool quoted = false;
+  for (std::size_t index = 0; index < line.size(); ++index) {
+    if (!quoted && line[index] == '#') return text + line.substr(index) + "\n";
+    if (!quoted && line[index] == ' ' && text.ends_with(',')) lastGap = text.size();
+    quoted ^= line[index] == '"';
+    text += line[index];
+    if (line[index] == '\\') text += line[++index];
+    if (text.size() - lineStart <= widest || lastGap <= lineStart) continue;
+    text.replace(lastGap, 1, "\n    ");
+    lineStart = lastGap + 1;
+  }
+  return text + "\n";
+}
+
 }  // namespace
 
 bool isVariableName(const std::string& name) {
@@ -213,10 +233,10 @@ std::string scriptFor(const Document& document, bool selfContained) {
   ScriptWriter writer(document);
   std::string body = definitionsFor(document) + "\nws = td.Workspace()\n";
   for (const StepId id : inputsFirst(document.steps))
-    body += writer.addStep(id, true, selfContained)() + "\n";
+    body += wrapped(writer.addStep(id, true, selfContained)());
   if (!document.views.empty()) body += "\n";
-  for (const auto& [id, view] : document.views) body += writer.addView(id) + "\n";
-  if (document.report && !document.report->empty()) body += reportLine(*document.report) + "\n";
+  for (const auto& [id, view] : document.views) body += wrapped(writer.addView(id));
+  if (document.report && !document.report->empty()) body += wrapped(reportLine(*document.report));
   const bool needsNumPy = body.find("np.") != std::string::npos;
   return fmt::format("{}import tensordesk as td\n{}", needsNumPy ? "import numpy as np\n\n" : "", body);
 }

@@ -1,5 +1,7 @@
 import time
 
+import subprocess
+
 import numpy as np
 
 FRACTIONAL_TYPES = [np.float32, np.float64, np.complex64, np.complex128]
@@ -52,3 +54,16 @@ def sparse_npy(path, shape, dtype="<f4"):
         np.lib.format.write_array_header_1_0(file, {"descr": dtype, "fortran_order": False, "shape": shape})
         file.truncate(file.tell() + int(np.prod(shape)) * np.dtype(dtype).itemsize)
     return path
+
+
+def output_of(*command):
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def rendered(pdf, dpi=150):
+    """The first page, as rows × columns × RGB."""
+    content = subprocess.run(
+        ["pdftoppm", "-r", str(dpi), "-singlefile", pdf], capture_output=True, check=True
+    ).stdout
+    _, size, _, pixels = content.split(b"\n", 3)
+    return np.frombuffer(pixels, np.uint8).reshape(-1, int(size.split()[0]), 3).astype(int)

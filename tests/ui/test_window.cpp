@@ -186,7 +186,8 @@ class WindowTest : public QObject {
     QTRY_COMPARE(plottedIn(panel).xRange, whole);
 
     driver.press(QKeySequence("Ctrl+E"));
-    driver.answerDialog(driver.pathOf("tone"));
+    driver.clickButton("Save…");
+    driver.answerDialog(driver.pathOf("tone.png"));
     QTRY_VERIFY(
         driver.transcript().endsWith(QString(R"(view1.save("%1"))").arg(driver.pathOf("tone.png").c_str())));
     const QImage figure(driver.pathOf("tone.png").c_str());

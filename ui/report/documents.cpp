@@ -46,7 +46,9 @@ void prepareForDrawing() {
   QFont font("DejaVu Sans");
   font.setStyleHint(QFont::SansSerif);
   font.setHintingPreference(QFont::PreferNoHinting);
-  font.setStyleStrategy(QFont::NoSubpixelAntialias);
+  // Without ligatures, which a search for "float" in a PDF would miss.
+  font.setStyleStrategy(
+      static_cast<QFont::StyleStrategy>(QFont::NoSubpixelAntialias | QFont::PreferNoShaping));
   QApplication::setFont(font);
 }
 

@@ -29,8 +29,10 @@ class PlotPainter {
     const auto picture = makePicture(plot.data, plan, true, {});
     // An image gets a cell for each dot. Lines need no more columns than their width can tell apart.
     const double density = plan.kind == ViewKind::image ? dotsPerPixel : 2;
+    const double upright = plan.kind == ViewKind::line ? 1 : density;
     const auto reduced = [&](QSizeF size) {
-      const QSize cells = (size * density - QSizeF(1, 1)).toSize().expandedTo({2, 2});
+      const QSize cells =
+          QSizeF(size.width() * density - 1, size.height() * upright - 1).toSize().expandedTo({2, 2});
       return picture->reduce({cells.width(), cells.height(), plan.framing}, {});
     };
     // A first frame settles how much room the labels leave.
@@ -39,9 +41,23 @@ class PlotPainter {
     if (const QString readings = cursorsText(first); !readings.isEmpty())
       free_.setBottom(free_.bottom() - paintText(readings, plotFont(10), Qt::AlignBottom, theme_.text));
     Canvas canvas;
-    canvas.setFigureSize(free_.size().toSize().expandedTo({40, 40}));
-    canvas.draw(first, theme_);
-    canvas.draw(reduced(canvas.plotSize()), theme_);
+    const auto layOut = [&](const Frame& frame) {
+      canvas.setFigureSize(free_.size().toSize().expandedTo({40, 40}));
+      canvas.draw(frame, theme_);
+    };
+    layOut(first);
+    layOut(reduced(canvas.plotSize()));
+    if (plan.kind == ViewKind::image && !plan.framing.x && !plan.framing.y) {
+      // An image that keeps its proportions leaves room to spare. Its axes close in on it.
+      const Mapping now = canvas.mapping();
+      const Raster raster = canvas.frame().value_or(Frame{}).raster;
+      const QSizeF spare = (now.area.size() - now.rectangleOf({raster.x, raster.y}).size()) / 2;
+      if (!raster.image.isNull() && std::max(spare.width(), spare.height()) > 1) {
+        free_.adjust(spare.width(), spare.height(), -spare.width(), -spare.height());
+        layOut(first);
+        layOut(reduced(canvas.plotSize()));
+      }
+    }
     painter_.translate(free_.topLeft());
     canvas.paintFigure(painter_);
   }

@@ -28,37 +28,59 @@ QString bodyOf(const Drawing& report) {
   return qString(report.html).replace(toolkitMark, QString("Qt %1, %2").arg(qVersion(), plottingLibrary()));
 }
 
-/// Qt's layout knows no "keep with next", so what would be parted from its sequel starts a page instead.
-void keepTogether(QTextDocument& document) {
-  const double pageHeight = document.pageSize().height();
-  const auto pageOf = [&](const QTextBlock& block) {
-    // The top of a block that was pushed to the next page is still on the last one, but its first line is
-    // not.
-    const QRectF whole = document.documentLayout()->blockBoundingRect(block);
-    const QTextLayout* lines = block.layout();
-    return static_cast<int>(
-        (whole.top() + (lines->lineCount() > 0 ? lines->lineAt(0).rect().center().y() : 0)) / pageHeight);
-  };
-  const auto leads = [](const QTextBlock& block) {
-    // The style sheet gives no margin beneath to just those that belong to what follows.
-    return block.blockFormat().headingLevel() > 0 || block.blockFormat().bottomMargin() == 2;
-  };
+/// The top of a block that was pushed to the next page is still on the last one, so this goes by a line.
+int pageOf(const QTextBlock& block, bool lastLine = false) {
+  const QTextDocument& document = *block.document();
+  const double top = document.documentLayout()->blockBoundingRect(block).top();
+  const QTextLayout& lines = *block.layout();
+  const double middle =
+      lines.lineCount() == 0 ? 0 : lines.lineAt(lastLine ? lines.lineCount() - 1 : 0).rect().center().y();
+  return static_cast<int>((top + middle) / document.pageSize().height());
+}
+
+void startPageWith(const QTextBlock& block) {
+  QTextBlockFormat format;
+  format.setPageBreakPolicy(QTextFormat::PageBreak_AlwaysBefore);
+  QTextCursor(block).mergeBlockFormat(format);
+}
+
+/// A row of more lines than this may run over, or it would leave much of a page blank.
+constexpr int mostLinesKeptTogether = 24;
+
+/// The page on which a row ends, or else, if it is very long, begins.
+int lastPageOf(const QTextTable& table, int row) {
+  int page = 0;
+  for (int column = 0; column < table.columns(); ++column) {
+    const QTextBlock block = table.cellAt(row, column).lastCursorPosition().block();
+    const int first = pageOf(block);
+    page = std::max(page, block.layout()->lineCount() > mostLinesKeptTogether ? first : pageOf(block, true));
+  }
+  return page;
+}
+
+bool belongsToNext(const QTextBlock& block) {
+  return block.blockFormat().headingLevel() > 0 ||
+         block.blockFormat().bottomMargin() == 2;  // See report.css.
+}
+
+/// Qt's layout cannot keep a block with the next or a row whole, so what would be parted starts a page
+/// instead.
+void keepTogether(const QTextDocument& document) {
   for (QTextBlock block = document.begin(); block.isValid(); block = block.next()) {
-    if (!leads(block)) continue;
-    QTextBlock sequel = block;
-    while (sequel.next().isValid() && leads(sequel)) sequel = sequel.next();
-    // A table's header needs a row after it.
-    if (const QTextTable* table = QTextCursor(sequel).currentTable(); table && table->rows() > 1)
-      sequel =
-          table
-              ->cellAt(
-                  table->format().width().type() == QTextLength::PercentageLength ? 1 : table->rows() - 1, 0)
-              .firstCursorPosition()
-              .block();
-    if (pageOf(block) == pageOf(sequel)) continue;
-    QTextBlockFormat format;
-    format.setPageBreakPolicy(QTextFormat::PageBreak_AlwaysBefore);
-    QTextCursor(block).mergeBlockFormat(format);
+    if (const QTextTable* table = QTextCursor(block).currentTable()) {
+      const QTextTableCell cell = table->cellAt(block.position());
+      if (cell.column() > 0 || pageOf(block) == lastPageOf(*table, cell.row())) continue;
+      for (int column = 0; column < table->columns(); ++column)
+        startPageWith(table->cellAt(cell.row(), column).firstCursorPosition().block());
+    } else if (belongsToNext(block)) {
+      QTextBlock sequel = block;
+      while (sequel.next().isValid() && belongsToNext(sequel)) sequel = sequel.next();
+      // A table of numbers stays whole, and one across the page keeps its first row.
+      const QTextTable* next = QTextCursor(sequel).currentTable();
+      const bool wide = next && next->format().width().type() == QTextLength::PercentageLength;
+      if (pageOf(block) != (next ? lastPageOf(*next, wide ? 1 : next->rows() - 1) : pageOf(sequel)))
+        startPageWith(block);
+    }
   }
 }
 

@@ -30,20 +30,46 @@ def _count(text: str) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("tensordesk", fromfile_prefix_chars="@")
     commands = parser.add_subparsers(dest="command", required=True)
-    report = commands.add_parser("report", description="Write the report of a saved workspace, with no display.")
+    report = commands.add_parser(
+        "report", description="Write the report of a saved workspace, with no display."
+    )
     batch = commands.add_parser("batch", description="Apply a saved workspace to many files.")
     for command in (report, batch):
         command.add_argument("workspace", metavar="W.tdesk")
-        command.add_argument("--script", metavar="S.py", help="run first, to define the workspace's Python operations")
+        command.add_argument(
+            "--script", metavar="S.py", help="run first, to define the workspace's Python operations"
+        )
     report.add_argument("-o", "--output", required=True, metavar="R.pdf|R.html")
-    report.add_argument("--input", action="append", default=[], type=_assignment, metavar="STEP=FILE", help="read another file; several for one step are stacked")
+    report.add_argument(
+        "--input",
+        action="append",
+        default=[],
+        type=_assignment,
+        metavar="STEP=FILE",
+        help="read another file; several for one step are stacked",
+    )
     batch.add_argument("-o", "--output", required=True, metavar="DIR")
-    batch.add_argument("--input", action="append", required=True, type=_assignment, metavar="STEP=GLOB", help="the files that each take the step's place; ** reaches into folders")
+    batch.add_argument(
+        "--input",
+        action="append",
+        required=True,
+        type=_assignment,
+        metavar="STEP=GLOB",
+        help="the files that each take the step's place; ** reaches into folders",
+    )
     batch.add_argument("--format", choices=["pdf", "html"], default="pdf", help="of the reports")
-    batch.add_argument("--json", action="store_true", help="print a line for each file, in place of the progress bar")
+    batch.add_argument(
+        "--json", action="store_true", help="print a line for each file, in place of the progress bar"
+    )
     where = batch.add_mutually_exclusive_group()
-    where.add_argument("--jobs", type=_count, metavar="N", help="files at a time; by default one for each core")
-    where.add_argument("--scheduler", metavar="ADDRESS", help="of a Dask cluster that has Tensordesk and sees the same folders")
+    where.add_argument(
+        "--jobs", type=_count, metavar="N", help="files at a time; by default one for each core"
+    )
+    where.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="of a Dask cluster that has Tensordesk and sees the same folders",
+    )
     return parser
 
 
@@ -58,7 +84,9 @@ def _report(options: argparse.Namespace) -> int:
 
 def _batch(options: argparse.Namespace) -> int:
     patterns = [pattern for _, pattern in options.input]
-    batch = Batch(options.workspace, options.input[0][0], patterns, options.output, options.format, options.script)
+    batch = Batch(
+        options.workspace, options.input[0][0], patterns, options.output, options.format, options.script
+    )
     total = len(batch.tasks)
     running = batch.run(options.jobs, options.scheduler)
     if options.json:
@@ -74,7 +102,9 @@ def _batch(options: argparse.Namespace) -> int:
         if outcome.error:
             print(f"tensordesk: {outcome.error}", file=sys.stderr)
     if not options.json:
-        print(f"{counts['done']} done, {counts['skipped']} unchanged, {counts['failed']} failed; see {batch.output / 'summary.csv'}")
+        print(
+            f"{counts['done']} done, {counts['skipped']} unchanged, {counts['failed']} failed; see {batch.output / 'summary.csv'}"
+        )
     return 1 if counts["failed"] else 0
 
 

@@ -24,10 +24,17 @@ def _matching(patterns: list[str], output: Path) -> list[Path]:
     files = set()
     for pattern in patterns:
         # A name with brackets in it is that file before it is a pattern.
-        found = [pattern] if Path(pattern).is_file() else glob.glob(os.path.expanduser(pattern), recursive=True)
+        found = (
+            [pattern] if Path(pattern).is_file() else glob.glob(os.path.expanduser(pattern), recursive=True)
+        )
         paths = {Path(os.path.abspath(each)) for each in found if Path(each).is_file()}
         # The results of an earlier run are no inputs.
-        paths = {path for path in paths if path != output / "summary.csv" and not (output in path.parents and (path.parent / "done.json").exists())}
+        paths = {
+            path
+            for path in paths
+            if path != output / "summary.csv"
+            and not (output in path.parents and (path.parent / "done.json").exists())
+        }
         if not paths:
             raise FileError(f"no file matches {pattern}")
         files |= paths
@@ -38,9 +45,16 @@ def _folders(files: list[Path], output: Path) -> list[Path]:
     """Named as the files are beneath their common folder, without the extension where that tells them apart."""
     common = os.path.commonpath([file.parent for file in files])
     names = [file.relative_to(common) for file in files]
-    taken = Counter([*(name.with_suffix("") for name in names), *(each for name in names for each in name.parents)])
+    taken = Counter(
+        [*(name.with_suffix("") for name in names), *(each for name in names for each in name.parents)]
+    )
     return [
-        output / (name.with_suffix("") if name.suffix and taken[name.with_suffix("")] == 1 else name.with_name(name.name.replace(".", "_") + "_"))
+        output
+        / (
+            name.with_suffix("")
+            if name.suffix and taken[name.with_suffix("")] == 1
+            else name.with_name(name.name.replace(".", "_") + "_")
+        )
         for name in names
     ]
 
@@ -82,12 +96,17 @@ def _attempt(task: Task, threads: int | None) -> dict[str, Any] | str:
 
 
 class Batch:
-    def __init__(self, workspace: str, step: str, patterns: list[str], output: str, format: str, script: str | None) -> None:
+    def __init__(
+        self, workspace: str, step: str, patterns: list[str], output: str, format: str, script: str | None
+    ) -> None:
         self.output = Path(os.path.abspath(output))
         recipe = _recipe(workspace, step, format, script and digest(script))
         files = _matching(patterns, self.output)
         shared = (os.path.abspath(workspace), script and os.path.abspath(script), step, format, recipe)
-        self.tasks = [Task(*shared, str(file), folder) for file, folder in zip(files, _folders(files, self.output), strict=True)]
+        self.tasks = [
+            Task(*shared, str(file), folder)
+            for file, folder in zip(files, _folders(files, self.output), strict=True)
+        ]
         self._rows: dict[str, dict[str, Any]] = {}
 
     def run(self, jobs: int | None, scheduler: str | None) -> Iterator[FileOutcome]:
@@ -107,14 +126,23 @@ class Batch:
         try:
             import distributed  # noqa: PLC0415 - it is optional, and slow to import
         except ImportError:
-            raise UnsupportedError("a batch runs on Dask; install python3-distributed, or tensordesk[batch]") from None
+            raise UnsupportedError(
+                "a batch runs on Dask; install python3-distributed, or tensordesk[batch]"
+            ) from None
         cores = len(os.sched_getaffinity(0))
         workers = min(jobs or cores, len(tasks))
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         with ExitStack() as stack:
             # Without Dask's memory limit, which knows nothing of the engine's own.
             cluster = scheduler or stack.enter_context(
-                distributed.LocalCluster(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, memory_limit=0, silence_logs=logging.CRITICAL)
+                distributed.LocalCluster(
+                    n_workers=workers,
+                    threads_per_worker=1,
+                    host="127.0.0.1",
+                    dashboard_address=None,
+                    memory_limit=0,
+                    silence_logs=logging.CRITICAL,
+                )
             )
             client = stack.enter_context(distributed.Client(cluster, timeout=15))
             threads = None if scheduler else max(cores // workers, 1)
@@ -140,5 +168,7 @@ class Batch:
         columns = list(dict.fromkeys(column for row in rows for column in row))
         table = io.StringIO()
         writer = csv.writer(table, lineterminator="\n")
-        writer.writerows([map(_cell, columns), *([_cell(row.get(column, "")) for column in columns] for row in rows)])
+        writer.writerows(
+            [map(_cell, columns), *([_cell(row.get(column, "")) for column in columns] for row in rows)]
+        )
         write_atomically(self.output / "summary.csv", table.getvalue())

@@ -26,7 +26,9 @@ def with_progress_bar(outcomes: Iterable[FileOutcome], total: int) -> list[FileO
     return list(tqdm(outcomes, total=total, unit="file"))
 
 
-def run_in_child(arguments: list[str], step: str, files: str | list[str], **options: Any) -> list[FileOutcome]:
+def run_in_child(
+    arguments: list[str], step: str, files: str | list[str], **options: Any
+) -> list[FileOutcome]:
     # From a file, since thousands of paths would not fit on a command line.
     patterns = [files] if isinstance(files, str) else [glob.escape(each) for each in files]
     words = [f"--input={step}={pattern}" for pattern in patterns]
@@ -36,7 +38,9 @@ def run_in_child(arguments: list[str], step: str, files: str | list[str], **opti
         listed.write("\n".join(words))
         listed.flush()
         command = [sys.executable, "-P", "-m", "tensordesk", *arguments, f"@{listed.name}"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, env=environment, text=True) as child:
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=errors, env=environment, text=True
+        ) as child:
             try:
                 lines = (json.loads(line) for line in child.stdout or [] if line.startswith('{"total"'))
                 total = next(lines, {"total": 0})["total"]

@@ -82,9 +82,19 @@ def _overloads(operation: _native.Operation) -> list[str]:
     result = result_name(operation.name) if len(operation.outputs) > 1 else "Tensor"
     # A step passes for an array, so the calls that have one come first.
     return [
-        *(_overload(operation, ["Step" if index == step else anything for index in range(count)], "Step", optional) for step in range(count)),
+        *(
+            _overload(
+                operation, ["Step" if index == step else anything for index in range(count)], "Step", optional
+            )
+            for step in range(count)
+        ),
         _overload(operation, [anything] * count, "Step", "workspace: Workspace"),
-        _overload(operation, ["Any" if operation.axis_inputs else "ArrayLike | Tensor"] * count, result, "workspace: None = ..."),
+        _overload(
+            operation,
+            ["Any" if operation.axis_inputs else "ArrayLike | Tensor"] * count,
+            result,
+            "workspace: None = ...",
+        ),
     ]
 
 
@@ -102,8 +112,18 @@ def _cell(text: str) -> str:
 
 
 def _entry(operation: _native.Operation) -> list[str]:
-    call = [each for each in _signature(operation.name).parameters.values() if each.name not in ("device", "name", "workspace")]
-    lines = [f"### {operation.name}", "", f"`td.{operation.name}({', '.join(map(str, call))})`", "", _cell(operation.description)]
+    call = [
+        each
+        for each in _signature(operation.name).parameters.values()
+        if each.name not in ("device", "name", "workspace")
+    ]
+    lines = [
+        f"### {operation.name}",
+        "",
+        f"`td.{operation.name}({', '.join(map(str, call))})`",
+        "",
+        _cell(operation.description),
+    ]
     if len(fields_of(operation)) > 1:
         lines[-1] += f" Gives {', '.join(f'`{name}`' for name in fields_of(operation))}."
     if operation.host_only:
@@ -111,7 +131,11 @@ def _entry(operation: _native.Operation) -> list[str]:
     if operation.parameters:
         lines += ["", "| Parameter | Meaning |", "|---|---|"]
     for each in operation.parameters:
-        choices = f" {'One of' if each.type == 'choice' else 'Such as'} {', '.join(f'`{choice!r}`' for choice in each.choices)}." if each.choices else ""
+        choices = (
+            f" {'One of' if each.type == 'choice' else 'Such as'} {', '.join(f'`{choice!r}`' for choice in each.choices)}."
+            if each.choices
+            else ""
+        )
         lines.append(f"| `{each.name}` | {_cell(each.description)}{choices} |")
     return [*lines, ""]
 
@@ -121,9 +145,17 @@ def reference() -> str:
     for operation in _native.operations():
         menus.setdefault(operation.menu.replace("/", " → ") or "In Python only", []).append(operation)
     lines = [_REFERENCE_OPENING, "| Menu | Operations |", "|---|---|"]
-    lines += [f"| {menu} | {', '.join(f'[{each.name}](#{each.name})' for each in listed)} |" for menu, listed in menus.items()]
+    lines += [
+        f"| {menu} | {', '.join(f'[{each.name}](#{each.name})' for each in listed)} |"
+        for menu, listed in menus.items()
+    ]
     for menu, listed in menus.items():
-        lines += [*([""] if lines[-1] else []), f"## {menu}", "", *(line for each in listed for line in _entry(each))]
+        lines += [
+            *([""] if lines[-1] else []),
+            f"## {menu}",
+            "",
+            *(line for each in listed for line in _entry(each)),
+        ]
     return "\n".join(lines)
 
 

@@ -59,7 +59,9 @@ def _results(workspace: Workspace) -> Iterator[tuple[str, Tensor]]:
     for step in workspace.steps:
         if step._operation and (step._id in plotted or step._id not in used):
             parts = [getattr(step, name) for name in step._outputs] or [step]
-            outputs: list[Step] = [each for part in parts for each in (part if isinstance(part, PerAxis) else [part])]
+            outputs: list[Step] = [
+                each for part in parts for each in (part if isinstance(part, PerAxis) else [part])
+            ]
             yield from ((output.name, output.value.to("cpu")) for output in outputs)
 
 
@@ -73,7 +75,9 @@ def _summary_of(name: str, result: Tensor) -> dict[str, Any]:
         return {}
     values = np.asarray(result)
     if values.size <= _MOST_IN_SUMMARY:
-        places = {index: f"[{', '.join(map(str, index))}]" if index else "" for index in np.ndindex(values.shape)}
+        places = {
+            index: f"[{', '.join(map(str, index))}]" if index else "" for index in np.ndindex(values.shape)
+        }
         return {_heading(name + place, result.unit): values[index].item() for index, place in places.items()}
     if np.isnan(values).all():
         return {}
@@ -138,7 +142,11 @@ class Task:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # They are in the report and in the summary.
             workspace = replayed(self.workspace, {self.step: self.file}, self.script)
-            read = {path: _state_of(path) for step in workspace.steps for path in workspace._engine.files(step._id)}
+            read = {
+                path: _state_of(path)
+                for step in workspace.steps
+                for path in workspace._engine.files(step._id)
+            }
             self.folder.mkdir(parents=True, exist_ok=True)
             outputs = [f"report.{self.format}"]
             summary = {"warnings": "; ".join(each for step in workspace.steps for each in step.warnings)}
@@ -147,12 +155,21 @@ class Task:
                 if result.ndim == 0:
                     continue
                 tabular = result.ndim <= 2 and np.prod(result.shape) <= _MOST_IN_TABLE
-                stem, extension = _native.file_name_for(name).rstrip("_") or "result", ".csv" if tabular else ".h5"
+                stem, extension = (
+                    _native.file_name_for(name).rstrip("_") or "result",
+                    ".csv" if tabular else ".h5",
+                )
                 while stem + extension in outputs:
                     stem += "_"
                 outputs.append(stem + extension)
                 save(self.folder / outputs[-1], result)
             workspace.report(self.folder / outputs[0])
-        record = {"recipe": self.recipe, "file": self.file, "read": read, "outputs": outputs, "summary": summary}
+        record = {
+            "recipe": self.recipe,
+            "file": self.file,
+            "read": read,
+            "outputs": outputs,
+            "summary": summary,
+        }
         write_atomically(self.folder / _RECORD, json.dumps(record, indent=1))
         return summary

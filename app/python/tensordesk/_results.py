@@ -30,7 +30,10 @@ class Record:
         vars(self).update(zip(fields_of(operation), values, strict=True))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled_record, (self._operation.name, [vars(self)[name] for name in fields_of(self._operation)])
+        return _unpickled_record, (
+            self._operation.name,
+            [vars(self)[name] for name in fields_of(self._operation)],
+        )
 
     def __repr__(self) -> str:
         return f"<{self._operation.name} model: {', '.join(fields_of(self._operation))}>"
@@ -58,7 +61,9 @@ def _tuple_type(name: str, fields: tuple[str, ...]) -> Any:
         return _unpickled_tuple, (name, fields, tuple(result))
 
     title = result_name(name)
-    return type(title, (namedtuple(title, fields),), {"_operation_name": name, "__slots__": (), "__reduce__": reduce})
+    return type(
+        title, (namedtuple(title, fields),), {"_operation_name": name, "__slots__": (), "__reduce__": reduce}
+    )
 
 
 def packaged(operation: _native.Operation | None, outputs: Sequence[Any]) -> Any:

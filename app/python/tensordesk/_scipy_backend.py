@@ -27,7 +27,9 @@ def _transformed(name: str, given: dict[str, Any]) -> Any:
         count = values.ndim if sizes is None else len(sizes)
         axes = _whole_numbers(range(-count, 0) if given["axes"] is None else given["axes"])
         if sizes is not None and -1 in sizes:
-            sizes = [values.shape[axis] if size == -1 else size for size, axis in zip(sizes, axes, strict=True)]
+            sizes = [
+                values.shape[axis] if size == -1 else size for size, axis in zip(sizes, axes, strict=True)
+            ]
         where = {"s": sizes, "axes": axes}
     result = function_for(name)(values, norm=given["norm"], **where)
     # SciPy's callers write to what they get.

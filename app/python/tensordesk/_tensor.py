@@ -56,7 +56,9 @@ class Tensor(Operand):
             return f"<Tensor {self._summary()}: {np.asarray(self.to('cpu'))}>"
         if self.device != "cpu" or self._native.is_in_file:
             return f"<Tensor {self._summary()}\n  {'in its file' if self.device == 'cpu' else 'on ' + self.device}>"
-        values = np.array2string(np.asarray(self), threshold=40, edgeitems=3 if self.ndim < 3 else 2, precision=5, prefix="  ")
+        values = np.array2string(
+            np.asarray(self), threshold=40, edgeitems=3 if self.ndim < 3 else 2, precision=5, prefix="  "
+        )
         return f"<Tensor {self._summary()}\n  {values}>"
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -62,9 +62,15 @@ def _definition(function: Function, options: dict[str, Any]) -> str:
         home = getattr(value, "__module__", None)
         if isinstance(value, types.ModuleType):
             lines.append(f"import {value.__name__}" + ("" if value.__name__ == name else f" as {name}"))
-        elif isinstance(value, bool | int | float | complex | str) and name not in function.__code__.co_varnames:
+        elif (
+            isinstance(value, bool | int | float | complex | str)
+            and name not in function.__code__.co_varnames
+        ):
             lines.append(f"{name} = {plain(value)!r}")
-        elif home not in (None, "__main__", function.__module__) and getattr(sys.modules[home], name, None) is value:
+        elif (
+            home not in (None, "__main__", function.__module__)
+            and getattr(sys.modules[home], name, None) is value
+        ):
             lines.append(f"from {home} import {name}")
     lines = [line for line in lines if line != "import tensordesk as td"]
     spelled = ", ".join(f"{key}={value!r}" for key, value in options.items())
@@ -95,7 +101,10 @@ def _register(function: Function, options: dict[str, Any]) -> Function:
         raise InputError(f"outputs: expected names, not {outputs}")
     declared = list(inspect.signature(function).parameters.values())
     for each in declared:
-        if each.name in ("device", "name", "workspace") or each.kind not in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
+        if each.name in ("device", "name", "workspace") or each.kind not in (
+            each.POSITIONAL_OR_KEYWORD,
+            each.KEYWORD_ONLY,
+        ):
             raise InputError(f"{name}: an operation cannot take {each}")
     inputs = [each.name for each in declared if each.default is each.empty]
     if not inputs:
@@ -116,7 +125,11 @@ def _register(function: Function, options: dict[str, Any]) -> Function:
         "description": " ".join(documentation.split("\n\n")[0].split()),
         "inputs": inputs,
         "outputs": outputs,
-        "parameters": [_declared(each, hints.get(each.name), documentation) for each in declared if each.name not in inputs],
+        "parameters": [
+            _declared(each, hints.get(each.name), documentation)
+            for each in declared
+            if each.name not in inputs
+        ],
         "definition": _definition(function, options),
     }
     _native.define_operation(fields, evaluate)

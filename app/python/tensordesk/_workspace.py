@@ -38,7 +38,9 @@ class Workspace:
 
         It warns of each file that has changed. A step whose file, plugin or device is missing has failed.
         """
-        self._engine.restore(text("path", path), {name: paths(files) for name, files in (inputs or {}).items()})
+        self._engine.restore(
+            text("path", path), {name: paths(files) for name, files in (inputs or {}).items()}
+        )
         for step in self.steps:
             if step._operation is None:
                 warn(step.warnings)

@@ -60,7 +60,9 @@ def from_xarray(array: Any) -> Tensor:
         name = "" if dimension == _unnamed(position) else str(dimension)
         axes.append(_axis_from(name, array.coords[dimension]) if dimension in array.coords else name)
     attributes = {
-        key: value if isinstance(value, bool | int | float | complex | str | list | dict | None) else str(value)
+        key: value
+        if isinstance(value, bool | int | float | complex | str | list | dict | None)
+        else str(value)
         for key, value in plain(array.attrs).items()
     }
     return tensor(array.values, axes, str(attributes.pop("units", "")), attributes)

@@ -1,0 +1,184 @@
+import csv
+import json
+import os
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from distributed import Client
+from scipy import signal
+from scipy.io import wavfile
+
+import tensordesk as td
+from helpers import assert_equal_to_rounding, output_of
+
+
+def write_tone(path, frequency, amplitude=1):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    wavfile.write(path, 1000, amplitude * np.sin(2 * np.pi * frequency * np.arange(4000) / 1000))
+
+
+def summary_in(folder):
+    with (folder / "summary.csv").open() as file:
+        return {os.path.basename(row["file"]): row for row in csv.DictReader(file)}
+
+
+@pytest.fixture
+def ws(tmp_path):
+    write_tone(tmp_path / "first.wav", 50)
+    ws = td.Workspace()
+    tone = ws.open(tmp_path / "first.wav", name="tone", unit="V")
+    ws.plot(td.welch(tone, nperseg=200, name="../psd"))
+    td.rms(tone, name="=level")
+    ws.save(tmp_path / "w.tdesk")
+    return ws
+
+
+def test_a_batch_carries_on_and_then_skips_what_is_unchanged(ws, program, tmp_path):
+    for number in (1, 2, 3):
+        write_tone(tmp_path / f"in/t{number}.wav", 100 * number, number)
+    (tmp_path / "in/bad.wav").write_text("not audio")
+    command = ["batch", "w.tdesk", "--input", "tone=in/*.wav", "-o", "out", "--jobs", "2"]
+    result = program(*command)
+    assert (result.returncode, result.stdout[:29]) == (1, "3 done, 0 unchanged, 1 failed"), result.stderr
+    assert "4/4" in result.stderr
+    assert "bad.wav: " in result.stderr.splitlines()[-1]
+    rows = summary_in(tmp_path / "out")
+    assert (rows["bad.wav"]["status"], "bad.wav" in rows["bad.wav"]["error"]) == ("failed", True)
+    for number in (1, 2, 3):
+        row, folder = rows[f"t{number}.wav"], tmp_path / f"out/t{number}"
+        assert float(row["'=level (V)"]) == pytest.approx(number / np.sqrt(2))
+        assert float(row["../psd maximum at frequency (Hz)"]) == 100 * number
+        assert sorted(os.listdir(folder)) == ["___psd.csv", "done.json", "report.pdf"]
+        expected = signal.welch(wavfile.read(tmp_path / f"in/t{number}.wav")[1], 1000, nperseg=200)
+        assert_equal_to_rounding(
+            np.loadtxt(folder / "___psd.csv", delimiter=",", skiprows=1)[:, 1], expected[1]
+        )
+        assert f"Analysis of t{number}.wav" in output_of("pdftotext", folder / "report.pdf", "-")
+
+    def states():
+        lines = [json.loads(line) for line in program(*command, "--json").stdout.splitlines()[1:]]
+        return [line["state"] for line in sorted(lines, key=lambda line: line["file"])]
+
+    (tmp_path / "in/bad.wav").unlink()
+    (tmp_path / "in/t1.wav").touch()
+    write_tone(tmp_path / "in/t2.wav", 250)
+    (tmp_path / "out/t3/report.pdf").unlink()
+    ws.save(tmp_path / "w.tdesk")
+    assert states() == ["skipped", "done", "done"]
+    again = summary_in(tmp_path / "out")
+    assert (again["t1.wav"], again["t2.wav"]["../psd maximum at frequency (Hz)"]) == (rows["t1.wav"], "250.0")
+
+    ws["../psd"].set(nperseg=100)
+    ws.save(tmp_path / "w.tdesk")
+    (tmp_path / "in/t3.wav").write_text("spoilt")
+    assert states() == ["done", "done", "failed"]
+    assert os.listdir(tmp_path / "out/t3") == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["w.tdesk", "--input", "tone=*.flac"], 1, "no file matches *.flac"),
+        (["w.tdesk", "--input", "psd=*.wav"], 1, "choose from tone"),
+        (["first.wav", "--input", "tone=*.wav"], 1, "not a workspace"),
+        (["w.tdesk", "--input", "tone=*.wav", "--jobs", "0"], 2, "from 1"),
+        (["w.tdesk", "--input", "tone=*.wav", "--jobs", "1", "--scheduler", "x"], 2, "not allowed"),
+    ],
+    ids=str,
+)
+def test_a_batch_that_cannot_start(ws, program, tmp_path, arguments, status, message):
+    result = program("batch", *arguments, "-o", "out")
+    assert (result.returncode, message in result.stderr) == (status, True), result.stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_script_runs_a_batch_with_its_own_operation(program, tmp_path):
+    for name in ("a/x.wav", "a/x.flac", "b/x[1].wav"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        td.save(tmp_path / name, td.calibrate(np.full(100, 0.25), 0, fs=100))
+    (tmp_path / "s.py").write_text(
+        "GAIN = 8\n"
+        "@td.operation\n"
+        "def gained(x):\n"
+        "    return GAIN * np.max(x)\n"
+        "gained(ws.open('a/x.wav'))\n"
+        "print(*(each.state for each in ws.batch('x', ['a/x.wav', 'a/x.flac', 'b/x[1].wav'], 'out', format='html', jobs=1)))"
+    )
+    result = program("run", "s.py")
+    assert (result.returncode, result.stdout) == (0, "done done done\n"), result.stderr
+    assert len(list(tmp_path.glob("out/*/*/report.html"))) == 3
+    assert [row["gained_result"] for row in summary_in(tmp_path / "out").values()] == ["2.0"] * 3
+
+
+def test_a_cluster_loses_a_worker(ws, program, tmp_path):
+    # The first worker to reach the step is killed inside it, as by the kernel's out-of-memory killer.
+    (tmp_path / "fatal.py").write_text(
+        "import os\n"
+        "@td.operation\n"
+        "def fatal(x, mark=''):\n"
+        "    try:\n"
+        "        os.mkdir(mark)\n"
+        "    except OSError:\n"
+        "        return os.getpid()\n"
+        "    os.kill(os.getpid(), 9)\n"
+    )
+    (tmp_path / "make.py").write_text(
+        (tmp_path / "fatal.py").read_text()
+        + "mark = os.path.abspath('mark'); os.mkdir(mark)\n"
+        + "ws.restore('w.tdesk'); fatal(ws['tone'], mark=mark).value; ws.save('w.tdesk'); os.rmdir(mark)"
+    )
+    assert program("run", "make.py").returncode == 0
+    for number in range(1, 7):
+        write_tone(tmp_path / f"in/t{number}.wav", 50 * number)
+
+    def start(module, *arguments):
+        command = [
+            sys.executable,
+            "-m",
+            f"distributed.cli.{module}",
+            "--host",
+            "127.0.0.1",
+            "--no-dashboard",
+            "--scheduler-file",
+            "cluster.json",
+            *arguments,
+        ]
+        return subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL)
+
+    processes = [start("dask_scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0")]
+    try:
+        processes += [
+            start("dask_worker", "--no-nanny", "--nthreads", "1", "--dashboard-address", "127.0.0.1:0")
+            for _ in range(2)
+        ]
+        deadline = time.monotonic() + 60
+        while not (tmp_path / "cluster.json").exists() and time.monotonic() < deadline:
+            time.sleep(0.1)
+        with Client(scheduler_file=str(tmp_path / "cluster.json")) as client:
+            client.wait_for_workers(2, timeout=60)
+            address = client.scheduler.address
+        result = program(
+            "batch",
+            "w.tdesk",
+            "--input",
+            "tone=in/*.wav",
+            "-o",
+            "out",
+            "--script",
+            "fatal.py",
+            "--scheduler",
+            address,
+        )
+        assert result.returncode == 0, result.stderr
+        dead, survivor = sorted(processes[1:], key=lambda worker: worker.poll() is None)
+        assert (dead.poll(), survivor.poll()) == (-9, None)
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+    rows = summary_in(tmp_path / "out").values()
+    assert [float(row["../psd maximum at frequency (Hz)"]) for row in rows] == [50, 100, 150, 200, 250, 300]
+    assert {row["fatal_result"] for row in rows} == {str(survivor.pid)}
