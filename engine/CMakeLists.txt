@@ -15,3 +15,4 @@ target_compile_options(td_engine PRIVATE -fno-semantic-interposition -ffp-contra
 set_source_files_properties(runtime/runtime.cpp PROPERTIES COMPILE_DEFINITIONS TD_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(cpu/fft.cpp cpu/map_unary.cpp cpu/map_binary.cpp cpu/reduce.cpp cpu/gemm.cpp tensor/host_copy.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+install(TARGETS td_engine DESTINATION ${TD_INSTALL_ROOT}/lib)

@@ -60,9 +60,10 @@ install_wgpu() {
   echo "Building without it. To get it, put a working micromamba, mamba or conda on PATH, and run this again." >&2
 }
 
-# Builds one target of the release preset into build/. Where CI is set, warnings are errors and WebGPU is required.
+# Builds one target of the release preset into build/, with any further options for CMake.
+# Where CI is set, warnings are errors and WebGPU is required.
 build() {
   install_wgpu
-  cmake -S "$root" --preset release --log-level=WARNING -DTD_WARNINGS_AS_ERRORS="${CI:-OFF}" -DTD_REQUIRE_WEBGPU="${CI:-OFF}"
+  cmake -S "$root" --preset release --log-level=WARNING -DTD_WARNINGS_AS_ERRORS="${CI:-OFF}" -DTD_REQUIRE_WEBGPU="${CI:-OFF}" "${@:2}"
   cmake --build "$root/build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$1"
 }

@@ -6,7 +6,7 @@ source "$(dirname "$0")/common.sh"
 # Standard output belongs to the program.
 {
   install_packages build
-  build tensordesk
+  build programs
 } >&2
 (($# > 0)) || set -- demo
 exec "$root/build/bin/tensordesk" "$@"

@@ -5,6 +5,7 @@ function(td_add_plugin name folder)
   target_link_libraries(${name} PRIVATE td_engine ${ARGN})
   set_target_properties(${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${TD_PLUGIN_FOLDER})
   add_dependencies(td_plugins ${name})
+  td_install(${name} ${TD_INSTALL_PLUGINS})
 endfunction()
 
 add_custom_target(td_plugins)

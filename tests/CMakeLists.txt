@@ -24,18 +24,23 @@ foreach(name IN ITEMS sample outdated)
 endforeach()
 target_compile_definitions(plugin_outdated PRIVATE tensordesk_plugin_v1=tensordesk_plugin_v0)
 
+# The tests build the example as its users do. This gives the linter its compile commands.
+file(GLOB sources CONFIGURE_DEPENDS ../plugins/example/*.cpp)
+add_library(plugin_example OBJECT EXCLUDE_FROM_ALL ${sources})
+target_link_libraries(plugin_example PRIVATE td_options)
+target_include_directories(plugin_example PRIVATE ../engine/sdk)
+
 add_library(window_driver STATIC support/window_driver.cpp)
 target_link_libraries(window_driver PUBLIC td_embedded Qt6::Test PRIVATE QCustomPlotQt6::QCustomPlotQt6)
 target_compile_definitions(window_driver PUBLIC TD_PROGRAM="$<TARGET_FILE:tensordesk>")
+add_dependencies(window_driver tensordesk)
 
 td_add_tests(engine td_engine)
 td_add_tests(ui window_driver)
-add_dependencies(ui_tests tensordesk)
 
 add_executable(bench_plots bench/plots.cpp)
 set_target_properties(bench_plots PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(bench_plots PRIVATE window_driver QCustomPlotQt6::QCustomPlotQt6)
-add_dependencies(bench_plots tensordesk)
 
 set(environment PYTHONPATH=${TD_PYTHON_FOLDER} PYTHONDONTWRITEBYTECODE=1 TENSORDESK=$<TARGET_FILE:tensordesk>)
 if(TD_SANITIZERS MATCHES address)

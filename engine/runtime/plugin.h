@@ -1,6 +1,6 @@
 #pragma once
 
-// What a plugin includes. It defines one entry point:
+// What a plugin in this tree includes; others use <tensordesk/plugin.h>. It defines one entry point:
 //
 //   TD_PLUGIN(registries) { registries.formats.add({...}); }
 

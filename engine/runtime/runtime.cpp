@@ -13,6 +13,7 @@
 #include "engine/jobs/job_queue.h"
 #include "engine/ops/families.h"
 #include "engine/runtime/plugin.h"
+#include "engine/sdk/tensordesk/plugin.h"
 
 namespace td {
 namespace {
@@ -23,9 +24,11 @@ std::string loadPlugin(const fs::path& path) {
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
   if (!library) return dlerror();
   const auto entry = reinterpret_cast<void (*)(const Registries&)>(dlsym(library, TD_PLUGIN_ENTRY_NAME));
-  if (!entry) return "it has no " TD_PLUGIN_ENTRY_NAME ", so it was not built for this version of Tensordesk";
+  const auto extension = reinterpret_cast<void (*)(tensordesk::Registry&)>(dlsym(library, TENSORDESK_PLUGIN_ENTRY_NAME));
+  if (!entry && !extension) return "it has no " TENSORDESK_PLUGIN_ENTRY_NAME ", so it was not built for this version of Tensordesk";
   try {
-    entry({devices(), formats(), operations()});
+    tensordesk::Registry registry;
+    entry ? entry({devices(), formats(), operations()}) : extension(registry);
   } catch (const std::exception& error) {
     return error.what();
   }

@@ -31,3 +31,6 @@ target_link_libraries(cuda_backend PRIVATE cuda_host_code CUDA::cudart CUDA::cuf
 target_link_options(cuda_backend PRIVATE $<$<NOT:$<BOOL:${TD_SANITIZERS}>>:LINKER:--no-undefined>)
 set_target_properties(cuda_backend PROPERTIES PREFIX "" LINKER_LANGUAGE CXX LIBRARY_OUTPUT_DIRECTORY ${TD_PLUGIN_FOLDER}/..)
 add_dependencies(td_plugins cuda_backend)
+td_install(cuda_backend ${TD_INSTALL_ROOT}/lib/tensordesk COMPONENT cuda)
+set(TD_CUDA_LIBRARY_FOLDER ${CUDAToolkit_LIBRARY_DIR} CACHE INTERNAL "")
+set(TD_CUDA_RELEASE ${CUDAToolkit_VERSION_MAJOR}-${CUDAToolkit_VERSION_MINOR} CACHE INTERNAL "")

@@ -49,7 +49,7 @@ std::unique_ptr<Backend> open(const Installation& installation, const std::strin
   dladdr(reinterpret_cast<void*>(&cardsToList), &plugin);
   const fs::path path = fs::path(plugin.dli_fname).parent_path() / ".." / installation.backend;
   if (std::error_code error; !fs::exists(path, error))
-    throw UnsupportedError("not built; install the CUDA 13 toolkit and build again");
+    throw UnsupportedError("not built; install tensordesk-cuda, or the CUDA 13 toolkit and build again");
   requireCard(installation.driver, card);
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
   if (!library) throw UnsupportedError("{}", dlerror());

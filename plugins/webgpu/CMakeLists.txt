@@ -35,3 +35,5 @@ set_target_properties(webgpu_backend PROPERTIES PREFIX "" OUTPUT_NAME backend LI
 
 target_compile_definitions(device_webgpu PRIVATE TD_WEBGPU_BUILT)
 add_dependencies(device_webgpu webgpu_backend)
+td_install(webgpu_backend ${TD_INSTALL_PLUGINS}/webgpu)
+install(FILES ${folder}/libwgpu_native.so DESTINATION ${TD_INSTALL_PLUGINS}/webgpu)

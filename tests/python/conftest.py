@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("TENSORDESK", ROOT / "build/bin/tensordesk"))
+BUILD = PROGRAM.parents[1]
 
 
 @pytest.fixture
@@ -23,7 +25,7 @@ def program(tmp_path):
     environment = {name: value for name, value in os.environ.items() if name not in hidden}
 
     def run(*arguments, **variables):
-        command = [os.environ.get("TENSORDESK", ROOT / "build/bin/tensordesk"), *arguments]
+        command = [PROGRAM, *arguments]
         return subprocess.run(
             command, cwd=tmp_path, env=environment | variables, capture_output=True, text=True, timeout=120
         )

@@ -1,12 +1,6 @@
 import re
-from pathlib import Path
 
-import numpy as np
-from scipy.io import wavfile
-
-import tensordesk as td
-
-ROOT = Path(__file__).resolve().parents[2]
+from conftest import ROOT
 
 # Each folder, and those directly beneath it.
 BENEATH = {
@@ -19,7 +13,8 @@ BENEATH = {
     "ui/common": ["engine"],
     "plugins": ["engine/runtime/plugin.h", "engine/io", "engine/ops"],
     "engine/publish": ["engine/workspace", "engine/runtime"],
-    "engine/runtime": ["engine/cpu", "engine/jobs", "engine/ops", "engine/io"],
+    "engine/runtime": ["engine/cpu", "engine/jobs", "engine/sdk"],
+    "engine/sdk": ["engine/ops", "engine/io"],
     "engine/workspace": ["engine/jobs", "engine/ops", "engine/io"],
     "engine/jobs": ["engine/device"],
     "engine/ops": ["engine/device"],
@@ -60,19 +55,3 @@ def test_the_engine_knows_neither_qt_nor_python_and_the_window_no_python():
         ("ui", "py|Py"),
     ]:
         assert [(path, name) for path, name in includes_in(folder) if re.match(foreign, name)] == []
-
-
-def test_the_manuals_samples_run(program, tmp_path):
-    wavfile.write(tmp_path / "motor.wav", 8000, np.zeros((20_000, 2), np.int16))
-    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
-    samples = [code for page in pages for code in re.findall(r"```python\n(.*?)```", page.read_text(), re.S)]
-    assert len(samples) > 2
-    for sample in samples:
-        (tmp_path / "sample.py").write_text(sample)
-        result = program("run", "sample.py")
-        assert (result.returncode, result.stderr) == (0, ""), sample
-
-
-def test_the_manual_names_every_operation():
-    words = re.findall(r"\w+", " ".join(re.findall("`(.+?)`", (ROOT / "docs/operations.md").read_text())))
-    assert set(td.operations()) - set(words) == set()

@@ -71,6 +71,11 @@ void drag(const QWidget* panel, QPointF from, QPointF to, Qt::KeyboardModifiers 
   if (release) QTest::mouseRelease(plot, Qt::LeftButton, modifiers, end);
 }
 
+QString contentOf(const std::string& path) {
+  QFile file(path.c_str());
+  return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
+}
+
 void dropOn(QWidget* widget, const QMimeData& data) {
   QDragEnterEvent enter(widget->rect().center(), Qt::CopyAction, &data, Qt::LeftButton, {});
   QApplication::sendEvent(widget, &enter);

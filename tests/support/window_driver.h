@@ -34,6 +34,8 @@ QPoint pixelOf(const QWidget* panel, double x, double y);
 void drag(const QWidget* panel, QPointF from, QPointF to, Qt::KeyboardModifiers modifiers = {},
           bool release = true);
 
+QString contentOf(const std::string& path);
+
 void dropOn(QWidget* widget, const QMimeData& data);
 
 /// The real window with its real console, worked by mouse and keyboard.

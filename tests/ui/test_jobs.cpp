@@ -104,6 +104,13 @@ for name, fault in (("motor", 108), ("later", 162)):
     driver.select("motor");
     driver.type("path", driver.pathOf("later.wav").c_str());
     QTRY_COMPARE(peakOf(driver.valueOf("psd2"), 10), 162);
+
+    driver.clickTool("Report");
+    driver.clickButton("Save…");
+    driver.answerDialog(driver.pathOf("report.html"));
+    QTRY_VERIFY_WITH_TIMEOUT(driver.transcript().contains("ws.report("), 30'000);
+    for (const char* setting : {"later.wav", "low = 2000", "nperseg = 12800", "harmonics=25"})
+      VERIFY_CONTAINS(contentOf(driver.pathOf("report.html")), setting);
   }
 
   void howManyFluorophores() {

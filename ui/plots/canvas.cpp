@@ -72,7 +72,7 @@ Canvas::Canvas() : plot_(new QCustomPlot) {
     if (std::max(place.width(), place.height()) < 1e6)
       painter.drawImage(QRectF(QPointF(dots.topLeft()) / ratio, QSizeF(dots.size()) / ratio), raster.image);
   });
-  new Painted(plot_, "overlay", [this](QPainter& painter) {
+  new Painted(plot_, "axes", [this](QPainter& painter) {
     if (!frame_) return;
     painter.setRenderHint(QPainter::Antialiasing);
     labels_ = annotate(painter, *frame_, annotations_, mapping(), *theme_);

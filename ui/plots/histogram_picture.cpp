@@ -76,14 +76,7 @@ class HistogramPicture : public Picture {
   }
 
   void measure(bool sampled, const Progress& progress) {
-    Extremes all;
-    samples_.forEachBlock(sampled, progress, [&](Span rows, Span columns) {
-      std::vector<double> values;
-      samples_.read(rows, columns, values);
-      const Extremes found = Extremes::of(values);
-      const std::scoped_lock lock(mutex_);
-      all.add(found);
-    });
+    const Extremes all = samples_.extremes(sampled, progress);
     const std::scoped_lock lock(mutex_);
     known_ = {samples_.scaled(all), sampled};
   }

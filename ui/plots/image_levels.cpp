@@ -147,14 +147,7 @@ ImageLevels::Level::Level(std::int64_t down, std::int64_t across, const Samples&
 ImageLevels::ImageLevels(const Samples& samples, Pick pick, const Progress& progress)
     : samples_(samples), pick_(pick) {
   if (samples.count() <= samplesReadAtOnce) {
-    std::mutex mutex;
-    samples.forEachBlock(false, progress, [&](Span rows, Span columns) {
-      std::vector<double> values;
-      samples.read(rows, columns, values);
-      const Extremes found = Extremes::of(values);
-      const std::scoped_lock lock(mutex);
-      extremes_.add(found);
-    });
+    extremes_ = samples.extremes(false, progress);
     return;
   }
   for (std::int64_t down = 1, across = 1;;) {

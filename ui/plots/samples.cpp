@@ -184,6 +184,19 @@ double Samples::valueAt(std::int64_t row, std::int64_t column) const {
   return scaled(one[0]);
 }
 
+Extremes Samples::extremes(bool sampled, const Progress& progress) const {
+  Extremes all;
+  std::mutex mutex;
+  forEachBlock(sampled, progress, [&](Span rows, Span columns) {
+    std::vector<double> values;
+    read(rows, columns, values);
+    const Extremes found = Extremes::of(values);
+    const std::scoped_lock lock(mutex);
+    all.add(found);
+  });
+  return all;
+}
+
 Samples Samples::thinned(std::int64_t most, const Progress& progress) const {
   Samples few = *this;
   for (const auto& [axis, coordinates] : {std::pair(0, &few.rows_), {1, &few.columns_}}) {

@@ -63,6 +63,9 @@ class Samples {
   }
   double valueAt(std::int64_t row, std::int64_t column) const;
 
+  /// Of what `read` gives, over the plane or a spread sample of it.
+  Extremes extremes(bool sampled, const Progress& progress) const;
+
   /// Evenly spread rows and columns, at most `most` of each.
   Samples thinned(std::int64_t most, const Progress& progress) const;
 

@@ -122,16 +122,7 @@ class ScatterPicture : public Picture {
   }
 
   void measure(bool sampled, const Progress& progress) {
-    Known found{{}, {}, sampled};
-    across_.forEachBlock(sampled, progress, [&](Span rows, Span columns) {
-      std::vector<double> values;
-      for (const auto& [side, ends] : {std::pair(&across_, &found.xs), {&up_, &found.ys}}) {
-        side->read(rows, columns, values);
-        const Extremes some = Extremes::of(values);
-        const std::scoped_lock lock(mutex_);
-        ends->add(some);
-      }
-    });
+    const Known found{across_.extremes(sampled, progress.part(0, 0.5)), up_.extremes(sampled, progress.part(0.5, 1)), sampled};
     const std::scoped_lock lock(mutex_);
     known_ = found;
   }

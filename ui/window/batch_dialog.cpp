@@ -60,8 +60,9 @@ class BatchDialog : public FormDialog {
     for (QWidget* widget : std::initializer_list<QWidget*>{outcomes_, bar_, state_, error_})
       body().addWidget(widget);
     error_->hide();
-    addButton("Show the folder", [this] { QDesktopServices::openUrl(QUrl::fromLocalFile(output_->text())); });
-    run_ = addButton("Run", [this] { process_.state() == QProcess::NotRunning ? start() : stop(); }, true);
+    run_ = addButtons(
+        {{"Show the folder", [this] { QDesktopServices::openUrl(QUrl::fromLocalFile(output_->text())); }},
+         {"Run", [this] { process_.state() == QProcess::NotRunning ? start() : stop(); }}});
 
     process_.setChildProcessModifier([] { setpgid(0, 0); });
     connect(&process_, &QProcess::readyReadStandardOutput, this, &BatchDialog::readOutcomes);

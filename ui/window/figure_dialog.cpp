@@ -1,10 +1,8 @@
 #include <QBoxLayout>
 #include <QComboBox>
-#include <QDialogButtonBox>
 #include <QFormLayout>
 #include <QLabel>
 #include <QPainter>
-#include <QPushButton>
 
 #include "engine/publish/figure.h"
 #include "ui/common/errand.h"
@@ -59,9 +57,9 @@ class FigureDialog : public FormDialog {
     columns->addWidget(makeSettings());
     body().addLayout(columns, 1);
 
-    addButton("Copy", [this, &exports] { exports.copyFigure(views_, options_); });
-    addButton(
-        "Save…", [this, &exports] { exports.saveFigure(views_, options_, this, [this] { close(); }); }, true);
+    addButtons(
+        {{"Copy", [this, &exports] { exports.copyFigure(views_, options_); }},
+         {"Save…", [this, &exports] { exports.saveFigure(views_, options_, this, [this] { close(); }); }}});
     connect(&session_, &Session::edited, this, &FigureDialog::redraw);
     redraw();
   }

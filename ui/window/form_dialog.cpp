@@ -8,20 +8,24 @@
 namespace td {
 
 FormDialog::FormDialog(QWidget* window, const QString& title, QSize size)
-    : QDialog(window), body_(new QVBoxLayout), buttons_(new QDialogButtonBox(QDialogButtonBox::Close)) {
+    : QDialog(window), body_(new QVBoxLayout(this)) {
   setAttribute(Qt::WA_DeleteOnClose);
   setWindowTitle(title);
   resize(size);
-  auto* layout = new QVBoxLayout(this);
-  layout->addLayout(body_, 1);
-  layout->addWidget(buttons_);
-  connect(buttons_, &QDialogButtonBox::rejected, this, &QDialog::reject);
 }
 
-QPushButton* FormDialog::addButton(const QString& text, const std::function<void()>& action, bool primary) {
-  QPushButton* button = buttons_->addButton(text, QDialogButtonBox::ActionRole);
-  if (primary) button->setObjectName("primary");
-  connect(button, &QPushButton::clicked, this, action);
+QPushButton* FormDialog::addButtons(const std::vector<Button>& buttons, const QString& leave) {
+  auto* box = new QDialogButtonBox;
+  QPushButton* button = nullptr;
+  for (const auto& [text, action] : buttons) {
+    button = new QPushButton(text);
+    if (text == buttons.back().first) button->setObjectName("primary");
+    connect(button, &QPushButton::clicked, this, action);
+    box->addButton(button, QDialogButtonBox::ActionRole);
+  }
+  box->addButton(leave, QDialogButtonBox::RejectRole);
+  connect(box, &QDialogButtonBox::rejected, this, &QDialog::reject);
+  body_->addWidget(box);
   return button;
 }
 

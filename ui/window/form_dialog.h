@@ -3,7 +3,6 @@
 #include <QDialog>
 #include <functional>
 
-class QDialogButtonBox;
 class QVBoxLayout;
 
 namespace td {
@@ -15,13 +14,15 @@ class FormDialog : public QDialog {
   FormDialog(QWidget* window, const QString& title, QSize size);
 
  protected:
+  using Button = std::pair<QString, std::function<void()>>;
+
   QVBoxLayout& body() const { return *body_; }
-  QPushButton* addButton(const QString& text, const std::function<void()>& action, bool primary = false);
+  /// Beneath all that the body holds. The last is the main one, and is returned.
+  QPushButton* addButtons(const std::vector<Button>& buttons, const QString& leave = "Close");
   void keyPressEvent(QKeyEvent* event) override;
 
  private:
   QVBoxLayout* body_;
-  QDialogButtonBox* buttons_;
 };
 
 }  // namespace td

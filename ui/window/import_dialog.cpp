@@ -1,10 +1,8 @@
 #include "ui/window/import_dialog.h"
 
 #include <QCheckBox>
-#include <QDialogButtonBox>
 #include <QFormLayout>
 #include <QHeaderView>
-#include <QKeyEvent>
 #include <QLabel>
 #include <QPushButton>
 #include <QScrollArea>
@@ -25,7 +23,7 @@ constexpr int rowsInPreview = 500;
 }  // namespace
 
 ImportDialog::ImportDialog(const QStringList& paths, const QString& title, QWidget* parent)
-    : QDialog(parent),
+    : FormDialog(parent, "Import " + title, {940, 560}),
       paths_(paths),
       arrays_(new QTreeWidget(this)),
       stack_(
@@ -34,9 +32,6 @@ ImportDialog::ImportDialog(const QStringList& paths, const QString& title, QWidg
       warnings_(wrappedLabel("warning")),
       error_(wrappedLabel("error")),
       table_(new ValueTable) {
-  setAttribute(Qt::WA_DeleteOnClose);
-  setWindowTitle("Import " + title);
-  resize(940, 560);
   arrays_->setAccessibleName("Arrays in the file");
   arrays_->setColumnCount(2);
   arrays_->setHeaderHidden(true);
@@ -59,18 +54,10 @@ ImportDialog::ImportDialog(const QStringList& paths, const QString& title, QWidg
   columns->setSpacing(12);
   columns->addLayout(left, 2);
   columns->addLayout(right, 3);
-  auto* buttons = new QDialogButtonBox(QDialogButtonBox::Open | QDialogButtonBox::Cancel);
-  open_ = buttons->button(QDialogButtonBox::Open);
-  open_->setObjectName("primary");
-  auto* footer = new QHBoxLayout;
-  footer->addWidget(stack_);
-  footer->addWidget(buttons, 1);
-  auto* layout = new QVBoxLayout(this);
-  layout->addLayout(columns, 1);
-  layout->addLayout(footer);
+  body().addLayout(columns, 1);
+  body().addWidget(stack_);
+  open_ = addButtons({{"Open", [this] { accept(); }}}, "Cancel");
 
-  connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
-  connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
   connect(arrays_, &QTreeWidget::currentItemChanged, this, &ImportDialog::refresh);
   connect(arrays_, &QTreeWidget::itemActivated, this, [this](const QTreeWidgetItem* item) {
     if (item->data(0, keyRole).isValid()) accept();
@@ -78,12 +65,6 @@ ImportDialog::ImportDialog(const QStringList& paths, const QString& title, QWidg
   show({});
   summary_->setText("Reading…");
   refresh();
-}
-
-/// Enter in a field applies its value. It must not also open the file before the preview has been seen.
-void ImportDialog::keyPressEvent(QKeyEvent* event) {
-  const bool enters = event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter;
-  if (!enters || qobject_cast<QPushButton*>(focusWidget())) QDialog::keyPressEvent(event);
 }
 
 QWidget* ImportDialog::makeOptions() {

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <QDialog>
-
 #include "engine/io/file_format.h"
 #include "ui/common/errand.h"
+#include "ui/window/form_dialog.h"
 
 class QCheckBox;
 class QLabel;
@@ -17,7 +16,7 @@ class ValueTable;
 
 /// The choices that files leave open: which arrays, with which options, and whether several are stacked. It
 /// previews the first file as it would be read.
-class ImportDialog : public QDialog {
+class ImportDialog : public FormDialog {
   Q_OBJECT
 
  public:
@@ -26,9 +25,6 @@ class ImportDialog : public QDialog {
 
   /// The arguments of a step for each array that was chosen, in each file or in their stack.
   std::vector<Arguments> chosen() const;
-
- protected:
-  void keyPressEvent(QKeyEvent* event) override;
 
  private:
   struct Listed {

@@ -48,6 +48,7 @@ namespace td {
 void prepareApplication() {
   QApplication::setOrganizationName("tensordesk");
   QApplication::setApplicationName("tensordesk");
+  QApplication::setDesktopFileName("org.tensordesk.Tensordesk");
   QApplication::setWindowIcon(QIcon(icon("tensordesk").pixmap(256)));
   applySettings();
 }

@@ -52,13 +52,11 @@ class ReportDialog : public FormDialog {
     add("Paper", paper_);
     fillFigures();
     body().addLayout(form);
-    addButton(
-        "Save…",
-        [this, &exports] {
-          store();
-          exports.saveReport(this, [this] { close(); });
-        },
-        true);
+    const auto save = [this, &exports] {
+      store();
+      exports.saveReport(this, [this] { close(); });
+    };
+    addButtons({{"Save…", save}});
     connect(this, &QDialog::finished, this, &ReportDialog::store);
   }
 
@@ -78,12 +76,13 @@ class ReportDialog : public FormDialog {
                          [&](const Value& name) { return std::ranges::count(chosen, name) == 0; });
     for (const Value& name : all) {
       auto* item = new QListWidgetItem(titles.at(name.text()), sections_);
+      item->setSizeHint({0, rowHeight_});
       item->setData(Qt::UserRole, qString(name.text()));
       item->setCheckState(std::ranges::count(chosen, name) > 0 ? Qt::Checked : Qt::Unchecked);
     }
     sections_->setDragDropMode(QAbstractItemView::InternalMove);
     sections_->setCurrentRow(0);
-    sections_->setFixedHeight(sections_->count() * (fontMetrics().height() + 8) + 4);
+    sections_->setFixedHeight(sections_->count() * rowHeight_ + 4);
     auto* moves = new QVBoxLayout;
     for (const auto& [text, change] : {std::pair("Move up", -1), {"Move down", 1}}) {
       auto* button = new QPushButton(text);
@@ -119,6 +118,7 @@ class ReportDialog : public FormDialog {
           session_.document().steps.at(view->source.step)->nameOfOutput(view->source.index);
       auto* item = new QTreeWidgetItem(figures_, {qString(title.isNone() ? name : title.text()),
                                                   caption.isNone() ? QString() : qString(caption.text())});
+      item->setSizeHint(0, {0, rowHeight_});
       item->setFlags(item->flags() | Qt::ItemIsEditable);
       item->setCheckState(0, lookUp(view->options, "in_report") == false ? Qt::Unchecked : Qt::Checked);
       views_.push_back(id);
@@ -159,6 +159,7 @@ class ReportDialog : public FormDialog {
 
   Session& session_;
   Arguments options_;
+  int rowHeight_ = fontMetrics().height() + 8;
   std::vector<ViewId> views_;
   QLineEdit* title_ = new QLineEdit;
   QPlainTextEdit* notes_ = new QPlainTextEdit;

@@ -38,7 +38,7 @@ from ._results import PerAxis, Record
 _REFERENCE_OPENING = """\
 # Reference
 
-Every operation also takes `device=`, and on steps `name=` and `workspace=`. [Conventions](operations.md) has the
+Every operation also takes `device=`, and on steps `name=` and `workspace=`. [Conventions](conventions.md) has the
 scalings, signs and axes. This page is generated from the operations' declarations by `installer/manual.sh`.
 """
 

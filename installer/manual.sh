@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Makes the generated parts of the manual again: the reference, and the pictures of the tour.
+set -euo pipefail
+source "$(dirname "$0")/common.sh"
+
+install_packages build test
+build test_tour
+cd "$root"
+TENSORDESK_PLUGIN_PATH= PYTHONPATH=build/python /usr/bin/python3 -B -m tensordesk._generate docs/reference.md
+TD_PICTURES=$root/docs/pictures QT_QPA_PLATFORM=offscreen build/tests/test_tour

@@ -1,0 +1,6 @@
+#pragma once
+
+#include <tensordesk/plugin.h>
+
+tensordesk::Operation teagerOperation();
+tensordesk::Format simpleFieldFormat();

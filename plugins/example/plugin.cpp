@@ -1,0 +1,6 @@
+#include "example.h"
+
+TENSORDESK_PLUGIN(registry) {
+  registry.add(teagerOperation());
+  registry.add(simpleFieldFormat());
+}

@@ -1,0 +1,122 @@
+// Figures, reports, batches and Python's own operations, in the window.
+#include <QApplication>
+#include <QClipboard>
+#include <QListWidget>
+#include <QPlainTextEdit>
+
+#include "engine/io/file_format.h"
+#include "tests/support/window_driver.h"
+
+using namespace td;
+using namespace td::test;
+
+namespace {
+
+constexpr int patience = 60'000;
+
+void openRamp(WindowDriver& driver) {
+  saveFile(driver.pathOf("ramp.npy"), tensorOf({1, 2, 3, 4}));
+  driver.open(driver.pathOf("ramp.npy"));
+  driver.panel("ramp");
+}
+
+bool hasColour(const QImage& image, QRgb wanted) {
+  const QImage plain = image.convertToFormat(QImage::Format_RGB32);
+  const auto* pixels = reinterpret_cast<const QRgb*>(plain.constBits());
+  return std::count(pixels, pixels + qsizetype{plain.width()} * plain.height(), wanted) > 20;
+}
+
+}  // namespace
+
+class ExportsTest : public QObject {
+  Q_OBJECT
+
+ private Q_SLOTS:
+  void aFigureIsPreviewedEditedCopiedAndSavedOnWhite() {
+    WindowDriver driver;
+    driver.command("dark theme");
+    openRamp(driver);
+    driver.press(QKeySequence("Ctrl+E"));
+    driver.type("size_mm", "5, 80");
+    VERIFY_CONTAINS(driver.labels("error"), "from 20 to 2000");
+    driver.type("size_mm", "127, 50.8");
+    driver.type("x_label", "Sample <i>");
+    driver.type("colors", "#ff0000");
+    QTRY_VERIFY_WITH_TIMEOUT(hasColour(driver.shown("preview")->grab().toImage(), qRgb(255, 0, 0)), patience);
+    VERIFY_CONTAINS(driver.labels("muted"), "1000 × 400 pixels");
+
+    QApplication::clipboard()->clear();
+    driver.clickButton("Copy");
+    QTRY_COMPARE_WITH_TIMEOUT(QApplication::clipboard()->image().size(), QSize(1000, 400), patience);
+    QCOMPARE(QApplication::clipboard()->image().pixelColor(500, 300), QColor(Qt::white));
+    VERIFY_CONTAINS(QString(QApplication::clipboard()->mimeData()->data("image/svg+xml")),
+                    "Sample &lt;i&gt;");
+
+    driver.clickButton("Save…");
+    driver.answerDialog(driver.pathOf("ramp"));
+    QTRY_VERIFY_WITH_TIMEOUT(driver.transcript().endsWith("size_mm=(127, 50.8))"), patience);
+    QVERIFY(contentOf(driver.pathOf("ramp.pdf")).startsWith("%PDF"));
+    QCOMPARE(plottedIn(driver.panel("ramp")).xLabel, "Sample <i>");
+    driver.command("dark theme");
+  }
+
+  void theGridAndThePlotsDataAreExported() {
+    WindowDriver driver;
+    openRamp(driver);
+    driver.command("cumsum");
+    driver.command("export the plot's data");
+    driver.answerDialog(driver.pathOf("sums"));
+    QTRY_COMPARE(contentOf(driver.pathOf("sums.csv")), "1\n3\n6\n10\n");
+    driver.press(QKeySequence("Ctrl+Shift+E"));
+    driver.type("columns", "2");
+    driver.clickButton("Save…");
+    driver.answerDialog(driver.pathOf("grid.svg"));
+    QTRY_VERIFY_WITH_TIMEOUT(driver.transcript().endsWith("[view1, view2], columns=2)"), patience);
+    QCOMPARE(contentOf(driver.pathOf("grid.svg")).count(">index<"), 2);
+  }
+
+  void aReportsSectionsAreChosenAndOrdered() {
+    WindowDriver driver;
+    openRamp(driver);
+    driver.clickTool("Report");
+    driver.type("Title", "A & B");
+    QTest::keyClicks(driver.shown<QPlainTextEdit>("Notes"), "<u>mine</u>");
+    driver.clickButton("Move down");
+    auto* sections = driver.shown<QListWidget>("Sections");
+    QTest::keyClick(sections, Qt::Key_End);
+    QTest::keyClick(sections, Qt::Key_Space);
+    driver.clickButton("Save…");
+    driver.answerDialog(driver.pathOf("r.html"));
+    QTRY_VERIFY_WITH_TIMEOUT(driver.transcript().contains("ws.report("), patience);
+    const QString page = contentOf(driver.pathOf("r.html"));
+    VERIFY_CONTAINS(page, "<h1>A &amp; B</h1>");
+    QVERIFY(page.indexOf("<h2>Inputs") < page.indexOf("&lt;u&gt;mine") && !page.contains("<h2>Script"));
+    QCOMPARE(driver.transcript().count("ws.set_report("), 1);
+    driver.press(QKeySequence::Undo);
+    QVERIFY(driver.workspace->reportOptions().empty());
+  }
+
+  void aPythonFunctionHasAMenuEntryAndAFormAndRunsOnFiles() {
+    WindowDriver driver;
+    openRamp(driver);
+    driver.interpreter->runText("@td.operation\ndef scaled_up(x, gain=2):\n    return gain * x\n");
+    QTRY_VERIFY_WITH_TIMEOUT(driver.window.findChild<QAction*>("scaled_up"), patience);
+    driver.command("scaled up");
+    driver.type("gain", "10");
+    QTRY_COMPARE(plottedIn(driver.panel("scaled_up_result")).y, Values({10, 20, 30, 40}));
+    VERIFY_CONTAINS(driver.transcript(), "scaled_up_result = td.scaled_up(ramp)");
+
+    saveFile(driver.pathOf("other.npy"), tensorOf({5, 6}));
+    std::filesystem::copy_file(TD_PROGRAM, driver.pathOf("bad.npy"));
+    driver.command("run on files");
+    driver.clickButton("Run");
+    QTRY_VERIFY_WITH_TIMEOUT(driver.labels("muted").contains("2 done, 0 unchanged, 1 failed"), patience);
+    QCOMPARE(contentOf(driver.pathOf("results/other/scaled_up_result.csv")), "50\n60\n");
+    VERIFY_CONTAINS(driver.transcript(), "ws.batch(");
+  }
+};
+
+int main(int count, char** arguments) {
+  runWindowTests(ExportsTest(), count, arguments);
+}
+#include "test_exports.moc"

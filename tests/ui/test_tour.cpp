@@ -1,0 +1,96 @@
+// The steps of docs/tour.md. With TD_PICTURES set to a folder, it leaves the tour's pictures there.
+#include <QDialog>
+#include <QProcess>
+#include <QToolButton>
+
+#include "tests/support/window_driver.h"
+
+using namespace td;
+using namespace td::test;
+
+namespace {
+
+constexpr int patience = 60'000;
+const QString pictures = qEnvironmentVariable("TD_PICTURES");
+
+void photograph(WindowDriver& driver, QWidget* widget, const QString& name) {
+  if (pictures.isEmpty()) return;
+  QTRY_COMPARE_WITH_TIMEOUT(driver.labels("state"), "", patience);
+  QTest::qWait(1000);
+  QVERIFY(widget->grab().save(pictures + "/" + name + ".png"));
+}
+
+void closePlot(const PlotPanel* panel) {
+  QTest::mouseClick(panel->findChild<QToolButton*>("close"), Qt::LeftButton);
+}
+
+}  // namespace
+
+class TourTest : public QObject {
+  Q_OBJECT
+
+ private Q_SLOTS:
+  void aBearingFromRecordingToReport() {
+    WindowDriver driver;
+    driver.window.resize(1280, 760);
+    photograph(driver, &driver.window, "welcome");
+    driver.command("vibration example");
+    driver.panel("psd");
+    const PlotPanel* bearing = driver.panel("bearing");
+    QTest::keyClick(plotWidgetOf(bearing), Qt::Key_Home);
+    QTRY_VERIFY(plottedIn(bearing).xRange.high > 7);
+    QTest::qWait(200);
+    drag(bearing, {2, 0}, {6, 0}, Qt::ShiftModifier);
+    driver.clickTool("Spectrogram");
+    driver.type("nperseg", "512");
+    driver.panel("waterfall");
+    photograph(driver, &driver.window, "window");
+
+    closePlot(driver.panel("waterfall"));
+    closePlot(driver.panel("psd"));
+    driver.select("part");
+    driver.command("butterworth");
+    driver.type("high", "4500");
+    driver.type("low", "2000");
+    driver.command("envelope");
+    driver.clickTool("Spectrum");
+    driver.type("nperseg", "25600");
+    const PlotPanel* lines = driver.panel("psd2");
+    driver.press(QKeySequence("Ctrl+5"));
+    driver.type("x_range", "10, 500");
+    QTRY_COMPARE(plottedIn(lines).xRange, Range({10, 500}));
+    QTest::qWait(200);
+    driver.pickFromMenu(lines, {108, -30}, {"Mark the harmonics"});
+    QTRY_COMPARE(plottedIn(lines).texts.value(0), "1× 108 Hz");
+    photograph(driver, &driver.window, "envelope");
+
+    driver.press(QKeySequence("Ctrl+E"));
+    driver.type("size_mm", "120, 70");
+    driver.type("title", "Envelope spectrum");
+    QTRY_VERIFY_WITH_TIMEOUT(driver.labels("muted").contains("120 × 70 mm"), patience);
+    photograph(driver, driver.shown<QDialog>(), "figure");
+    driver.clickButton("Close");
+
+    driver.clickTool("Report");
+    driver.type("Title", "Bearing check");
+    driver.clickButton("Save…");
+    driver.answerDialog(driver.pathOf("report.pdf"));
+    QTRY_VERIFY_WITH_TIMEOUT(driver.transcript().contains("ws.report("), patience);
+    const QString picture = pictures.isEmpty() ? driver.pathOf("report").c_str() : pictures + "/report";
+    QCOMPARE(QProcess::execute("pdftoppm", {"-png", "-r", "75", "-singlefile", driver.pathOf("report.pdf").c_str(), picture}), 0);
+  }
+
+  void threeFluorophores() {
+    WindowDriver driver;
+    driver.window.resize(1280, 760);
+    driver.command("fluorescence example");
+    QCOMPARE(plottedIn(driver.panel("cp.factors[2]")).xLabel, "emission (nm)");
+    QVERIFY(valuesIn(driver.valueOf("cp", 1))[0] > 0.99);
+    photograph(driver, &driver.window, "decomposition");
+  }
+};
+
+int main(int count, char** arguments) {
+  runWindowTests(TourTest(), count, arguments);
+}
+#include "test_tour.moc"
