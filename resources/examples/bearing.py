@@ -48,7 +48,7 @@ ws.plot(
 ws.plot(coherence, y_label="coherence", title="Drive end against fan end")
 ws.set_report(
     title="Motor bearing: outer-race check",
-    notes="The envelope of the 2–4.5 kHz band has lines at 108 Hz, the rate at which balls pass the outer race.",
+    notes="The envelope of 2–4.5 kHz has lines at 108 Hz, the rate at which balls pass the outer race.",
 )
 ws.save("bearing.tdesk")
 ws.report("bearing-week1.pdf")

@@ -29,5 +29,9 @@ def measured(save, path):
 print("| Format | Seconds | kB | Matplotlib's time over ours | Its kB |\n|---|---|---|---|---|")
 with tempfile.TemporaryDirectory() as folder:
     for extension in ("pdf", "svg", "png"):
-        (seconds, size), (peer, peer_size) = (measured(save, Path(folder, f"a.{extension}")) for save in (view.save, theirs))
-        print(f"| {extension.upper()} | {seconds:.2f} | {size:.0f} | {peer / seconds:.1f} | {peer_size:.0f} |")
+        (seconds, size), (peer, peer_size) = (
+            measured(save, Path(folder, f"a.{extension}")) for save in (view.save, theirs)
+        )
+        print(
+            f"| {extension.upper()} | {seconds:.2f} | {size:.0f} | {peer / seconds:.1f} | {peer_size:.0f} |"
+        )

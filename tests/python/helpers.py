@@ -1,6 +1,5 @@
-import time
-
 import subprocess
+import time
 
 import numpy as np
 

@@ -105,7 +105,8 @@ def test_a_script_runs_a_batch_with_its_own_operation(program, tmp_path):
         "def gained(x):\n"
         "    return GAIN * np.max(x)\n"
         "gained(ws.open('a/x.wav'))\n"
-        "print(*(each.state for each in ws.batch('x', ['a/x.wav', 'a/x.flac', 'b/x[1].wav'], 'out', format='html', jobs=1)))"
+        "files = ['a/x.wav', 'a/x.flac', 'b/x[1].wav']\n"
+        "print(*(each.state for each in ws.batch('x', files, 'out', format='html', jobs=1)))"
     )
     result = program("run", "s.py")
     assert (result.returncode, result.stdout) == (0, "done done done\n"), result.stderr

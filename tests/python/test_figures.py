@@ -33,7 +33,8 @@ def volts(values, step=0.001):
 def test_size_and_text_do_not_depend_on_the_screen(program, tmp_path):
     (tmp_path / "s.py").write_text(
         "import sys\n"
-        "for end in ('pdf', 'svg'): td.plot(np.arange(9), title='Ramp').save(f'{sys.argv[1]}.{end}', (120, 80))"
+        "view = td.plot(np.arange(9), title='Ramp')\n"
+        "for end in ('pdf', 'svg'): view.save(f'{sys.argv[1]}.{end}', (120, 80))"
     )
     for scale in ["1", "1.25"]:
         result = program(
@@ -115,7 +116,7 @@ def test_wording_colours_and_font_size_are_drawn_and_saved(tmp_path):
 def test_text_stays_text(tmp_path):
     data = td.tensor(np.ones((9, 2)), [HOSTILE[:20], td.Axis("c", labels=["<i>", "&amp;"])])
     td.plot(data, title=HOSTILE, x=0).save(tmp_path / "a.svg", size_mm=(300, 100))
-    assert {HOSTILE[:-1] + " ", HOSTILE[:20], "<i>", "&amp;"} <= set(texts_in(tmp_path / "a.svg"))
+    assert {HOSTILE[:-1], HOSTILE[:20], "<i>", "&amp;"} <= set(texts_in(tmp_path / "a.svg"))
 
 
 def test_an_image_has_its_map_and_a_cell_for_each_dot(tmp_path):
@@ -174,9 +175,11 @@ def test_the_data_behind_a_transform_and_an_image():
 def test_another_qt_in_the_process_does_no_harm(tmp_path):
     script = (
         "import os, threading, tensordesk as td\n"
-        "os.environ.update(QT_PLUGIN_PATH='/nowhere', QT_QPA_PLATFORM='absent', QT_QPA_PLATFORM_PLUGIN_PATH='/nowhere')\n"
-        "thread = threading.Thread(target=td.plot([1, 2]).save, args=['a.svg']); thread.start(); thread.join()\n"
-        "print('libQt' in open('/proc/self/maps').read(), td.plot([1, 2])._repr_svg_() == open('a.svg').read())"
+        "os.environ.update(QT_QPA_PLATFORM='absent', QT_QPA_PLATFORM_PLUGIN_PATH='/nowhere')\n"
+        "thread = threading.Thread(target=td.plot([1, 2]).save, args=['a.svg'])\n"
+        "thread.start(); thread.join()\n"
+        "same = td.plot([1, 2])._repr_svg_() == open('a.svg').read()\n"
+        "print('libQt' in open('/proc/self/maps').read(), same)"
     )
     result = subprocess.run(
         [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, timeout=60

@@ -22,7 +22,9 @@ def prefix(tmp_path_factory):
     # The manual's own commands, on the copy of the example that was installed.
     (commands,) = re.findall(r"```sh\n(cp -r .*?)```", (ROOT / "docs/extending.md").read_text(), re.S)
     script = commands.replace("/usr/share", f"{prefix}/share").replace("sudo ", "")
-    subprocess.run(["bash", "-ec", script], cwd=folder, env=os.environ | {"CMAKE_PREFIX_PATH": str(prefix)}, check=True)
+    subprocess.run(
+        ["bash", "-ec", script], cwd=folder, env=os.environ | {"CMAKE_PREFIX_PATH": str(prefix)}, check=True
+    )
     return prefix
 
 
@@ -31,7 +33,9 @@ def test_only_the_stable_header_is_installed(prefix):
 
 
 def test_the_man_page_has_every_command(prefix):
-    commands = re.findall(r"^  (\w+)  ", output_of(prefix / "bin/tensordesk", "--help").partition("Subcommands")[2], re.M)
+    commands = re.findall(
+        r"^  (\w+)  ", output_of(prefix / "bin/tensordesk", "--help").partition("Subcommands")[2], re.M
+    )
     page = output_of("gzip", "-dc", prefix / "share/man/man1/tensordesk.1.gz")
     assert sorted(commands) == sorted(re.findall(r"\.TP\n\\fB(\w+)", page))
 
@@ -43,7 +47,8 @@ def test_the_example_plugin_works_like_any_other(prefix, tmp_path, runner):
         assert td._native.operation("teager").menu == "Signal"
 
         # That of A·cos(Ωn) is A²·sin²(Ω·lag).
-        tone = td.tensor(3 * np.cos(0.3 * np.arange(50))[:, None] * [1, 1], [td.Axis("time", 2, 0.5, "s"), ""], "V")
+        values = 3 * np.cos(0.3 * np.arange(50))[:, None] * [1, 1]
+        tone = td.tensor(values, [td.Axis("time", 2, 0.5, "s"), ""], "V")
         ws = td.Workspace()
         step = td.teager(ws.add(tone), lag=2)
         np.testing.assert_allclose(np.asarray(step)[2:-2], 9 * np.sin(0.6) ** 2)

@@ -26,7 +26,9 @@ def folder(tmp_path):
     """With the files that the samples speak of."""
     (tmp_path / "weeks").mkdir()
     for name in ("motor.wav", "weeks/1.wav", "weeks/2.wav"):
-        wavfile.write(tmp_path / name, 8000, np.random.default_rng(1).integers(-99, 99, (20_000, 2), np.int16))
+        wavfile.write(
+            tmp_path / name, 8000, np.random.default_rng(1).integers(-99, 99, (20_000, 2), np.int16)
+        )
     return tmp_path
 
 
@@ -38,7 +40,9 @@ def test_a_python_sample_runs(sample, program, folder):
 
 
 # The other shell samples install or build. installer/prove.sh and test_installed.py run those.
-@pytest.mark.parametrize("sample", [each for each in samples("sh") if each.values[0].startswith("tensordesk")])
+@pytest.mark.parametrize(
+    "sample", [each for each in samples("sh") if each.values[0].startswith("tensordesk")]
+)
 def test_a_command_sample_runs(sample, program, folder):
     (folder / "make.py").write_text("ws.plot(td.welch(ws.open('motor.wav'))); ws.save('motor.tdesk')")
     assert program("run", "make.py").returncode == 0
@@ -48,18 +52,33 @@ def test_a_command_sample_runs(sample, program, folder):
 
 def test_the_sample_of_a_built_in_operation_works(program, tmp_path):
     (sample,) = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs/extending.md").read_text(), re.S)
-    includes = "".join(f'#include "engine/{name}.h"\n' for name in ("ops/algebra", "ops/families", "runtime/plugin"))
+    includes = "".join(
+        f'#include "engine/{name}.h"\n' for name in ("ops/algebra", "ops/families", "runtime/plugin")
+    )
     (tmp_path / "sample.cpp").write_text(
         f"{includes}using namespace td;\nTD_PLUGIN(all) {{ auto& registry = all.operations;\n{sample}}}"
     )
-    output_of("c++", "-std=c++20", "-shared", "-fPIC", f"-I{ROOT}", tmp_path / "sample.cpp", f"-L{BUILD}/lib", "-ltensordesk", "-o", tmp_path / "sample.so")
+    output_of(
+        "c++",
+        "-std=c++20",
+        "-shared",
+        "-fPIC",
+        f"-I{ROOT}",
+        tmp_path / "sample.cpp",
+        f"-L{BUILD}/lib",
+        "-ltensordesk",
+        "-o",
+        tmp_path / "sample.so",
+    )
     (tmp_path / "s.py").write_text("y = td.square(td.tensor([2, 3], unit='V')); print(np.asarray(y), y.unit)")
     assert program("run", "s.py", TENSORDESK_PLUGIN_PATH=str(tmp_path)).stdout == "[4. 9.] V²\n"
 
 
 def test_the_reference_is_up_to_date(tmp_path):
     output_of(sys.executable, "-m", "tensordesk._generate", tmp_path / "reference.md")
-    assert (tmp_path / "reference.md").read_text() == (ROOT / "docs/reference.md").read_text(), "run installer/manual.sh"
+    assert (tmp_path / "reference.md").read_text() == (ROOT / "docs/reference.md").read_text(), (
+        "run installer/manual.sh"
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

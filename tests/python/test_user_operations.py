@@ -79,7 +79,7 @@ def test_its_errors(run):
         def open(x): pass
         def named(x, name=1): pass
         def many(*x): pass
-        for function, message in [(fft, "already"), (open, "cannot be"), (named, "take name"), (many, "take")]:
+        for function, message in [(fft, "already"), (open, "cannot be"), (named, "name=1"), (many, "take")]:
             with pytest.raises(td.InputError, match=message):
                 td.operation(function)
     """)

@@ -1,5 +1,6 @@
 // The steps of docs/tour.md. With TD_PICTURES set to a folder, it leaves the tour's pictures there.
 #include <QDialog>
+#include <QListWidget>
 #include <QProcess>
 #include <QToolButton>
 
@@ -46,8 +47,6 @@ class TourTest : public QObject {
     driver.panel("waterfall");
     photograph(driver, &driver.window, "window");
 
-    closePlot(driver.panel("waterfall"));
-    closePlot(driver.panel("psd"));
     driver.select("part");
     driver.command("butterworth");
     driver.type("high", "4500");
@@ -55,6 +54,7 @@ class TourTest : public QObject {
     driver.command("envelope");
     driver.clickTool("Spectrum");
     driver.type("nperseg", "25600");
+    for (const char* title : {"psd", "waterfall", "filtered", "envelope"}) closePlot(driver.panel(title));
     const PlotPanel* lines = driver.panel("psd2");
     driver.press(QKeySequence("Ctrl+5"));
     driver.type("x_range", "10, 500");
@@ -73,11 +73,15 @@ class TourTest : public QObject {
 
     driver.clickTool("Report");
     driver.type("Title", "Bearing check");
+    driver.shown<QListWidget>("Sections")->setCurrentRow(2);
+    for (int move = 0; move < 2; ++move) driver.clickButton("Move up");
     driver.clickButton("Save…");
     driver.answerDialog(driver.pathOf("report.pdf"));
     QTRY_VERIFY_WITH_TIMEOUT(driver.transcript().contains("ws.report("), patience);
     const QString picture = pictures.isEmpty() ? driver.pathOf("report").c_str() : pictures + "/report";
-    QCOMPARE(QProcess::execute("pdftoppm", {"-png", "-r", "75", "-singlefile", driver.pathOf("report.pdf").c_str(), picture}), 0);
+    QCOMPARE(QProcess::execute("pdftoppm", {"-png", "-r", "100", "-H", "790", "-singlefile",
+                                            driver.pathOf("report.pdf").c_str(), picture}),
+             0);
   }
 
   void threeFluorophores() {

@@ -103,7 +103,8 @@ def _batch(options: argparse.Namespace) -> int:
             print(f"tensordesk: {outcome.error}", file=sys.stderr)
     if not options.json:
         print(
-            f"{counts['done']} done, {counts['skipped']} unchanged, {counts['failed']} failed; see {batch.output / 'summary.csv'}"
+            f"{counts['done']} done, {counts['skipped']} unchanged, {counts['failed']} failed; "
+            f"see {batch.output / 'summary.csv'}"
         )
     return 1 if counts["failed"] else 0
 

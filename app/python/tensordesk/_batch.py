@@ -42,7 +42,7 @@ def _matching(patterns: list[str], output: Path) -> list[Path]:
 
 
 def _folders(files: list[Path], output: Path) -> list[Path]:
-    """Named as the files are beneath their common folder, without the extension where that tells them apart."""
+    """The files' paths from their common folder, without the extension unless that tells them apart."""
     common = os.path.commonpath([file.parent for file in files])
     names = [file.relative_to(common) for file in files]
     taken = Counter(
@@ -60,7 +60,7 @@ def _folders(files: list[Path], output: Path) -> list[Path]:
 
 
 def _recipe(workspace: str, step: str, *settings: Any) -> str:
-    """A digest that changes with the analysis, and not with the window's layout or the file that it was made on."""
+    """A digest of the analysis, without the window's layout and the file that it was made on."""
     try:
         with zipfile.ZipFile(workspace) as archive:
             manifest = json.loads(archive.read("workspace.json"))

@@ -1,4 +1,4 @@
-"""A batch, run for a script. It gets a process of its own, since Dask's workers would run the script again."""
+"""A script's batch. It gets a process of its own, since Dask's workers would run the script again."""
 
 import glob
 import json

@@ -1,4 +1,4 @@
-"""The type stub and the reference page, from the registry: `python -m tensordesk._generate OUT.pyi|OUT.md`."""
+"""The type stub or the reference, from the registry: `python -m tensordesk._generate OUT.pyi|OUT.md`."""
 
 import sys
 from inspect import Parameter
@@ -38,8 +38,9 @@ from ._results import PerAxis, Record
 _REFERENCE_OPENING = """\
 # Reference
 
-Every operation also takes `device=`, and on steps `name=` and `workspace=`. [Conventions](conventions.md) has the
-scalings, signs and axes. This page is generated from the operations' declarations by `installer/manual.sh`.
+Every operation also takes `device=`, and on steps `name=` and `workspace=`.
+[Conventions](conventions.md) has the scalings, signs and axes.
+This page is generated from the operations' declarations by `installer/manual.sh`.
 """
 
 
@@ -69,9 +70,11 @@ def _overload(operation: _native.Operation, inputs: list[str], result: str, work
             words.append("*")
         starred |= each.kind in (Parameter.KEYWORD_ONLY, Parameter.VAR_POSITIONAL)
         default = "" if each.default is each.empty else " = ..."
-        spelled = f"{'*' if each.kind is Parameter.VAR_POSITIONAL else ''}{each.name}: {declared.get(each.name, 'str | None')}{default}"
+        star = "*" if each.kind is Parameter.VAR_POSITIONAL else ""
+        spelled = f"{star}{each.name}: {declared.get(each.name, 'str | None')}{default}"
         words.append(workspace if each.name == "workspace" else spelled)
-    return f"@overload\ndef {operation.name}({', '.join(words)}) -> {result}:\n    {function_for(operation.name).__doc__!r}"
+    documentation = function_for(operation.name).__doc__
+    return f"@overload\ndef {operation.name}({', '.join(words)}) -> {result}:\n    {documentation!r}"
 
 
 def _overloads(operation: _native.Operation) -> list[str]:
@@ -131,11 +134,8 @@ def _entry(operation: _native.Operation) -> list[str]:
     if operation.parameters:
         lines += ["", "| Parameter | Meaning |", "|---|---|"]
     for each in operation.parameters:
-        choices = (
-            f" {'One of' if each.type == 'choice' else 'Such as'} {', '.join(f'`{choice!r}`' for choice in each.choices)}."
-            if each.choices
-            else ""
-        )
+        listed = ", ".join(f"`{choice!r}`" for choice in each.choices)
+        choices = f" {'One of' if each.type == 'choice' else 'Such as'} {listed}." if listed else ""
         lines.append(f"| `{each.name}` | {_cell(each.description)}{choices} |")
     return [*lines, ""]
 

@@ -101,7 +101,7 @@ def _is_unchanged(path: str, size: int, modified: int, known: str) -> bool:
 
 @dataclass(frozen=True)
 class Task:
-    """One file of a batch. A worker can die in it at any point, since the record of its success comes last."""
+    """One file of a batch. A worker may die in it at any point, since its record is written last."""
 
     workspace: str
     script: str | None
@@ -115,7 +115,7 @@ class Task:
         return json.loads((self.folder / _RECORD).read_text())
 
     def earlier_summary(self) -> dict[str, Any] | None:
-        """What an earlier run found, if its outputs are all there and nothing that they came from has changed."""
+        """What an earlier run found, if its outputs are all there and their sources are unchanged."""
         try:
             record = self._record()
             current = (

@@ -55,7 +55,8 @@ class Tensor(Operand):
         if self.ndim == 0:
             return f"<Tensor {self._summary()}: {np.asarray(self.to('cpu'))}>"
         if self.device != "cpu" or self._native.is_in_file:
-            return f"<Tensor {self._summary()}\n  {'in its file' if self.device == 'cpu' else 'on ' + self.device}>"
+            place = "in its file" if self.device == "cpu" else f"on {self.device}"
+            return f"<Tensor {self._summary()}\n  {place}>"
         values = np.array2string(
             np.asarray(self), threshold=40, edgeitems=3 if self.ndim < 3 else 2, precision=5, prefix="  "
         )
@@ -93,7 +94,8 @@ def _unpickled(values: Any, axes: list[Axis], unit: str, attrs: dict[str, Any], 
 
 def from_dlpack(array: Any, axes: Sequence[Axis | str | None] | None = None, unit: str = "") -> Tensor:
     """Copy an array of any library that speaks DLPack, from host memory."""
-    return tensor(np.from_dlpack(array), axes, unit)
+    # NumPy 1 will not export an array that is read-only.
+    return tensor(array if isinstance(array, np.ndarray) else np.from_dlpack(array), axes, unit)
 
 
 def borrowed(value: Any) -> _native.Tensor:

@@ -13,7 +13,6 @@ from ._tensor import Tensor, tensor
 from ._values import FilePath, FilePaths, paths, plain, text
 from ._view import View
 
-
 living: WeakSet["Workspace"] = WeakSet()
 
 
@@ -110,11 +109,11 @@ class Workspace:
         return self._engine.report_options()
 
     def set_report(self, **options: Any) -> None:
-        """Change the `title`, `notes`, `sections` or `paper` of reports. They are saved with the workspace."""
+        """Change the `title`, `notes`, `sections` or `paper` of reports, as the workspace saves them."""
         self._engine.edit_report(plain(options))
 
     def report(self, path: FilePath, **options: Any) -> None:
-        """Write a .pdf or an .html, once every step has ended. It takes the options of `set_report`, for itself."""
+        """Write a .pdf or an .html, once every step has ended. It takes the options of `set_report`."""
         warn(self._engine.report(text("path", path), plain(options)))
 
     def batch(

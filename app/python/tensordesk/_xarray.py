@@ -9,7 +9,7 @@ from ._errors import InputError
 from ._tensor import Tensor, tensor
 from ._values import plain
 
-# In a coordinate's `encoding`, which no file gets: the exact axis, with what an inverse transform would restore.
+# The exact axis, with what an inverse transform would restore. It goes in `encoding`, which no file gets.
 _EXACT = "tensordesk_axis"
 
 
@@ -52,7 +52,7 @@ def _axis_from(name: str, coordinate: Any) -> Axis:
 
 
 def from_xarray(array: Any) -> Tensor:
-    """Copy a DataArray. Dates become seconds from the first, and other coordinates that are no numbers labels."""
+    """Copy a DataArray. Dates become seconds from the first, and text becomes labels."""
     if not hasattr(array, "dims") or hasattr(array, "data_vars"):
         raise InputError(f"expected a DataArray, such as dataset[name], not a {type(array).__name__}")
     axes: list[Axis | str] = []
