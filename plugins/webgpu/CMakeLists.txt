@@ -37,3 +37,5 @@ target_compile_definitions(device_webgpu PRIVATE TD_WEBGPU_BUILT)
 add_dependencies(device_webgpu webgpu_backend)
 td_install(webgpu_backend ${TD_INSTALL_PLUGINS}/webgpu)
 install(FILES ${folder}/libwgpu_native.so DESTINATION ${TD_INSTALL_PLUGINS}/webgpu)
+install(CODE "execute_process(COMMAND ${CMAKE_STRIP} --strip-unneeded
+  \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${TD_INSTALL_PLUGINS}/webgpu/libwgpu_native.so\" COMMAND_ERROR_IS_FATAL ANY)")
