@@ -31,27 +31,36 @@ try_wheel() {
   /usr/bin/python3 -m venv "$root/build/wheel/tools"
   "$root/build/wheel/tools/bin/pip" download --quiet --dest "$system/tmp" "numpy>=2"
   inside <<'END'
-apt-get update -qq && apt-get install -y -qq --no-install-recommends python3-venv >/dev/null
-python3 -m venv /tmp/fresh && /tmp/fresh/bin/pip install --quiet --no-index /tmp/*.whl
-cd /root && /tmp/fresh/bin/python /tmp/formats.py
+apt-get update -qq
+apt-get install -y -qq --no-install-recommends python3-venv >/dev/null
+python3 -m venv /tmp/fresh
+/tmp/fresh/bin/pip install --quiet --no-index /tmp/*.whl
+cd /root
+/tmp/fresh/bin/python /tmp/formats.py
 END
 }
 
 try_deb() {
   cp "$root"/build/packages/tensordesk_*.deb "$root"/installer/trials/*.py "$system/tmp"
   inside <<'END'
-apt-get update -qq && apt-get install -y -qq --no-install-recommends /tmp/tensordesk_*.deb >/dev/null
+apt-get update -qq
+apt-get install -y -qq --no-install-recommends /tmp/tensordesk_*.deb >/dev/null
 if command -v c++ || command -v cmake; then exit 1; fi
 cd /root
-tensordesk demo -o demo && test -s demo/report.pdf
+tensordesk demo -o demo
+test -s demo/report.pdf
 python3 /tmp/formats.py
 QT_QPA_PLATFORM=offscreen timeout 60 tensordesk --script /tmp/console.py demo/bearing.wav
-tensordesk report console.tdesk -o report.pdf && test -s report.pdf
+tensordesk report console.tdesk -o report.pdf
+test -s report.pdf
 tensordesk-selftest --device cpu
 apt-get install -y -qq --no-install-recommends xvfb xauth python3-distributed python3-tqdm >/dev/null
-rm console.tdesk && xvfb-run timeout 60 tensordesk --script /tmp/console.py demo/bearing.wav
-tensordesk batch console.tdesk --input 'bearing=demo/*.wav' -o results && test -s results/bearing/report.pdf
-apt-get remove -y -qq tensordesk >/dev/null && test ! -e /usr/lib/tensordesk
+rm console.tdesk
+xvfb-run timeout 60 tensordesk --script /tmp/console.py demo/bearing.wav
+tensordesk batch console.tdesk --input 'bearing=demo/*.wav' -o results
+test -s results/bearing/report.pdf
+apt-get remove -y -qq tensordesk >/dev/null
+test ! -e /usr/lib/tensordesk
 END
 }
 
@@ -59,7 +68,8 @@ try_checkout() {
   git clone --quiet "$root" "$system/root/tensordesk"
   inside <<'END'
 cd /root/tensordesk
-installer/run.sh && test -s tensordesk-demo/report.pdf
+installer/run.sh
+test -s tensordesk-demo/report.pdf
 installer/test.sh
 END
 }
