@@ -53,7 +53,7 @@ Description describe(Binary function, const Request& request) {
   const Description& y = request.inputs[1];
   const DType type = workingType(function, request);
   const bool ordered = function == Binary::maximum || function == Binary::minimum || function >= Binary::less;
-  if (ordered && isComplex(type)) throw InputError("complex values have no order; take abs or real first");
+  if (ordered) requireOrder(type);
   request.target().requireSupport(type);
   Description output = broadcast(request.inputs, resultType(function, type));
   if (function == Binary::multiply) {

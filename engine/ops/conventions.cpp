@@ -58,6 +58,29 @@ Unit commonUnit(const Description& first, const Description& second) {
   return first.unit.empty() ? second.unit : first.unit;
 }
 
+Description combined(const std::vector<Description>& inputs) {
+  Description output = inputs[0];
+  for (const Description& input : inputs) {
+    output.unit = commonUnit(output, input);
+    output.type = promote(output.type, input.type);
+  }
+  if (std::ranges::any_of(inputs, [&](const Description& input) { return input.type != output.type; }))
+    output.type = kernelType(output.type);
+  return output;
+}
+
+void requireOrder(DType type) {
+  if (isComplex(type)) throw InputError("complex values have no order; take abs or real first");
+}
+
+bool isInDegrees(const Description& data) {
+  return lowerCase(data.unit.text()).starts_with("deg") || data.unit.text() == "°";
+}
+
+Parameter positionalAxisParameter() {
+  return {"axis", "Axis", ParameterType::axis, "The axis, by name or position.", 0};
+}
+
 Parameter typeParameter(bool anyType) {
   Value::List names{"float64", "float32", "complex128", "complex64"};
   for (int index = 0; anyType && index <= static_cast<int>(DType::float16); ++index)

@@ -9,6 +9,8 @@ namespace td {
 enum class Prefer { time, frequency };
 
 Parameter axisParameter();
+/// One that is the first unless it is given.
+Parameter positionalAxisParameter();
 
 /// The axis named by `given`. If that is None: the only one longer than 1, else the only one of the preferred
 /// kind, else the only one of the other kind, else the last.
@@ -23,6 +25,13 @@ void raiseUnit(Description& output, const Description& input, double exponent);
 
 /// Throws InputError if they differ. No unit matches any.
 Unit commonUnit(const Description& first, const Description& second);
+
+/// The first input, in the type and unit that all of `inputs` share.
+Description combined(const std::vector<Description>& inputs);
+
+/// Throws InputError for a complex type.
+void requireOrder(DType type);
+bool isInDegrees(const Description& data);
 
 /// `dtype`: any type, or only those with fractions.
 Parameter typeParameter(bool anyType);

@@ -25,7 +25,10 @@ void addCanonicalPolyadic(OperationRegistry& registry);
 void addMultiway(OperationRegistry& registry);
 void addReductions(OperationRegistry& registry);
 void addShaping(OperationRegistry& registry);
-void addAssembly(OperationRegistry& registry);
+void addJoining(OperationRegistry& registry);
+void addEmbedding(OperationRegistry& registry);
+void addGathering(OperationRegistry& registry);
+void addConversion(OperationRegistry& registry);
 void addSources(OperationRegistry& registry);
 void addLevels(OperationRegistry& registry);
 void addSlicing(OperationRegistry& registry);
@@ -33,32 +36,14 @@ void addCalibration(OperationRegistry& registry);
 
 /// In the order of the menus.
 inline void addBuiltInOperations(OperationRegistry& registry) {
-  for (const auto add : {addSpectra,
-                         addShortTimeSpectra,
-                         addFourierTransforms,
-                         addFourierHelpers,
-                         addFilters,
-                         addSignalWork,
-                         addResampling,
-                         addConvolutions,
-                         addPeaks,
-                         addFactorizations,
-                         addTriangularFactors,
-                         addCanonicalPolyadic,
-                         addMultiway,
-                         addEvidence,
-                         addSolves,
-                         addMatrixMeasures,
-                         addProducts,
-                         addReductions,
-                         addLevels,
-                         addSlicing,
-                         addCalibration,
-                         addArithmetic,
-                         addFunctions,
-                         addShaping,
-                         addAssembly,
-                         addSources}) {
+  for (
+      const auto add :
+      {addSpectra,           addShortTimeSpectra,  addFourierTransforms, addFourierHelpers, addFilters,
+       addSignalWork,        addResampling,        addConvolutions,      addPeaks,          addFactorizations,
+       addTriangularFactors, addCanonicalPolyadic, addMultiway,          addEvidence,       addSolves,
+       addMatrixMeasures,    addProducts,          addReductions,        addLevels,         addSlicing,
+       addCalibration,       addArithmetic,        addFunctions,         addShaping,        addJoining,
+       addEmbedding,         addGathering,         addConversion,        addSources}) {
     add(registry);
   }
 }

@@ -22,9 +22,7 @@ DType workingType(Unary function, DType input) {
 
 Description describe(const Rule& rule, const Request& request) {
   const Description& input = request.inputs[0];
-  const std::string unit = lowerCase(input.unit.text());
-  if ((rule.function == Unary::sin || rule.function == Unary::cos) &&
-      (unit.starts_with("deg") || unit == "°")) {
+  if ((rule.function == Unary::sin || rule.function == Unary::cos) && isInDegrees(input)) {
     throw InputError("the input is in degrees, and this takes radians");
   }
   Description output = input;
@@ -72,7 +70,7 @@ Operation partOperation(bool imaginary) {
 
 Description describeClipped(const Request& request) {
   Description output = request.inputs[0];
-  if (isComplex(output.type)) throw InputError("complex values have no order; take abs or real first");
+  requireOrder(output.type);
   const Value& low = request["min"];
   const Value& high = request["max"];
   if (low.isNumber() && high.isNumber() && low.real() > high.real())

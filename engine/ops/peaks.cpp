@@ -113,7 +113,7 @@ std::vector<Peak> peaksOf(Line line, const Request& request, const Axis& axis) {
 std::vector<Description> describePeaks(const Request& request) {
   const Signals signals(request, Prefer::frequency);
   const Axis& axis = signals.sampled[0];
-  if (isComplex(signals.type)) throw InputError("complex values have no order; take abs first");
+  requireOrder(signals.type);
   if (axis.direction() == 0)
     throw InputError("axis {} is not in order; fftshift puts a spectrum in order", literal(axis.name));
   const Description height = signals.describe(request, {.name = "peak", .size = unknownExtent}, signals.type);

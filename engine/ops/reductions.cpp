@@ -139,8 +139,7 @@ class Reducer {
 };
 
 void requireOrder(const Request& request) {
-  if (isComplex(request.inputs[0].type))
-    throw InputError("complex values have no order; take abs or real first");
+  td::requireOrder(request.inputs[0].type);
   request.target().requireSupport(kernelType(request.inputs[0].type));
 }
 

@@ -80,8 +80,7 @@ Array tapered(const Call& call) {
 }
 
 Array unwrapped(const Call& call) {
-  const std::string unit = lowerCase(call.inputs[0].unit.text());
-  const double turn = unit.starts_with("deg") || unit == "°" ? 360 : 2 * std::numbers::pi;
+  const double turn = isInDegrees(call.inputs[0]) ? 360 : 2 * std::numbers::pi;
   const double period = call["period"].isNone() ? turn : call["period"].real();
   warnOfNonFiniteSamples(call, "and the phase is carried across them");
   const Signals signals(call);

@@ -41,8 +41,9 @@ TextTable peakTable(const Step& step, const std::vector<Tensor>& results, const 
   table.rows.resize(order.size() + 1);
   const Shape strides = Layout::packed(data.shape()).strides;
   for (int axis = 0; axis < data.rank(); ++axis) {
-    if (axis == along) continue;
-    table.rows[0].push_back(headingOf(data.axes[axis]));
+    if (axis == along || data.axes[axis].size == 1) continue;
+    table.rows[0].push_back(data.axes[axis].name.empty() ? fmt::format("axis {}", axis)
+                                                         : headingOf(data.axes[axis]));
     for (std::size_t row = 1; const std::int64_t index : order)
       table.rows[row++].push_back(
           coordinateText(data.axes[axis], index / strides[axis] % data.axes[axis].size));

@@ -27,6 +27,10 @@ Tensor planeAt(const Tensor& data, const ViewPlan& plan, int first, int second) 
     layout.shape.push_back(data.array().extent(axis));
     layout.strides.push_back(data.array().stride(axis));
   }
+  if (description.axes.empty()) {
+    description.axes = {{.size = 1}};
+    layout = {{1}, {1}, layout.offset};
+  }
   return {{data.array().storage(), description.type, layout}, description};
 }
 
@@ -73,7 +77,9 @@ Tensor within(const Tensor& data, int axis, const std::optional<Range>& range, c
 
 Tensor shownOf(const Tensor& data, const ViewPlan& plan, const Framing& framing, const Progress& progress) {
   const bool lines = plan.kind == ViewKind::line;
-  const bool acrossFirst = lines || plan.kind == ViewKind::scatter;
+  const bool acrossFirst =
+      lines || plan.kind == ViewKind::scatter ||
+      (plan.kind == ViewKind::histogram && plan.y >= 0 && data.shape()[plan.x] > data.shape()[plan.y]);
   Tensor shown = acrossFirst ? planeAt(data, plan, plan.x, plan.y) : planeAt(data, plan, plan.y, plan.x);
   if (lines && plan.x >= 0) shown = within(shown, 0, framing.x, progress);
   if (plan.kind == ViewKind::image)

@@ -255,6 +255,11 @@ class ReportWriter {
                       escaped(summary.hardware.model + (summary.hardware.model.empty() ? "" : "; ") +
                               summary.description)});
     }
+    for (const PluginReport& plugin : pluginReports()) {
+      if (!plugin.isOurs && plugin.failure.empty())
+        rows.push_back({escaped("Plugin " + plugin.path.filename().string()),
+                        element("code", "SHA-256 " + digestOf(plugin.path, progress_))});
+    }
     rows.push_back({"Figures", toolkitMark});
     return wideTable({{"Part", 24}, {"Version", 76}}, rows);
   }

@@ -34,6 +34,8 @@ std::string scalarText(const Tensor& scalar) {
   const std::vector<double> parts = valuesOf(onHost(scalar.array()).parts());
   const Unit& unit = scalar.description().unit;
   if (scalar.array().type() == DType::boolean) return parts[0] != 0 ? "yes" : "no";
+  if (kindOf(scalar.array().type()) == 'i' || kindOf(scalar.array().type()) == 'u')
+    return elementTexts(scalar.array(), true, {})[0] + (unit.empty() ? "" : " " + unit.text());
   return parts.size() == 2 ? fmt::format("{:g}{:+g}i {}", parts[0], parts[1], unit.text())
                            : quantityText(parts[0], unit);
 }
@@ -57,7 +59,9 @@ std::string labelOf(const Axis& axis, std::int64_t index) {
 
 std::string outcomeText(const Description& data) {
   std::vector<std::string> lines{summaryText(data) + (data.unit.empty() ? "" : ", " + data.unit.text())};
-  for (const Axis& axis : data.axes) lines.push_back(summaryText(axis));
+  for (const Axis& axis : data.axes) {
+    if (!axis.name.empty() || axis.isCalibrated() || axis.labels) lines.push_back(summaryText(axis));
+  }
   const auto frequency = std::ranges::find_if(data.axes, &Axis::isFrequency);
   const Unit unit = frequency == data.axes.end() ? Unit() : frequency->unit;
   for (const auto& [key, label] : {std::pair("resolution", "Resolution "), {"enbw", "Noise bandwidth "}}) {

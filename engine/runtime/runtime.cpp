@@ -20,12 +20,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string loadPlugin(const fs::path& path) {
-  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+std::string loadPlugin(PluginReport& report) {
+  void* library = dlopen(report.path.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
   if (!library) return dlerror();
   const auto entry = reinterpret_cast<void (*)(const Registries&)>(dlsym(library, TD_PLUGIN_ENTRY_NAME));
-  const auto extension = reinterpret_cast<void (*)(tensordesk::Registry&)>(dlsym(library, TENSORDESK_PLUGIN_ENTRY_NAME));
-  if (!entry && !extension) return "it has no " TENSORDESK_PLUGIN_ENTRY_NAME ", so it was not built for this version of Tensordesk";
+  const auto extension =
+      reinterpret_cast<void (*)(tensordesk::Registry&)>(dlsym(library, TENSORDESK_PLUGIN_ENTRY_NAME));
+  if (!entry && !extension)
+    return "it has no " TENSORDESK_PLUGIN_ENTRY_NAME ", so it was not built for this version of Tensordesk";
+  report.isOurs = entry != nullptr;
   try {
     tensordesk::Registry registry;
     entry ? entry({devices(), formats(), operations()}) : extension(registry);
@@ -68,8 +71,12 @@ std::vector<PluginReport> loadPlugins(const fs::path& folder) {
   }
   if (error) return {{folder, error.message()}};
   std::ranges::sort(reports, {}, &PluginReport::path);
-  for (PluginReport& report : reports) report.failure = loadPlugin(report.path);
+  for (PluginReport& report : reports) report.failure = loadPlugin(report);
   return reports;
+}
+
+const std::vector<PluginReport>& pluginReports() {
+  return immortal<std::vector<PluginReport>>();
 }
 
 void startEngine() {
@@ -123,7 +130,7 @@ std::string summaryText(const DeviceSummary& device) {
 std::string deviceReport() {
   std::string report;
   for (const DeviceSummary& device : deviceSummaries()) report += summaryText(device);
-  for (const auto& [path, failure] : immortal<std::vector<PluginReport>>()) {
+  for (const auto& [path, failure, isOurs] : pluginReports()) {
     if (!failure.empty()) report += fmt::format("plugin {} did not load: {}\n", path.string(), failure);
   }
   return report;

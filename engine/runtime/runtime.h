@@ -23,7 +23,11 @@ std::string programPath();
 struct PluginReport {
   std::filesystem::path path;
   std::string failure;  ///< Empty if it loaded.
+  bool isOurs = false;
 };
+
+/// Those that `startEngine` found.
+const std::vector<PluginReport>& pluginReports();
 
 /// Loads each shared library in `folder`, for good. One that fails does not stop the others.
 std::vector<PluginReport> loadPlugins(const std::filesystem::path& folder);

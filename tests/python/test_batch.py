@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from signal import SIGINT
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from scipy import signal
 from scipy.io import wavfile
 
 import tensordesk as td
+from conftest import PROGRAM
 from helpers import assert_equal_to_rounding, output_of
 
 
@@ -95,6 +97,29 @@ def test_a_batch_that_cannot_start(ws, program, tmp_path, arguments, status, mes
     assert not (tmp_path / "out").exists()
 
 
+def test_odd_names_and_a_table_of_the_users(ws, program, tmp_path):
+    for name in ("summary.csv.wav", "two\nlines.wav", "latin\udce9.wav"):
+        write_tone(tmp_path / "in" / name, 100)
+    result = program("batch", "w.tdesk", "--input", "tone=in/*.wav", "-o", "in", "--jobs", "1")
+    assert (result.stdout[:29], "rename it" in result.stderr) == ("2 done, 0 unchanged, 1 failed", True)
+    assert len(summary_in(tmp_path / "in")) == 3
+    (tmp_path / "summary.csv").write_text("1,2")
+    assert "not written by a batch" in program("batch", "w.tdesk", "--input", "tone=*.wav", "-o", ".").stderr
+    assert (tmp_path / "summary.csv").read_text() == "1,2"
+
+
+def test_ctrl_c_stops_a_batch_quietly(ws, tmp_path):
+    for number in range(200):
+        write_tone(tmp_path / f"in/{number}.wav", 100)
+    command = [PROGRAM, "batch", "w.tdesk", "--input", "tone=in/*.wav", "-o", "out", "--json"]
+    with subprocess.Popen(
+        command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, process_group=0
+    ) as batch:
+        assert [batch.stdout.readline().count("state") for _ in range(2)] == [0, 1]
+        os.killpg(batch.pid, SIGINT)
+        assert (batch.communicate(timeout=60)[1], batch.returncode) == ("tensordesk: stopped\n", 1)
+
+
 def test_a_script_runs_a_batch_with_its_own_operation(program, tmp_path):
     for name in ("a/x.wav", "a/x.flac", "b/x[1].wav"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
@@ -103,15 +128,16 @@ def test_a_script_runs_a_batch_with_its_own_operation(program, tmp_path):
         "GAIN = 8\n"
         "@td.operation\n"
         "def gained(x):\n"
+        "    print('unended', end='', flush=True)\n"
         "    return GAIN * np.max(x)\n"
         "gained(ws.open('a/x.wav'))\n"
-        "files = ['a/x.wav', 'a/x.flac', 'b/x[1].wav']\n"
+        "files = ['a/x.wav', 'a/x.flac', 'b/x[1].wav', 'b/z.wav']\n"
         "print(*(each.state for each in ws.batch('x', files, 'out', format='html', jobs=1)))"
     )
     result = program("run", "s.py")
-    assert (result.returncode, result.stdout) == (0, "done done done\n"), result.stderr
+    assert (result.returncode, result.stdout) == (0, "unendeddone done done failed\n"), result.stderr
     assert len(list(tmp_path.glob("out/*/*/report.html"))) == 3
-    assert [row["gained_result"] for row in summary_in(tmp_path / "out").values()] == ["2.0"] * 3
+    assert [row["gained_result"] for row in summary_in(tmp_path / "out").values()] == ["2.0"] * 3 + [""]
 
 
 def test_a_cluster_loses_a_worker(ws, program, tmp_path):

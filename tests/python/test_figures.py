@@ -210,3 +210,24 @@ def test_bad_looks_are_refused():
     ]:
         with pytest.raises(td.InputError, match=message):
             td.plot([1, 2], **options)
+
+
+@pytest.mark.parametrize(
+    ("start", "span", "expected"),
+    [(0, 1.7, "0"), (-500, 1000, "0"), (4e8, 1.3e9, "(s)"), (1126259446, 32, "1126259400")],
+)
+def test_nothing_overlaps_or_leaves_a_small_page(tmp_path, start, span, expected):
+    data = td.tensor(np.exp(0.1j * np.arange(100)), [td.Axis("time", start, span / 100, "s")], "V")
+    label = "Acceleration of the drive end housing"
+    for options in ({"x_label": label, "y_label": label}, {"kind": "table"}):
+        td.plot(data, **options).save(tmp_path / "a.pdf", size_mm=(55, 60))
+        page = output_of("pdftotext", "-bbox", tmp_path / "a.pdf", "-")
+        words = re.findall(r'xMin="(.*)" yMin="(.*)" xMax="(.*)" yMax="(.*)">(.*)<', page)
+        boxes = np.array([word[:4] for word in words], float)
+        assert (boxes[:, :2] >= 0).all()
+        assert (boxes[:, 2:] <= np.array([55, 60]) / 25.4 * 72).all()
+        shared = np.minimum(boxes[:, None, 2:], boxes[:, 2:]) - np.maximum(boxes[:, None, :2], boxes[:, :2])
+        assert (shared > 0.5).all(axis=2).sum() == len(boxes)
+        assert ({"1+0j"} if "kind" in options else {expected, "(V)", "housing"}) <= {
+            word[4] for word in words
+        }

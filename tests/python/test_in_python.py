@@ -57,7 +57,8 @@ def test_a_round_trip_keeps_everything(volts, through):
     assert_equal_to_rounding(restored, np.asarray(volts))
 
 
-def test_results_with_several_parts_pickle():
+def test_results_with_several_parts_pickle(volts):
+    assert pickle.loads(pickle.dumps(volts.axes))["depth"] == volts.axes[2]
     matrix = RANDOM.random((4, 3))
     factors = pickle.loads(pickle.dumps(td.svd(matrix)))
     assert float(td.evidence(matrix, factors).residual) < 1e-14

@@ -2,6 +2,7 @@ import base64
 import hashlib
 import re
 import runpy
+from collections import Counter
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -26,7 +27,7 @@ class Page(HTMLParser):
     def handle_starttag(self, tag, attributes):
         self.tags.append(tag)
         self.links += [value for name, value in attributes if name in ("src", "href")]
-        self.text += "\n" * (tag in ("br", "p", "td", "pre"))
+        self.text += "\n" * (tag in ("br", "p", "td", "th", "pre", "h2"))
         if tag == "tr":
             self.rows.append([])
         if tag in ("td", "th"):
@@ -161,6 +162,19 @@ def test_pages_keep_rows_and_captions_whole(tmp_path):
     assert "".join(pages).count("Computed on") == 14
 
 
+@pytest.mark.parametrize("count", [1, 3, 6, 7, 8, 13, 14, 15, 29])
+def test_pages_lose_and_repeat_nothing(ws, tmp_path, count):
+    for number in range(count):
+        td.rms(td.welch(ws["tone"], nperseg=100 + number), name=f"level{number}")
+    ws.set_report(notes="\n".join(f"note{number}" for number in range(7 * count)))
+    for name in ("r.html", "r.pdf"):
+        ws.report(tmp_path / name)
+    text = output_of("pdftotext", tmp_path / "r.pdf", "-")
+    marks = r"\b(?:note\d+|level\d+|psd\d+|nperseg|Software|Script|Steps|Table \d+|import)\b"
+    assert Counter(re.findall(marks, text)) == Counter(re.findall(marks, Page(tmp_path / "r.html").text))
+    assert all(re.search(marks + "|Figure|Version", page) for page in text.split("\f")[:-1])
+
+
 def test_a_failed_step_is_stated(ws, tmp_path):
     ws.plot(td.cholesky(ws.add(-np.eye(3)), name="bad"))
     with pytest.warns(UserWarning, match="bad has no result"):
@@ -217,3 +231,4 @@ def test_the_examples_end_in_reports(program, tmp_path, name, finding, figures):
     assert len(Page(tmp_path / f"{name}.html").links) == figures
     text = output_of("pdftotext", tmp_path / f"{name}.pdf", "-")
     assert (f"Figure {figures}." in text, "Table 1." in text, "Incomplete" in text) == (True, True, False)
+    assert "ws.set_report(" in text

@@ -120,3 +120,18 @@ def test_quitting_while_it_runs(run):
         endless(ws.add(x))
         begun.wait()
     """)
+
+
+def test_a_script_has_the_constants_that_the_step_had(run):
+    run("""
+        import runpy
+        from numpy import hypot
+        level, BANDS, LIMIT, TAPS = 2.0, (1, 2), float("inf"), np.array([1, 3], "f4")
+        @td.operation
+        def scaled(x):
+            return hypot(0, min(level * BANDS[1] * TAPS.sum(), LIMIT)) * x
+        level = 10.0
+        step = td.sum(scaled(ws.add(x)), name="level")
+        open("replay.py", "w").write(ws.script())
+        assert float(step.value) == float(runpy.run_path("replay.py")["level"].value) == 16 * 9
+    """)

@@ -39,7 +39,7 @@ class ExportsTest : public QObject {
     driver.press(QKeySequence("Ctrl+E"));
     driver.type("size_mm", "5, 80");
     VERIFY_CONTAINS(driver.labels("error"), "from 20 to 2000");
-    driver.type("size_mm", "127, 50.8");
+    driver.type("size_mm", "127 x 50.8");
     driver.type("x_label", "Sample <i>");
     driver.type("colors", "#ff0000");
     QTRY_VERIFY_WITH_TIMEOUT(hasColour(driver.shown("preview")->grab().toImage(), qRgb(255, 0, 0)), patience);

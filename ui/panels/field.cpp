@@ -5,6 +5,7 @@
 #include <QFormLayout>
 #include <QLabel>
 #include <QLineEdit>
+#include <QRegularExpression>
 #include <QScrollArea>
 #include <QWheelEvent>
 
@@ -112,6 +113,8 @@ void Field::enterText(const QString& text) {
   if (value_ && text == textOf(*value_)) return showError({});
   const std::string typed = text.trimmed().toStdString();
   const bool verbatim = parameter_.type == ParameterType::text || parameter_.type == ParameterType::path;
+  const std::string sides =
+      QString(text).replace(QRegularExpression("[x×]"), ",").toStdString();  // As in 85×60.
   if (parameter_.type == ParameterType::texts && !typed.empty() &&
       typed.find_first_of("'\"") == std::string::npos) {
     Value::List items;
@@ -120,7 +123,9 @@ void Field::enterText(const QString& text) {
     return Q_EMIT entered(items);
   }
   try {
-    Q_EMIT entered(verbatim && !typed.empty() ? Value(typed) : parseEntry(typed));
+    Q_EMIT entered(verbatim && !typed.empty()
+                       ? Value(typed)
+                       : parseEntry(parameter_.type == ParameterType::reals ? sides : typed));
   } catch (const Error& error) {
     showError(error.what());
   }

@@ -20,23 +20,40 @@ class Ticker : public QCPAxisTicker {
 
   void generate(const QCPRange& range, const QLocale& locale, QChar format, int precision,
                 QVector<double>& ticks, QVector<double>* subTicks, QVector<QString>* labels) override {
-    const Prefix prefix(std::max(std::abs(range.lower), std::abs(range.upper)),
+    // A narrow range far from zero is counted from a round number, which the label states.
+    const bool far = !ruler_.logarithmic && !ruler_.labels && std::abs(range.center()) > 1e5 * range.size();
+    const double decade = std::pow(10.0, std::ceil(std::log10(range.size())));
+    offset_ = far ? std::floor(range.lower / decade) * decade : 0;
+    const Prefix prefix(std::max(std::abs(range.lower - offset_), std::abs(range.upper - offset_)),
                         statesUnit(ruler_) ? Unit() : ruler_.unit);
     factor_ = prefix.factor;
-    axis_->setLabel(labelFor(axis_, ruler_, prefix.symbol));
+    const QString origin =
+        qString(fmt::format(" from {:.15g} {}", offset_, ruler_.unit.text())).replace('-', "−");
+    axis_->setLabel(labelFor(axis_, ruler_, prefix.symbol, far ? origin : ""));
     QCPAxisTicker::generate(range, locale, format, precision, ticks, subTicks, labels);
   }
 
-  /// In two lines where one would be clipped.
-  static QString labelFor(const QCPAxis* axis, const Ruler& ruler, const QString& prefix = {}) {
-    QString name = qString(ruler.label.empty() ? ruler.name : ruler.label);
-    if (ruler.unit.empty() || statesUnit(ruler)) return name;
-    const QString unit = "(" + prefix + qString(ruler.unit.text()) + ")";
-    const QString whole = name + " " + unit;
-    const bool fits =
-        axis->orientation() == Qt::Horizontal ||
-        QFontMetrics(plotFont()).horizontalAdvance(whole) <= axis->parentPlot()->viewport().height() - 32;
-    return fits ? whole : name + "\n" + unit;
+  /// In several lines where one would be clipped. A very long name is shortened, but never its unit.
+  static QString labelFor(const QCPAxis* axis, const Ruler& ruler, const QString& prefix = {},
+                          const QString& origin = {}) {
+    const QSize page = axis->parentPlot()->viewport().size();
+    const int room =
+        std::max(axis->orientation() == Qt::Horizontal ? page.width() - 70 : page.height() - 40, 60);
+    const QFontMetrics metrics(plotFont());
+    QStringList words =
+        metrics.elidedText(qString(ruler.label.empty() ? ruler.name : ruler.label), Qt::ElideMiddle, 2 * room)
+            .split(' ');
+    if (!ruler.unit.empty() && !statesUnit(ruler)) words << "(" + prefix + qString(ruler.unit.text()) + ")";
+    if (!origin.isEmpty()) words << origin.trimmed();
+    QStringList lines{words.takeFirst()};
+    for (const QString& word : words) {
+      if (metrics.horizontalAdvance(lines.last() + " " + word) <= room) {
+        lines.last() += " " + word;
+      } else {
+        lines << word;
+      }
+    }
+    return lines.join('\n');
   }
 
  protected:
@@ -53,16 +70,30 @@ class Ticker : public QCPAxisTicker {
   }
 
   double getTickStep(const QCPRange& range) override {
-    // A narrow range far from zero has long labels.
-    const int digits =
-        4 + static_cast<int>(std::log10(std::max(std::abs(range.center()) / range.size(), 1.0)));
     const QCPAxisRect* area = axis_->axisRect();
-    const int ticks = axis_->orientation() == Qt::Horizontal ? area->width() / std::max(85, 9 * digits)
-                                                             : area->height() / 42;
-    const double rough = range.size() / std::clamp(ticks, digits > 6 ? 2 : 3, 9);
+    const bool across = axis_->orientation() == Qt::Horizontal;
+    const double rough = range.size() / std::clamp(across ? area->width() / 85 : area->height() / 42, 3, 9);
     const double decade = std::pow(10.0, std::floor(std::log10(rough)));
-    const double step = decade * pickClosest(rough / decade, {1, 2, 5, 10});
-    return ruler_.wholeNumbers ? std::max(step, 1.0) : step;
+    const double closest = pickClosest(rough / decade, {1, 2, 5, 10});
+    // Or else the first larger step at which the labels keep clear of each other.
+    double step = 0;
+    for (const double digits : {1, 2, 5, 10, 20, 50}) {
+      step = ruler_.wholeNumbers ? std::max(digits * decade, 1.0) : digits * decade;
+      if (digits >= closest &&
+          (!across || widestLabel(range, step) + 8 <= step / range.size() * area->width()))
+        break;
+    }
+    return step;
+  }
+
+  int widestLabel(const QCPRange& range, double step) {
+    const double first = std::ceil(range.lower / step);
+    const double last = std::floor(range.upper / step);
+    int widest = 0;
+    for (const double count : {first, first + 1, last - 1, last})
+      widest = std::max(widest,
+                        QFontMetrics(plotFont(11)).horizontalAdvance(getTickLabel(count * step, {}, {}, 0)));
+    return widest;
   }
 
   QString getTickLabel(double tick, const QLocale& /*locale*/, QChar /*format*/, int /*precision*/) override {
@@ -71,13 +102,18 @@ class Ticker : public QCPAxisTicker {
       if (tick < 0 || index >= ruler_.labels->size()) return {};
       return QFontMetrics(plotFont(11)).elidedText(qString((*ruler_.labels)[index]), Qt::ElideMiddle, 75);
     }
-    return QString::number(tick / factor_, 'g', 15).replace('-', "−");
+    // Counting from the offset leaves the rounding of the larger number.
+    const double shown = (tick - offset_) / factor_;
+    const bool rounding = std::abs(tick - offset_) < 1e-15 * std::abs(offset_);
+    return QString::number(rounding ? 0 : shown, 'g', offset_ != 0 ? 4 : (std::abs(shown) >= 1e7 ? 7 : 15))
+        .replace('-', "−");
   }
 
  private:
   QCPAxis* axis_;
   Ruler ruler_;
   double factor_ = 1;
+  double offset_ = 0;
 };
 
 }  // namespace

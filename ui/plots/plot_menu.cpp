@@ -25,7 +25,9 @@ QPointF peakNear(QPointF point, const Frame& frame, const Mapping& now) {
     const QPointF each(frame.curves[0].x[index], frame.curves[0].y[index]);
     if (std::abs(now.pixelX(each.x()) - now.pixelX(point.x())) <= 6 && each.y() > best.y()) best = each;
   }
-  return std::isfinite(best.y()) ? best : point;
+  if (!std::isfinite(best.y())) return point;
+  // One at the edge of that reach may be only the flank of the peak.
+  return std::abs(now.pixelX(best.x()) - now.pixelX(point.x())) > 3 ? peakNear(best, frame, now) : best;
 }
 
 }  // namespace

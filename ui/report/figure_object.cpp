@@ -17,7 +17,6 @@ QSizeF FigureObject::intrinsicSize(QTextDocument* /*document*/, int /*position*/
 
 void FigureObject::drawObject(QPainter* painter, const QRectF& place, QTextDocument* /*document*/,
                               int /*position*/, const QTextFormat& format) {
-  if (!painter->clipBoundingRect().contains(place.center())) return;
   const double scale = place.width() / logicalSizeOf(figureFor(format)).width();
   painter->save();
   painter->translate(place.topLeft());

@@ -64,7 +64,11 @@ class PlotPainter {
 
   void paintTable(const Tensor& data) {
     constexpr double height = 18;
-    const double width = isComplex(data.array().type()) ? 170 : 100;
+    const double width = isComplex(data.array().type()) ? 160 : 100;
+    // A narrow cell gets smaller type, since a number that is cut would read as another.
+    const double scale = std::min(free_.width() / (2 * width + 12), 1.0);
+    painter_.scale(scale, scale);
+    free_ = {free_.topLeft() / scale, free_.size() / scale};
     free_.adjust(6, 4, -6, 0);
     const TextTable table = tableOf(data, std::max(static_cast<int>(free_.height() / height) - 2, 1),
                                     std::max(static_cast<int>(free_.width() / width) - 1, 1), {});

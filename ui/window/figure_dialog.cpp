@@ -57,14 +57,28 @@ class FigureDialog : public FormDialog {
     columns->addWidget(makeSettings());
     body().addLayout(columns, 1);
 
-    addButtons(
-        {{"Copy", [this, &exports] { exports.copyFigure(views_, options_); }},
-         {"Save…", [this, &exports] { exports.saveFigure(views_, options_, this, [this] { close(); }); }}});
+    const auto copy = [this, &exports] {
+      if (isSettled()) exports.copyFigure(views_, options_);
+    };
+    const auto save = [this, &exports] {
+      if (isSettled()) exports.saveFigure(views_, options_, this, [this] { close(); });
+    };
+    addButtons({{"Copy", copy}, {"Save…", save}});
     connect(&session_, &Session::edited, this, &FigureDialog::redraw);
     redraw();
   }
 
  private:
+  /// Otherwise the field whose value was refused gets the focus.
+  bool isSettled() {
+    for (QWidget* editor : findChildren<QWidget*>()) {
+      if (!editor->isVisible() || !editor->property("invalid").toBool()) continue;
+      editor->setFocus();
+      return false;
+    }
+    return true;
+  }
+
   QWidget* makeSettings() {
     QVBoxLayout* page = newFormPage();
     page->addWidget(plainLabel("heading", "Page"));

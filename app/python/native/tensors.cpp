@@ -77,6 +77,7 @@ void bindTensors(py::module_& module) {
       .def("summary", py::overload_cast<const Axis&>(summaryText));
 
   py::class_<Description>(module, "Description")
+      .def(py::init([](const std::vector<Axis>& axes) { return Description{.axes = axes}; }))
       .def_property_readonly("shape", &Description::shape)
       .def_property_readonly("dtype", [](const Description& description) { return nameOf(description.type); })
       .def_property_readonly("unit", [](const Description& description) { return description.unit.text(); })

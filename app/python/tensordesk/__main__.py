@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import signal
 import sys
 import warnings
@@ -27,8 +28,20 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _report_path(text: str) -> str:
+    if Path(text).suffix.lower() not in (".pdf", ".html", ".htm"):
+        raise argparse.ArgumentTypeError("a report is a .pdf or an .html")
+    return text
+
+
+class _Parser(argparse.ArgumentParser):
+    def convert_arg_line_to_args(self, line: str) -> list[str]:
+        """`Workspace.batch` passes its files this way, with a JSON string on each line."""
+        return [json.loads(line)]
+
+
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("tensordesk", fromfile_prefix_chars="@")
+    parser = _Parser("tensordesk", fromfile_prefix_chars="@")
     commands = parser.add_subparsers(dest="command", required=True)
     report = commands.add_parser(
         "report", description="Write the report of a saved workspace, with no display."
@@ -39,7 +52,7 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument(
             "--script", metavar="S.py", help="run first, to define the workspace's Python operations"
         )
-    report.add_argument("-o", "--output", required=True, metavar="R.pdf|R.html")
+    report.add_argument("-o", "--output", required=True, type=_report_path, metavar="R.pdf|R.html")
     report.add_argument(
         "--input",
         action="append",
@@ -91,10 +104,13 @@ def _batch(options: argparse.Namespace) -> int:
     running = batch.run(options.jobs, options.scheduler)
     if options.json:
         outcomes = []
-        print(json.dumps({"total": total}), flush=True)
+        # Whatever an operation prints goes to standard error instead, so that these lines stay whole.
+        lines = os.fdopen(os.dup(1), "w", buffering=1)
+        os.dup2(2, 1)
+        print(json.dumps({"total": total}), file=lines)
         for outcome in running:
             outcomes.append(outcome)
-            print(json.dumps({"total": total, **outcome._asdict()}), flush=True)
+            print(json.dumps({"total": total, **outcome._asdict()}), file=lines)
     else:
         outcomes = with_progress_bar(running, total)
     counts = Counter(outcome.state for outcome in outcomes)
@@ -114,8 +130,6 @@ def main() -> int:
     options = parser.parse_args()
     if options.command == "batch" and len({step for step, _ in options.input}) > 1:
         parser.error("--input: a batch replaces one step")
-    if options.command == "report" and Path(options.output).suffix.lower() not in (".pdf", ".html", ".htm"):
-        parser.error("--output: a report is a .pdf or an .html")
     warnings.formatwarning = lambda message, *_, **__: f"tensordesk: warning: {message}\n"
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that local workers are stopped too.
     try:

@@ -122,5 +122,12 @@ class Axes:
     def __hash__(self) -> int:
         return hash(tuple(self._axes))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled_axes, (self._axes,)
+
     def __repr__(self) -> str:
         return repr(self._axes)
+
+
+def _unpickled_axes(axes: list[Axis]) -> Axes:
+    return Axes(_native.Description([axis._native for axis in axes]))

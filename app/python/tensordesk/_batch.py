@@ -7,6 +7,7 @@ import io
 import json
 import logging
 import os
+import signal
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
@@ -20,6 +21,23 @@ from ._errors import Error, FileError, InputError, UnsupportedError
 from ._replay import Task, digest, write_atomically
 
 
+_SUMMARY = "summary.csv"
+
+
+def _is_result(path: Path, output: Path) -> bool:
+    return path == output / _SUMMARY or (output in path.parents and (path.parent / "done.json").exists())
+
+
+def _require_own_summary(path: Path) -> None:
+    if not path.exists():
+        return
+    with path.open("rb") as file:
+        if file.read(17) != b"file,status,error":
+            raise FileError(
+                f"{path} was not written by a batch, and would be replaced; choose another folder"
+            )
+
+
 def _matching(patterns: list[str], output: Path) -> list[Path]:
     files = set()
     for pattern in patterns:
@@ -29,14 +47,11 @@ def _matching(patterns: list[str], output: Path) -> list[Path]:
         )
         paths = {Path(os.path.abspath(each)) for each in found if Path(each).is_file()}
         # The results of an earlier run are no inputs.
-        paths = {
-            path
-            for path in paths
-            if path != output / "summary.csv"
-            and not (output in path.parents and (path.parent / "done.json").exists())
-        }
-        if not paths:
+        paths = {path for path in paths if not _is_result(path, output)}
+        if not paths and len(patterns) == 1:
             raise FileError(f"no file matches {pattern}")
+        # One of several that matches nothing is a bad file, and stops no other.
+        paths = paths or {Path(os.path.abspath(pattern))}
         files |= paths
     return sorted(files)
 
@@ -46,7 +61,11 @@ def _folders(files: list[Path], output: Path) -> list[Path]:
     common = os.path.commonpath([file.parent for file in files])
     names = [file.relative_to(common) for file in files]
     taken = Counter(
-        [*(name.with_suffix("") for name in names), *(each for name in names for each in name.parents)]
+        [
+            Path(_SUMMARY),
+            *(name.with_suffix("") for name in names),
+            *(each for name in names for each in name.parents),
+        ]
     )
     return [
         output
@@ -95,12 +114,30 @@ def _attempt(task: Task, threads: int | None) -> dict[str, Any] | str:
         return str(error)
 
 
+def _local_cluster(distributed: Any, workers: int) -> Any:
+    # The workers inherit this, and so leave Ctrl+C to the process that will stop them.
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        # Without Dask's memory limit, which knows nothing of the engine's own.
+        return distributed.LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            memory_limit=0,
+            silence_logs=logging.CRITICAL,
+        )
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
 class Batch:
     def __init__(
         self, workspace: str, step: str, patterns: list[str], output: str, format: str, script: str | None
     ) -> None:
         self.output = Path(os.path.abspath(output))
         recipe = _recipe(workspace, step, format, script and digest(script))
+        _require_own_summary(self.output / _SUMMARY)
         files = _matching(patterns, self.output)
         shared = (os.path.abspath(workspace), script and os.path.abspath(script), step, format, recipe)
         self.tasks = [
@@ -133,17 +170,7 @@ class Batch:
         workers = min(jobs or cores, len(tasks))
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         with ExitStack() as stack:
-            # Without Dask's memory limit, which knows nothing of the engine's own.
-            cluster = scheduler or stack.enter_context(
-                distributed.LocalCluster(
-                    n_workers=workers,
-                    threads_per_worker=1,
-                    host="127.0.0.1",
-                    dashboard_address=None,
-                    memory_limit=0,
-                    silence_logs=logging.CRITICAL,
-                )
-            )
+            cluster = scheduler or stack.enter_context(_local_cluster(distributed, workers))
             client = stack.enter_context(distributed.Client(cluster, timeout=15))
             threads = None if scheduler else max(cores // workers, 1)
             futures = {client.submit(_attempt, task, threads, pure=False): task for task in tasks}
@@ -171,4 +198,4 @@ class Batch:
         writer.writerows(
             [map(_cell, columns), *([_cell(row.get(column, "")) for column in columns] for row in rows)]
         )
-        write_atomically(self.output / "summary.csv", table.getvalue())
+        write_atomically(self.output / _SUMMARY, table.getvalue())

@@ -1,6 +1,5 @@
 """A script's batch. It gets a process of its own, since Dask's workers would run the script again."""
 
-import glob
 import json
 import os
 import subprocess
@@ -10,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ._errors import Error, warn
+from ._errors import Error, InputError, warn
 
 
 class FileOutcome(NamedTuple):
@@ -29,20 +28,22 @@ def with_progress_bar(outcomes: Iterable[FileOutcome], total: int) -> list[FileO
 def run_in_child(
     arguments: list[str], step: str, files: str | list[str], **options: Any
 ) -> list[FileOutcome]:
+    if not files:
+        raise InputError("files: there are none")
     # From a file, since thousands of paths would not fit on a command line.
-    patterns = [files] if isinstance(files, str) else [glob.escape(each) for each in files]
+    patterns = [files] if isinstance(files, str) else files
     words = [f"--input={step}={pattern}" for pattern in patterns]
     words += [f"--{key}={value}" for key, value in options.items() if value is not None]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(Path(__file__).parents[1]), *sys.path])}
     with tempfile.NamedTemporaryFile("w") as listed, tempfile.TemporaryFile("w+") as errors:
-        listed.write("\n".join(words))
+        listed.write("\n".join(map(json.dumps, words)))
         listed.flush()
         command = [sys.executable, "-P", "-m", "tensordesk", *arguments, f"@{listed.name}"]
         with subprocess.Popen(
             command, stdout=subprocess.PIPE, stderr=errors, env=environment, text=True
         ) as child:
             try:
-                lines = (json.loads(line) for line in child.stdout or [] if line.startswith('{"total"'))
+                lines = (json.loads(line) for line in child.stdout or [])
                 total = next(lines, {"total": 0})["total"]
                 entries = (FileOutcome(*(line[field] for field in FileOutcome._fields)) for line in lines)
                 outcomes = with_progress_bar(entries, total) if total else []

@@ -47,7 +47,7 @@ def digest(path: str | Path) -> str:
 
 def write_atomically(path: Path, content: str) -> None:
     temporary = path.with_name(f".{path.name}.{os.getpid()}")
-    temporary.write_text(content, encoding="utf-8", errors="surrogateescape", newline="")
+    temporary.write_text(content, encoding="utf-8", errors="backslashreplace", newline="")
     temporary.replace(path)
 
 

@@ -94,6 +94,8 @@ def _unpickled(values: Any, axes: list[Axis], unit: str, attrs: dict[str, Any], 
 
 def from_dlpack(array: Any, axes: Sequence[Axis | str | None] | None = None, unit: str = "") -> Tensor:
     """Copy an array of any library that speaks DLPack, from host memory."""
+    if not hasattr(array, "__dlpack__"):
+        raise InputError(f"a {type(array).__name__} does not speak DLPack; td.tensor takes it")
     # NumPy 1 will not export an array that is read-only.
     return tensor(array if isinstance(array, np.ndarray) else np.from_dlpack(array), axes, unit)
 

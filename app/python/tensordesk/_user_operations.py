@@ -1,19 +1,19 @@
 """Python functions as operations."""
 
-import ast
 import inspect
 import keyword
 import sys
-import textwrap
 import traceback
 import types
 import typing
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from . import _native, _operations, _workspace
+from ._definitions import Definition
 from ._errors import InputError
 from ._tensor import Tensor, tensor
 from ._values import plain
@@ -48,46 +48,22 @@ def _declared(parameter: inspect.Parameter, hint: Any, documentation: str) -> di
     }
 
 
-def _definition(function: Function, options: dict[str, Any]) -> str:
-    """Its source, after the imports and plain constants that it uses."""
-    try:
-        source = textwrap.dedent(inspect.getsource(function))
-        (node,) = ast.parse(source).body
-    except (OSError, SyntaxError, ValueError):
-        return f"# Define the operation {function.__name__} here. Its source was not at hand.\n"
-    known = function.__globals__ | dict(inspect.getclosurevars(function).nonlocals)
-    lines = []
-    for name in sorted({each.id for each in ast.walk(node) if isinstance(each, ast.Name)} & set(known)):
-        value = known[name]
-        home = getattr(value, "__module__", None)
-        if isinstance(value, types.ModuleType):
-            lines.append(f"import {value.__name__}" + ("" if value.__name__ == name else f" as {name}"))
-        elif (
-            isinstance(value, bool | int | float | complex | str)
-            and name not in function.__code__.co_varnames
-        ):
-            lines.append(f"{name} = {plain(value)!r}")
-        elif (
-            home not in (None, "__main__", function.__module__)
-            and getattr(sys.modules[home], name, None) is value
-        ):
-            lines.append(f"from {home} import {name}")
-    lines = [line for line in lines if line != "import tensordesk as td"]
-    spelled = ", ".join(f"{key}={value!r}" for key, value in options.items())
-    header = "@td.operation" + (f"({spelled})" if spelled else "")
-    return "\n".join([*lines, *([""] if lines else []), header, *source.splitlines()[node.lineno - 1 :], ""])
-
-
 def _as_tensor(result: Any, like: Tensor) -> Tensor:
     """An array of the first input's shape gets its axes. Its unit cannot be known."""
     if isinstance(result, Tensor):
         return result
+    if result is None:
+        raise InputError("the function returned nothing")
     return tensor(result, list(like.axes) if np.shape(result) == like.shape else None)
 
 
 def described(error: BaseException, trace: types.TracebackType | None) -> str:
     """For a step's error, with the line of the user's function."""
-    frames = traceback.extract_tb(trace)[1:2]
+    frames = [
+        frame
+        for frame in traceback.extract_tb(trace)[1:2]
+        if Path(frame.filename).parent != Path(__file__).parent
+    ]
     return f"{type(error).__name__}: {error}" + "".join(f" (line {frame.lineno})" for frame in frames)
 
 
@@ -110,9 +86,11 @@ def _register(function: Function, options: dict[str, Any]) -> Function:
     if not inputs:
         raise InputError(f"{name}: an operation needs an input, which is a parameter without a default")
 
+    definition = Definition(function, options)
+
     def evaluate(natives: list[_native.Tensor], arguments: dict[str, Any]) -> list[_native.Tensor]:
         tensors = [Tensor(each) for each in natives]
-        results = function(**dict(zip(inputs, tensors, strict=True)), **arguments)
+        results = definition.function()(**dict(zip(inputs, tensors, strict=True)), **arguments)
         several = len(outputs) > 1 and isinstance(results, tuple | list)
         return [_as_tensor(each, tensors[0])._native for each in (results if several else [results])]
 
@@ -130,7 +108,7 @@ def _register(function: Function, options: dict[str, Any]) -> Function:
             for each in declared
             if each.name not in inputs
         ],
-        "definition": _definition(function, options),
+        "definition": definition.source,
     }
     _native.define_operation(fields, evaluate)
     _operations.forget_functions()

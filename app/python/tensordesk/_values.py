@@ -42,4 +42,6 @@ def text(parameter: str, value: Any) -> str:
     value = plain(value)
     if value is not None and not isinstance(value, str):
         raise InputError(f"{parameter}: expected text, not {value!r}")
+    if value and not value.isascii() and any("\ud800" <= character <= "\udfff" for character in value):
+        raise InputError(f"{parameter}: {value!r} is not valid UTF-8; rename it")
     return value or ""

@@ -1,0 +1,78 @@
+// Values in another type.
+#include <cmath>
+#include <limits>
+
+#include "engine/ops/algebra.h"
+#include "engine/ops/conventions.h"
+#include "engine/ops/families.h"
+#include "engine/tensor/strided_loop.h"
+
+namespace td {
+namespace {
+
+template <class To, class From>
+To convertedExactly(From value) {
+  if constexpr (std::is_integral_v<To> && !std::is_same_v<To, bool> && std::is_floating_point_v<From>) {
+    const auto [lowest, highest] = std::pair(static_cast<From>(std::numeric_limits<To>::min()),
+                                             static_cast<From>(std::numeric_limits<To>::max()));
+    if (!(std::trunc(value) >= lowest && value < highest + 1))
+      throw InputError("{:g} does not fit that type; clip the values first", value);
+  }
+  return static_cast<To>(value);
+}
+
+/// Whether `Backend::copy` makes the conversion: no value then needs a check.
+bool isPlainCopy(DType from, DType to) {
+  return to == from || to == fractionalType(to) ||
+         (to == kernelType(to) && to != DType::boolean && kindOf(from) != 'f');
+}
+
+Description describeConverted(const Request& request) {
+  const DType from = request.inputs[0].type;
+  Description output = request.inputs[0];
+  output.type = typeNamed(request["dtype"].text());
+  if (isComplex(from) && !isComplex(output.type))
+    throw InputError("that would drop the imaginary part; take real or abs first");
+  if (isPlainCopy(from, output.type)) return output;
+  request.requireOfDevice(request.target().isHost() || output.type == DType::boolean,
+                          fmt::format("convert {} to {}", nameOf(from), nameOf(output.type)));
+  request.target().requireSupport(kernelType(from));
+  return output;
+}
+
+Array converted(const Call& call) {
+  const DType type = call.outputs[0].type;
+  if (isPlainCopy(call.arrays[0].type(), type)) return call.backend.load(call.arrays[0], type, call.progress);
+  if (type == DType::boolean) return Algebra(call).map(Binary::notEqual, call.arrays[0], 0.0);
+  const bool fractions = kindOf(call.arrays[0].type()) == 'f' || type == DType::float16;
+  const Array wide =
+      call.backend.load(call.arrays[0], fractions ? DType::float64 : DType::int64, call.progress.quiet());
+  const MutableArray output = call.allocateOutput();
+  visitAnyType(type, [&]<class To>(To) {
+    if constexpr (!isComplexElement<To>) {
+      forEachRun(output, {wide}, {}, call.progress, [fractions](const Run& run) {
+        for (std::int64_t index = 0; index < run.count; ++index) {
+          *run.start<To>(0, index) = fractions ? convertedExactly<To>(*run.start<double>(1, index))
+                                               : convertedExactly<To>(*run.start<std::int64_t>(1, index));
+        }
+      });
+    }
+  });
+  return output;
+}
+
+}  // namespace
+
+void addConversion(OperationRegistry& registry) {
+  const char* menu = "Compute/Structure";
+  registry.add({.name = "astype",
+                .title = "Convert the type",
+                .menu = menu,
+                .description = "The values in another type. Fractions are cut towards zero.",
+                .parameters = {typeParameter(true)},
+                .stepName = "converted",
+                .infer = one(describeConverted),
+                .run = one(converted)});
+}
+
+}  // namespace td

@@ -1,0 +1,180 @@
+// Elements taken from, or put at, given positions.
+#include <algorithm>
+#include <numeric>
+#include <span>
+
+#include "engine/ops/blocks.h"
+#include "engine/ops/conventions.h"
+#include "engine/ops/families.h"
+#include "engine/ops/matrix_axes.h"
+#include "engine/tensor/host_copy.h"
+#include "engine/tensor/strided_loop.h"
+
+namespace td {
+namespace {
+
+Description describeGathered(const Request& request) {
+  const Description& indices = request.inputs[1];
+  if (kindOf(indices.type) != 'i' && kindOf(indices.type) != 'u')
+    throw InputError("indices: must be whole numbers, not {}", nameOf(indices.type));
+  Description output = request.inputs[0];
+  request.target().requireSupport(DType::int64);
+  const int axis = output.axisIndex(request["axis"]);
+  const std::string name = output.axes[axis].name;
+  output.axes.erase(output.axes.begin() + axis);
+  for (int index = 0; index < indices.rank(); ++index) {
+    Axis added = indices.axes[index];
+    added.name = output.unusedAxisName(added.name.empty() && indices.rank() == 1 ? name : added.name);
+    output.axes.insert(output.axes.begin() + axis + index, added);
+  }
+  return output;
+}
+
+/// Flat, and counted from the start.
+Array checkedIndices(const Call& call, int axis) {
+  const MutableArray indices =
+      packedCopy(call.arrays[1].storage()->device == hostDevice ? call.arrays[1]
+                                                                : call.backend.download(call.arrays[1], {}),
+                 DType::int64);
+  const std::int64_t length = call.arrays[0].extent(axis);
+  for (std::int64_t& index : std::span(indices.data<std::int64_t>(), indices.size())) {
+    if (index < -length || index >= length) {
+      throw InputError("index {}, among indices of shape {}, is outside axis {} of the shape {}", index,
+                       shapeText(indices.shape()), axis, shapeText(call.arrays[0].shape()));
+    }
+    if (index < 0) index += length;
+  }
+  return indices.reshaped({indices.size()});
+}
+
+std::vector<Array> gathered(const Call& call) {
+  const int axis = call.inputs[0].axisIndex(call["axis"]);
+  return asOutputs(call, {Algebra(call)
+                              .take(call.arrays[0].withAxisMoved(axis, -1), checkedIndices(call, axis))
+                              .withAxisMoved(-1, axis)});
+}
+
+Description describeScattered(const Request& request) {
+  const Shape wanted = describeGathered(request).shape();
+  withContext("updates", [&] {
+    return arrayOf({0}).selected(0, 0).broadcastTo(request.inputs[2].shape()).broadcastTo(wanted);
+  });
+  Description output = combined({request.inputs[0], request.inputs[2]});
+  output.type = kernelType(output.type);
+  return output;
+}
+
+/// Sorts the updates by position, and sums each run of equal positions in steps that double. No two of a
+/// GPU's threads then add to one element, and the order of the sums is the same on every run.
+void scatterOnDevice(const Algebra& algebra, const Array& indices, const Array& updates,
+                     const MutableArray& lines) {
+  const std::span places(indices.data<std::int64_t>(), indices.size());
+  const std::int64_t count = indices.size();
+  std::vector<std::int64_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::int64_t index) { return places[index]; });
+  std::vector<std::int64_t> ends(lines.extent(-1));
+  std::vector<std::int64_t> repeats(lines.extent(-1));
+  for (std::int64_t index = 0; index < count; ++index) {
+    ends[places[order[index]]] = index;
+    ++repeats[places[order[index]]];
+  }
+  const Array sorting = algebra.load(indexArray(order, {count}));
+  const Array sorted = algebra.take(indices, sorting);
+  const MutableArray sums = algebra.take(updates, sorting);
+  for (std::int64_t step = 1, longest = std::ranges::max(repeats); step < longest; step *= 2) {
+    const std::int64_t rest = count - step;
+    const Array inRun = algebra.map(Binary::equal, sorted.sliced(0, step, rest), sorted.sliced(0, 0, rest));
+    const MutableArray later = sums.sliced(-1, step, rest);
+    algebra.backend.map(Binary::add, later, algebra.select(inRun, sums.sliced(-1, 0, rest), 0), later,
+                        algebra.quiet);
+  }
+  const Shape line{lines.extent(-1)};
+  const Array added = algebra.select(algebra.map(Binary::notEqual, indexArray(repeats, line), 0.0),
+                                     algebra.take(sums, indexArray(ends, line)), 0);
+  algebra.backend.map(Binary::add, lines, added, lines, algebra.quiet);
+}
+
+Array scattered(const Call& call) {
+  const Algebra algebra(call);
+  const int axis = call.inputs[0].axisIndex(call["axis"]);
+  const Array indices = checkedIndices(call, axis);
+  const MutableArray output = call.backend.copyOf(call.arrays[0], call.outputs[0].type, algebra.quiet);
+  const Array updates = algebra
+                            .reshape(call.backend.load(call.arrays[2], output.type(), algebra.quiet)
+                                         .broadcastTo(describeGathered(call).shape()),
+                                     withExtent(output.shape(), axis, indices.size()))
+                            .withAxisMoved(axis, -1);
+  const MutableArray lines = output.withAxisMoved(axis, -1);
+  if (!call.backend.isHost()) {
+    if (updates.size() > 0) scatterOnDevice(algebra, indices, updates, lines);
+    return output;
+  }
+  visitKernelType(output.type(), [&]<class Element>(Element) {
+    using Sum = std::conditional_t<std::is_integral_v<Element>, std::uint64_t, Element>;
+    forEachRun(lines, {updates}, {.coreRank = 1, .work = indices.size()}, call.progress, [&](const Run& run) {
+      for (std::int64_t index = 0; index < indices.extent(0); ++index) {
+        const std::int64_t place = indices.data<std::int64_t>()[index] * lines.stride(-1);
+        for (std::int64_t line = 0; line < run.count; ++line) {
+          Element& target = run.start<Element>(0, line)[place];
+          target = static_cast<Element>(static_cast<Sum>(target) + static_cast<Sum>(run.start<Element>(
+                                                                       1, line)[index * updates.stride(-1)]));
+        }
+      }
+    });
+  });
+  return output;
+}
+
+}  // namespace
+
+void addGathering(OperationRegistry& registry) {
+  using enum ParameterType;
+  const char* menu = "Compute/Structure";
+  const auto firstOnly = [](const Description&) { return Arguments{{"indices", 0}}; };
+  registry.add({.name = "gather",
+                .title = "Gather",
+                .menu = menu,
+                .description = "The elements at these positions of an axis, as NumPy's take.",
+                .inputs = {"x", "indices"},
+                .parameters = {positionalAxisParameter()},
+                .stepName = "gathered",
+                .numberInputs = {"indices"},
+                .suggest = firstOnly,
+                .infer = one(describeGathered),
+                .run = gathered});
+  registry.add({.name = "scatter",
+                .title = "Scatter",
+                .menu = menu,
+                .description =
+                    "A copy with the updates added at these positions of an axis. Repeated positions add up.",
+                .inputs = {"x", "indices", "updates"},
+                .parameters = {positionalAxisParameter()},
+                .stepName = "scattered",
+                .numberInputs = {"indices", "updates"},
+                .suggest = [](const Description&) { return Arguments{{"indices", 0}, {"updates", 1}}; },
+                .infer = one(describeScattered),
+                .run = one(scattered)});
+  registry.add(
+      {.name = "dynamic_update_slice",
+       .title = "Replace a block",
+       .menu = menu,
+       .description = "A copy with a block replaced. Its starts are moved as far as is needed for it to fit.",
+       .inputs = {"x", "update"},
+       .parameters = {{"starts", "Starts", integers, "A position for each axis."}},
+       .stepName = "updated",
+       .infer = one([](const Request& request) {
+         clampedStarts(request["starts"], request.inputs[1].shape(), request.inputs[0].shape());
+         return combined(request.inputs);
+       }),
+       .run = one([](const Call& call) {
+         MutableArray output = call.backend.copyOf(call.arrays[0], call.outputs[0].type, call.progress);
+         const Shape& sizes = call.arrays[1].shape();
+         call.backend.copy(call.arrays[1],
+                           blockAt(output, clampedStarts(call["starts"], sizes, output.shape()), sizes),
+                           call.progress);
+         return output;
+       })});
+}
+
+}  // namespace td

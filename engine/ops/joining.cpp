@@ -1,0 +1,132 @@
+// Several tensors as one.
+#include <algorithm>
+#include <cmath>
+
+#include "engine/base/literal.h"
+#include "engine/base/memory.h"
+#include "engine/ops/conventions.h"
+#include "engine/ops/families.h"
+
+namespace td {
+namespace {
+
+void requireSameAxes(const Description& first, const Description& other, int except) {
+  const auto without = [&](const Description& input) {
+    return except < 0 || except >= input.rank() ? input.shape() : withExtent(input.shape(), except, 0);
+  };
+  if (without(first) != without(other))
+    throw InputError("the shapes {} and {} do not fit together", shapeText(first.shape()),
+                     shapeText(other.shape()));
+  for (int axis = 0; axis < first.rank(); ++axis) {
+    const Axis& one = first.axes[axis];
+    const Axis& two = other.axes[axis];
+    const bool named = !one.name.empty() && one.name == two.name && one.isCalibrated() && two.isCalibrated();
+    if (axis != except && named && !one.hasCoordinatesOf(two))
+      throw InputError("the inputs have different coordinates on axis {}", literal(one.name));
+  }
+}
+
+Description describeJoined(const Request& request) {
+  Description output = combined(request.inputs);
+  const int index = output.axisIndex(request["axis"]);
+  const Axis first = output.axes[index];
+  std::vector<Axis> parts;
+  Axis joined{.name = first.name};
+  for (const Description& input : request.inputs) {
+    requireSameAxes(request.inputs[0], input, index);
+    parts.push_back(input.axes[index]);
+    if (__builtin_add_overflow(joined.size, parts.back().size, &joined.size))
+      throw InputError("the length overflows 64 bits");
+  }
+  const auto all = [&](auto test) { return std::ranges::all_of(parts, test); };
+  const bool sameUnit = all([&](const Axis& part) { return part.isCalibrated() && part.unit == first.unit; });
+  if (sameUnit && all([&](const Axis& part) {
+        return part.isEven() && std::abs(part.spacing / first.spacing - 1) < 1e-9;
+      })) {
+    // Recordings that each start from zero run on; only real gaps between the parts need their own
+    // coordinates.
+    std::int64_t before = 0;
+    const bool gaps = std::ranges::any_of(parts, [&](const Axis& part) {
+      return (part.coordinate(0) - first.coordinate(std::exchange(before, before + part.size))) /
+                 first.spacing >
+             1e-6;
+    });
+    if (!gaps)
+      joined = {.name = first.name,
+                .size = joined.size,
+                .unit = first.unit,
+                .base = first.coordinate(0),
+                .spacing = first.spacing};
+  }
+  if (sameUnit && !joined.isCalibrated()) {
+    requireWithinMemoryLimit(24 * static_cast<double>(joined.size));
+    std::vector<double> coordinates;
+    for (const Axis& part : parts) std::ranges::copy(part.coordinates(), std::back_inserter(coordinates));
+    joined = Axis::withCoordinates(first.name, coordinates, first.unit);
+  }
+  if (all([](const Axis& part) { return part.labels != nullptr; })) {
+    std::vector<std::string> labels;
+    for (const Axis& part : parts) std::ranges::copy(*part.labels, std::back_inserter(labels));
+    joined.labels = Axis::withLabels({}, labels).labels;
+  }
+  output.axes[index] = joined;
+  return output;
+}
+
+int stackedPosition(const Request& request) {
+  const int rank = request.inputs[0].rank() + 1;
+  return request["axis"].is<std::string>()
+             ? 0
+             : Description::plain(Shape(rank), DType::boolean).axisIndex(request["axis"]);
+}
+
+Description describeStacked(const Request& request) {
+  Description output = combined(request.inputs);
+  for (const Description& input : request.inputs) requireSameAxes(request.inputs[0], input, -1);
+  output.axes.insert(output.axes.begin() + stackedPosition(request),
+                     {.name = request["axis"].is<std::string>() ? request["axis"].text() : "",
+                      .size = std::ssize(request.inputs)});
+  return output;
+}
+
+Array joined(const Call& call, bool stacked) {
+  const MutableArray output = call.allocateOutput();
+  const int axis = stacked ? stackedPosition(call) : call.inputs[0].axisIndex(call["axis"]);
+  std::int64_t start = 0;
+  for (const Array& array : call.arrays) {
+    const Array part = stacked ? array.withNewAxis(axis) : array;
+    call.backend.copy(part,
+                      output.sliced(axis, std::exchange(start, start + part.extent(axis)), part.extent(axis)),
+                      call.progress.quiet());
+  }
+  return output;
+}
+
+}  // namespace
+
+void addJoining(OperationRegistry& registry) {
+  using enum ParameterType;
+  const char* menu = "Compute/Structure";
+  registry.add({.name = "concatenate",
+                .title = "Concatenate",
+                .menu = menu,
+                .description = "The inputs one after another along an axis.",
+                .inputs = {"tensors"},
+                .parameters = {positionalAxisParameter()},
+                .stepName = "joined",
+                .arity = Operation::Arity::list,
+                .infer = one(describeJoined),
+                .run = one([](const Call& call) { return joined(call, false); })});
+  registry.add({.name = "stack",
+                .title = "Stack",
+                .menu = menu,
+                .description = "The inputs along a new axis.",
+                .inputs = {"tensors"},
+                .parameters = {{"axis", "New axis", any, "Its position, or a name for a new first axis.", 0}},
+                .stepName = "stacked",
+                .arity = Operation::Arity::list,
+                .infer = one(describeStacked),
+                .run = one([](const Call& call) { return joined(call, true); })});
+}
+
+}  // namespace td
