@@ -10,8 +10,11 @@ set_target_properties(td_engine PROPERTIES OUTPUT_NAME tensordesk)
 target_link_libraries(td_engine
   PUBLIC td_options fmt::fmt Threads::Threads
   PRIVATE PkgConfig::Zip OpenSSL::Crypto nlohmann_json::nlohmann_json
-          Eigen3::Eigen TBB::tbb ${FFTW_DOUBLE_THREADS} ${FFTW_SINGLE_THREADS} PkgConfig::FFTW PkgConfig::OpenBLAS ${CMAKE_DL_LIBS})
+          Eigen3::Eigen PkgConfig::Highway TBB::tbb ${FFTW_DOUBLE_THREADS} ${FFTW_SINGLE_THREADS} PkgConfig::FFTW PkgConfig::OpenBLAS ${CMAKE_DL_LIBS})
 target_compile_options(td_engine PRIVATE -fno-semantic-interposition -ffp-contract=off)
+target_link_options(td_engine PRIVATE -Wl,-Bsymbolic-functions)
 set_source_files_properties(runtime/runtime.cpp PROPERTIES COMPILE_DEFINITIONS TD_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(cpu/fft.cpp cpu/map_unary.cpp cpu/map_binary.cpp cpu/reduce.cpp cpu/gemm.cpp tensor/host_copy.cpp
+file(GLOB vector_sources CONFIGURE_DEPENDS cpu/vector/*.cpp)
+set_source_files_properties(${vector_sources} cpu/fft.cpp cpu/fft_long.cpp cpu/map_unary.cpp cpu/map_binary.cpp cpu/reduce.cpp
+  cpu/gemm.cpp cpu/segment_spectra.cpp tensor/host_copy.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

@@ -1,6 +1,5 @@
 #include "engine/base/memory.h"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,10 +7,18 @@
 #include <fstream>
 
 #include "engine/base/error.h"
+#include "engine/base/page_pool.h"
 #include "engine/base/text.h"
 
 namespace td {
 namespace {
+
+constexpr std::size_t cacheLine = 64;
+#ifdef __SANITIZE_ADDRESS__
+constexpr std::size_t smallestPooledBytes = SIZE_MAX;  // The sanitizer watches only the heap.
+#else
+constexpr std::size_t smallestPooledBytes = 128 << 10;
+#endif
 
 std::int64_t installedMemory() {
   const std::int64_t physical = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
@@ -61,17 +68,26 @@ Reservation::~Reservation() {
 }
 
 Buffer::Buffer(std::int64_t bytes) : reservation_(bytes) {
-  constexpr std::size_t cacheLine = 64;
-  constexpr std::size_t hugePage = std::size_t{2} << 20;
-  const auto size = std::max<std::size_t>(bytes, 1);
-  const bool large = size >= 2 * hugePage;
-  void* memory = nullptr;
-  if (posix_memalign(&memory, large ? hugePage : cacheLine, size) != 0) {
-    throw InputError("the system refused {} of memory", byteText(static_cast<double>(bytes)));
+  const auto size = static_cast<std::size_t>(bytes);
+  if (size >= smallestPooledBytes) {
+    const Pages pages = takePages(size);
+    memory_ = allocation_ = pages.start;
+    pooledBytes_ = pages.bytes;
+  } else {
+    // Aligning by hand is several times quicker than asking for it, which shows in a tiny operation.
+    std::size_t room = size + cacheLine;
+    memory_ = allocation_ = std::malloc(room);
+    if (memory_) std::align(cacheLine, size, memory_, room);
   }
-  memory_.reset(memory);
-  // A fresh result is written once, so page faults are a large part of its cost.
-  if (large) madvise(memory, size, MADV_HUGEPAGE);
+  if (!memory_) throw InputError("the system refused {} of memory", byteText(static_cast<double>(bytes)));
+}
+
+Buffer::~Buffer() {
+  if (pooledBytes_ == 0) {
+    std::free(allocation_);
+  } else {
+    returnPages({allocation_, pooledBytes_}, std::clamp<std::int64_t>(limit - inUse, 0, limit / 16));
+  }
 }
 
 }  // namespace td

@@ -31,15 +31,20 @@ class Reservation {
 class Buffer {
  public:
   explicit Buffer(std::int64_t bytes);
+  ~Buffer();
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
 
   template <class Element = std::byte>
   Element* data() const {
-    return static_cast<Element*>(memory_.get());
+    return static_cast<Element*>(memory_);
   }
 
  private:
   Reservation reservation_;
-  std::unique_ptr<void, void (*)(void*)> memory_{nullptr, std::free};
+  void* allocation_ = nullptr;
+  void* memory_ = nullptr;
+  std::size_t pooledBytes_ = 0;  // Zero unless it is from the page pool.
 };
 
 template <class Element>

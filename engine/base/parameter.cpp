@@ -65,13 +65,12 @@ Value Parameter::checked(const Value& value) const {
 
 Arguments bindArguments(const Parameters& parameters, const Arguments& given) {
   Arguments bound;
-  std::vector<std::string> names;
-  for (const Parameter& parameter : parameters) {
-    bound[parameter.name] = parameter.checked(lookUp(given, parameter.name));
-    names.push_back(parameter.name);
-  }
+  for (const Parameter& parameter : parameters)
+    bound.emplace(parameter.name, parameter.checked(lookUp(given, parameter.name)));
   for (const auto& [name, value] : given) {
     if (!bound.contains(name)) {
+      std::vector<std::string> names(parameters.size());
+      std::ranges::transform(parameters, names.begin(), &Parameter::name);
       throw InputError("no parameter {}{}", literal(name),
                        names.empty() ? "" : "; choose " + alternatives(names));
     }

@@ -4,6 +4,10 @@
 
 namespace td {
 
+/// OpenBLAS 0.3.21 gives Intel processors newer than itself its oldest kernels. This makes it choose again,
+/// by their features, unless the user has chosen. No thread may be inside OpenBLAS meanwhile.
+void matchBlasToProcessor();
+
 /// The library, and the kernels that it chose for this processor.
 std::string blasVersion();
 

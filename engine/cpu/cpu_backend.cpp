@@ -4,12 +4,17 @@
 #include "engine/base/parallel.h"
 #include "engine/base/text.h"
 #include "engine/cpu/blas.h"
+#include "engine/cpu/cpu_fused_kernels.h"
 #include "engine/cpu/fftw_plan.h"
 #include "engine/device/device.h"
 #include "engine/tensor/host_copy.h"
 #include "engine/tensor/strided_loop.h"
 
 namespace td {
+
+const FusedKernels* CpuBackend::fused() const {
+  return &immortal<CpuFusedKernels>();
+}
 
 MutableArray CpuBackend::runAllocate(const Shape& shape, DType type) const {
   return allocateOnHost(shape, type);
@@ -34,6 +39,7 @@ void CpuBackend::runTake(const Array& input, const Array& indices, const Mutable
 }
 
 void registerCpuDevice() {
+  matchBlasToProcessor();
   const std::string description =
       fmt::format("{}, up to {}; {}; {}", counted(threadCount(), "thread"),
                   byteText(static_cast<double>(memoryLimit())), fftwVersion(), blasVersion());

@@ -9,6 +9,7 @@ class CpuBackend : public Backend {
  public:
   explicit CpuBackend(std::string name = hostDevice) : Backend(std::move(name)) {}
   bool supports(DType) const override { return true; }
+  const FusedKernels* fused() const override;
 
  protected:
   MutableArray runAllocate(const Shape& shape, DType type) const override;

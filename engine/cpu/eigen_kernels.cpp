@@ -20,6 +20,11 @@ namespace {
 template <class Element>
 using Small = Eigen::Matrix<Element, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor, largestSmallSide,
                             largestSmallSide>;
+template <class Visitor>
+void visitComplex(DType type, Visitor visitor) {
+  type == DType::complex64 ? visitor(std::complex<float>{}) : visitor(std::complex<double>{});
+}
+
 template <class Element>
 using Large = Eigen::Matrix<Element, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
@@ -28,7 +33,7 @@ using Large = Eigen::Matrix<Element, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowM
 void smallSvd(const Array& input, const MutableArray& u, const MutableArray& s, const MutableArray& vh,
               const Progress& progress) {
   const std::int64_t side = input.extent(1);
-  visitFractional(input.type(), [&]<class Element>(Element) {
+  visitComplex(input.type(), [&]<class Element>(Element) {
     using View = Eigen::Map<Small<Element>>;
     forEachRun(u, {input, s, vh}, {.coreRank = 2, .work = 500}, progress, [&](const Run& run) {
       for (std::int64_t entry = 0; entry < run.count; ++entry) {
@@ -45,7 +50,7 @@ void smallSvd(const Array& input, const MutableArray& u, const MutableArray& s, 
 void smallEigh(const Array& input, const MutableArray& values, const MutableArray& vectors,
                const Progress& progress) {
   const std::int64_t side = input.extent(1);
-  visitFractional(input.type(), [&]<class Element>(Element) {
+  visitComplex(input.type(), [&]<class Element>(Element) {
     using View = Eigen::Map<Small<Element>>;
     forEachRun(vectors, {input, values}, {.coreRank = 2, .work = 500}, progress, [&](const Run& run) {
       for (std::int64_t entry = 0; entry < run.count; ++entry) {

@@ -7,7 +7,8 @@
 
 namespace td {
 
-/// Up to this side, LAPACK's set-up costs more than the work. All take packed batches, as the Backend's do.
+/// For complex matrices. Up to this side, LAPACK's set-up costs more than the work. All take packed batches,
+/// as the Backend's do.
 inline constexpr int largestSmallSide = 4;
 void smallSvd(const Array& input, const MutableArray& u, const MutableArray& s, const MutableArray& vh,
               const Progress& progress);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <mutex>
+#include <optional>
 
 #include "engine/base/memory.h"
 #include "engine/cpu/blas.h"
@@ -13,6 +14,8 @@
 
 #define TD_LAPACKE(name) \
   routineFor<Element>(LAPACKE_s##name, LAPACKE_d##name, LAPACKE_c##name, LAPACKE_z##name)
+#include "engine/cpu/small_batches.h"
+#include "engine/cpu/staged.h"
 
 namespace td {
 namespace {
@@ -29,7 +32,7 @@ class Factorizer {
       : rows_(rows),
         columns_(columns),
         shorter_(std::min(rows, columns)),
-        scratch_(bytesFor<Element>(std::int64_t{rows} * columns)),
+        scratch_(bytesFor<Element>(withSpareColumn(rows, columns))),
         work_(bytesFor<Element>(3 * std::int64_t{shorter_} * shorter_)),
         a_(scratch_.data<Element>()) {}
 
@@ -136,6 +139,23 @@ class Factorizer {
   Element* a_;
 };
 
+template <class Element>
+bool factorizeInStages(Factorization kind, const Matrix<Element>& input, std::byte* first, std::byte* second,
+                       const Progress& progress) {
+  auto* values = reinterpret_cast<RealOf<Element>*>(first);
+  const auto packed = [&](std::byte* start, std::int64_t rows) {
+    return Matrix<Element>{reinterpret_cast<Element*>(start), rows, input.columns, input.columns, 1};
+  };
+  switch (kind) {
+    case Factorization::singularValues: return Staged<Element>::svd(input, {}, values, {}, progress);
+    case Factorization::eigh:
+      return second && Staged<Element>::eigh(input, values, packed(second, input.rows), progress);
+    case Factorization::qr:
+      return Staged<Element>::qr(input, packed(first, input.rows), packed(second, input.columns), progress);
+    default: return false;
+  }
+}
+
 }  // namespace
 
 std::optional<std::int64_t> CpuBackend::runFactorize(Factorization kind, const Array& input,
@@ -145,6 +165,12 @@ std::optional<std::int64_t> CpuBackend::runFactorize(Factorization kind, const A
   const std::int64_t columns = input.extent(2);
   requireLapackSize(rows, columns,
                     std::max(rows * columns, 3 * std::min(rows, columns) * std::min(rows, columns)));
+  if (suitsJacobi(input) && (kind == Factorization::eigh || kind == Factorization::singularValues)) {
+    kind == Factorization::eigh
+        ? jacobiEigh(input, outputs[0], outputs.size() == 2 ? &outputs[1] : nullptr, progress)
+        : jacobiSvd(input, nullptr, outputs[0], nullptr, progress);
+    return std::nullopt;
+  }
   if (kind == Factorization::fullPivotLu ||
       (kind == Factorization::eigh && outputs.size() == 2 && rows <= largestSmallSide)) {
     kind == Factorization::eigh ? smallEigh(input, outputs[0], outputs[1], progress)
@@ -152,22 +178,25 @@ std::optional<std::int64_t> CpuBackend::runFactorize(Factorization kind, const A
     return std::nullopt;
   }
   const SerialBlas serial;
+  const Progress stages = input.extent(0) == 1 ? progress : progress.quiet();
   std::mutex mutex;
   std::optional<std::int64_t> failure;
   visitFractional(input.type(), [&]<class Element>(Element) {
     const Loop loop{.coreRank = outputs[0].rank() - 1,
                     .work = 300 + rows * columns * std::min(rows, columns)};
     forEachRun(outputs[0], {input}, loop, progress, [&](const Run& run) {
-      Factorizer<Element> factorizer(static_cast<int>(rows), static_cast<int>(columns));
+      std::optional<Factorizer<Element>> factorizer;
       for (std::int64_t index = 0; index < run.count; ++index) {
         const Element* matrix = run.start<Element>(1, index);
         const std::int64_t entry = (matrix - input.data<Element>()) / (rows * columns);
         const auto partOf = [&](const MutableArray& output) {
           return output.data() + entry * output.stride(0) * sizeOf(output.type());
         };
-        if (factorizer.run(kind, matrix, partOf(outputs[0]),
-                           outputs.size() > 1 ? partOf(outputs[1]) : nullptr) == 0)
-          continue;
+        std::byte* first = partOf(outputs[0]);
+        std::byte* second = outputs.size() > 1 ? partOf(outputs[1]) : nullptr;
+        if (factorizeInStages(kind, matrixIn<Element>(run, 1, index, input), first, second, stages)) continue;
+        if (!factorizer) factorizer.emplace(static_cast<int>(rows), static_cast<int>(columns));
+        if (factorizer->run(kind, matrix, first, second) == 0) continue;
         const std::scoped_lock lock(mutex);
         failure = std::min(failure.value_or(entry), entry);
       }

@@ -7,6 +7,7 @@
 #include "engine/base/memory.h"
 #include "engine/base/parallel.h"
 #include "engine/cpu/cpu_backend.h"
+#include "engine/cpu/fft_lines.h"
 #include "engine/cpu/fftw_plan.h"
 #include "engine/tensor/host_copy.h"
 #include "engine/tensor/strided_loop.h"
@@ -15,10 +16,6 @@ namespace td {
 namespace {
 
 constexpr std::int64_t elementsPerBlock = 1 << 13;
-// Lines that cross memory are gathered at least this many at a time, to use all of each cache line,
-constexpr std::int64_t linesPerGather = 16;
-// unless that would take more scratch than this.
-constexpr std::int64_t mostGatheredElements = 1 << 18;
 // From this length, one line is worth sharing among threads.
 constexpr std::int64_t threadedLength = 1 << 16;
 
@@ -28,7 +25,6 @@ struct Side {
   std::int64_t stride;
   /// Whether FFTW can work where the lines lie.
   bool direct;
-  /// Between lines in scratch: aligned, and padded so that they fall in different cache sets.
   std::int64_t pitch;
 
   explicit Side(const Array& array)
@@ -39,51 +35,22 @@ struct Side {
       direct &= array.extent(axis) == 1 ||
                 (array.stride(axis) > 0 && array.stride(axis) * size % fftwAlignment == 0);
     }
-    pitch = (divideRoundingUp(length * size, 64) | 1) * 64 / size;
+    pitch = pitchFor(length, size);
   }
 };
-
-template <class Element>
-struct Lines {
-  Element* start;
-  std::int64_t distance;
-  std::int64_t stride;
-};
-
-template <class Element>
-void copyLines(Lines<Element> from, Lines<Element> to, std::int64_t count, std::int64_t length,
-               RealOf<Element> scale) {
-  const bool across =
-      count > 1 && (std::abs(from.distance) < std::abs(from.stride) || to.distance < to.stride);
-  if (across) {
-    std::swap(from.distance, from.stride);
-    std::swap(to.distance, to.stride);
-    std::swap(count, length);
-  }
-  for (std::int64_t line = 0; line < count; ++line) {
-    const Element* source = from.start + line * from.distance;
-    Element* target = to.start + line * to.distance;
-    if (from.stride == 1 && to.stride == 1) {
-      for (std::int64_t index = 0; index < length; ++index) target[index] = source[index] * scale;
-    } else {
-      for (std::int64_t index = 0; index < length; ++index)
-        target[index * to.stride] = source[index * from.stride] * scale;
-    }
-  }
-}
 
 /// Transforms the last axis. `input` and `output` may be the same array.
 template <class In, class Out>
-void transformLines(FftKind kind, const Array& input, const MutableArray& output, double scale,
-                    const Progress& progress) {
+void transformWholeLines(FftKind kind, const Array& input, const MutableArray& output, double scale,
+                         const Progress& progress) {
   Side source(input);
   const Side target(output);
   source.direct &= kind != FftKind::complexToReal && input.storage() != output.storage();
   const std::int64_t length = std::max(source.length, target.length);
   const std::int64_t lines = output.size() / target.length;
-  std::int64_t block = divideRoundingUp(elementsPerBlock, length);
+  std::int64_t block = divideRoundingUp(getenv("BLOCK") ? atoi(getenv("BLOCK")) : elementsPerBlock, length);
   if (source.stride != 1 || target.stride != 1) {
-    block = std::max(block, std::min(linesPerGather, mostGatheredElements / length));
+    block = std::max(block, linesPerGather(length, std::min(sizeof(In), sizeof(Out))));
   }
   const int threads = length >= threadedLength && lines < threadCount() ? threadCount() : 1;
 
@@ -91,7 +58,7 @@ void transformLines(FftKind kind, const Array& input, const MutableArray& output
   std::map<std::int64_t, std::shared_ptr<const FftwPlan>> plansByCount;
   const auto planOf = [&](std::int64_t count, std::int64_t inputDistance, std::int64_t outputDistance) {
     const std::scoped_lock lock(mutex);
-    auto& plan = plansByCount[count];
+    auto& plan = plansByCount[count + 100000 * (inputDistance + 100000 * outputDistance)];
     if (!plan) {
       plan = planFor({kind, realType(output.type()), length, count, count > 1 ? inputDistance : 0,
                       count > 1 ? outputDistance : 0, threads});
@@ -99,14 +66,33 @@ void transformLines(FftKind kind, const Array& input, const MutableArray& output
     return plan.get();
   };
 
+  const int mode = getenv("MODE") ? atoi(getenv("MODE")) : 0;
+  const Side source0 = source, target0 = target;
   const Loop loop{.coreRank = 1, .work = 4 * length, .longestRun = block};
   forEachRun(output, {input}, loop, progress, [&](const Run& run) {
-    const Buffer inputScratch(source.direct ? 0 : bytesFor<In>(run.count * source.pitch));
-    const Buffer outputScratch(target.direct ? 0 : bytesFor<Out>(run.count * target.pitch));
+    Side source = source0;
+    Side target = target0;
+    if ((mode & 1) && target.stride == 1 && run.strides[0] > 0 &&
+        reinterpret_cast<std::uintptr_t>(run.data[0]) % 16 == 0 && isComplexElement<Out>)
+      target.direct = true;
+    if (mode & 2) source.direct = false;
+    if (mode & 4) target.direct = false;
+    if ((mode & 8) && source.direct)
+      for (std::int64_t l = 0; l < run.count; ++l)
+        for (std::int64_t at = 0; at < source.length; at += 64 / sizeof(In))
+          __builtin_prefetch(run.start<In>(1, l) + at);
+    if ((mode & 16) && target.direct)
+      for (std::int64_t l = 0; l < run.count; ++l)
+        for (std::int64_t at = 0; at < target.length; at += 64 / sizeof(Out))
+          __builtin_prefetch(run.start<Out>(0, l) + at);
+    const std::int64_t inputBytes = source.direct ? 0 : bytesFor<In>(run.count * source.pitch);
+    const Buffer scratch(inputBytes + (target.direct ? 0 : bytesFor<Out>(run.count * target.pitch)));
     const Lines<In> given{run.start<In>(1), run.strides[1], source.stride};
     const Lines<Out> wanted{run.start<Out>(0), run.strides[0], target.stride};
-    const Lines<In> from = source.direct ? given : Lines<In>{inputScratch.data<In>(), source.pitch, 1};
-    const Lines<Out> to = target.direct ? wanted : Lines<Out>{outputScratch.data<Out>(), target.pitch, 1};
+    const Lines<In> from = source.direct ? given : Lines<In>{scratch.data<In>(), source.pitch, 1};
+    const Lines<Out> to =
+        target.direct ? wanted
+                      : Lines<Out>{reinterpret_cast<Out*>(scratch.data() + inputBytes), target.pitch, 1};
 
     if (!source.direct) copyLines(given, from, run.count, source.length, 1);
     if constexpr (!isComplexElement<Out>) {
@@ -129,12 +115,15 @@ void transformAxes(const FftRequest& request, const Array& input, const MutableA
   const auto passes = static_cast<double>(request.axes.size());
   double done = 0;
   const auto pass = [&](FftKind kind, int axis, const Array& from, const MutableArray& to) {
-    const auto kernel = kind == FftKind::realToComplex   ? transformLines<Real, Complex>
-                        : kind == FftKind::complexToReal ? transformLines<Complex, Real>
-                                                         : transformLines<Complex, Complex>;
+    const auto kernel = kind == FftKind::realToComplex   ? transformWholeLines<Real, Complex>
+                        : kind == FftKind::complexToReal ? transformWholeLines<Complex, Real>
+                                                         : transformWholeLines<Complex, Complex>;
     ++done;
-    kernel(kind, from.withAxisMoved(axis, -1), to.withAxisMoved(axis, -1), done == passes ? request.scale : 1,
-           progress.part((done - 1) / passes, done / passes));
+    const Array source = from.withAxisMoved(axis, -1);
+    const MutableArray target = to.withAxisMoved(axis, -1);
+    const double scale = done == passes ? request.scale : 1;
+    const Progress part = progress.part((done - 1) / passes, done / passes);
+    if (!transformLongLines(kind, source, target, scale, part)) kernel(kind, source, target, scale, part);
   };
 
   const int last = request.axes.back();

@@ -11,13 +11,31 @@
 #include "engine/cpu/blas.h"
 #include "engine/cpu/cpu_backend.h"
 #include "engine/cpu/matrix.h"
+#include "engine/cpu/vector/narrow_product.h"
 #include "engine/cpu/wrapping.h"
 
 namespace td {
 namespace {
 
-constexpr std::int64_t tileSide = 512;
 constexpr std::int64_t tileDepth = 2048;
+
+/// Tiles of equal size, as large as can still stop promptly, and enough for the threads if the work is worth
+/// it.
+std::pair<std::int64_t, std::int64_t> tileShape(std::int64_t rows, std::int64_t columns, std::int64_t depth,
+                                                std::int64_t batch) {
+  constexpr std::int64_t longestSide = 512;
+  constexpr double leastWork = 1 << 20;
+  std::int64_t down = divideRoundingUp(rows, longestSide);
+  std::int64_t across = divideRoundingUp(columns, longestSide);
+  const double work = static_cast<double>(rows * columns) * static_cast<double>(depth);
+  while (batch * down * across < threadCount() && work > leastWork * static_cast<double>(down * across))
+    (rows * across > columns * down ? down : across) *= 2;
+  // Whole steps of BLAS's own kernels.
+  const auto side = [](std::int64_t length, std::int64_t parts) {
+    return 16 * divideRoundingUp(length, 16 * parts);
+  };
+  return {side(rows, down), side(columns, across)};
+}
 
 /// A tile as BLAS takes it: where it lies if its strides allow, and otherwise packed.
 template <class Element>
@@ -66,6 +84,17 @@ void multiplyExactly(const Matrix<Element>& left, const Matrix<Element>& right, 
   }
 }
 
+template <class Real>
+bool suitsNarrowProduct(const Matrix<Real>& large, const Matrix<Real>& narrow) {
+  constexpr std::int64_t fewestRows = 48;
+  constexpr std::int64_t leastDepth = 24;
+  // Columns that far apart share a few cache sets, and must be packed after all.
+  const bool crowded = bytesFor<Real>(large.columnStride) % 1024 == 0;
+  if (getenv("NONARROW")) return false;
+  return narrow.columns <= mostNarrowColumns && large.rows >= fewestRows && large.columns >= leastDepth &&
+         (large.columnStride == 1 || (large.rowStride == 1 && !crowded));
+}
+
 /// output = left · right, plus what output holds if `accumulate`.
 template <class Element>
 void multiplyTile(const Matrix<Element>& left, const Matrix<Element>& right, const Matrix<Element>& output,
@@ -73,6 +102,11 @@ void multiplyTile(const Matrix<Element>& left, const Matrix<Element>& right, con
   if constexpr (std::is_integral_v<Element>) {
     multiplyExactly(left, right, output, accumulate);
   } else {
+    if constexpr (!isComplexElement<Element>) {
+      if (suitsNarrowProduct(left, right)) return multiplyNarrow(left, right, output, accumulate);
+      if (suitsNarrowProduct(right.transposed(), left.transposed()))
+        return multiplyNarrow(right.transposed(), left.transposed(), output.transposed(), accumulate);
+    }
     const BlasOperand<Element> a(left);
     const BlasOperand<Element> b(right);
     const Element one = 1;
@@ -100,8 +134,9 @@ void multiplyBatch(const Array& left, const Array& right, const MutableArray& ou
   if (rows > 1 && columns > std::numeric_limits<int>::max()) {
     throw UnsupportedError("BLAS cannot address rows of {} elements", columns);
   }
-  const std::int64_t tilesAcross = divideRoundingUp(columns, tileSide);
-  const std::int64_t tiles = tilesAcross * divideRoundingUp(rows, tileSide);
+  const auto [height, width] = tileShape(rows, columns, depth, output.size() / (rows * columns));
+  const std::int64_t tilesAcross = divideRoundingUp(columns, width);
+  const std::int64_t tiles = tilesAcross * divideRoundingUp(rows, height);
   const double total = static_cast<double>(output.size()) * static_cast<double>(depth);
   std::atomic<double> done = 0;
 
@@ -112,13 +147,13 @@ void multiplyBatch(const Array& left, const Array& right, const MutableArray& ou
         return matrixIn<Element>(run, operand, entry, array);
       };
       const auto multiply = [&](std::int64_t tile) {
-        const std::int64_t top = tile / tilesAcross * tileSide;
-        const std::int64_t first = tile % tilesAcross * tileSide;
-        const auto target = matrixOf(0, output).tile(top, first, tileSide, tileSide);
+        const std::int64_t top = tile / tilesAcross * height;
+        const std::int64_t first = tile % tilesAcross * width;
+        const auto target = matrixOf(0, output).tile(top, first, height, width);
         for (std::int64_t inner = 0; inner < depth; inner += tileDepth) {
-          const auto factor = matrixOf(1, left).tile(top, inner, tileSide, tileDepth);
+          const auto factor = matrixOf(1, left).tile(top, inner, height, tileDepth);
           (exact ? multiplyExactly<Element>
-                 : multiplyTile<Element>)(factor, matrixOf(2, right).tile(inner, first, tileDepth, tileSide),
+                 : multiplyTile<Element>)(factor, matrixOf(2, right).tile(inner, first, tileDepth, width),
                                           target, inner > 0);
           progress.report((done += static_cast<double>(target.rows * target.columns * factor.columns)) /
                           total);

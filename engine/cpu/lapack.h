@@ -17,6 +17,12 @@ inline void requireLapackSize(std::int64_t rows, std::int64_t columns, std::int6
     throw UnsupportedError("a {}×{} matrix is beyond LAPACK's 32-bit sizes", rows, columns);
 }
 
+/// The room for a matrix that LAPACK reduces in place. OpenBLAS's complex gemv reads one step beyond the end
+/// of a strided vector, which for a row is a whole column further on.
+constexpr std::int64_t withSpareColumn(std::int64_t rows, std::int64_t columns) {
+  return rows * (columns + 1);
+}
+
 /// The one of LAPACK's s, d, c and z routines that takes `Element`.
 template <class Element, class... Routines>
 constexpr auto routineFor(Routines... routines) {

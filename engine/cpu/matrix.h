@@ -18,6 +18,7 @@ struct Matrix {
   Element& operator()(std::int64_t row, std::int64_t column) const {
     return start[row * rowStride + column * columnStride];
   }
+  Matrix transposed() const { return {start, columns, rows, columnStride, rowStride}; }
   Matrix tile(std::int64_t top, std::int64_t left, std::int64_t height, std::int64_t width) const {
     return {&(*this)(top, left), std::min(height, rows - top), std::min(width, columns - left), rowStride,
             columnStride};

@@ -76,15 +76,40 @@ Element folded(const Line<Element>& line, Operator combine) {
 }
 
 template <class Element>
-Element leadingPhaseOf(const Line<Element>& line) {
-  RealOf<Element> largest = 0;
-  for (std::int64_t index = 0; index < line.length; ++index)
-    largest = std::max(largest, std::abs(line[index]));
-  for (std::int64_t index = 0; largest > 0 && index < line.length; ++index) {
-    const auto magnitude = std::abs(line[index]);
-    if (magnitude >= (1 - leadingTolerance) * largest) return line[index] / magnitude;
+Element phaseOf(Element value) {
+  if constexpr (isComplexElement<Element>) {
+    return value == Element() ? 1 : value / std::abs(value);
+  } else {
+    return std::copysign(Element(1), value + 0);  // Adding zero takes the sign from −0.0.
   }
-  return 1;
+}
+
+/// Across the lines of a run, and without branches, since these would be unpredictable.
+template <class Element>
+void findLeadingPhases(const Run& run, const Line<Element>& first) {
+  std::array<RealOf<Element>, linesAtOnce> floors;
+  std::array<Element, linesAtOnce> leaders;
+  const auto [count, distance] = std::pair(run.count, run.strides[1]);
+  std::fill_n(floors.begin(), count, 0);
+  std::fill_n(leaders.begin(), count, 0);
+  for (std::int64_t index = 0; index < first.length; ++index) {
+    const Element* across = first.start + index * first.stride;
+    for (std::int64_t line = 0; line < count; ++line) {
+      const auto size = std::abs(across[line * distance]);
+      floors[line] = size > floors[line] ? size : floors[line];
+    }
+  }
+  for (std::int64_t line = 0; line < count; ++line)
+    floors[line] = static_cast<RealOf<Element>>((1 - leadingTolerance) * floors[line]);
+  for (std::int64_t index = first.length - 1; index >= 0; --index) {
+    const Element* across = first.start + index * first.stride;
+    for (std::int64_t line = 0; line < count; ++line) {
+      const Element value = across[line * distance];
+      const Element known = leaders[line];
+      leaders[line] = std::abs(value) >= floors[line] ? value : known;
+    }
+  }
+  for (std::int64_t line = 0; line < count; ++line) *run.start<Element>(0, line) = phaseOf(leaders[line]);
 }
 
 template <class Element>
@@ -110,7 +135,7 @@ void reduceRun(Reduction function, const Run& run, const Array& input) {
   } else if (function == Reduction::sum) {
     sumLines<Element>(run, lineAt(0), [](Element value) { return Wide<Element>(value); });
   } else if (function == Reduction::leadingPhase) {
-    eachLine(leadingPhaseOf<Element>);
+    findLeadingPhases(run, lineAt(0));
   } else {
     sumLines<RealOf<Element>>(run, lineAt(0), [](Element value) {
       return std::isfinite(std::real(value)) && std::isfinite(std::imag(value)) ? 0.0 : 1.0;
@@ -123,7 +148,8 @@ void reduceRun(Reduction function, const Run& run, const Array& input) {
 void CpuBackend::runReduce(Reduction function, const Array& input, const MutableArray& output,
                            const Progress& progress) const {
   const bool contiguousLines = std::abs(input.stride(-1)) == 1;
-  const Loop loop{.work = input.extent(-1), .longestRun = contiguousLines ? 8 : linesAtOnce};
+  const Loop loop{.work = input.extent(-1),
+                  .longestRun = contiguousLines && input.extent(-1) > 16 ? 8 : linesAtOnce};
   visitKernelType(input.type(), [&]<class Element>(Element) {
     forEachRun(output, {input}, loop, progress,
                [&](const Run& run) { reduceRun<Element>(function, run, input); });

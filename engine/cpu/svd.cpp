@@ -1,11 +1,14 @@
 #include <algorithm>
 #include <limits>
+#include <optional>
 
 #include "engine/base/memory.h"
 #include "engine/cpu/blas.h"
 #include "engine/cpu/cpu_backend.h"
 #include "engine/cpu/eigen_kernels.h"
 #include "engine/cpu/lapack.h"
+#include "engine/cpu/small_batches.h"
+#include "engine/cpu/staged.h"
 #include "engine/tensor/strided_loop.h"
 
 namespace td {
@@ -23,7 +26,7 @@ class SvdSolver {
         columns_(columns),
         uColumns_(uColumns),
         shorter_(std::min(rows, columns)),
-        matrix_(bytesFor<Element>(std::int64_t{rows} * columns)),
+        matrix_(bytesFor<Element>(withSpareColumn(columns, rows))),
         integers_(bytesFor<int>(8 * shorter_)),
         reals_(isComplexElement<Element> ? bytesFor<Real>(realWorkSize()) : 0) {}
 
@@ -63,7 +66,8 @@ class SvdSolver {
     // The size comes back as a floating-point number, which single precision may have rounded down.
     const auto size = static_cast<int>(
         std::min<double>(std::real(wanted) * (1 + 1e-6) + 1, std::numeric_limits<int>::max()));
-    const Buffer work(bytesFor<Element>(size));
+    const Buffer work(
+        bytesFor<Element>(std::int64_t{size} + std::max(rows_, columns_)));  // As withSpareColumn.
     return call(work.data<Element>(), size) == 0;
   }
 
@@ -87,18 +91,27 @@ void CpuBackend::runSvd(const Array& input, const MutableArray& u, const Mutable
       std::max({rows * columns, rows * u.extent(2), vh.extent(1) * columns, 5 * shorter * (shorter + 2)});
   requireLapackSize(rows, columns, largestArray);
   const bool full = u.extent(2) != shorter || vh.extent(1) != shorter;
+  if (suitsJacobi(input)) return jacobiSvd(input, &u, s, &vh, progress);
   if (rows == columns && rows <= largestSmallSide) return smallSvd(input, u, s, vh, progress);
   const SerialBlas serial;
+  const Progress stages = input.extent(0) == 1 ? progress : progress.quiet();
   visitFractional(input.type(), [&]<class Element>(Element) {
     // Even a tiny matrix costs LAPACK a few microseconds.
     const Loop loop{.coreRank = 2, .work = 1000 + rows * columns * shorter};
     forEachRun(u, {input, s, vh}, loop, progress, [&](const Run& run) {
-      const SvdSolver<Element> solver(static_cast<int>(rows), static_cast<int>(columns),
-                                      static_cast<int>(u.extent(2)));
+      std::optional<SvdSolver<Element>> solver;
       for (std::int64_t entry = 0; entry < run.count; ++entry) {
         const Element* matrix = run.start<Element>(1, entry);
-        if (!solver.solve(full, matrix, run.start<Element>(0, entry), run.start<RealOf<Element>>(2, entry),
-                          run.start<Element>(3, entry))) {
+        auto* values = run.start<RealOf<Element>>(2, entry);
+        if (!full &&
+            Staged<Element>::svd(matrixIn<Element>(run, 1, entry, input), matrixIn<Element>(run, 0, entry, u),
+                                 values, matrixIn<Element>(run, 3, entry, vh), stages)) {
+          continue;
+        }
+        if (!solver)
+          solver.emplace(static_cast<int>(rows), static_cast<int>(columns), static_cast<int>(u.extent(2)));
+        if (!solver->solve(full, matrix, run.start<Element>(0, entry), values,
+                           run.start<Element>(3, entry))) {
           throw LinAlgError("no convergence for matrix {} of the batch",
                             (matrix - input.data<Element>()) / (rows * columns));
         }

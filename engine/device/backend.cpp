@@ -115,7 +115,7 @@ void Backend::map(Unary function, const Array& input, const MutableArray& output
 void Backend::map(Binary function, const Array& left, const Array& right, const MutableArray& output,
                   const Progress& progress) const {
   const DType type = (function == Binary::divide ? fractionalType : kernelType)(left.type());
-  for (const Array& array : {left, right}) expect(array, array.shape(), type);
+  for (const Array* array : {&left, &right}) expect(*array, array->shape(), type);
   expect(output, output.shape(), resultType(function, type));
   if (output.size() == 0) return;
   runMap(function, left.broadcastTo(output.shape()), right.broadcastTo(output.shape()), output, progress);

@@ -38,6 +38,8 @@ struct FftRequest {
   double scale = 1;
 };
 
+class FusedKernels;
+
 /// What the device list shows.
 struct Hardware {
   std::string model;
@@ -66,6 +68,8 @@ class Backend {
   virtual bool multipliesExactly() const { return true; }
   /// Long work goes in blocks that fit a processor's cache. A GPU is kept busy only by this many times more.
   virtual std::int64_t blockScale() const { return 1; }
+  /// Null where operations must compose that work from the primitives.
+  virtual const FusedKernels* fused() const { return nullptr; }
   virtual Hardware hardware() const { return {}; }
   /// Waits for the work that this thread has queued, so that it can be timed or handed to another thread.
   virtual void finish() const {}

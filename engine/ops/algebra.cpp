@@ -6,6 +6,7 @@
 #include <numbers>
 #include <random>
 
+#include "engine/device/fused_kernels.h"
 #include "engine/tensor/host_copy.h"
 
 namespace td {
@@ -121,6 +122,13 @@ MutableArray Algebra::take(const Array& input, const Array& indices) const {
 }
 
 MutableArray Algebra::norms(const Array& input) const {
+  if (backend.fused() && input.size() > 0) {
+    const DType type = fractionalType(input.type());
+    MutableArray output =
+        backend.allocate(Shape(input.shape().begin(), input.shape().end() - 1), realType(type));
+    backend.fused()->norms(backend.load(input, type, quiet), output, quiet);
+    return output;
+  }
   const MutableArray sizes = map(Unary::absolute, backend.load(input, fractionalType(input.type()), quiet));
   const Array largest = reduce(Reduction::maximum, sizes);
   const Array scale = select(

@@ -28,8 +28,8 @@ Description broadcast(const Inputs& inputs, DType type) {
   return output;
 }
 
-Array operand(const Call& call, std::size_t index, DType type) {
-  return align(call.inputs).apply(index, call.backend.load(call.arrays[index], type, call.progress.quiet()));
+Array operand(const Call& call, const Alignment& alignment, std::size_t index, DType type) {
+  return alignment.apply(index, call.backend.load(call.arrays[index], type, call.progress.quiet()));
 }
 
 DType workingType(Binary function, const Request& request) {
@@ -76,12 +76,14 @@ Description describe(Binary function, const Request& request) {
 Array combine(const Rule& rule, const Call& call) {
   const DType type = workingType(rule.function, call);
   const MutableArray output = call.allocateOutput();
-  const Array left = operand(call, rule.swapped ? 1 : 0, type);
+  const Alignment alignment = align(call.inputs);
+  const Array left = operand(call, alignment, rule.swapped ? 1 : 0, type);
   if (rule.function == Binary::power && call["y"].isNumber() && call["y"].real() == 2) {
     call.backend.map(Binary::multiply, left, left, output,
                      call.progress);  // Quicker, and exact for complex values.
   } else {
-    call.backend.map(rule.function, left, operand(call, rule.swapped ? 0 : 1, type), output, call.progress);
+    call.backend.map(rule.function, left, operand(call, alignment, rule.swapped ? 0 : 1, type), output,
+                     call.progress);
   }
   return output;
 }
@@ -116,8 +118,9 @@ Description describeChoice(const Request& request) {
 
 Array choose(const Call& call) {
   const MutableArray output = call.allocateOutput();
-  call.backend.select(operand(call, 0, DType::boolean), operand(call, 1, output.type()),
-                      operand(call, 2, output.type()), output, call.progress);
+  const Alignment alignment = align(call.inputs);
+  call.backend.select(operand(call, alignment, 0, DType::boolean), operand(call, alignment, 1, output.type()),
+                      operand(call, alignment, 2, output.type()), output, call.progress);
   return output;
 }
 

@@ -5,7 +5,7 @@
 namespace td {
 
 /// For `count` segments from `first`, each quantity to average as (batch…, segments, bins).
-/// The first depends on every input.
+/// For a mean, a row may be the sum of several segments. The first quantity depends on every input.
 using BlockTerms = std::function<std::vector<Array>(std::int64_t first, std::int64_t count)>;
 /// Makes the call's result from the average of each quantity, as (batch…, bins).
 using Finish = std::function<Array(const std::vector<Array>& averages)>;

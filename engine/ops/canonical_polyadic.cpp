@@ -3,7 +3,9 @@
 #include <numeric>
 
 #include "engine/base/memory.h"
+#include "engine/base/parallel.h"
 #include "engine/ops/families.h"
+#include "engine/ops/matched_products.h"
 #include "engine/ops/matrix_axes.h"
 #include "engine/ops/multiway.h"
 #include "engine/ops/singular.h"
@@ -17,6 +19,44 @@ struct Fit {
   bool converged = false;
 };
 
+/// The relative error of a fit, carried from one iteration to the next by what each update gained. Measuring
+/// it costs as much as the iteration, and is done only when rounding could have added up.
+class ErrorTracker {
+ public:
+  ErrorTracker(const Algebra& algebra, DType type)
+      : algebra_(algebra), gain_(algebra.filled({}, type)), doubt_(gain_) {}
+
+  /// For the normal equations `grams`·x = `targets`, whose unknowns moved from `before` to `after`.
+  void add(const Array& grams, const Array& targets, const Array& before, const Array& after) {
+    const auto flat = [&](const Array& array) { return algebra_.reshape(array, {array.size()}); };
+    const Array change = flat(algebra_.map(Binary::subtract, after, before));
+    const Array reached = algebra_.product(grams, algebra_.map(Binary::add, before, after));
+    const Array slope = algebra_.map(Binary::subtract, algebra_.map(Binary::add, targets, targets), reached);
+    gain_ =
+        algebra_.map(Binary::add, gain_,
+                     algebra_.reduce(Reduction::sum, algebra_.map(Binary::multiply, change, flat(slope))));
+    const Array size = algebra_.map(Binary::add, algebra_.norms(flat(after)), 1.0);
+    doubt_ = algebra_.map(Binary::add, doubt_, algebra_.map(Binary::multiply, algebra_.norms(change), size));
+  }
+
+  double error(const std::function<double()>& measure) {
+    // In roundings of the squared error. A small error, which may decide convergence, is always measured.
+    constexpr double mostDoubt = 128;
+    const double error = std::sqrt(measured_ * measured_ - algebra_.values(gain_)[0]);
+    if (algebra_.values(doubt_)[0] < mostDoubt * error && error > std::sqrt(epsilonOf(gain_.type())) &&
+        2 * error > measured_)
+      return error;
+    gain_ = doubt_ = algebra_.filled({}, gain_.type());
+    return measured_ = measure();
+  }
+
+ private:
+  const Algebra& algebra_;
+  double measured_ = std::nan("");
+  Array gain_;
+  Array doubt_;
+};
+
 /// Alternating least squares, in double precision where the device has it. Each update is exact over the
 /// observed elements, so the error never rises.
 class Fitter {
@@ -27,13 +67,14 @@ class Fitter {
         type_(call.backend.widestReal()),
         negligible_(type_ == DType::float64 ? 1e-12 : 1e-5),
         data_(call.backend.loadPacked(call.arrays[0], type_, algebra_.quiet)) {
-    const Array present = algebra_.map(Binary::equal, data_, data_);
-    if (algebra_.values(algebra_.reduce(Reduction::minimum, present.reshaped({present.size()})))[0] == 0) {
+    size_ = algebra_.norm(data_);
+    if (std::isnan(size_)) {
+      const Array present = algebra_.map(Binary::equal, data_, data_);
       observed_ = call.backend.load(present, type_, algebra_.quiet);
       data_ = algebra_.select(present, data_, 0);
       if (algebra_.norm(*observed_) == 0) throw InputError("every element is missing");
+      size_ = algebra_.norm(data_);
     }
-    size_ = algebra_.norm(data_);
     if (!std::isfinite(size_)) throw InputError("the input holds Inf; only NaN counts as missing");
     if (size_ > 0) data_ = algebra_.map(Binary::divide, data_, size_);
   }
@@ -45,9 +86,12 @@ class Fitter {
     Fit best;
     for (std::int64_t start = 0; start < starts; ++start) {
       Fit fit{firstFactors(rank, start)};
+      MatchedProducts matched(algebra_, data_);
+      ErrorTracker tracker(algebra_, type_);
+      for (int axis = 1; axis + 1 < data_.rank(); ++axis) moveWeights(fit.factors, axis, 0);
       while (!fit.converged && std::ssize(fit.errors) < most) {
-        for (int axis = 0; axis < data_.rank(); ++axis) update(fit.factors, axis);
-        fit.errors.push_back(algebra_.norm(misfit(fit)));
+        for (int axis = 0; axis < data_.rank(); ++axis) update(fit.factors, axis, matched, tracker);
+        fit.errors.push_back(tracker.error([&] { return errorOf(fit); }));
         fit.converged = hasSettled(fit.errors, call_["tol"].real(), epsilonOf(type_));
         show(fit);
         progress.report((static_cast<double>(start) +
@@ -100,11 +144,16 @@ class Fitter {
       roots.emplace_back(
           algebra_.product(orthonormalized(algebra_, inverse).transposed(), inverse).selected(0, 0));
     }
-    const Array filled =
-        algebra_.map(Binary::subtract, sumOfOuterProducts(algebra_, fit.factors), misfit(fit));
+    Array filled = data_;
+    if (observed_) {
+      const Array guessed = algebra_.select(algebra_.map(Binary::equal, *observed_, 0.0),
+                                            sumOfOuterProducts(algebra_, fit.factors), 0);
+      filled = algebra_.map(Binary::add, data_, guessed);
+    }
     const std::vector<double> diagonal = algebra_.values(algebra_.reduce(
         Reduction::sum,
-        algebra_.map(Binary::multiply, matched(filled, inverses, 0), inverses[0]).transposed()));
+        algebra_.map(Binary::multiply, matchedProduct(algebra_, filled, inverses, 0), inverses[0])
+            .transposed()));
     const double distance = std::pow(algebra_.norm(modeProducts(algebra_, filled, roots)), 2) -
                             2 * std::accumulate(diagonal.begin(), diagonal.end(), 0.0) +
                             static_cast<double>(rank);
@@ -145,25 +194,31 @@ class Fitter {
     return factors;
   }
 
-  /// The model less the data, where they were observed.
-  Array misfit(const Fit& fit) const {
-    const MutableArray difference =
-        algebra_.map(Binary::subtract, sumOfOuterProducts(algebra_, fit.factors), data_);
-    if (observed_) call_.backend.map(Binary::multiply, difference, *observed_, difference, algebra_.quiet);
-    return difference;
-  }
-
-  /// The unfolding along `axis` times the Khatri–Rao product of the other factors, which is never formed
-  /// whole.
-  Array matched(const Array& tensor, const std::vector<Array>& factors, int axis) const {
-    Contraction contraction{{counting(tensor.rank())}, {axis, tensor.rank()}};
-    std::vector<Array> arrays{tensor};
-    for (int other = 0; other < tensor.rank(); ++other) {
-      if (other == axis) continue;
-      contraction.operands.push_back({other, tensor.rank()});
-      arrays.push_back(factors[other]);
+  /// The distance of the model from the observed data, a block at a time.
+  double errorOf(const Fit& fit) const {
+    const std::int64_t length = data_.extent(0);
+    const std::int64_t block = divideRoundingUp(call_.backend.blockScale() << 19, data_.size() / length);
+    const int last = data_.rank() - 1;
+    Contraction leading{{}, counting(data_.rank())};
+    for (int axis = 0; axis < last; ++axis) leading.operands.push_back({axis, last});
+    std::vector<Array> factors(fit.factors.begin(), fit.factors.end() - 1);
+    double error = 0;
+    for (std::int64_t first = 0; first < length; first += block) {
+      const auto part = [&](const Array& array) {
+        return array.sliced(0, first, std::min(block, length - first));
+      };
+      const Array given = part(data_);
+      factors[0] = part(fit.factors[0]);
+      const Array rows = algebra_.reshape(leading.run(algebra_, factors),
+                                          {given.size() / given.extent(-1), factors[0].extent(1)});
+      const MutableArray difference =
+          algebra_.product(rows, fit.factors[last].transposed()).reshaped(given.shape());
+      call_.backend.map(Binary::subtract, difference, given, difference, algebra_.quiet);
+      if (observed_)
+        call_.backend.map(Binary::multiply, difference, part(*observed_), difference, algebra_.quiet);
+      error = std::hypot(error, algebra_.norm(difference));
     }
-    return contraction.run(algebra_, arrays);
+    return error;
   }
 
   Array gramOf(const std::vector<Array>& factors, int except) const {
@@ -184,36 +239,42 @@ class Fitter {
     for (std::int64_t column = 0; column < rank; ++column) {
       std::vector<Array> pairs = factors;
       for (Array& pair : pairs) pair = algebra_.map(Binary::multiply, pair, pair.sliced(1, column, 1));
-      call_.backend.copy(matched(*observed_, pairs, axis), grams.selected(1, column), algebra_.quiet);
+      call_.backend.copy(matchedProduct(algebra_, *observed_, pairs, axis), grams.selected(1, column),
+                         algebra_.quiet);
     }
     return grams;
   }
 
-  void update(std::vector<Array>& factors, int axis) const {
-    // The other factors take unit columns, so that the normal equations are well scaled.
-    for (int other = 0; other < data_.rank(); ++other) {
-      if (other == axis) continue;
-      const Array lengths = algebra_.norms(factors[other].transposed());
-      factors[axis] = algebra_.map(Binary::multiply, factors[axis], lengths);
-      // A component that has died starts again from an even column, with no weight.
-      factors[other] = algebra_.select(algebra_.map(Binary::notEqual, lengths, 0.0),
-                                       algebra_.map(Binary::divide, factors[other], lengths),
-                                       1 / std::sqrt(data_.extent(other)));
-    }
-    const MutableArray grams = normalMatrices(factors, axis);
-    const Array targets = algebra_.copy(matched(data_, factors, axis));
+  /// Leaves factor `from` with unit columns, so that the normal equations of the others are well scaled.
+  void moveWeights(std::vector<Array>& factors, int from, int to) const {
+    const Array lengths = algebra_.norms(factors[from].transposed());
+    factors[to] = algebra_.map(Binary::multiply, factors[to], lengths);
+    // A component that has died starts again from an even column, with no weight.
+    factors[from] = algebra_.select(algebra_.map(Binary::notEqual, lengths, 0.0),
+                                    algebra_.map(Binary::divide, factors[from], lengths),
+                                    1 / std::sqrt(data_.extent(from)));
+  }
+
+  /// Rows of unknowns, as the columns that the normal matrices multiply.
+  template <class Rows>
+  Rows asColumns(const Rows& rows) const {
+    return observed_ ? rows.withNewAxis(-1) : rows.transposed().withNewAxis(0);
+  }
+
+  void update(std::vector<Array>& factors, int axis, MatchedProducts& matched, ErrorTracker& tracker) const {
+    moveWeights(factors, (axis + data_.rank() - 1) % data_.rank(), axis);
+    const Array grams = normalMatrices(factors, axis);
+    const Array targets = algebra_.copy(matched(factors, axis));
     const MutableArray factor = algebra_.copy(factors[axis]);
     call_["non_negative"].boolean() ? call_.backend.descend(grams, targets, factor, algebra_.quiet)
-                                    : step(grams, targets, factor);
+                                    : step(algebra_.copy(grams), targets, factor);
+    tracker.add(grams, asColumns(targets), asColumns(factors[axis]), asColumns(factor));
     factors[axis] = factor;
   }
 
   /// A slight pull towards the present values keeps a singular system solvable.
   void step(const MutableArray& grams, const Array& targets, const MutableArray& factor) const {
     const Backend& backend = call_.backend;
-    const auto asColumns = [&](const auto& rows) {
-      return observed_ ? rows.withNewAxis(-1) : rows.transposed().withNewAxis(0);
-    };
     const MutableArray change =
         algebra_.map(Binary::subtract, asColumns(targets), algebra_.product(grams, asColumns(factor)));
     backend.map(Binary::add, grams.diagonal(), negligible_, grams.diagonal(), algebra_.quiet);

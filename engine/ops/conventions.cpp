@@ -73,6 +73,7 @@ void appendAxis(Description& description, Axis axis) {
 Array Alignment::apply(std::size_t operand, const Array& array) const {
   const AxisList& own = sources.at(operand);
   Layout layout{.shape = {}, .strides = {}, .offset = array.layout().offset};
+  for (Shape* values : {&layout.shape, &layout.strides}) values->reserve(axes.size() + array.rank());
   int used = 0;
   for (std::size_t index = 0; index < axes.size(); ++index) {
     layout.shape.push_back(axes[index].size);
@@ -95,7 +96,8 @@ Alignment align(const std::vector<Description>& operands, int coreRank) {
 
   Alignment alignment;
   std::vector<Axis>& axes = alignment.axes;
-  if (!byName) axes.resize(leadingRank(std::ranges::max(operands, {}, leadingRank)), {.size = 1});
+  if (!byName) axes.resize(leadingRank(*std::ranges::max_element(operands, {}, leadingRank)), {.size = 1});
+  alignment.sources.reserve(operands.size());
   for (const Description& operand : operands) {
     AxisList& sources = alignment.sources.emplace_back(highestRank * operands.size(), -1);
     for (int index = 0; index < leadingRank(operand); ++index) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/literal.h"
+#include "engine/device/fused_kernels.h"
 #include "engine/ops/conventions.h"
 
 namespace td {
@@ -77,8 +78,7 @@ Array MatrixAxes::finiteMatrices(const Call& call) const {
 }
 
 void MatrixAxes::requireFinite(const Algebra& algebra, const Array& matrices) const {
-  if (const auto entry =
-          firstSet(algebra, algebra.reduce(Reduction::countNonFinite, algebra.flattened(matrices)))) {
+  if (const auto entry = firstNonFinite(algebra, matrices)) {
     throw InputError("{} holds NaN or Inf; replace those elements, or slice them away", entryName(*entry));
   }
 }
@@ -108,6 +108,14 @@ std::vector<Array> asOutputs(const Call& call, std::vector<Array> arrays) {
     if (output.isKnown()) arrays[index] = Algebra(call).reshape(arrays[index], output.shape());
   }
   return arrays;
+}
+
+std::optional<std::int64_t> firstNonFinite(const Algebra& algebra, const Array& matrices) {
+  const FusedKernels* fused = algebra.backend.fused();
+  if (fused && matrices.size() > 0 && matrices.layout().isPacked() &&
+      fused->isFinite(matrices, algebra.quiet))
+    return std::nullopt;
+  return firstSet(algebra, algebra.reduce(Reduction::countNonFinite, algebra.flattened(matrices)));
 }
 
 std::optional<std::int64_t> firstSet(const Algebra& algebra, const Array& flags) {

@@ -51,5 +51,7 @@ std::vector<Array> asOutputs(const Call& call, std::vector<Array> arrays);
 
 /// The position of the first true or non-zero element, if any.
 std::optional<std::int64_t> firstSet(const Algebra& algebra, const Array& flags);
+/// The first of the (batch, m, n) on the device that holds NaN or Inf.
+std::optional<std::int64_t> firstNonFinite(const Algebra& algebra, const Array& matrices);
 
 }  // namespace td

@@ -21,6 +21,14 @@ std::string commonDevice(const std::vector<Description>& inputs) {
   return inputs.empty() ? hostDevice : inputs[0].device;
 }
 
+Arguments boundArguments(const Operation& operation, const Arguments& arguments) {
+  // Copying the declared parameters would be much of the cost of a tiny operation.
+  const auto isGiven = [&](const std::string& input) { return arguments.contains(input); };
+  return std::ranges::any_of(operation.inputs, isGiven)
+             ? bindArguments(operation.parametersFor(arguments), arguments)
+             : bindArguments(operation.parameters, arguments);
+}
+
 /// Complete, on the device and in memory of their own, so that any thread may take them.
 std::vector<Tensor> handedOver(const Call& call, std::vector<Array> arrays) {
   const Backend& backend = call.backend;
@@ -37,7 +45,7 @@ std::vector<Tensor> handedOver(const Call& call, std::vector<Array> arrays) {
       std::int64_t& size = descriptions[index].axes[axis].size;
       if (size == unknownExtent) size = arrays.at(index).extent(axis);
     }
-    tensors.emplace_back(arrays.at(index), descriptions[index]);
+    tensors.emplace_back(std::move(arrays.at(index)), std::move(descriptions[index]));
   }
   return tensors;
 }
@@ -116,7 +124,7 @@ const Operation& operationNamed(const std::string& name) {
 std::vector<Description> infer(const Operation& operation, const std::vector<Description>& inputs,
                                const Arguments& arguments, const std::string& device) {
   return withContext(operation.name, [&] {
-    const Arguments bound = bindArguments(operation.parametersFor(arguments), arguments);
+    const Arguments bound = boundArguments(operation, arguments);
     const auto wanted = std::ssize(operation.inputsLeftBy(bound));
     if (operation.arity == Operation::Arity::fixed ? std::ssize(inputs) != wanted : inputs.empty()) {
       throw InputError("takes {}, not {}", counted(wanted, "input"), inputs.size());
@@ -168,8 +176,8 @@ std::vector<Tensor> execute(const Operation& operation, const std::vector<Tensor
                            ? input.array()
                            : onHost(input.array(), progress.quiet()));
     }
-    const Arguments bound = bindArguments(operation.parametersFor(arguments), arguments);
-    arrays = withConstants(operation, arrays, descriptions, bound, &Tensor::array);
+    const Arguments bound = boundArguments(operation, arguments);
+    arrays = withConstants(operation, std::move(arrays), descriptions, bound, &Tensor::array);
     descriptions = withConstants(operation, descriptions, descriptions, bound, &Tensor::description);
     const Call call{{descriptions, bound, &backend}, arrays, outputs, backend, progress, snapshots};
     return handedOver(call, operation.run(call));

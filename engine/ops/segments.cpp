@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "engine/base/memory.h"
+#include "engine/base/parallel.h"
 #include "engine/ops/fourier_axes.h"
 #include "engine/ops/shift.h"
 
@@ -24,7 +25,8 @@ Array scaledTaper(const Call& call, const Segments& segments) {
   std::vector<double> weights = segments.window.weights(segments.size);
   const double divisor = windowDivisor(weights, segments.density, segments.rate());
   for (double& weight : weights) weight /= divisor;
-  return call.backend.load(arrayOf(weights), segments.type, call.progress.quiet());
+  return call.backend.load(arrayOf(weights), segments.fused ? realType(segments.type) : segments.type,
+                           call.progress.quiet());
 }
 
 }  // namespace
@@ -99,11 +101,14 @@ Segments::Segments(const Request& request)
   if (transformLength < size)
     throw InputError("nfft: {} is less than the segment of {}", transformLength, size);
   count = (length() - size) / hop + 1;
+  fused = request.target().fused() && transformLength <= FusedKernels::longestSegment &&
+          elementCount(batchShape()) > 0;
 }
 
 std::int64_t Segments::perBlock() const {
-  // The block and its spectra stay in the cache from one primitive to the next.
-  const std::int64_t samplesPerBlock = blockScale << 17;
+  // The block and its spectra stay in the cache from one primitive to the next. In one pass, a block only
+  // has to be long enough to share out.
+  const std::int64_t samplesPerBlock = blockScale << (fused ? 19 : 17);
   return std::clamp<std::int64_t>(
       samplesPerBlock / std::max<std::int64_t>(elementCount(batchShape({transformLength})), 1), 1, count);
 }
@@ -143,41 +148,79 @@ double windowDivisor(const std::vector<double>& weights, bool density, double ra
 }
 
 SegmentSpectra::SegmentSpectra(const Call& call, const Segments& segments, Array lines)
-    : call_(call),
-      segments_(segments),
-      lines_(std::move(lines)),
-      taper_(scaledTaper(call, segments)),
-      padded_(call.backend.allocate(segments.batchShape({segments.perBlock(), segments.transformLength}),
-                                    segments.type)),
-      spectra_(call.backend.allocate(segments.batchShape({segments.perBlock(), segments.bins()}),
-                                     complexType(segments.type))) {
-  if (segments.transformLength > segments.size) call.backend.fill(padded_, 0, call.progress.quiet());
+    : call_(call), segments_(segments), lines_(std::move(lines)), taper_(scaledTaper(call, segments)) {}
+
+Array SegmentSpectra::frames(std::int64_t first, std::int64_t count) const {
+  const Array samples =
+      lines_.sliced(-1, first * segments_.hop, (count - 1) * segments_.hop + segments_.size);
+  return call_.backend.load(samples, segments_.type, call_.progress.quiet())
+      .segmented(segments_.size, segments_.hop);
+}
+
+void SegmentSpectra::fuse(const Array& frames, std::int64_t pool, double twinFactor,
+                          const MutableArray& output) const {
+  const Value& detrend = call_["detrend"];
+  const Trend trend =
+      detrend == false ? Trend::none : (detrend == "linear" ? Trend::linear : Trend::constant);
+  call_.backend.fused()->transformSegments(
+      frames, {trend, taper_, segments_.transformLength, pool, twinFactor}, output, call_.progress.quiet());
 }
 
 Array SegmentSpectra::transform(std::int64_t first, std::int64_t count) const {
   const Backend& backend = call_.backend;
   const Progress quiet = call_.progress.quiet();
-  const Array samples =
-      lines_.sliced(-1, first * segments_.hop, (count - 1) * segments_.hop + segments_.size);
-  Array frames = backend.load(samples, segments_.type, quiet).segmented(segments_.size, segments_.hop);
-  const MutableArray padded = padded_.sliced(-2, 0, count);
+  Array samples = frames(first, count);
+  const MutableArray spectra =
+      backend.allocate(segments_.batchShape({count, segments_.bins()}), complexType(segments_.type));
+  if (segments_.fused) {
+    fuse(samples, 1, 1, spectra);
+    return spectra;
+  }
+  const MutableArray padded =
+      backend.allocate(segments_.batchShape({count, segments_.transformLength}), segments_.type);
+  if (segments_.transformLength > segments_.size) backend.fill(padded, 0, quiet);
   const MutableArray prepared = padded.sliced(-1, 0, segments_.size);
   if (call_["detrend"] != false) {
-    removeTrend(backend, frames, prepared, call_["detrend"] == "linear", quiet);
-    frames = prepared;
+    removeTrend(backend, samples, prepared, call_["detrend"] == "linear", quiet);
+    samples = prepared;
   }
-  backend.map(Binary::multiply, frames, taper_, prepared, quiet);
-  const MutableArray spectra = spectra_.sliced(-2, 0, count);
+  backend.map(Binary::multiply, samples, taper_, prepared, quiet);
   backend.fft({segments_.oneSided ? FftKind::realToComplex : FftKind::forward, {padded.rank() - 1}}, padded,
               spectra, quiet);
   return spectra;
 }
 
 MutableArray SegmentSpectra::powers(std::int64_t first, std::int64_t count) const {
-  const Array spectra = transform(first, count);
-  MutableArray power = call_.backend.allocate(spectra.shape(), realType(spectra.type()));
-  call_.backend.map(Unary::absoluteSquared, spectra, power, call_.progress.quiet());
+  MutableArray power =
+      call_.backend.allocate(segments_.batchShape({count, segments_.bins()}), realType(segments_.type));
+  if (segments_.fused) {
+    fuse(frames(first, count), 1, 1, power);
+  } else {
+    call_.backend.map(Unary::absoluteSquared, transform(first, count), power, call_.progress.quiet());
+  }
   return power;
+}
+
+Array SegmentSpectra::partSums(std::int64_t first, std::int64_t count) const {
+  if (!segments_.fused) return powers(first, count);
+  // Enough rows to share out, and few enough that adding them up is little work.
+  constexpr std::int64_t wantedRows = 16;
+  const std::int64_t pool = divideRoundingUp(count, wantedRows);
+  const std::int64_t whole = count / pool;
+  const Array all = frames(first, count);
+  const MutableArray sums = call_.backend.allocate(
+      segments_.batchShape({divideRoundingUp(count, pool), segments_.bins()}), realType(segments_.type));
+  fuse(all, pool, 1, sums.sliced(-2, 0, whole));
+  if (count % pool > 0)
+    fuse(all.sliced(-2, whole * pool, count % pool), count % pool, 1, sums.sliced(-2, whole, 1));
+  return sums;
+}
+
+void SegmentSpectra::orderedPowers(std::int64_t first, const MutableArray& output) const {
+  const std::int64_t count = output.extent(-2);
+  if (segments_.fused && segments_.oneSided) return fuse(frames(first, count), 1, 2, output);
+  call_.backend.copy(orderedBins(call_, segments_, powers(first, count), output.type(), 2), output,
+                     call_.progress.quiet());
 }
 
 MutableArray orderedBins(const Call& call, const Segments& segments, const Array& bins, DType type,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/device/fused_kernels.h"
 #include "engine/ops/signals.h"
 #include "engine/ops/window.h"
 
@@ -24,6 +25,8 @@ struct Segments : Signals {
   bool oneSided;
   bool density;
   std::int64_t blockScale;
+  /// Whether the device takes each segment from samples to powers in one pass.
+  bool fused = false;
 
   std::int64_t bins() const { return oneSided ? transformLength / 2 + 1 : transformLength; }
   /// How many segments to work on at once.
@@ -43,18 +46,23 @@ class SegmentSpectra {
  public:
   SegmentSpectra(const Call& call, const Segments& segments, Array lines);
 
-  /// (batch…, segments, bins) in the order of the FFT, valid until the next call.
+  /// (batch…, segments, bins) in the order of the FFT.
   Array transform(std::int64_t first, std::int64_t count) const;
   /// The squared magnitudes of that.
   MutableArray powers(std::int64_t first, std::int64_t count) const;
+  /// Rows that add up to the sum of those over the segments, and may be fewer.
+  Array partSums(std::int64_t first, std::int64_t count) const;
+  /// Those as `orderedBins` gives powers, into (batch…, segments, bins) with packed bins.
+  void orderedPowers(std::int64_t first, const MutableArray& output) const;
 
  private:
+  Array frames(std::int64_t first, std::int64_t count) const;
+  void fuse(const Array& frames, std::int64_t pool, double twinFactor, const MutableArray& output) const;
+
   const Call& call_;
   const Segments& segments_;
   Array lines_;
   Array taper_;
-  MutableArray padded_;
-  MutableArray spectra_;
 };
 
 /// Bins in rising frequency, as `type`. On one side, each is multiplied by `twinFactor` if it has a negative

@@ -106,9 +106,11 @@ Array spectrogram(const Call& call) {
   const std::int64_t pool = poolSize(call, segments);
   return filledColumns(
       call, segments, pool, [&](std::int64_t first, std::int64_t count, const MutableArray& columns) {
-        const Array powers = orderedBins(call, segments, spectra.powers(first, count), columns.type(), 2);
-        if (pool > 1) return poolInto(call, segments, powers, first, columns);
-        call.backend.copy(powers, columns.sliced(-2, first, count), call.progress.quiet());
+        if (pool == 1) return spectra.orderedPowers(first, columns.sliced(-2, first, count));
+        const MutableArray powers =
+            call.backend.allocate(segments.batchShape({count, segments.bins()}), columns.type());
+        spectra.orderedPowers(first, powers);
+        poolInto(call, segments, powers, first, columns);
       });
 }
 

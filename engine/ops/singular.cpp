@@ -86,8 +86,7 @@ Svd svdOf(const Algebra& algebra, const Array& matrices, bool full, const Progre
           backend.allocate({batch, full ? columns : shorter, columns}, type)};
   const Array packed = backend.loadPacked(matrices, type, algebra.quiet);
   // An iteration on finite input may still overflow, and LAPACK would then never return.
-  if (firstSet(algebra, algebra.reduce(Reduction::countNonFinite, algebra.flattened(packed))))
-    throw LinAlgError("the values overflowed; scale the input down");
+  if (firstNonFinite(algebra, packed)) throw LinAlgError("the values overflowed; scale the input down");
   backend.svd(packed, svd.u, svd.s, svd.vh, progress ? *progress : algebra.quiet);
   applySignConvention(algebra, svd);
   return svd;

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <cmath>
+#include "engine/device/fused_kernels.h"
 #include "engine/ops/conventions.h"
 #include "engine/ops/families.h"
 #include "engine/ops/pivoting.h"
@@ -101,6 +103,17 @@ Solver luSolver(const Algebra& algebra, const Lu& lu) {
   };
 }
 
+void warnOfConditions(const Algebra& algebra, const MatrixAxes& matrix,
+                      const std::vector<double>& conditions) {
+  const double doubtful = 0.1 / epsilonOf(matrix.type);
+  const auto worst =
+      std::ranges::find_if(conditions, [&](double condition) { return !(condition < doubtful); });
+  if (worst == conditions.end()) return;
+  algebra.quiet.warn(fmt::format(
+      "{} is nearly singular, with a condition number of about {:.0e}; the result may have no correct digits",
+      matrix.entryName(worst - conditions.begin()), *worst));
+}
+
 /// Estimates the condition number by one round of inverse iteration, which costs only two more solves.
 void warnIfNearlySingular(const Algebra& algebra, const MatrixAxes& matrix, const Array& matrices,
                           const Solver& solve) {
@@ -114,13 +127,30 @@ void warnIfNearlySingular(const Algebra& algebra, const MatrixAxes& matrix, cons
                         algebra.norms(probe.transposed()).withNewAxis(-1));
     probe = solve(algebra.map(Binary::multiply, probe, size), transposed, std::identity());
   }
-  const std::vector<double> conditions = algebra.values(algebra.norms(probe.transposed()));
-  const auto worst = std::ranges::find_if(
-      conditions, [&](double condition) { return !(condition * epsilonOf(matrices.type()) < 0.1); });
-  if (worst == conditions.end()) return;
-  algebra.quiet.warn(fmt::format(
-      "{} is nearly singular, with a condition number of about {:.0e}; the result may have no correct digits",
-      matrix.entryName(worst - conditions.begin()), *worst));
+  warnOfConditions(algebra, matrix, algebra.values(algebra.norms(probe.transposed())));
+}
+
+/// Small real systems in one pass, where the device can. Empty also if a matrix is singular to rounding or
+/// not finite, since the general way tells which it is.
+std::optional<Array> solvedInOnePass(const Algebra& algebra, const MatrixAxes& matrix, const Array& matrices,
+                                     const Array& sides) {
+  const Backend& backend = algebra.backend;
+  const auto [count, side] = std::pair(matrices.extent(0), matrices.extent(1));
+  const Shape shape{count, side, sides.extent(-1)};
+  if (!backend.fused() || isComplex(matrix.type) || sides.size() == 0 ||
+      sides.size() != elementCount(shape) || std::max(side, shape.back()) > FusedKernels::largestSystem) {
+    return std::nullopt;
+  }
+  const MutableArray solutions = backend.allocate(shape, matrix.type);
+  const MutableArray estimates = backend.allocate({count}, matrix.type);
+  backend.fused()->solve(backend.load(matrices, matrix.type, algebra.quiet), algebra.reshape(sides, shape),
+                         algebra.gaussian({side}, matrix.type, 0), solutions, estimates, algebra.reporting);
+  const std::vector<double> conditions = algebra.values(estimates);
+  const double hopeless = 1 / epsilonOf(matrix.type);
+  if (!std::ranges::all_of(conditions, [&](double condition) { return condition < hopeless; }))
+    return std::nullopt;
+  warnOfConditions(algebra, matrix, conditions);
+  return solutions;
 }
 
 std::vector<Array> solved(const Call& call, const System& system, const Array& matrices,
@@ -135,6 +165,11 @@ std::vector<Array> solved(const Call& call, const System& system, const Array& m
 std::vector<Array> solveByLu(const Call& call, bool fullPivoting) {
   const Algebra algebra(call);
   const System system(call);
+  if (!fullPivoting && system.matrix.rowCount <= FusedKernels::largestSystem) {
+    if (const auto solution =
+            solvedInOnePass(algebra, system.matrix, system.matrix.matrices(call), system.sides(call)))
+      return asOutputs(call, {*solution});
+  }
   const Array matrices = system.matrix.finiteMatrices(call);
   const Lu lu = luOf(algebra, system.matrix, matrices, fullPivoting);
   requireRegular(algebra, system.matrix, lu.factors);
@@ -180,6 +215,12 @@ std::vector<Array> inverse(const Call& call) {
   const Algebra algebra(call);
   const MatrixAxes matrix(call);
   const Array matrices = matrix.finiteMatrices(call);
+  if (matrix.rowCount <= FusedKernels::largestSystem) {
+    const Array identity = algebra.identity({matrix.rowCount, matrix.rowCount}, matrix.type);
+    if (const auto inverses =
+            solvedInOnePass(algebra, matrix, matrices, identity.broadcastTo(matrices.shape())))
+      return asOutputs(call, {*inverses});
+  }
   const Lu lu = luOf(algebra, matrix, matrices, false);
   requireRegular(algebra, matrix, lu.factors);
   warnIfNearlySingular(algebra, matrix, matrices, luSolver(algebra, lu));

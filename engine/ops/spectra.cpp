@@ -28,7 +28,8 @@ Array welch(const Call& call) {
   return averaged(
       call, segments,
       [&](std::int64_t first, std::int64_t count) {
-        return std::vector<Array>{spectra.powers(first, count)};
+        return std::vector{call["average"] == "mean" ? spectra.partSums(first, count)
+                                                     : Array(spectra.powers(first, count))};
       },
       [&](const std::vector<Array>& averages) { return asOutput(call, segments, averages[0], 2); });
 }

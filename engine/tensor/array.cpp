@@ -1,7 +1,6 @@
 #include "engine/tensor/array.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "engine/base/memory.h"
 
@@ -37,21 +36,22 @@ BasicArray<Byte> BasicArray<Byte>::selected(int axis, std::int64_t index) const 
 
 template <class Byte>
 BasicArray<Byte> BasicArray<Byte>::permuted(const AxisList& order) const {
-  Layout layout{.shape = {}, .strides = {}, .offset = layout_.offset};
-  for (const int axis : order) {
-    layout.shape.push_back(extent(axis));
-    layout.strides.push_back(stride(axis));
+  Layout layout{Shape(order.size()), Shape(order.size()), layout_.offset};
+  for (std::size_t place = 0; place < order.size(); ++place) {
+    layout.shape[place] = extent(order[place]);
+    layout.strides[place] = stride(order[place]);
   }
   return with(std::move(layout));
 }
 
 template <class Byte>
 BasicArray<Byte> BasicArray<Byte>::withAxisMoved(int from, int to) const {
-  AxisList order(rank());
-  std::iota(order.begin(), order.end(), 0);
-  order.erase(order.begin() + position(from));
-  order.insert(order.begin() + position(to), position(from));
-  return permuted(order);
+  Layout layout = layout_;
+  for (Shape* values : {&layout.shape, &layout.strides}) {
+    values->erase(values->begin() + position(from));
+    values->insert(values->begin() + position(to), values == &layout.shape ? extent(from) : stride(from));
+  }
+  return with(std::move(layout));
 }
 
 template <class Byte>

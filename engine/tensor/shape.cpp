@@ -51,9 +51,10 @@ Layout Layout::packed(const Shape& shape) {
 }
 
 bool Layout::isPacked() const {
-  const Shape expected = packed(shape).strides;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] > 1 && strides[axis] != expected[axis]) return elementCount(shape) == 0;
+  if (elementCount(shape) == 0) return true;
+  std::int64_t expected = 1;
+  for (auto axis = std::ssize(shape) - 1; axis >= 0; expected *= shape[axis--]) {
+    if (shape[axis] > 1 && strides[axis] != expected) return false;
   }
   return true;
 }

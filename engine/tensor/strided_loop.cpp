@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <span>
 
 #include "engine/base/parallel.h"
 
@@ -19,34 +20,35 @@ struct Dimension {
   std::array<std::int64_t, mostOperands> strides{};
 };
 
-/// At least two dimensions, the output's fastest last, with neighbours merged wherever all operands allow.
-std::vector<Dimension> loopOrder(const std::vector<Array>& operands, int rank) {
-  std::vector<Dimension> sorted;
-  for (int axis = 0; axis < rank; ++axis) {
-    Dimension dimension{operands[0].extent(axis)};
-    for (std::size_t index = 0; index < operands.size(); ++index) {
-      dimension.strides.at(index) = operands[index].stride(axis);
-    }
-    if (dimension.extent != 1) sorted.push_back(dimension);
-  }
-  std::ranges::sort(sorted, std::greater(), [](const Dimension& each) { return std::abs(each.strides[0]); });
+using Operands = std::span<const Layout* const>;
 
-  std::vector<Dimension> merged;
-  for (Dimension inner : sorted) {
+/// At least two dimensions, the output's fastest last, with neighbours merged wherever all operands allow.
+std::vector<Dimension> loopOrder(Operands operands, int rank) {
+  std::vector<Dimension> order;
+  order.reserve(rank + 2);
+  for (int axis = 0; axis < rank; ++axis) {
+    Dimension dimension{operands[0]->shape[axis]};
+    for (std::size_t index = 0; index < operands.size(); ++index)
+      dimension.strides[index] = operands[index]->strides[axis];
+    if (dimension.extent != 1) order.push_back(dimension);
+  }
+  std::ranges::sort(order, std::greater(), [](const Dimension& each) { return std::abs(each.strides[0]); });
+
+  for (auto level = std::ssize(order) - 1; level > 0; --level) {
+    Dimension& inner = order[level];
     const auto continues = [&](std::int64_t outerStride, std::int64_t innerStride) {
       return outerStride == innerStride * inner.extent;
     };
-    if (!merged.empty() && std::ranges::equal(merged.back().strides, inner.strides, continues)) {
-      inner.extent *= merged.back().extent;
-      merged.pop_back();
-    }
-    merged.push_back(inner);
+    if (!std::ranges::equal(order[level - 1].strides, inner.strides, continues)) continue;
+    inner.extent *= order[level - 1].extent;
+    order.erase(order.begin() + level - 1);
   }
-  while (merged.size() < 2) merged.insert(merged.begin(), Dimension{});
-  Dimension& rows = merged[merged.size() - 2];
-  if (merged.back().extent < shortestUsefulRun && rows.extent > merged.back().extent)
-    std::swap(rows, merged.back());
-  return merged;
+  while (order.size() < 2) order.insert(order.begin(), Dimension{});
+  // A batch of small matrices, say, is walked along the batch.
+  const auto isUseful = [](const Dimension& each) { return each.extent >= shortestUsefulRun; };
+  if (const auto useful = std::find_if(order.rbegin(), order.rend(), isUseful); useful != order.rend())
+    std::rotate(std::prev(useful.base()), useful.base(), order.end());
+  return order;
 }
 
 bool crosses(const Dimension& rows, const Dimension& columns) {
@@ -59,8 +61,16 @@ bool crosses(const Dimension& rows, const Dimension& columns) {
 
 void forEachRun(const MutableArray& output, std::initializer_list<Array> others, const Loop& loop,
                 const Progress& progress, const std::function<void(const Run&)>& kernel) {
-  std::vector<Array> operands{output};
-  operands.insert(operands.end(), others);
+  std::array<const Layout*, mostOperands> layouts{&output.layout()};
+  std::array<std::int64_t, mostOperands> sizes{sizeOf(output.type())};
+  Run origin{.data = {output.data()}};
+  std::size_t operandCount = 1;
+  for (const Array& other : others) {
+    layouts.at(operandCount) = &other.layout();
+    sizes[operandCount] = sizeOf(other.type());
+    origin.data[operandCount++] = const_cast<std::byte*>(other.data());
+  }
+  const Operands operands(layouts.data(), operandCount);
   const std::vector<Dimension> dimensions = loopOrder(operands, output.rank() - loop.coreRank);
   if (std::ranges::count(dimensions, 0, &Dimension::extent) > 0) return;
   const std::size_t rowLevel = dimensions.size() - 2;
@@ -77,12 +87,7 @@ void forEachRun(const MutableArray& output, std::initializer_list<Array> others,
   std::int64_t tiles = tilesAcross * tilesDown;
   for (std::size_t level = 0; level < rowLevel; ++level) tiles *= dimensions[level].extent;
 
-  Run origin{.strides = columns.strides};
-  std::array<std::int64_t, mostOperands> sizes{};
-  for (std::size_t index = 0; index < operands.size(); ++index) {
-    origin.data[index] = const_cast<std::byte*>(operands[index].data());
-    sizes[index] = sizeOf(operands[index].type());
-  }
+  origin.strides = columns.strides;
   const auto moved = [&](Run run, const Dimension& dimension, std::int64_t distance) {
     for (std::size_t index = 0; index < operands.size(); ++index) {
       run.data[index] += distance * dimension.strides[index] * sizes[index];
@@ -105,12 +110,13 @@ void forEachRun(const MutableArray& output, std::initializer_list<Array> others,
   const std::int64_t tilesPerTask = divideRoundingUp(positionsPerTask, width * height);
   const std::int64_t tasks = divideRoundingUp(tiles, tilesPerTask);
   std::atomic<std::int64_t> finished = 0;
-  parallelFor(tasks, [&](std::int64_t task) {
+  const auto runTask = [&](std::int64_t task) {
     progress.check();
     const std::int64_t end = std::min(tiles, (task + 1) * tilesPerTask);
     for (std::int64_t tile = task * tilesPerTask; tile < end; ++tile) visitTile(tile);
     progress.report(static_cast<double>(++finished) / static_cast<double>(tasks));
-  });
+  };
+  parallelFor(tasks, std::ref(runTask));
 }
 
 }  // namespace td

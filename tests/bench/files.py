@@ -11,7 +11,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pandas as pd
-from against_scipy import best_time, peak_mebibytes
+from measuring import best_time, peak_mebibytes
 
 import tensordesk as td
 

@@ -8,6 +8,7 @@ from typing import Any
 from . import _native
 from ._described import Described
 from ._errors import InputError, warn
+from ._plain_call import plain_sorter
 from ._results import packaged, spelled_out
 from ._step import Step
 from ._tensor import Tensor, borrowed, take_inputs
@@ -108,8 +109,14 @@ def _evidence_call(
 @cache
 def function_for(name: str) -> Callable[..., Any]:
     operation = _native.operation(name)
+    sort_plain = plain_sorter(operation)
 
     def function(*positional: Any, **named: Any) -> Any:
+        if plain_call := sort_plain(positional, named):
+            results, warnings = operation.run(*plain_call, "")
+            if warnings:
+                warn(warnings)
+            return Tensor(results[0]) if len(results) == 1 else packaged(operation, [*map(Tensor, results)])
         call = _Call(operation, positional, named)
         if call.workspace is not None:
             with call.workspace._adopting(call.inputs) as outputs:

@@ -1,0 +1,41 @@
+"""Sorts the arguments of the commonest calls, in a fraction of the time that `inspect` would take."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._tensor import Tensor, borrowed
+
+Sorted = tuple[list[_native.Tensor], dict[str, Any]]
+NUMBERS = frozenset({bool, int, float, complex})
+SCALARS = NUMBERS | {str, type(None)}
+
+
+def plain_sorter(operation: _native.Operation) -> Callable[[tuple[Any, ...], dict[str, Any]], Sorted | None]:
+    """A function that gives the inputs and arguments of a call on tensors, arrays and scalars, or else None."""
+    if operation.arity != "fixed" or operation.axis_inputs:
+        return lambda positional, named: None
+    names, constants, count = operation.inputs, operation.number_inputs, len(operation.inputs)
+    parameters = frozenset(each.name for each in operation.parameters)
+
+    def sort(positional: tuple[Any, ...], named: dict[str, Any]) -> Sorted | None:
+        if len(positional) != count:
+            return None
+        for name in named:
+            if name not in parameters or type(named[name]) not in SCALARS:
+                return None
+        inputs = []
+        for index, value in enumerate(positional):
+            if type(value) is Tensor:
+                inputs.append(value._native)
+            elif type(value) is np.ndarray:
+                inputs.append(borrowed(value))
+            elif type(value) in NUMBERS and names[index] in constants:
+                named = named | {names[index]: value}
+            else:
+                return None
+        return inputs, named
+
+    return sort

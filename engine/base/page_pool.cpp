@@ -1,0 +1,112 @@
+#include "engine/base/page_pool.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <list>
+#include <mutex>
+
+#include "engine/base/registry.h"
+
+namespace td {
+namespace {
+
+constexpr std::size_t hugePage = std::size_t{2} << 20;
+constexpr std::size_t granule = std::size_t{64} << 10;  // A whole number of pages on any system.
+constexpr std::size_t mostIdleEntries = 64;
+
+std::size_t roundedUp(std::size_t count, std::size_t unit) {
+  return (count + unit - 1) / unit * unit;
+}
+
+/// Some kernels of OpenBLAS read a little beyond their arrays. This much is mapped after each, and never
+/// used.
+constexpr std::size_t margin = std::size_t{256} << 10;
+
+Pages freshPages(std::size_t bytes) {
+  const std::size_t slack = bytes >= hugePage ? hugePage : 0;
+  void* mapped =
+      mmap(nullptr, bytes + margin + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) return {};
+  if (slack == 0) return {mapped, bytes};
+  const auto address = reinterpret_cast<std::uintptr_t>(mapped);
+  const std::size_t head = roundedUp(address, hugePage) - address;
+  std::byte* start = static_cast<std::byte*>(mapped) + head;
+  if (head > 0) munmap(mapped, head);
+  munmap(start + bytes + margin, slack - head);
+  madvise(start, bytes, MADV_HUGEPAGE);
+  return {start, bytes};
+}
+
+class Pool {
+ public:
+  Pages take(std::size_t bytes) {
+    std::unique_lock lock(mutex_);
+    const auto found = std::ranges::find_if(
+        idle_, [&](const Pages& each) { return each.bytes >= bytes && each.bytes <= bytes + bytes / 8; });
+    if (found != idle_.end()) {
+      const Pages pages = *found;
+      idle_.erase(found);
+      idleBytes_ -= pages.bytes;
+      busyBytes_ += pages.bytes;
+      return pages;
+    }
+    busyBytes_ += bytes;
+    mostBusyBytes_ = std::max(mostBusyBytes_, busyBytes_);
+    // Idle pages must not add much to the peak of the process. With no allowance at all, work that takes
+    // turns between two sizes would never find its pages again.
+    shrinkTo(mostBusyBytes_ + mostBusyBytes_ / 8 - busyBytes_, lock);
+    Pages pages = freshPages(bytes);
+    if (!pages.start) {
+      lock.lock();
+      shrinkTo(0, lock);
+      pages = freshPages(bytes);
+    }
+    if (!pages.start) {
+      lock.lock();
+      mostBusyBytes_ = busyBytes_ -= bytes;
+    }
+    return pages;
+  }
+
+  void give(Pages pages, std::size_t mostIdleBytes) {
+    // Only whole huge pages, for which this costs next to nothing.
+    if (pages.bytes >= 2 * hugePage) madvise(pages.start, pages.bytes / hugePage * hugePage, MADV_FREE);
+    std::unique_lock lock(mutex_);
+    idle_.insert(pages.bytes > mostIdleBytes ? idle_.end() : idle_.begin(), pages);
+    busyBytes_ -= pages.bytes;
+    idleBytes_ += pages.bytes;
+    shrinkTo(mostIdleBytes, lock);
+  }
+
+ private:
+  /// Releases `lock`, since unmapping takes long.
+  void shrinkTo(std::size_t bytes, std::unique_lock<std::mutex>& lock) {
+    std::list<Pages> dropped;
+    while (idleBytes_ > bytes || idle_.size() > mostIdleEntries) {
+      idleBytes_ -= idle_.back().bytes;
+      dropped.splice(dropped.end(), idle_, std::prev(idle_.end()));
+    }
+    lock.unlock();
+    for (const Pages& pages : dropped) munmap(pages.start, pages.bytes + margin);
+  }
+
+  std::mutex mutex_;
+  std::list<Pages> idle_;  // The most recently used first.
+  std::size_t idleBytes_ = 0;
+  std::size_t busyBytes_ = 0;
+  std::size_t mostBusyBytes_ = 0;
+};
+
+}  // namespace
+
+Pages takePages(std::size_t bytes) {
+  return immortal<Pool>().take(roundedUp(bytes, granule));
+}
+
+void returnPages(Pages pages, std::size_t mostIdleBytes) {
+  immortal<Pool>().give(pages, mostIdleBytes);
+}
+
+}  // namespace td

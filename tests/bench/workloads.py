@@ -1,0 +1,194 @@
+"""What `against_peers.py` times, as each library spells it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+Arrays = list[Any]
+
+
+@dataclass
+class Workload:
+    """`calls` has an expression for each library, in the inputs `x` and `y` and the number of `threads`."""
+
+    name: str
+    inputs: Callable[[], Arrays]
+    calls: dict[str, str]
+    goal: float | None = None
+    # What all libraries must agree on, from the inputs and a result's parts. Signs of vectors are free.
+    answer: Callable[[Arrays, Arrays], Any] = lambda inputs, parts: parts[0]
+    tolerance: float = 1e-11
+    is_transform: bool = False
+
+
+def noise(*shapes: tuple[int, ...], dtype: type = np.float64) -> Callable[[], Arrays]:
+    def make() -> Arrays:
+        generator = np.random.default_rng(1)
+        if dtype is complex:
+            return [generator.standard_normal((*shape, 2)).view(complex)[..., 0] for shape in shapes]
+        return [generator.standard_normal(shape, dtype) for shape in shapes]
+
+    return make
+
+
+def symmetric(*shape: int) -> Callable[[], Arrays]:
+    return lambda: [each + each.swapaxes(-1, -2) for each in noise(shape)()]
+
+
+def low_rank_with_noise(side: int, rank: int) -> Callable[[], Arrays]:
+    def make() -> Arrays:
+        *factors, errors = noise(*[(side, rank)] * 3, (side,) * 3)()
+        return [np.einsum("ir,jr,kr->ijk", *factors, optimize=True) + 0.1 * np.sqrt(rank) * errors]
+
+    return make
+
+
+def transform(name: str, shape: tuple[int, ...], axes: tuple[int, ...], dtype: type = complex) -> Workload:
+    function, ducc = ("fftn", "c2c") if dtype is complex else ("rfftn", "r2c")
+    calls = {
+        "Tensordesk": f"td.{function}(x, axes={axes})",
+        "NumPy": f"np.fft.{function}(x, axes={axes})",
+        "SciPy": f"scipy.fft.{function}(x, axes={axes}, workers=threads)",
+        "ducc": f"ducc0.fft.{ducc}(x, axes={axes}, nthreads=threads)",
+        "PyTorch": f"torch.fft.{function}(x, dim={axes})",
+    }
+    tolerance = 1e-5 if dtype is np.float32 else 1e-13
+    return Workload(name, noise(shape, dtype=dtype), calls, 0.7, tolerance=tolerance, is_transform=True)
+
+
+def algebra(call: str, with_scipy: bool = True) -> dict[str, str]:
+    prefixes = {"Tensordesk": "td", "NumPy": "np.linalg", "PyTorch": "torch.linalg"}
+    prefixes |= {"SciPy": "scipy.linalg"} if with_scipy else {}
+    return {library: f"{prefix}.{call}" for library, prefix in prefixes.items()}
+
+
+def svd_answer(inputs: Arrays, parts: Arrays) -> Any:
+    u, s, vh = parts
+    return np.concatenate([s.ravel(), (u * s[..., None, :] @ vh).ravel()])
+
+
+def eigh_answer(inputs: Arrays, parts: Arrays) -> Any:
+    values, vectors = parts
+    rebuilt = vectors * values[..., None, :] @ vectors.swapaxes(-1, -2)
+    return np.concatenate([values.ravel(), rebuilt.ravel()])
+
+
+def cp_answer(inputs: Arrays, parts: Arrays) -> Any:
+    """The share of the data that the model explains."""
+    model = np.einsum("r,ir,jr,kr->ijk", *parts, optimize=True)
+    return 1 - np.sum((model - inputs[0]) ** 2) / np.sum(inputs[0] ** 2)
+
+
+def cp(name: str, start: str, side: int, tolerance: float) -> Workload:
+    theirs = f"parafac(x, 16, n_iter_max=20, tol=0, init={start!r}, random_state=0)"
+    calls = {
+        "Tensordesk": f"(model := td.cp(x, 16, init={start!r}, max_iter=20, tol=0)).weights, model.factors",
+        "TensorLy": theirs,
+        "TensorLy on PyTorch": theirs,
+    }
+    return Workload(name, low_rank_with_noise(side, 16), calls, 4, cp_answer, tolerance)
+
+
+def welch(name: str, samples: int) -> Workload:
+    calls = {"Tensordesk": "td.welch(x, nperseg=4096)", "SciPy": "scipy.signal.welch(x, nperseg=4096)[1]"}
+    return Workload(name, noise((samples,)), calls, 10)
+
+
+def spectrogram(name: str, samples: int) -> Workload:
+    # PyTorch cannot detrend, and leaves the scaling to its caller.
+    frames = "window='hann', nperseg=1024, noverlap=512, detrend=False"
+    calls = {
+        "Tensordesk": f"td.spectrogram(x, {frames})",
+        "SciPy": f"scipy.signal.spectrogram(x, {frames})[2]",
+        "PyTorch": "torch.stft(x, 1024, 512, window=torch.hann_window(1024) / 192**0.5, center=False, "
+        "return_complex=True).abs().square()",
+    }
+    return Workload(name, noise((samples,), dtype=np.float32), calls, 6, lambda _, parts: parts[0][1:-1], 1e-5)
+
+
+def matmul(name: str, side: int) -> Workload:
+    calls = {"Tensordesk": "td.matmul(x, y)", "NumPy": "x @ y", "PyTorch": "x @ y"}
+    return Workload(name, noise((side, side), (side, side)), calls, 0.9)
+
+
+def svd(name: str, shape: tuple[int, ...], goal: float) -> Workload:
+    return Workload(name, noise(shape), algebra("svd(x, full_matrices=False)", len(shape) == 2), goal, svd_answer)
+
+
+def eigh(name: str, shape: tuple[int, ...], goal: float) -> Workload:
+    calls = algebra("eigh(x)", False)
+    calls |= {"SciPy": "scipy.linalg.eigh(x, driver='evd')"} if len(shape) == 2 else {}
+    return Workload(name, symmetric(*shape), calls, goal, eigh_answer)
+
+
+def solves(name: str, count: int) -> Workload:
+    inputs = noise((count, 8, 8), (count, 8, 1))
+    return Workload(name, inputs, algebra("solve(x, y)"), 3, lambda given, parts: given[0] @ parts[0], 1e-9)
+
+
+def change_of_basis(name: str, side: int) -> Workload:
+    operands = "'pqrs,pi,qj,rk,sl->ijkl', x, y, y, y, y"
+    calls = {
+        "Tensordesk": f"td.einsum({operands})",
+        "NumPy": f"np.einsum({operands}, optimize=True)",
+        "PyTorch": f"torch.einsum({operands})",
+    }
+    return Workload(name, noise((side,) * 4, (side, side)), calls, 1.2)
+
+
+def leading_values(name: str, inputs: Callable[[], Arrays]) -> Workload:
+    calls = {
+        "Tensordesk": "td.svd(x, rank=5).S",
+        "SciPy": "np.sort(scipy.sparse.linalg.svds(x, 5)[1])[::-1]",
+    }
+    return Workload(name, inputs, calls)
+
+
+BAND_PASS = {
+    "Tensordesk": "td.butterworth(x, 0.1, 0.2)",
+    "SciPy": "scipy.signal.sosfiltfilt(scipy.signal.butter(4, (0.1, 0.2), 'bandpass', fs=1, output='sos'), x)",
+}
+
+WORKLOADS = [
+    transform("fft 2²⁰", (1 << 20,), (0,)),
+    transform("rfft 4096×1024, float32", (4096, 1024), (1,), np.float32),
+    transform("fft2 2048²", (2048, 2048), (0, 1)),
+    transform("fft 1,000,003", (1_000_003,), (0,)),
+    transform("rfftn 256³, float32", (256, 256, 256), (0, 1, 2), np.float32),
+    transform("fft down 1024×4096", (1024, 4096), (0,)),
+    welch("welch 2²⁴, segment 4096", 1 << 24),
+    spectrogram("spectrogram 2²³, float32, segment 1024", 1 << 23),
+    matmul("matmul 2048", 2048),
+    svd("svd 1024", (1024, 1024), 0.7),
+    eigh("eigh 1024", (1024, 1024), 0.7),
+    svd("thin svd 100000×64", (100_000, 64), 1.5),
+    eigh("eigh of 200000 3×3", (200_000, 3, 3), 10),
+    svd("svd of 200000 3×3", (200_000, 3, 3), 10),
+    solves("50000 8×8 solves", 50_000),
+    change_of_basis("einsum pqrs,pi,qj,rk,sl->ijkl, 48", 48),
+    # The libraries draw different random starts, which 20 iterations do not bring to the same fit.
+    cp("CP 200³, rank 16, 20 iterations, random start", "random", 200, 0.15),
+    cp("CP 200³, rank 16, 20 iterations, SVD start", "svd", 200, 1e-9),
+    Workload("butterworth 2²³, band-pass", noise((1 << 23,)), BAND_PASS),
+    leading_values("first 5 singular values of 1024² noise", noise((1024, 1024))),
+]
+
+# Each with about ten times the data of the first, and the growth of the algorithm's count of operations.
+GROWTH = [
+    (transform("fft 10⁵", (10**5,), (0,)), transform("10⁶", (10**6,), (0,)), 12),
+    (transform("fft 10⁶", (10**6,), (0,)), transform("10⁷", (10**7,), (0,)), 11.7),
+    (transform("fft2 1000²", (1000, 1000), (0, 1)), transform("3200²", (3200, 3200), (0, 1)), 12),
+    (welch("welch 4·10⁶", 4 * 10**6), welch("4·10⁷", 4 * 10**7), 10),
+    (spectrogram("spectrogram 4·10⁶", 4 * 10**6), spectrogram("4·10⁷", 4 * 10**7), 10),
+    (matmul("matmul 640", 640), matmul("2024", 2024), 31.6),
+    (svd("svd 400", (400, 400), 0), svd("1265", (1265, 1265), 0), 31.6),
+    (svd("thin svd 20000×64", (20_000, 64), 0), svd("200000×64", (200_000, 64), 0), 10),
+    (eigh("eigh of 10⁵ 3×3", (10**5, 3, 3), 0), eigh("10⁶", (10**6, 3, 3), 0), 10),
+    (solves("50000 solves", 50_000), solves("500000", 500_000), 10),
+    (cp("CP 100³", "random", 100, 0), cp("215³", "random", 215, 0), 9.9),
+]
+
+# On tensors `t` and NumPy arrays `x` of 16 elements.
+TINY_CALLS = ["td.add(t, t)", "t * 2", "td.sqrt(t)", "td.sum(t)", "td.fft(t)", "td.matmul(t, t)", "td.fft(x)"]
