@@ -15,7 +15,13 @@
 namespace td {
 namespace {
 
-constexpr std::int64_t elementsPerBlock = 1 << 13;
+constexpr std::int64_t bytesPerBlock = 32 << 10;
+// FFTW jumps about in a line, which is slow in main memory. Short lines of a larger array than this are
+// therefore copied through the cache,
+constexpr std::int64_t cachedBytes = 4 << 20;
+constexpr std::int64_t longestCopiedBytes = 128 << 10;
+// and a result twice as large is written past the cache, which saves reading it first.
+constexpr std::int64_t streamedBytes = 2 * cachedBytes;
 // From this length, one line is worth sharing among threads.
 constexpr std::int64_t threadedLength = 1 << 16;
 
@@ -30,6 +36,7 @@ struct Side {
   explicit Side(const Array& array)
       : length(array.extent(-1)), stride(array.stride(-1)), direct(stride == 1) {
     const std::int64_t size = sizeOf(array.type());
+    direct &= array.size() * size < cachedBytes || length * size > longestCopiedBytes;
     direct &= reinterpret_cast<std::uintptr_t>(array.data()) % fftwAlignment == 0;
     for (int axis = 0; axis + 1 < array.rank(); ++axis) {
       direct &= array.extent(axis) == 1 ||
@@ -48,17 +55,20 @@ void transformWholeLines(FftKind kind, const Array& input, const MutableArray& o
   source.direct &= kind != FftKind::complexToReal && input.storage() != output.storage();
   const std::int64_t length = std::max(source.length, target.length);
   const std::int64_t lines = output.size() / target.length;
-  std::int64_t block = divideRoundingUp(getenv("BLOCK") ? atoi(getenv("BLOCK")) : elementsPerBlock, length);
+  std::int64_t block = divideRoundingUp(bytesPerBlock, bytesFor<In>(source.length));
   if (source.stride != 1 || target.stride != 1) {
     block = std::max(block, linesPerGather(length, std::min(sizeof(In), sizeof(Out))));
   }
   const int threads = length >= threadedLength && lines < threadCount() ? threadCount() : 1;
 
+  const bool streamed = target.stride == 1 && bytesFor<Out>(output.size()) >= streamedBytes &&
+                        input.storage() != output.storage();
+
   std::mutex mutex;
   std::map<std::int64_t, std::shared_ptr<const FftwPlan>> plansByCount;
   const auto planOf = [&](std::int64_t count, std::int64_t inputDistance, std::int64_t outputDistance) {
     const std::scoped_lock lock(mutex);
-    auto& plan = plansByCount[count + 100000 * (inputDistance + 100000 * outputDistance)];
+    auto& plan = plansByCount[count];
     if (!plan) {
       plan = planFor({kind, realType(output.type()), length, count, count > 1 ? inputDistance : 0,
                       count > 1 ? outputDistance : 0, threads});
@@ -66,25 +76,8 @@ void transformWholeLines(FftKind kind, const Array& input, const MutableArray& o
     return plan.get();
   };
 
-  const int mode = getenv("MODE") ? atoi(getenv("MODE")) : 0;
-  const Side source0 = source, target0 = target;
   const Loop loop{.coreRank = 1, .work = 4 * length, .longestRun = block};
   forEachRun(output, {input}, loop, progress, [&](const Run& run) {
-    Side source = source0;
-    Side target = target0;
-    if ((mode & 1) && target.stride == 1 && run.strides[0] > 0 &&
-        reinterpret_cast<std::uintptr_t>(run.data[0]) % 16 == 0 && isComplexElement<Out>)
-      target.direct = true;
-    if (mode & 2) source.direct = false;
-    if (mode & 4) target.direct = false;
-    if ((mode & 8) && source.direct)
-      for (std::int64_t l = 0; l < run.count; ++l)
-        for (std::int64_t at = 0; at < source.length; at += 64 / sizeof(In))
-          __builtin_prefetch(run.start<In>(1, l) + at);
-    if ((mode & 16) && target.direct)
-      for (std::int64_t l = 0; l < run.count; ++l)
-        for (std::int64_t at = 0; at < target.length; at += 64 / sizeof(Out))
-          __builtin_prefetch(run.start<Out>(0, l) + at);
     const std::int64_t inputBytes = source.direct ? 0 : bytesFor<In>(run.count * source.pitch);
     const Buffer scratch(inputBytes + (target.direct ? 0 : bytesFor<Out>(run.count * target.pitch)));
     const Lines<In> given{run.start<In>(1), run.strides[1], source.stride};
@@ -104,7 +97,8 @@ void transformWholeLines(FftKind kind, const Array& input, const MutableArray& o
     }
     planOf(run.count, from.distance, to.distance)->execute(from.start, to.start);
     if (!target.direct || scale != 1)
-      copyLines(to, wanted, run.count, target.length, static_cast<RealOf<Out>>(scale));
+      copyLines(to, wanted, run.count, target.length, static_cast<RealOf<Out>>(scale),
+                streamed && !target.direct);
   });
 }
 

@@ -23,7 +23,7 @@ constexpr std::int64_t pitchFor(std::int64_t length, std::int64_t elementSize) {
 /// How many lines that cross memory are gathered at a time: enough to use several whole cache lines of each
 /// row, unless the scratch would leave the cache.
 inline std::int64_t linesPerGather(std::int64_t length, std::int64_t elementSize) {
-  const std::int64_t bytesPerRow = getenv("ROW") ? atoi(getenv("ROW")) : 256;
+  constexpr std::int64_t bytesPerRow = 256;
   constexpr std::int64_t mostScratch = 4 << 20;
   return std::max<std::int64_t>(std::min(bytesPerRow, mostScratch / length) / elementSize, 1);
 }
@@ -33,13 +33,21 @@ Real* pairsOf(std::complex<Real>* values) {
   return reinterpret_cast<Real*>(values);
 }
 
+/// `streamed` is for contiguous lines that nothing will read before they would leave the cache.
 template <class Element>
 void copyLines(Lines<Element> from, Lines<Element> to, std::int64_t count, std::int64_t length,
-               RealOf<Element> scale) {
+               RealOf<Element> scale, bool streamed = false) {
+  using Real = RealOf<Element>;
+  if (from.stride == 1 && to.stride == 1) {
+    constexpr std::int64_t parts = isComplexElement<Element> ? 2 : 1;
+    return lineKernels<Real>().copy(reinterpret_cast<const Real*>(from.start), parts * from.distance,
+                                    reinterpret_cast<Real*>(to.start), parts * to.distance, count,
+                                    parts * length, scale, streamed);
+  }
   const bool across =
       count > 1 && (std::abs(from.distance) < std::abs(from.stride) || to.distance < to.stride);
   if constexpr (isComplexElement<Element>) {
-    const auto transpose = lineKernels<RealOf<Element>>().transposePairs;
+    const auto transpose = lineKernels<Real>().transposePairs;
     if (across && from.distance == 1 && to.stride == 1)
       return transpose(pairsOf(from.start), from.stride, pairsOf(to.start), to.distance, length, count, scale,
                        false);
@@ -55,12 +63,8 @@ void copyLines(Lines<Element> from, Lines<Element> to, std::int64_t count, std::
   for (std::int64_t line = 0; line < count; ++line) {
     const Element* source = from.start + line * from.distance;
     Element* target = to.start + line * to.distance;
-    if (from.stride == 1 && to.stride == 1) {
-      for (std::int64_t index = 0; index < length; ++index) target[index] = source[index] * scale;
-    } else {
-      for (std::int64_t index = 0; index < length; ++index)
-        target[index * to.stride] = source[index * from.stride] * scale;
-    }
+    for (std::int64_t index = 0; index < length; ++index)
+      target[index * to.stride] = source[index * from.stride] * scale;
   }
 }
 

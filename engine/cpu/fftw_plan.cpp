@@ -7,6 +7,8 @@
 
 #include "engine/base/memory.h"
 #include "engine/base/parallel.h"
+#include "engine/cpu/roots.h"
+#include "engine/cpu/vector/line_kernels.h"
 
 namespace td {
 namespace {
@@ -114,6 +116,69 @@ class TypedPlan final : public FftwPlan {
   typename Api::Handle handle_ = nullptr;
 };
 
+/// A real transform of even length, as the complex one of half that. FFTW's estimated real plans take up
+/// to twice as long.
+template <class Real>
+class HalvedPlan final : public FftwPlan {
+  using Complex = std::complex<Real>;
+
+ public:
+  explicit HalvedPlan(const LineTransform& transform)
+      : fromReal_(transform.kind == FftKind::realToComplex),
+        half_(transform.length / 2),
+        count_(transform.count),
+        distance_(fromReal_ ? transform.outputDistance : transform.inputDistance),
+        pairs_({fromReal_ ? FftKind::forward : FftKind::inverse, transform.precision, half_, count_,
+                transform.inputDistance / (fromReal_ ? 2 : 1), transform.outputDistance / (fromReal_ ? 1 : 2),
+                transform.threads}),
+        turns_(turnBytes()) {
+    const Roots<long double> roots(transform.length);
+    for (std::int64_t index = 0; index <= half_ / 2; ++index) {
+      const Complex root(roots(index));
+      turns_.data<Complex>()[index] =
+          fromReal_ ? Complex(root.imag(), -root.real()) / Real(2) : Complex(root.imag(), root.real());
+    }
+  }
+
+  std::int64_t bytes() const override { return pairs_.bytes() + turnBytes(); }
+
+  void execute(void* input, void* output) const override {
+    if (fromReal_) pairs_.execute(input, output);
+    for (std::int64_t line = 0; line < count_; ++line) {
+      Complex* bins = static_cast<Complex*>(fromReal_ ? output : input) + line * distance_;
+      lineKernels<Real>().untangle(reinterpret_cast<Real*>(bins), turns_.data<Real>(), fromReal_ ? 0.5 : 1,
+                                   half_);
+      const Real first = bins[0].real();
+      const Real second = fromReal_ ? bins[0].imag() : bins[half_].real();
+      bins[0] = {first + second, fromReal_ ? 0 : first - second};
+      bins[half_] = first - second;
+    }
+    if (!fromReal_) pairs_.execute(input, output);
+  }
+
+ private:
+  std::int64_t turnBytes() const { return bytesFor<Complex>(half_ / 2 + 1); }
+
+  bool fromReal_;
+  std::int64_t half_;
+  std::int64_t count_;
+  std::int64_t distance_;  // Between lines of bins.
+  TypedPlan<Real> pairs_;
+  Buffer turns_;
+};
+
+template <class Real>
+std::shared_ptr<const Plan> makePlan(const LineTransform& transform) {
+  // Below this, FFTW has one kernel for the whole line.
+  constexpr std::int64_t shortestHalved = 66;
+  const bool real = transform.kind == FftKind::realToComplex || transform.kind == FftKind::complexToReal;
+  // Vectors hold half as many doubles, and for those it was measured to pay only at short and easy lengths.
+  const bool gains = std::is_same_v<Real, float> || (transform.length <= 1024 && transform.length % 32 == 0);
+  if (real && transform.length % 2 == 0 && transform.length >= shortestHalved && gains)
+    return std::make_shared<HalvedPlan<Real>>(transform);
+  return std::make_shared<TypedPlan<Real>>(transform);
+}
+
 }  // namespace
 
 std::string fftwVersion() {
@@ -125,9 +190,8 @@ std::shared_ptr<const FftwPlan> planFor(const LineTransform& transform) {
                     "fft",
                     {static_cast<std::int64_t>(transform.kind), sizeOf(transform.precision), transform.length,
                      transform.count, transform.inputDistance, transform.outputDistance, transform.threads}};
-  return std::static_pointer_cast<const FftwPlan>(planCache().get(key, [&]() -> std::shared_ptr<const Plan> {
-    if (transform.precision == DType::float32) return std::make_shared<TypedPlan<float>>(transform);
-    return std::make_shared<TypedPlan<double>>(transform);
+  return std::static_pointer_cast<const FftwPlan>(planCache().get(key, [&] {
+    return transform.precision == DType::float32 ? makePlan<float>(transform) : makePlan<double>(transform);
   }));
 }
 

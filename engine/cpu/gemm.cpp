@@ -30,9 +30,11 @@ std::pair<std::int64_t, std::int64_t> tileShape(std::int64_t rows, std::int64_t 
   const double work = static_cast<double>(rows * columns) * static_cast<double>(depth);
   while (batch * down * across < threadCount() && work > leastWork * static_cast<double>(down * across))
     (rows * across > columns * down ? down : across) *= 2;
-  // Whole steps of BLAS's own kernels.
-  const auto side = [](std::int64_t length, std::int64_t parts) {
-    return 16 * divideRoundingUp(length, 16 * parts);
+  const std::int64_t step = std::min(rows, columns) <= mostNarrowColumns
+                                ? 48
+                                : 16;  // A whole number of the blocks that the kernel takes.
+  const auto side = [step](std::int64_t length, std::int64_t parts) {
+    return step * divideRoundingUp(length, step * parts);
   };
   return {side(rows, down), side(columns, across)};
 }
@@ -85,14 +87,13 @@ void multiplyExactly(const Matrix<Element>& left, const Matrix<Element>& right, 
 }
 
 template <class Real>
-bool suitsNarrowProduct(const Matrix<Real>& large, const Matrix<Real>& narrow) {
+bool suitsNarrowProduct(const Matrix<Real>& large, const Matrix<Real>& narrow, const Matrix<Real>& output) {
   constexpr std::int64_t fewestRows = 48;
   constexpr std::int64_t leastDepth = 24;
   // Columns that far apart share a few cache sets, and must be packed after all.
   const bool crowded = bytesFor<Real>(large.columnStride) % 1024 == 0;
-  if (getenv("NONARROW")) return false;
   return narrow.columns <= mostNarrowColumns && large.rows >= fewestRows && large.columns >= leastDepth &&
-         (large.columnStride == 1 || (large.rowStride == 1 && !crowded));
+         (large.columnStride == 1 || (large.rowStride == 1 && output.rowStride == 1 && !crowded));
 }
 
 /// output = left · right, plus what output holds if `accumulate`.
@@ -103,8 +104,8 @@ void multiplyTile(const Matrix<Element>& left, const Matrix<Element>& right, con
     multiplyExactly(left, right, output, accumulate);
   } else {
     if constexpr (!isComplexElement<Element>) {
-      if (suitsNarrowProduct(left, right)) return multiplyNarrow(left, right, output, accumulate);
-      if (suitsNarrowProduct(right.transposed(), left.transposed()))
+      if (suitsNarrowProduct(left, right, output)) return multiplyNarrow(left, right, output, accumulate);
+      if (suitsNarrowProduct(right.transposed(), left.transposed(), output.transposed()))
         return multiplyNarrow(right.transposed(), left.transposed(), output.transposed(), accumulate);
     }
     const BlasOperand<Element> a(left);

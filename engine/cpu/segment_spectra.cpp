@@ -73,15 +73,21 @@ class SegmentTransformer {
     const auto place = [middle = (count - 1) / 2](std::int64_t index) {
       return static_cast<double>(index) - middle;
     };
-    double mean = 0;
-    for (std::int64_t index = 0; index < size_; ++index) mean += values[index * parts];
-    mean /= count;
-    double slope = 0;
-    if (recipe_.trend == Trend::linear && size_ > 1) {
-      for (std::int64_t index = 0; index < size_; ++index)
-        slope += (values[index * parts] - mean) * place(index);
-      slope /= count * (count * count - 1) / 12;
-    }
+    // In short runs, whose totals round less than one long sum would.
+    const auto sumOf = [&](auto term) {
+      constexpr std::int64_t run = 128;
+      double total = 0;
+      for (std::int64_t first = 0; first < size_; first += run) {
+        double part = 0;
+        for (std::int64_t index = first; index < std::min(first + run, size_); ++index) part += term(index);
+        total += part;
+      }
+      return total;
+    };
+    const double mean = sumOf([&](std::int64_t index) { return values[index * parts]; }) / count;
+    const auto moment = [&](std::int64_t index) { return (values[index * parts] - mean) * place(index); };
+    const double slope =
+        recipe_.trend == Trend::linear && size_ > 1 ? sumOf(moment) / (count * (count * count - 1) / 12) : 0;
     for (std::int64_t index = 0; index < size_; ++index)
       values[index * parts] = static_cast<Real>(values[index * parts] - mean - slope * place(index));
   }

@@ -11,7 +11,7 @@ template <class Element>
 Tensor scalar(Element value, DType stored, DType wanted) {
   const MutableArray array = allocateOnHost({}, stored);
   *array.data<Element>() = value;
-  return Tensor(packedCopy(array, wanted));
+  return Tensor(stored == wanted ? array : packedCopy(array, wanted));
 }
 
 }  // namespace

@@ -90,8 +90,9 @@ Array norm(const Call& call) {
                        call.backend.load(array, fractionalType(array.type()), algebra.quiet));
   };
   if (isVectorNorm(call)) {
-    const Array sizes = sizesOf(call.arrays[0].withAxisMoved(vectorAxis(call), -1));
-    if (order == 2) return algebra.norms(sizes);
+    const Array lines = call.arrays[0].withAxisMoved(vectorAxis(call), -1);
+    if (order == 2) return algebra.norms(lines);
+    const Array sizes = sizesOf(lines);
     if (order == 1 || order == HUGE_VAL)
       return algebra.reduce(order == 1 ? Reduction::sum : Reduction::maximum, sizes);
     const Array largest = algebra.reduce(Reduction::maximum, sizes);

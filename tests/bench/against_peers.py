@@ -162,7 +162,10 @@ def compare(workloads: list[Workload]) -> None:
         print_row(
             *(workload.name, milliseconds(ours.warm), f"{fastest.library} {milliseconds(fastest.warm)}"),
             *(f"{ratio:.2f}", workload.goal or "", milliseconds(ours.first.seconds)),
-            *(f"{(each.input_bytes + each.peak_growth) / needed:.2f}" for each in (ours.first, fastest.first)),
+            *(
+                f"{(each.input_bytes + each.peak_growth) / needed:.2f}"
+                for each in (ours.first, fastest.first)
+            ),
         )
     if transforms:
         mean = math.prod(transforms) ** (1 / len(transforms))
@@ -174,7 +177,9 @@ def tiny() -> None:
     names = names_for(OURS, noise((4, 4))())
     names["t"] = names["td"].tensor(np.abs(names["x"]))
     for call in TINY_CALLS:
-        print_row(f"`{call}`", f"{min(timeit.repeat(call, number=1000, repeat=20, globals=names)) * 1000:.1f}")
+        print_row(
+            f"`{call}`", f"{min(timeit.repeat(call, number=1000, repeat=20, globals=names)) * 1000:.1f}"
+        )
 
 
 def growth() -> None:
@@ -200,7 +205,9 @@ def memory() -> None:
                 print_row(f"{4 << power >> 20} MiB, {average}", f"{ours:.0f}", f"{theirs / ours:.1f}")
 
     print_head("Fit of 512×3×3×512, rank 4", "Peak growth over the input's size")
-    setup = "import warnings, tensordesk as td; warnings.simplefilter('ignore'); x = td.random((512, 3, 3, 512))"
+    setup = (
+        "import warnings, tensordesk as td; warnings.simplefilter('ignore'); x = td.random((512, 3, 3, 512))"
+    )
     before = peak_mebibytes(setup)
     for name in ("cp", "tucker", "tensor_train"):
         settings = "" if name == "tensor_train" else ", max_iter=5, tol=0"
@@ -213,7 +220,9 @@ def main(words: list[str]) -> None:
         return
     enter_environment_of_peers()
     packages = (HERE / "peer-requirements.txt").read_text().split()
-    print(", ".join(f"{name} {importlib.metadata.version(name)}" for name in packages) + f"; {THREADS} threads")
+    print(
+        ", ".join(f"{name} {importlib.metadata.version(name)}" for name in packages) + f"; {THREADS} threads"
+    )
     if chosen := [each for each in WORKLOADS if not words or any(word in each.name for word in words)]:
         compare(chosen)
     for section in (tiny, growth, memory):

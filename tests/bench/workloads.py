@@ -105,7 +105,9 @@ def spectrogram(name: str, samples: int) -> Workload:
         "PyTorch": "torch.stft(x, 1024, 512, window=torch.hann_window(1024) / 192**0.5, center=False, "
         "return_complex=True).abs().square()",
     }
-    return Workload(name, noise((samples,), dtype=np.float32), calls, 6, lambda _, parts: parts[0][1:-1], 1e-5)
+    return Workload(
+        name, noise((samples,), dtype=np.float32), calls, 6, lambda _, parts: parts[0][1:-1], 1e-5
+    )
 
 
 def matmul(name: str, side: int) -> Workload:
@@ -114,7 +116,9 @@ def matmul(name: str, side: int) -> Workload:
 
 
 def svd(name: str, shape: tuple[int, ...], goal: float) -> Workload:
-    return Workload(name, noise(shape), algebra("svd(x, full_matrices=False)", len(shape) == 2), goal, svd_answer)
+    return Workload(
+        name, noise(shape), algebra("svd(x, full_matrices=False)", len(shape) == 2), goal, svd_answer
+    )
 
 
 def eigh(name: str, shape: tuple[int, ...], goal: float) -> Workload:

@@ -51,7 +51,9 @@ def assert_is_eigh(a, roundings):
     for each in (values, np.asarray(td.eigvalsh(a))):
         assert (np.abs(each / scale[..., 0] - expected) <= allowed).all()
         assert (np.diff(each) >= 0).all()
-    assert (np.abs(a / scale @ vectors - vectors * (values[..., None, :] / scale)) <= allowed[..., None]).all()
+    assert (
+        np.abs(a / scale @ vectors - vectors * (values[..., None, :] / scale)) <= allowed[..., None]
+    ).all()
     assert_orthonormal(vectors, roundings)
 
 
@@ -127,7 +129,9 @@ def test_batches_of_small_solves(side, dtype):
         expected = np.linalg.inv(widened(a)) @ b
         assert_equal_to_rounding(td.solve(a, b), expected, 10 * side)
         for scale in (limits.max**0.7, limits.max**0.45, limits.tiny**0.5, limits.tiny**0.7):
-            assert_equal_to_rounding(np.asarray(td.solve(a * dtype(scale), b)) * dtype(scale), expected, 10 * side)
+            assert_equal_to_rounding(
+                np.asarray(td.solve(a * dtype(scale), b)) * dtype(scale), expected, 10 * side
+            )
     assert_equal_to_rounding(td.inv(adjoint(a)), np.linalg.inv(widened(adjoint(a))), 10 * side)
     b = np.ones((2, side), dtype).T
     b[0, 1] = np.nan
@@ -168,12 +172,23 @@ def test_norms_of_any_length_and_scale(dtype):
         line = random_view(np.random.default_rng(length), (length,), dtype)
         for scale in (1.0, 2.0 ** (limits.maxexp - 20), 2.0 ** (limits.minexp + 20)):
             expected = np.linalg.norm(line.astype(np.clongdouble)) * scale
-            assert float(td.norm(line * limits.dtype.type(scale))) == pytest.approx(float(expected), rel=8 * limits.eps, abs=0)
+            assert float(td.norm(line * limits.dtype.type(scale))) == pytest.approx(
+                float(expected), rel=8 * limits.eps, abs=0
+            )
 
 
 @pytest.mark.parametrize("dtype", REAL_TYPES)
 @pytest.mark.parametrize(
-    "sizes", [(300, 300, 300), (1, 700, 530), (530, 700, 1), (7, 2100, 1111), (1111, 50, 13), (16, 37, 4099), (4099, 37, 32)]
+    "sizes",
+    [
+        (300, 300, 300),
+        (1, 700, 530),
+        (530, 700, 1),
+        (7, 2100, 1111),
+        (1111, 50, 13),
+        (16, 37, 4099),
+        (4099, 37, 32),
+    ],
 )
 def test_products_in_uneven_tiles(sizes, dtype):
     generator = np.random.default_rng(sizes)
@@ -202,17 +217,23 @@ def plain_als(x, rank, iterations):
 
 @pytest.mark.filterwarnings("ignore:.*degenerate")
 @pytest.mark.parametrize("noise", [1e-6, 0.05, 3])
-@pytest.mark.parametrize("shape", [(20, 21, 22), (30, 4, 17), (4, 30, 5), (9, 3, 18, 16), (5, 5, 5), (130, 70, 60)])
+@pytest.mark.parametrize(
+    "shape", [(20, 21, 22), (30, 4, 17), (4, 30, 5), (9, 3, 18, 16), (5, 5, 5), (130, 70, 60)]
+)
 def test_cp_takes_the_steps_of_plain_least_squares(shape, noise):
     generator = np.random.default_rng(shape)
-    operands = [part for axis, size in enumerate(shape) for part in (generator.standard_normal((size, 3)), [axis, 9])]
+    operands = [
+        part for axis, size in enumerate(shape) for part in (generator.standard_normal((size, 3)), [axis, 9])
+    ]
     x = np.einsum(*operands, range(len(shape))) + noise * generator.standard_normal(shape)
     errors, expected = plain_als(x, 3, 12)
     model = td.cp(x, 3, max_iter=12, tol=0)
     rebuilt = np.asarray(td.reconstruct(model))
     np.testing.assert_allclose(rebuilt, expected, rtol=0, atol=1e-8 * np.abs(x).max())
     np.testing.assert_allclose(model.errors, errors, rtol=0, atol=1e-9)
-    assert float(model.errors[-1]) == pytest.approx(np.linalg.norm(rebuilt - x) / np.linalg.norm(x), rel=0, abs=1e-14)
+    assert float(model.errors[-1]) == pytest.approx(
+        np.linalg.norm(rebuilt - x) / np.linalg.norm(x), rel=0, abs=1e-14
+    )
 
 
 def test_plain_calls_agree_with_those_that_name_their_inputs():

@@ -14,7 +14,9 @@ LONG_LENGTHS = [1 << 15, 1 << 17, 3**11, 100_000, 2 * 191 * 193, 65_537, 2 * 40_
 def assert_close_in_norm(actual, expected, roundings=4):
     actual = np.asarray(actual)
     assert actual.shape == expected.shape
-    assert np.linalg.norm(actual - expected) <= roundings * np.finfo(actual.dtype).eps * np.linalg.norm(expected)
+    assert np.linalg.norm(actual - expected) <= roundings * np.finfo(actual.dtype).eps * np.linalg.norm(
+        expected
+    )
 
 
 @pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
@@ -64,21 +66,53 @@ def test_gathered_axes_with_ragged_edges(shape, dtype):
         assert_close_in_norm(td.rfftn(x.real), fft.rfftn(widened(x.real)))
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_real_lines_of_every_even_length_around_the_width_of_a_vector(dtype):
+    generator = np.random.default_rng(7)
+    for length in [*range(62, 140, 2), 1000, 4098]:
+        x = random_array(generator, (5, length), dtype)
+        assert_close_in_norm(td.rfft(x), fft.rfft(widened(x)))
+        bins = random_array(generator, (5, length // 2 + 1), np.result_type(dtype, np.complex64))
+        assert_close_in_norm(td.irfft(bins), fft.irfft(widened(bins)))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("length", [30, 250, 1001])
+def test_a_result_beyond_the_cache_with_rows_at_any_alignment(length, dtype):
+    x = random_array(np.random.default_rng(8), (2_200_000 // length, length), dtype)
+    bins = td.rfft(x, norm="ortho")
+    assert_close_in_norm(bins, fft.rfft(widened(x), norm="ortho"))
+    assert_close_in_norm(td.irfft(bins, length, norm="ortho"), x)
+
+
 @pytest.mark.parametrize("dtype", FRACTIONAL_TYPES)
 @pytest.mark.parametrize("detrend", [False, "constant", "linear"])
 @pytest.mark.parametrize(
-    ("samples", "size", "nfft"), [(300_011, 250, 301), (9000, 33, 64), (200_000, 65_536, None), (200_000, 65_537, None)]
+    ("samples", "size", "nfft"),
+    [(300_011, 250, 301), (9000, 33, 64), (200_000, 65_536, None), (9000, 3000, 65_537)],
 )
 def test_segments_of_strided_channels_across_blocks(samples, size, nfft, detrend, dtype):
-    x = random_array(np.random.default_rng(4), (samples, 2), dtype) + np.linspace(1, 3, samples, dtype=dtype)[:, None]
-    terms = {"window": "hann", "nperseg": size, "noverlap": size // 3, "nfft": nfft, "detrend": detrend, "axis": 0}
+    x = (
+        random_array(np.random.default_rng(4), (samples, 2), dtype)
+        + np.linspace(1, 3, samples, dtype=dtype)[:, None]
+    )
+    terms = {
+        "window": "hann",
+        "nperseg": size,
+        "noverlap": size // 3,
+        "nfft": nfft,
+        "detrend": detrend,
+        "axis": 0,
+    }
     two_sided = np.iscomplexobj(x)
+    # One rounding of a trend, ours or SciPy's, adds up over the segment in its lowest bins.
+    roundings = 40 + (8 * size**0.5 if detrend else 0)
     for given in (x, x[:, 0].copy()):
         powers = signal.spectrogram(widened(given), return_onesided=not two_sided, **terms)[2]
         powers = fft.fftshift(powers, 0) if two_sided else powers
-        assert_equal_to_rounding(td.spectrogram(given, **terms), powers, 40)
-        assert_equal_to_rounding(td.welch(given, **terms), powers.mean(-1), 40)
-        assert_equal_to_rounding(td.welch(given, average="peak", **terms), powers.max(-1), 40)
+        assert_equal_to_rounding(td.spectrogram(given, **terms), powers, roundings)
+        assert_equal_to_rounding(td.welch(given, **terms), powers.mean(-1), roundings)
+        assert_equal_to_rounding(td.welch(given, average="peak", **terms), powers.max(-1), roundings)
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf])

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
+#include <cmath>
 #include <tuple>
 
 #include "engine/cpu/vector/targets.h"
 
 #define HWY_TARGET_INCLUDE "engine/cpu/vector/line_kernels.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -98,6 +99,63 @@ void rotate(const Real* pairs, const Real* fine, const Real* coarse, bool conjug
   }
 }
 
+template <class Real>
+void untangle(Real* bins, const Real* turns, Real share, std::int64_t count) {
+  std::int64_t low = 2;
+  std::int64_t high = 2 * count - 2;
+#if HWY_TARGET <= HWY_AVX2
+  const hn::ScalableTag<Real> tag;
+  constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(tag));
+  const auto imaginarySign = hn::OddEven(hn::SignBit(tag), hn::Zero(tag));
+  const auto factor = hn::Set(tag, share);
+  for (; low + 2 * lanes <= high + 2; low += lanes, high -= lanes) {
+    Real* last = bins + high + 2 - lanes;
+    const auto near = hn::LoadU(tag, bins + low);
+    const auto far = hn::Xor(hn::Reverse2(tag, hn::Reverse(tag, hn::LoadU(tag, last))), imaginarySign);
+    const auto turn = hn::LoadU(tag, turns + low);
+    const auto apart = near - far;
+    const auto turned = hn::MulAdd(apart, hn::DupEven(turn),
+                                   hn::Reverse2(tag, hn::Xor(apart * hn::DupOdd(turn), imaginarySign)));
+    hn::StoreU(hn::MulAdd(near + far, factor, turned), tag, bins + low);
+    const auto mirrored = hn::Xor(hn::MulSub(near + far, factor, turned), imaginarySign);
+    hn::StoreU(hn::Reverse2(tag, hn::Reverse(tag, mirrored)), tag, last);
+  }
+#endif
+  for (; low <= high; low += 2, high -= 2) {
+    const std::array together{share * (bins[low] + bins[high]), share * (bins[low + 1] - bins[high + 1])};
+    const std::array apart{bins[low] - bins[high], bins[low + 1] + bins[high + 1]};
+    const std::array turned{apart[0] * turns[low] - apart[1] * turns[low + 1],
+                            apart[0] * turns[low + 1] + apart[1] * turns[low]};
+    bins[low] = together[0] + turned[0];
+    bins[low + 1] = together[1] + turned[1];
+    bins[high] = together[0] - turned[0];
+    bins[high + 1] = turned[1] - together[1];
+  }
+}
+
+template <class Real>
+void copy(const Real* from, std::int64_t fromPitch, Real* to, std::int64_t toPitch, std::int64_t rows,
+          std::int64_t columns, Real scale, bool streamed) {
+  const hn::ScalableTag<Real> tag;
+  constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(tag));
+  constexpr std::int64_t perCacheLine = 64 / sizeof(Real);
+  // Only whole cache lines can be streamed, and each row has two that it shares.
+  streamed &= columns >= 8 * perCacheLine;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const Real* source = from + row * fromPitch;
+    Real* target = to + row * toPitch;
+    std::int64_t index = 0;
+    if (streamed) {
+      for (; index < columns && reinterpret_cast<std::uintptr_t>(target + index) % 64 != 0; ++index)
+        target[index] = source[index] * scale;
+      for (const std::int64_t end = columns - (columns - index) % perCacheLine; index < end; index += lanes)
+        hn::Stream(hn::LoadU(tag, source + index) * hn::Set(tag, scale), tag, target + index);
+    }
+    for (; index < columns; ++index) target[index] = source[index] * scale;
+  }
+  if (streamed) hwy::FlushStream();
+}
+
 /// The side of the square of pairs whose rows each fill 32 bytes.
 template <class Real>
 constexpr std::int64_t squareSide = 16 / sizeof(Real);
@@ -140,7 +198,7 @@ void transposePairs(const Real* from, std::int64_t fromPitch, Real* to, std::int
                     std::int64_t rows, std::int64_t columns, Real scale, bool sourceIsCached) {
   constexpr std::int64_t side = squareSide<Real>;
   // Rows a power of two apart share a cache set, which holds eight.
-  const std::int64_t ahead = getenv("AHEAD") ? atoi(getenv("AHEAD")) : 4;
+  constexpr std::int64_t ahead = 8;
   const Real* far = sourceIsCached ? to : from;
   const auto [farRows, farColumns, farPitch] =
       sourceIsCached ? std::tuple(columns, rows, toPitch) : std::tuple(rows, columns, fromPitch);
@@ -160,8 +218,9 @@ void transposePairs(const Real* from, std::int64_t fromPitch, Real* to, std::int
 }
 
 template <class Real>
-constexpr LineKernels<Real> kernels{sum<false, Real>, sum<true, Real>, addPowers<Real>, isFinite<Real>,
-                                    taper<Real>,      powers<Real>,    rotate<Real>,    transposePairs<Real>};
+constexpr LineKernels<Real> kernels{sum<false, Real>, sum<true, Real>,     addPowers<Real>, isFinite<Real>,
+                                    taper<Real>,      powers<Real>,        rotate<Real>,    untangle<Real>,
+                                    copy<Real>,       transposePairs<Real>};
 
 std::tuple<LineKernels<float>, LineKernels<double>> allLineKernels() {
   return {kernels<float>, kernels<double>};

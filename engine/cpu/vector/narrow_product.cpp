@@ -21,10 +21,24 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr std::int64_t height = 6;
 constexpr std::int64_t panelDepth = 256;
 
+/// Asks for memory that later work will read, a step at a time. It need not exist.
+struct Lookahead {
+  Lookahead(const void* start, std::int64_t offset, std::int64_t stepBytes)
+      : address(reinterpret_cast<std::uintptr_t>(start) + offset), step(stepBytes) {}
+
+  void fetch() {
+    __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+    address += step;
+  }
+
+  std::uintptr_t address;
+  std::int64_t step;
+};
+
 /// Up to `height` rows of `large` times a packed panel that is `vectors` wide.
 template <int vectors, class Real>
-void multiplyStrip(const Matrix<Real>& large, const Real* panel, const Matrix<Real>& output,
-                   bool accumulate) {
+void multiplyStrip(const Matrix<Real>& large, const Real* panel, const Matrix<Real>& output, bool accumulate,
+                   Lookahead ahead) {
   const hn::ScalableTag<Real> tag;
   constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(tag));
   std::array<const Real*, height> rows;
@@ -33,16 +47,10 @@ void multiplyStrip(const Matrix<Real>& large, const Real* panel, const Matrix<Re
     rows[row] = &large(std::min(row, large.rows - 1), 0);
     for (auto& sum : sums[row]) sum = hn::Zero(tag);
   }
-  // What a later strip will read: the rows below, or the next cache lines of each column. It may not exist.
-  const bool byRows = large.columnStride == 1;
   const std::int64_t step = large.columnStride;
-  static const std::int64_t far = getenv("FAR") ? atoi(getenv("FAR")) : 128;
-  auto ahead = reinterpret_cast<std::uintptr_t>(large.start) +
-               (byRows ? bytesFor<Real>(height * large.rowStride) : far);
-  const std::int64_t aheadStep = bytesFor<Real>(byRows ? height : step);
   const Real* end = panel + large.columns * vectors * lanes;
-  for (std::int64_t at = 0; panel < end; at += step, panel += vectors * lanes, ahead += aheadStep) {
-    __builtin_prefetch(reinterpret_cast<const void*>(ahead));  // NOLINT(performance-no-int-to-ptr)
+  for (std::int64_t at = 0; panel < end; at += step, panel += vectors * lanes) {
+    ahead.fetch();
     std::array<hn::Vec<decltype(tag)>, vectors> weights;
     for (int part = 0; part < vectors; ++part) weights[part] = hn::Load(tag, panel + part * lanes);
     for (std::int64_t row = 0; row < height; ++row) {
@@ -63,8 +71,8 @@ void multiplyStrip(const Matrix<Real>& large, const Real* panel, const Matrix<Re
 }
 
 template <class Real>
-void multiply(const Matrix<Real>& large, const Matrix<Real>& narrow, const Matrix<Real>& output,
-              bool accumulate) {
+void multiplyByRows(const Matrix<Real>& large, const Matrix<Real>& narrow, const Matrix<Real>& output,
+                    bool accumulate) {
   constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(hn::ScalableTag<Real>()));
   const auto widthAt = [&](std::int64_t left) { return narrow.columns - left > lanes ? 2 * lanes : lanes; };
   const Buffer packed(
@@ -80,14 +88,93 @@ void multiply(const Matrix<Real>& large, const Matrix<Real>& narrow, const Matri
     }
     for (std::int64_t top = 0; top < large.rows; top += height) {
       for (std::int64_t left = 0; left < narrow.columns; left += 2 * lanes) {
+        // The strips of a row share the fetching of the next rows.
+        const std::int64_t step =
+            bytesFor<Real>(divideRoundingUp(height, divideRoundingUp(narrow.columns, 2 * lanes)));
+        const Lookahead ahead(&large(top, inner),
+                              bytesFor<Real>(height * large.rowStride) + left / (2 * lanes) * depth * step,
+                              step);
         (widthAt(left) == lanes ? multiplyStrip<1, Real>
                                 : multiplyStrip<2, Real>)(large.tile(top, inner, height, depth),
                                                           packed.data<Real>() + left * depth,
                                                           output.tile(top, left, height, 2 * lanes),
-                                                          accumulate || inner > 0);
+                                                          accumulate || inner > 0, ahead);
       }
     }
   }
+}
+
+constexpr int vectorsDown = 3;
+
+/// `vectorsDown` vectors of each column of `large`, times `width` columns of `narrow`.
+template <int width, class Real>
+HWY_INLINE void multiplyBlock(const Matrix<Real>& large, const Matrix<Real>& narrow,
+                              const Matrix<Real>& output, bool accumulate, Lookahead ahead) {
+  const hn::ScalableTag<Real> tag;
+  constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(tag));
+  std::array<std::array<hn::Vec<decltype(tag)>, vectorsDown>, width> sums;
+  for (int column = 0; column < width; ++column) {
+    for (int part = 0; part < vectorsDown; ++part) sums[column][part] = hn::Zero(tag);
+  }
+  for (std::int64_t inner = 0; inner < large.columns; ++inner) {
+    ahead.fetch();
+    std::array<hn::Vec<decltype(tag)>, vectorsDown> values;
+    for (int part = 0; part < vectorsDown; ++part)
+      values[part] = hn::LoadU(tag, &large(0, inner) + part * lanes);
+    for (int column = 0; column < width; ++column) {
+      const auto weight = hn::Set(tag, narrow(inner, column));
+      for (int part = 0; part < vectorsDown; ++part)
+        sums[column][part] = hn::MulAdd(weight, values[part], sums[column][part]);
+    }
+  }
+  for (int column = 0; column < width; ++column) {
+    for (int part = 0; part < vectorsDown; ++part) {
+      Real* target = &output(0, column) + part * lanes;
+      hn::StoreU(accumulate ? sums[column][part] + hn::LoadU(tag, target) : sums[column][part], tag, target);
+    }
+  }
+}
+
+/// With contiguous columns in `large` and `output`. Returns how many rows it has done.
+template <class Real>
+std::int64_t multiplyByColumns(const Matrix<Real>& large, const Matrix<Real>& narrow,
+                               const Matrix<Real>& output, bool accumulate) {
+  constexpr std::int64_t tall = vectorsDown * hn::MaxLanes(hn::ScalableTag<Real>());
+  constexpr int wide = 4;
+  // Each is a stream from memory, and a processor follows only so many.
+  constexpr std::int64_t depth = 20;
+  // Further down the same columns, unless they are so short that the next ones follow in the same pages.
+  const std::int64_t pitch = bytesFor<Real>(large.columnStride);
+  const std::int64_t far = pitch < 4096 ? depth * pitch : 256;
+  const std::int64_t rows = large.rows / tall * tall;
+  for (std::int64_t inner = 0; inner < large.columns; inner += depth) {
+    for (std::int64_t top = 0; top < rows; top += tall) {
+      const Matrix<Real> block = large.tile(top, inner, tall, depth);
+      for (std::int64_t left = 0; left < narrow.columns;) {
+        const Lookahead ahead(block.start, far + left / wide * 32, pitch);
+        const auto weights = narrow.tile(inner, left, depth, wide);
+        if (weights.columns == wide) {
+          multiplyBlock<wide>(block, weights, output.tile(top, left, tall, wide), accumulate || inner > 0,
+                              ahead);
+          left += wide;
+        } else {
+          multiplyBlock<1>(block, weights, output.tile(top, left++, tall, 1), accumulate || inner > 0, ahead);
+        }
+      }
+    }
+  }
+  return rows;
+}
+
+template <class Real>
+void multiply(const Matrix<Real>& large, const Matrix<Real>& narrow, const Matrix<Real>& output,
+              bool accumulate) {
+  const std::int64_t done = large.rowStride == 1 && output.rowStride == 1
+                                ? multiplyByColumns(large, narrow, output, accumulate)
+                                : 0;
+  if (done < large.rows)
+    multiplyByRows(large.tile(done, 0, large.rows, large.columns), narrow,
+                   output.tile(done, 0, large.rows, output.columns), accumulate);
 }
 
 std::tuple<decltype(&multiplyNarrow<float>), decltype(&multiplyNarrow<double>)> allNarrowProducts() {
