@@ -51,7 +51,7 @@ void copyMatrix(const Matrix<From> from, const Matrix<To> to, bool conjugate = f
   };
   // Lines a power of two apart share a cache set, which holds eight.
   const std::int64_t width = from.columnStride == 1 ? to.columns : 8;
-  constexpr std::int64_t height = 64;
+  const std::int64_t height = to.rows > to.columns ? 8 : 64;
   constexpr std::int64_t elementsPerTask = 1 << 17;
   const std::int64_t band = height * divideRoundingUp(elementsPerTask, height * to.columns);
   parallelFor(divideRoundingUp(to.rows, band), [&](std::int64_t task) {

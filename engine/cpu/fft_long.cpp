@@ -13,7 +13,7 @@ namespace td {
 namespace {
 
 // From these lengths splitting wins: always, and where there are too few lines to go round the threads.
-constexpr std::int64_t longLength = 1 << 18;
+constexpr std::int64_t longLength = 1 << 17;
 constexpr std::int64_t longLoneLength = 1 << 15;
 // The square of an index must fit in 64 bits.
 constexpr std::int64_t longestConvolved = std::int64_t{1} << 31;

@@ -10,6 +10,7 @@
 #include "engine/base/parallel.h"
 #include "engine/cpu/blas.h"
 #include "engine/cpu/cpu_backend.h"
+#include "engine/cpu/lapack.h"
 #include "engine/cpu/matrix.h"
 #include "engine/cpu/vector/narrow_product.h"
 #include "engine/cpu/wrapping.h"
@@ -96,17 +97,47 @@ bool suitsNarrowProduct(const Matrix<Real>& large, const Matrix<Real>& narrow, c
          (large.columnStride == 1 || (large.rowStride == 1 && output.rowStride == 1 && !crowded));
 }
 
+/// The output is contiguous.
+template <class Real>
+void multiplyVector(const Matrix<Real>& matrix, const Matrix<Real>& vector, Real* output, bool accumulate) {
+  const BlasOperand<Real> a(matrix);
+  const BlasOperand<Real> x(vector);
+  const auto [lines, length] = a.transpose == CblasTrans ? std::pair(matrix.columns, matrix.rows)
+                                                         : std::pair(matrix.rows, matrix.columns);
+  // OpenBLAS would multiply what the output holds by zero, and keep any NaN in it.
+  if (!accumulate) std::fill_n(output, matrix.rows, 0);
+  routineFor<Real>(cblas_sgemv, cblas_dgemv)(CblasRowMajor, a.transpose, static_cast<int>(lines),
+                                             static_cast<int>(length), 1, a.start, a.leading, x.start,
+                                             x.transpose == CblasTrans ? 1 : x.leading, 1, output, 1);
+}
+
+/// Real products that are nearly all reading. False if this is none.
+template <class Real>
+bool multiplyThin(const Matrix<Real>& left, const Matrix<Real>& right, const Matrix<Real>& output,
+                  bool accumulate, bool cached) {
+  constexpr std::int64_t fewestElements = 1024;
+  if (output.columns == 1 && output.rowStride == 1 && left.rows * left.columns >= fewestElements) {
+    multiplyVector(left, right, output.start, accumulate);
+  } else if (!cached && suitsNarrowProduct(left, right, output)) {
+    multiplyNarrow(left, right, output, accumulate);
+  } else {
+    return false;
+  }
+  return true;
+}
+
 /// output = left · right, plus what output holds if `accumulate`.
 template <class Element>
 void multiplyTile(const Matrix<Element>& left, const Matrix<Element>& right, const Matrix<Element>& output,
-                  bool accumulate) {
+                  bool accumulate, bool cached) {
   if constexpr (std::is_integral_v<Element>) {
     multiplyExactly(left, right, output, accumulate);
   } else {
     if constexpr (!isComplexElement<Element>) {
-      if (suitsNarrowProduct(left, right, output)) return multiplyNarrow(left, right, output, accumulate);
-      if (suitsNarrowProduct(right.transposed(), left.transposed(), output.transposed()))
-        return multiplyNarrow(right.transposed(), left.transposed(), output.transposed(), accumulate);
+      if (multiplyThin(left, right, output, accumulate, cached) ||
+          multiplyThin(right.transposed(), left.transposed(), output.transposed(), accumulate, cached)) {
+        return;
+      }
     }
     const BlasOperand<Element> a(left);
     const BlasOperand<Element> b(right);
@@ -140,6 +171,8 @@ void multiplyBatch(const Array& left, const Array& right, const MutableArray& ou
   const std::int64_t tiles = tilesAcross * divideRoundingUp(rows, height);
   const double total = static_cast<double>(output.size()) * static_cast<double>(depth);
   std::atomic<double> done = 0;
+  constexpr std::int64_t cachedElements = 1 << 18;
+  const bool cached = std::max(left.size(), right.size()) < cachedElements;
 
   const Loop loop{.coreRank = 2, .work = rows * columns * std::min(depth, tileDepth)};
   forEachRun(output, {left, right}, loop, progress.quiet(), [&](const Run& run) {
@@ -153,9 +186,9 @@ void multiplyBatch(const Array& left, const Array& right, const MutableArray& ou
         const auto target = matrixOf(0, output).tile(top, first, height, width);
         for (std::int64_t inner = 0; inner < depth; inner += tileDepth) {
           const auto factor = matrixOf(1, left).tile(top, inner, height, tileDepth);
-          (exact ? multiplyExactly<Element>
-                 : multiplyTile<Element>)(factor, matrixOf(2, right).tile(inner, first, tileDepth, width),
-                                          target, inner > 0);
+          const auto other = matrixOf(2, right).tile(inner, first, tileDepth, width);
+          exact ? multiplyExactly(factor, other, target, inner > 0)
+                : multiplyTile(factor, other, target, inner > 0, cached);
           progress.report((done += static_cast<double>(target.rows * target.columns * factor.columns)) /
                           total);
         }

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <limits>
 
+#include "engine/base/parallel.h"
 #include "engine/cpu/cpu_backend.h"
 #include "engine/tensor/strided_loop.h"
 
@@ -148,8 +149,9 @@ void reduceRun(Reduction function, const Run& run, const Array& input) {
 void CpuBackend::runReduce(Reduction function, const Array& input, const MutableArray& output,
                            const Progress& progress) const {
   const bool contiguousLines = std::abs(input.stride(-1)) == 1;
+  const std::int64_t share = std::clamp<std::int64_t>(output.size() / threadCount(), 32, linesAtOnce);
   const Loop loop{.work = input.extent(-1),
-                  .longestRun = contiguousLines && input.extent(-1) > 16 ? 8 : linesAtOnce};
+                  .longestRun = contiguousLines && input.extent(-1) > 16 ? 8 : share};
   visitKernelType(input.type(), [&]<class Element>(Element) {
     forEachRun(output, {input}, loop, progress,
                [&](const Run& run) { reduceRun<Element>(function, run, input); });

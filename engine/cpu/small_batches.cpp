@@ -55,11 +55,15 @@ void jacobiSvd(const Array& input, const MutableArray* u, const MutableArray& s,
 void CpuFusedKernels::solve(const Array& matrices, const Array& sides, const Array& probe,
                             const MutableArray& solutions, const MutableArray& conditions,
                             const Progress& progress) const {
+  const auto realParts = [](const auto& array) { return array.parts().selected(-1, 0); };
+  const Array a = realParts(matrices);
+  const Array b = realParts(sides);
+  const MutableArray x = realParts(solutions);
   forEachShare(
-      matrices, progress,
+      a, progress,
       [&]<class Real>(const SmallMatrixKernels<Real>& kernels, std::int64_t count, const auto& shareOf) {
-        kernels.solve(count, shareOf(&matrices), shareOf(&sides), probe.data<Real>(), shareOf(&solutions),
-                      shareOf(&conditions));
+        kernels.solve(count, shareOf(&a), shareOf(&b), probe.data<Real>(), shareOf(&x), shareOf(&conditions),
+                      isComplex(matrices.type()));
       });
 }
 

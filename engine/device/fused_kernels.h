@@ -37,10 +37,11 @@ class FusedKernels {
   virtual void transformSegments(const Array& segments, const SegmentRecipe& recipe,
                                  const MutableArray& output, const Progress& progress) const = 0;
 
-  static constexpr std::int64_t largestSystem = 24;
-  /// Solves real (batch, n, n) for (batch, n, k), both no larger than that, with partial pivoting. Each of
-  /// `conditions` (batch) is estimated by a round of inverse iteration from the packed `probe` (n), and is
-  /// not finite for a matrix that is singular, not finite, or of extreme scale.
+  static constexpr std::int64_t largestSystem = 32;
+  /// Solves (batch, n, n) for (batch, n, k) with partial pivoting. Neither k nor the real unknowns, of which
+  /// a complex system has 2n, may be more than that. Each of the real `conditions` (batch) is estimated by a
+  /// round of inverse iteration from the packed `probe` (n), and is not finite for a matrix that is singular,
+  /// not finite, or of extreme scale.
   virtual void solve(const Array& matrices, const Array& sides, const Array& probe,
                      const MutableArray& solutions, const MutableArray& conditions,
                      const Progress& progress) const = 0;

@@ -130,19 +130,19 @@ void warnIfNearlySingular(const Algebra& algebra, const MatrixAxes& matrix, cons
   warnOfConditions(algebra, matrix, algebra.values(algebra.norms(probe.transposed())));
 }
 
-/// Small real systems in one pass, where the device can. Empty also if a matrix is singular to rounding or
+/// Small systems in one pass, where the device can. Empty also if a matrix is singular to rounding or
 /// not finite, since the general way tells which it is.
 std::optional<Array> solvedInOnePass(const Algebra& algebra, const MatrixAxes& matrix, const Array& matrices,
                                      const Array& sides) {
   const Backend& backend = algebra.backend;
   const auto [count, side] = std::pair(matrices.extent(0), matrices.extent(1));
   const Shape shape{count, side, sides.extent(-1)};
-  if (!backend.fused() || isComplex(matrix.type) || sides.size() == 0 ||
-      sides.size() != elementCount(shape) || std::max(side, shape.back()) > FusedKernels::largestSystem) {
+  if (!backend.fused() || sides.size() == 0 || sides.size() != elementCount(shape) ||
+      std::max(isComplex(matrix.type) ? 2 * side : side, shape.back()) > FusedKernels::largestSystem) {
     return std::nullopt;
   }
   const MutableArray solutions = backend.allocate(shape, matrix.type);
-  const MutableArray estimates = backend.allocate({count}, matrix.type);
+  const MutableArray estimates = backend.allocate({count}, realType(matrix.type));
   backend.fused()->solve(backend.load(matrices, matrix.type, algebra.quiet), algebra.reshape(sides, shape),
                          algebra.gaussian({side}, matrix.type, 0), solutions, estimates, algebra.reporting);
   const std::vector<double> conditions = algebra.values(estimates);

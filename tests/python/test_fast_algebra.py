@@ -116,8 +116,8 @@ def test_one_bad_matrix_in_a_batch_is_named(side):
             assert float(td.solve(matrices, np.ones(side))[17, 0]) == pytest.approx(1 / smallest)
 
 
-@pytest.mark.parametrize("dtype", REAL_TYPES)
-@pytest.mark.parametrize("side", [1, 2, 3, 7, 8, 9, 24, 25])
+@pytest.mark.parametrize("dtype", FRACTIONAL_TYPES)
+@pytest.mark.parametrize("side", [1, 2, 3, 7, 8, 9, 16, 17, 32, 33])
 def test_batches_of_small_solves(side, dtype):
     generator = np.random.default_rng(side)
     # Well conditioned, and with zeros where elimination without pivoting would divide.
@@ -185,9 +185,9 @@ def test_norms_of_any_length_and_scale(dtype):
         (1, 700, 530),
         (530, 700, 1),
         (7, 2100, 1111),
-        (1111, 50, 13),
-        (16, 37, 4099),
-        (4099, 37, 32),
+        (6111, 50, 13),
+        (16, 37, 8099),
+        (8099, 37, 32), (5, 700, 401), (401, 700, 5), (3, 300, 1024),
     ],
 )
 def test_products_in_uneven_tiles(sizes, dtype):
@@ -196,6 +196,18 @@ def test_products_in_uneven_tiles(sizes, dtype):
     for left in (a, np.asfortranarray(a), np.repeat(a, 2, 1)[:, ::2]):
         for right in (b, np.asfortranarray(b)):
             assert_equal_to_rounding(td.matmul(left, right), widened(a) @ widened(b))
+
+
+@pytest.mark.parametrize("columns", [1, 7])
+def test_thin_products_spread_nan_and_inf_as_numpy_does(columns):
+    generator = np.random.default_rng(columns)
+    a, b = generator.standard_normal((3001, 100)), generator.standard_normal((100, columns))
+    a[5, 7], a[3000, 99], b[7] = np.inf, np.nan, 0
+    with np.errstate(invalid="ignore"):
+        expected = (a[..., None] * b).sum(1)
+    for left in (a, np.asfortranarray(a)):
+        assert_equal_to_rounding(td.matmul(left, b), expected)
+        assert_equal_to_rounding(td.matmul(b.T, left.T), expected.T)
 
 
 def plain_als(x, rank, iterations):

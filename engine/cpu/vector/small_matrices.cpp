@@ -8,6 +8,7 @@
 
 #include "engine/base/memory.h"
 #include "engine/cpu/vector/targets.h"
+#include "engine/device/fused_kernels.h"
 
 #define HWY_TARGET_INCLUDE "engine/cpu/vector/small_matrices.cpp"
 #include <hwy/foreach_target.h>
@@ -56,13 +57,18 @@ class Lanes {
     std::array<const Real*, lanes> starts;
     for (std::int64_t lane = 0; lane < lanes; ++lane)
       starts[lane] = matrix.start + std::min(first + lane, count - 1) * batch.distance;
+    const Real* next = starts.back();
+    const std::int64_t lastAhead =
+        std::max<std::int64_t>(count - first - lanes, 0) * std::max<std::int64_t>(batch.distance, 0);
     // Lane by lane into their places: a vector loaded straight after its parts were stored would stall.
     for (std::int64_t column = 0; column < matrix.columns; ++column) {
       for (std::int64_t row = 0; row < matrix.rows; ++row) {
         auto* target = reinterpret_cast<std::byte*>(columns + column * pitch + row);
+        const std::int64_t offset = row * matrix.rowStride + column * matrix.columnStride;
         for (std::int64_t lane = 0; lane < lanes; ++lane)
-          std::memcpy(target + bytesFor<Real>(lane),
-                      starts[lane] + row * matrix.rowStride + column * matrix.columnStride, sizeof(Real));
+          std::memcpy(target + bytesFor<Real>(lane), starts[lane] + offset, sizeof(Real));
+        // About as much of the next matrices, which the processor would not foresee.
+        __builtin_prefetch(next + std::min((column * matrix.rows + row) * lanes + batch.distance, lastAhead));
       }
     }
   }
@@ -80,6 +86,11 @@ class Lanes {
         for (std::int64_t lane = 0; lane < used; ++lane) target[lane * batch.distance] = values[lane];
       }
     }
+  }
+
+  static Batch<Real> imaginaryParts(Batch<Real> realParts) {
+    ++realParts.first.start;
+    return realParts;
   }
 
   static void setIdentity(Square& square, std::int64_t side) {
@@ -234,10 +245,16 @@ class Lanes {
   static void eliminate(Vector* work, std::int64_t side, std::int64_t width) {
     for (std::int64_t step = 0; step < side; ++step) {
       Vector* pivots = work + step * side;
+      std::array<Mask, FusedKernels::largestSystem> larger;
+      Vector largest = hn::Abs(pivots[step]);
       for (std::int64_t row = step + 1; row < side; ++row) {
-        const Mask larger = hn::Abs(pivots[row]) > hn::Abs(pivots[step]);
-        for (Vector* column = work; column < work + width * side; column += side)
-          swapWhere(larger, column[step], column[row]);
+        larger[row] = hn::Abs(pivots[row]) > largest;
+        largest = hn::Max(largest, hn::Abs(pivots[row]));
+      }
+      for (Vector* column = work; column < work + width * side; column += side) {
+        Vector top = column[step];
+        for (std::int64_t row = step + 1; row < side; ++row) swapWhere(larger[row], top, column[row]);
+        column[step] = top;
       }
       for (std::int64_t row = step + 1; row < side; ++row) pivots[row] /= pivots[step];
       for (Vector* column = pivots + side; column < work + width * side; column += side) {
@@ -337,8 +354,9 @@ class Lanes {
   }
 
   static void solve(std::int64_t count, Batch<Real> matrices, Batch<Real> sides, const Real* start,
-                    Batch<Real> solutions, Batch<Real> conditions) {
-    const std::int64_t side = matrices.first.rows;
+                    Batch<Real> solutions, Batch<Real> conditions, bool complex) {
+    const std::int64_t given = matrices.first.rows;
+    const std::int64_t side = complex ? 2 * given : given;
     const std::int64_t width = side + sides.first.columns + 1;
     const Buffer scratch(bytesFor<Vector>(side * width));
     auto* work = scratch.data<Vector>();
@@ -346,6 +364,17 @@ class Lanes {
     for (std::int64_t first = 0; first < count; first += lanes) {
       load(matrices, first, count, work, side);
       load(sides, first, count, work + side * side, side);
+      if (complex) {
+        // A + iB acts on the parts of a vector as the real matrix [A, −B; B, A].
+        load(imaginaryParts(matrices), first, count, work + given, side);
+        load(imaginaryParts(sides), first, count, work + side * side + given, side);
+        for (Vector* column = work; column < work + given * side; column += side) {
+          for (std::int64_t row = 0; row < given; ++row) {
+            column[given * side + row] = hn::Neg(column[given + row]);
+            column[given * side + given + row] = column[row];
+          }
+        }
+      }
       Vector size = all(0);
       Vector total = all(0);  // Unlike the maximum, it keeps a NaN.
       for (std::int64_t row = 0; row < side; ++row) {
@@ -360,6 +389,7 @@ class Lanes {
       setLength(probe, side, size);
       eliminate(work, side, width);
       store(work + side * side, side, solutions, first, count);
+      if (complex) store(work + side * side + given, side, imaginaryParts(solutions), first, count);
       setLength(probe, side, size);
       solveTransposed(work, side, probe);
       // A length that overflowed has left only zeros, and this turns those into NaN.

@@ -20,9 +20,9 @@ struct SmallMatrixKernels {
   void (*eigh)(std::int64_t count, Batch<Real> matrices, Batch<Real> values, Batch<Real> vectors);
   /// Of matrices that are not wide. `u` is thin or full by its shape.
   void (*svd)(std::int64_t count, Batch<Real> matrices, Batch<Real> u, Batch<Real> values, Batch<Real> v);
-  /// As FusedKernels::solve.
+  /// As FusedKernels::solve. Of `complex` values, it is given the real parts.
   void (*solve)(std::int64_t count, Batch<Real> matrices, Batch<Real> sides, const Real* probe,
-                Batch<Real> solutions, Batch<Real> conditions);
+                Batch<Real> solutions, Batch<Real> conditions, bool complex);
 };
 
 /// The most rows and columns that `eigh` and `svd` take.
