@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "engine/base/memory.h"
 #include "engine/base/parallel.h"
@@ -46,7 +47,8 @@ struct Side {
   }
 };
 
-/// Transforms the last axis. `input` and `output` may be the same array.
+/// Transforms the last axis. `input` and `output` may be the same array. A one-sided input that is one bin
+/// short has its Nyquist bin in the imaginary part of its first.
 template <class In, class Out>
 void transformWholeLines(FftKind kind, const Array& input, const MutableArray& output, double scale,
                          const Progress& progress) {
@@ -54,6 +56,7 @@ void transformWholeLines(FftKind kind, const Array& input, const MutableArray& o
   const Side target(output);
   source.direct &= kind != FftKind::complexToReal && input.storage() != output.storage();
   const std::int64_t length = std::max(source.length, target.length);
+  if (kind == FftKind::complexToReal) source.pitch = pitchFor(length / 2 + 1, sizeof(In));
   const std::int64_t lines = output.size() / target.length;
   std::int64_t block = divideRoundingUp(bytesPerBlock, bytesFor<In>(source.length));
   if (source.stride != 1 || target.stride != 1) {
@@ -91,8 +94,10 @@ void transformWholeLines(FftKind kind, const Array& input, const MutableArray& o
     if constexpr (!isComplexElement<Out>) {
       // A real signal has no imaginary part in these bins, and NumPy ignores any that is given.
       for (std::int64_t line = 0; line < run.count; ++line) {
-        from.start[line * from.distance].imag(0);
-        if (length % 2 == 0) from.start[line * from.distance + length / 2].imag(0);
+        In* bins = from.start + line * from.distance;
+        if (length % 2 == 0)
+          bins[length / 2] = source.length > length / 2 ? bins[length / 2].real() : bins[0].imag();
+        bins[0].imag(0);
       }
     }
     planOf(run.count, from.distance, to.distance)->execute(from.start, to.start);
@@ -100,6 +105,21 @@ void transformWholeLines(FftKind kind, const Array& input, const MutableArray& o
       copyLines(to, wanted, run.count, target.length, static_cast<RealOf<Out>>(scale),
                 streamed && !target.direct);
   });
+}
+
+/// A real array as complex pairs along `axis`, if it has enough of them and its layout allows.
+std::optional<MutableArray> asPairs(const MutableArray& array, int axis) {
+  constexpr std::int64_t shortest = 16;
+  Layout layout = array.layout();
+  if (layout.shape[axis] < shortest || layout.shape[axis] % 2 != 0 || layout.strides[axis] != 1)
+    return std::nullopt;
+  layout.shape[axis] /= 2;
+  layout.strides[axis] = 2;
+  const auto isOdd = [](std::int64_t count) { return count % 2 != 0; };
+  if (isOdd(layout.offset) || std::ranges::any_of(layout.strides, isOdd)) return std::nullopt;
+  layout.offset /= 2;
+  for (std::int64_t& stride : layout.strides) stride /= 2;
+  return MutableArray(array.storage(), complexType(array.type()), layout);
 }
 
 template <class Real>
@@ -128,6 +148,15 @@ void transformAxes(const FftRequest& request, const Array& input, const MutableA
     for (const int axis : others) pass(kind, axis, output, output);
   } else if (others.empty()) {
     pass(request.kind, last, input, output);
+  } else if (const auto pairs = asPairs(output, last)) {
+    // The output has room for all bins but the last, of which only the real part counts in the end.
+    const std::int64_t half = pairs->extent(last);
+    const MutableArray nyquist = allocateOnHost(withExtent(input.shape(), last, 1), input.type());
+    transformAxes<Real>({FftKind::inverse, others}, input.sliced(last, half, 1), nyquist, progress.quiet());
+    for (const int axis : others)
+      pass(FftKind::inverse, axis, done == 0 ? input.sliced(last, 0, half) : Array(*pairs), *pairs);
+    copyOnHost(nyquist.parts().selected(-1, 0), output.sliced(last, 1, 1), progress.quiet());
+    pass(request.kind, last, *pairs, output);
   } else {
     const MutableArray between = allocateOnHost(input.shape(), input.type());
     for (const int axis : others) pass(FftKind::inverse, axis, done == 0 ? input : Array(between), between);

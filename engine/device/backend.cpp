@@ -118,6 +118,8 @@ void Backend::map(Binary function, const Array& left, const Array& right, const 
   for (const Array* array : {&left, &right}) expect(*array, array->shape(), type);
   expect(output, output.shape(), resultType(function, type));
   if (output.size() == 0) return;
+  if (left.shape() == output.shape() && right.shape() == output.shape())
+    return runMap(function, left, right, output, progress);
   runMap(function, left.broadcastTo(output.shape()), right.broadcastTo(output.shape()), output, progress);
 }
 
@@ -151,11 +153,12 @@ void Backend::fft(const FftRequest& request, const Array& input, const MutableAr
                   const Progress& progress) const {
   const bool fromReal = request.kind == FftKind::realToComplex;
   const bool real = fromReal || request.kind == FftKind::complexToReal;
-  const Array whole = fromReal ? input : Array(output);
+  const Array written = output;
+  const Array& whole = fromReal ? input : written;
   const int last = request.axes.at(request.axes.size() - 1);
   const DType type = complexType(whole.type());
   expect(whole, whole.shape(), real ? realType(type) : type);
-  expect(fromReal ? Array(output) : input,
+  expect(fromReal ? written : input,
          real ? withExtent(whole.shape(), last, whole.extent(last) / 2 + 1) : whole.shape(), type);
   if (whole.size() > 0) runFft(request, input, output, progress);
 }

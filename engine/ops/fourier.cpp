@@ -137,7 +137,7 @@ Array transformed(const Variant& variant, const Call& call) {
     shape[transform.axes[index]] = transform.lengths[index];
   if (toReal) shape[transform.axes.back()] = transform.lengths.back() / 2 + 1;
   if (centered) input = shifted(backend, input, type, transform.axes, true, call.progress.quiet());
-  input = fitted(backend, input, shape, type, call.progress.part(0, 0.1));
+  input = fitted(backend, std::move(input), shape, type, call.progress.part(0, 0.1));
 
   FftRequest request{variant.inverse ? FftKind::inverse : FftKind::forward, transform.axes,
                      scaleFor(call["norm"].text(), variant.inverse, transform.lengths)};

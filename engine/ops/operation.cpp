@@ -50,21 +50,21 @@ std::vector<Tensor> handedOver(const Call& call, std::vector<Array> arrays) {
   return tensors;
 }
 
-/// `items`, which stand for the inputs, with each constant in its place among them.
-template <class Item, class Make>
-std::vector<Item> withConstants(const Operation& operation, std::vector<Item> items,
-                                const std::vector<Description>& inputs, const Arguments& arguments,
-                                Make make) {
-  for (std::size_t index = 0; index < operation.inputs.size(); ++index) {
-    const std::string& name = operation.inputs[index];
+/// Each input that `arguments` gives as a constant, after its place among all inputs.
+std::vector<std::pair<std::ptrdiff_t, Tensor>> constantsOf(const Operation& operation,
+                                                           const std::vector<Description>& inputs,
+                                                           const Arguments& arguments) {
+  std::vector<std::pair<std::ptrdiff_t, Tensor>> constants;
+  for (std::ptrdiff_t place = 0; place < std::ssize(operation.inputs); ++place) {
+    const std::string& name = operation.inputs[place];
     if (lookUp(arguments, name).isNone()) continue;
     const bool isAxis = std::ranges::count(operation.axisInputs, name) > 0;
-    const Tensor constant = withContext(name, [&] {
-      return isAxis ? axisConstant(arguments.at(name)) : numberConstant(arguments.at(name), inputs);
-    });
-    items.insert(items.begin() + static_cast<std::ptrdiff_t>(index), std::invoke(make, constant));
+    constants.emplace_back(place, withContext(name, [&] {
+                             return isAxis ? axisConstant(arguments.at(name))
+                                           : numberConstant(arguments.at(name), inputs);
+                           }));
   }
-  return items;
+  return constants;
 }
 
 }  // namespace
@@ -97,7 +97,7 @@ bool Operation::takesConstant(const std::string& input) const {
 std::vector<std::string> Operation::inputsLeftBy(const Arguments& arguments) const {
   std::vector<std::string> left = inputs;
   std::erase_if(left, [&](const std::string& input) {
-    return takesConstant(input) && !lookUp(arguments, input).isNone();
+    return !lookUp(arguments, input).isNone() && takesConstant(input);
   });
   return left;
 }
@@ -130,8 +130,12 @@ std::vector<Description> infer(const Operation& operation, const std::vector<Des
       throw InputError("takes {}, not {}", counted(wanted, "input"), inputs.size());
     }
     const Backend& backend = backendNamed(device.empty() ? commonDevice(inputs) : device);
-    const std::vector<Description> all =
-        withConstants(operation, inputs, inputs, bound, &Tensor::description);
+    std::vector<Description> completed;
+    for (const auto& [place, constant] : constantsOf(operation, inputs, bound)) {
+      if (completed.empty()) completed = inputs;
+      completed.insert(completed.begin() + place, constant.description());
+    }
+    const std::vector<Description>& all = completed.empty() ? inputs : completed;
     const Request request{all, bound, &backend};
     request.requireOfDevice(!operation.hostOnly || backend.isHost(), "run it");
     if (operation.factorizes) request.requireFactorizations();
@@ -177,8 +181,10 @@ std::vector<Tensor> execute(const Operation& operation, const std::vector<Tensor
                            : onHost(input.array(), progress.quiet()));
     }
     const Arguments bound = boundArguments(operation, arguments);
-    arrays = withConstants(operation, std::move(arrays), descriptions, bound, &Tensor::array);
-    descriptions = withConstants(operation, descriptions, descriptions, bound, &Tensor::description);
+    for (const auto& [place, constant] : constantsOf(operation, descriptions, bound)) {
+      arrays.insert(arrays.begin() + place, constant.array());
+      descriptions.insert(descriptions.begin() + place, constant.description());
+    }
     const Call call{{descriptions, bound, &backend}, arrays, outputs, backend, progress, snapshots};
     return handedOver(call, operation.run(call));
   });

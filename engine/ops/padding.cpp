@@ -5,8 +5,9 @@
 namespace td {
 
 Array fitted(const Backend& backend, Array array, const Shape& shape, DType type, const Progress& progress) {
-  for (int axis = 0; axis < array.rank(); ++axis)
-    array = array.sliced(axis, 0, std::min(array.extent(axis), shape[axis]));
+  for (int axis = 0; axis < array.rank(); ++axis) {
+    if (array.extent(axis) > shape[axis]) array = array.sliced(axis, 0, shape[axis]);
+  }
   if (array.shape() == shape) return backend.load(array, type, progress);
   const MutableArray padded = backend.allocate(shape, type);
   backend.fill(padded, 0, progress.quiet());

@@ -100,7 +100,11 @@ class Reducer {
       const Array lines =
           algebra.reshape(terms(input, beside).permuted(order),
                           {output.size(), output.size() == 0 ? 0 : input.size() / output.size()});
-      algebra.backend.copy(algebra.reduce(function, lines).reshaped(output.shape()), output, algebra.quiet);
+      if (output.layout().isPacked()) {
+        algebra.backend.reduce(function, lines, output.reshaped({output.size()}), algebra.quiet);
+      } else {
+        algebra.backend.copy(algebra.reduce(function, lines).reshaped(output.shape()), output, algebra.quiet);
+      }
       return progress.report(
           std::min(1.0, (done_ += static_cast<double>(input.size())) /
                             static_cast<double>(std::max<std::int64_t>(call_.arrays[0].size(), 1))));

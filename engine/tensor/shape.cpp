@@ -10,14 +10,16 @@ namespace {
 std::int64_t checkedProduct(const Shape& shape, std::int64_t product) {
   if (shape.size() > highestRank)
     throw InputError("{} axes are more than the limit of {}", shape.size(), highestRank);
+  bool empty = false;
   for (const std::int64_t extent : shape) {
+    empty |= extent == 0;
     if (extent < 0) throw InputError("the shape {} has a negative extent", shapeText(shape));
     // Empty axes count as 1 here, since the strides of an empty array must not overflow either.
     if (__builtin_mul_overflow(product, std::max<std::int64_t>(extent, 1), &product)) {
       throw InputError("the shape {} is too large: its size overflows 64 bits", shapeText(shape));
     }
   }
-  return std::ranges::count(shape, 0) > 0 ? 0 : product;
+  return empty ? 0 : product;
 }
 
 }  // namespace

@@ -193,6 +193,7 @@ std::optional<double> Unit::inHertz() const {
       {"mHz", 1e-3}, {"Hz", 1},    {"hz", 1},    {"hertz", 1},
       {"kHz", 1e3},  {"MHz", 1e6}, {"GHz", 1e9}, {"THz", 1e12},
   };
+  if (empty()) return std::nullopt;
   if (symbols.contains(text_)) return symbols.at(text_);
   const auto period = power(-1).inSeconds();
   return period ? std::optional(1 / *period) : std::nullopt;

@@ -119,7 +119,7 @@ class Contender:
 
 
 def race(contenders: list[Contender], peers: list[Contender]) -> None:
-    """They take turns, so that a busy spell of the machine falls on all. A peer far behind the others retires."""
+    """They take turns, so that a busy spell of the machine falls on all. A peer far behind retires."""
     for _ in range(ROUNDS):
         pace = min((each.warm for each in peers), default=math.inf)
         for each in [*contenders, *(peer for peer in peers if peer.warm <= 2 * pace)]:
@@ -176,10 +176,9 @@ def tiny() -> None:
     print_head("Call on 4×4 values", "µs")
     names = names_for(OURS, noise((4, 4))())
     names["t"] = names["td"].tensor(np.abs(names["x"]))
-    for call in TINY_CALLS:
-        print_row(
-            f"`{call}`", f"{min(timeit.repeat(call, number=1000, repeat=20, globals=names)) * 1000:.1f}"
-        )
+    rounds = [[timeit.timeit(call, number=1000, globals=names) for call in TINY_CALLS] for _ in range(100)]
+    for call, seconds in zip(TINY_CALLS, np.min(rounds, 0), strict=True):
+        print_row(f"`{call}`", f"{seconds * 1000:.1f}")
 
 
 def growth() -> None:

@@ -150,9 +150,15 @@ def leading_values(name: str, inputs: Callable[[], Arrays]) -> Workload:
     return Workload(name, inputs, calls)
 
 
+BACK_TO_REAL = {
+    "Tensordesk": "td.irfft2(x)",
+    "SciPy": "scipy.fft.irfft2(x, workers=threads)",
+    "ducc": "ducc0.fft.c2r(x, lastsize=2048, forward=False, inorm=2, nthreads=threads)",
+}
 BAND_PASS = {
     "Tensordesk": "td.butterworth(x, 0.1, 0.2)",
-    "SciPy": "scipy.signal.sosfiltfilt(scipy.signal.butter(4, (0.1, 0.2), 'bandpass', fs=1, output='sos'), x)",
+    "SciPy": "scipy.signal.sosfiltfilt("
+    "scipy.signal.butter(4, (0.1, 0.2), 'bandpass', fs=1, output='sos'), x)",
 }
 
 WORKLOADS = [
@@ -175,6 +181,7 @@ WORKLOADS = [
     # The libraries draw different random starts, which 20 iterations do not bring to the same fit.
     cp("CP 200³, rank 16, 20 iterations, random start", "random", 200, 0.15),
     cp("CP 200³, rank 16, 20 iterations, SVD start", "svd", 200, 1e-9),
+    Workload("irfft2 2048×1025", noise((2048, 1025), dtype=complex), BACK_TO_REAL),
     Workload("butterworth 2²³, band-pass", noise((1 << 23,)), BAND_PASS),
     leading_values("first 5 singular values of 1024² noise", noise((1024, 1024))),
 ]

@@ -187,7 +187,10 @@ def test_norms_of_any_length_and_scale(dtype):
         (7, 2100, 1111),
         (6111, 50, 13),
         (16, 37, 8099),
-        (8099, 37, 32), (5, 700, 401), (401, 700, 5), (3, 300, 1024),
+        (8099, 37, 32),
+        (5, 700, 401),
+        (401, 700, 5),
+        (3, 300, 1024),
     ],
 )
 def test_products_in_uneven_tiles(sizes, dtype):
@@ -257,7 +260,7 @@ def test_plain_calls_agree_with_those_that_name_their_inputs():
         td.sum(x, axes=1)
 
 
-# OpenBLAS chooses its kernels as it loads, which the first line makes it do as for an unknown processor.
+# OpenBLAS chooses its kernels as it loads, here as it would for a processor that it does not know.
 UNRECOGNISED = """
 import ctypes, os
 library = ctypes.CDLL("libopenblas.so.0")

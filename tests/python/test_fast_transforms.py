@@ -1,4 +1,4 @@
-"""The paths that large transforms and segment spectra take, over their neighbours in size, type and layout."""
+"""The paths that large transforms and segment spectra take, over sizes, types and layouts."""
 
 import numpy as np
 import pytest
@@ -64,6 +64,8 @@ def test_gathered_axes_with_ragged_edges(shape, dtype):
         assert_close_in_norm(td.ifft(x, axis=0), fft.ifft(widened(x), axis=0))
         assert_close_in_norm(td.fftn(x, norm="ortho"), fft.fftn(widened(x), norm="ortho"))
         assert_close_in_norm(td.rfftn(x.real), fft.rfftn(widened(x.real)))
+        assert_close_in_norm(td.irfftn(x), fft.irfftn(widened(x)))
+        assert_close_in_norm(td.irfftn(x, axes=(1, 0)), fft.irfftn(widened(x), axes=(1, 0)))
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

@@ -14,7 +14,7 @@ SCALARS = NUMBERS | {str, type(None)}
 
 
 def plain_sorter(operation: _native.Operation) -> Callable[[tuple[Any, ...], dict[str, Any]], Sorted | None]:
-    """A function that gives the inputs and arguments of a call on tensors, arrays and scalars, or else None."""
+    """What gives the inputs and arguments of a call on tensors, arrays and scalars, and None for others."""
     if operation.arity != "fixed" or operation.axis_inputs:
         return lambda positional, named: None
     names, constants, count = operation.inputs, operation.number_inputs, len(operation.inputs)
@@ -23,8 +23,8 @@ def plain_sorter(operation: _native.Operation) -> Callable[[tuple[Any, ...], dic
     def sort(positional: tuple[Any, ...], named: dict[str, Any]) -> Sorted | None:
         if len(positional) != count:
             return None
-        for name in named:
-            if name not in parameters or type(named[name]) not in SCALARS:
+        for name, value in named.items():
+            if name not in parameters or type(value) not in SCALARS:
                 return None
         inputs = []
         for index, value in enumerate(positional):

@@ -1,7 +1,8 @@
 """Immutable arrays with calibrated axes and a unit."""
 
+import sys
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -22,6 +23,11 @@ class Tensor(Operand):
     @property
     def _description(self) -> _native.Description:
         return self._native.description
+
+    def _apply(self, operation: str, *inputs: Any, **arguments: Any) -> Self:
+        # An import statement here would be a quarter of the time of a tiny operation.
+        result: Self = sys.modules["tensordesk._operations"].function_for(operation)(*inputs, **arguments)
+        return result
 
     def to(self, device: str) -> "Tensor":
         return Tensor(self._native.to(text("device", device)))
