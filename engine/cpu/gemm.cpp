@@ -31,9 +31,8 @@ std::pair<std::int64_t, std::int64_t> tileShape(std::int64_t rows, std::int64_t 
   const double work = static_cast<double>(rows * columns) * static_cast<double>(depth);
   while (batch * down * across < threadCount() && work > leastWork * static_cast<double>(down * across))
     (rows * across > columns * down ? down : across) *= 2;
-  const std::int64_t step = std::min(rows, columns) <= mostNarrowColumns
-                                ? 48
-                                : 16;  // A whole number of the blocks that the kernel takes.
+  // A whole number of the blocks that the kernel takes.
+  const std::int64_t step = std::min(rows, columns) <= mostNarrowColumns ? 48 : 16;
   const auto side = [step](std::int64_t length, std::int64_t parts) {
     return step * divideRoundingUp(length, step * parts);
   };
@@ -104,7 +103,6 @@ void multiplyVector(const Matrix<Real>& matrix, const Matrix<Real>& vector, Real
   const BlasOperand<Real> x(vector);
   const auto [lines, length] = a.transpose == CblasTrans ? std::pair(matrix.columns, matrix.rows)
                                                          : std::pair(matrix.rows, matrix.columns);
-  // OpenBLAS would multiply what the output holds by zero, and keep any NaN in it.
   if (!accumulate) std::fill_n(output, matrix.rows, 0);
   routineFor<Real>(cblas_sgemv, cblas_dgemv)(CblasRowMajor, a.transpose, static_cast<int>(lines),
                                              static_cast<int>(length), 1, a.start, a.leading, x.start,
@@ -126,7 +124,8 @@ bool multiplyThin(const Matrix<Real>& left, const Matrix<Real>& right, const Mat
   return true;
 }
 
-/// output = left · right, plus what output holds if `accumulate`.
+/// output = left · right, plus what output holds if `accumulate`. `cached` says that the whole operands are
+/// small.
 template <class Element>
 void multiplyTile(const Matrix<Element>& left, const Matrix<Element>& right, const Matrix<Element>& output,
                   bool accumulate, bool cached) {

@@ -141,7 +141,7 @@ std::optional<Array> solvedInOnePass(const Algebra& algebra, const MatrixAxes& m
       std::max(isComplex(matrix.type) ? 2 * side : side, shape.back()) > FusedKernels::largestSystem) {
     return std::nullopt;
   }
-  const MutableArray solutions = backend.allocate(shape, matrix.type);
+  MutableArray solutions = backend.allocate(shape, matrix.type);
   const MutableArray estimates = backend.allocate({count}, realType(matrix.type));
   backend.fused()->solve(backend.load(matrices, matrix.type, algebra.quiet), algebra.reshape(sides, shape),
                          algebra.gaussian({side}, matrix.type, 0), solutions, estimates, algebra.reporting);
