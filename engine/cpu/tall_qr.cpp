@@ -15,10 +15,10 @@ std::int64_t blockCount(std::int64_t rows, std::int64_t columns, std::int64_t el
   return std::max<std::int64_t>(rows / height, rows >= 4 * columns ? 2 : 1);
 }
 
-/// output = factor·left·right, from the first rows of `left`, or from their adjoint.
+/// output = factor·left·right, from the rows of `left` that start at `top`, or from their adjoint.
 template <class Element>
 void multiply(Element factor, const ColumnMajor<Element>& left, CBLAS_TRANSPOSE transpose,
-              const ColumnMajor<Element>& right, const ColumnMajor<Element>& output) {
+              const ColumnMajor<Element>& right, const ColumnMajor<Element>& output, std::int64_t top = 0) {
   const Element zero = 0;
   const auto scalar = [](const Element& value) {
     if constexpr (isComplexElement<Element>) {
@@ -29,7 +29,7 @@ void multiply(Element factor, const ColumnMajor<Element>& left, CBLAS_TRANSPOSE 
   };
   routineFor<Element>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
       CblasColMajor, transpose, CblasNoTrans, output.rows, output.columns, right.rows, scalar(factor),
-      left.at(), left.pitch, right.at(), right.pitch, scalar(zero), output.at(), output.pitch);
+      left.at(top), left.pitch, right.at(), right.pitch, scalar(zero), output.at(), output.pitch);
 }
 
 }  // namespace
@@ -66,15 +66,19 @@ void TallQr<Element>::expand(const Matrix<Element>& factor, const Matrix<Element
     const Matrix<Element> square = factor.tile(index * side, 0, side, side);
     const ColumnMajor<Element> first(side, side);
     const ColumnMajor<Element> second(side, side);
-    const ColumnMajor<Element> product(vectors.rows, side);
     copyMatrix(square, first.view());
     multiply<Element>(1, vectors, CblasConjTrans, first, second);
     multiply<Element>(1, coupling, CblasNoTrans, second, first);
-    multiply<Element>(-1, vectors, CblasNoTrans, first, product);
-    for (std::int64_t column = 0; column < side; ++column) {
-      for (std::int64_t row = 0; row < side; ++row) *product.at(row, column) += square(row, column);
+    constexpr std::int64_t elementsPerBand = 1 << 17;
+    const std::int64_t band = std::max(side, elementsPerBand / side);
+    for (std::int64_t top = 0; top < vectors.rows; top += band) {
+      const ColumnMajor<Element> product(std::min(band, vectors.rows - top), side);
+      multiply<Element>(-1, vectors, CblasNoTrans, first, product, top);
+      for (std::int64_t column = 0; top == 0 && column < side; ++column) {
+        for (std::int64_t row = 0; row < side; ++row) *product.at(row, column) += square(row, column);
+      }
+      copyMatrix(product.view(), output.tile(firstRowOf(index) + top, 0, product.rows, side));
     }
-    copyMatrix(product.view(), output.tile(firstRowOf(index), 0, vectors.rows, side));
   });
 }
 

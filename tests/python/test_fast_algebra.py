@@ -140,7 +140,9 @@ def test_batches_of_small_solves(side, dtype):
 
 
 @pytest.mark.parametrize("dtype", FRACTIONAL_TYPES)
-@pytest.mark.parametrize("shape", [(128, 128), (193, 130), (129, 300), (9001, 17), (3, 40_000), (20_000, 1)])
+@pytest.mark.parametrize(
+    "shape", [(128, 128), (193, 130), (129, 300), (9001, 17), (1900, 150), (3, 40_000), (20_000, 1)]
+)
 def test_large_and_tall_svds(shape, dtype):
     assert_is_svd(hard_matrices(1, *shape, dtype), 100)
 
