@@ -10,14 +10,34 @@
 #include "engine/base/parallel.h"
 #include "engine/cpu/blas.h"
 #include "engine/cpu/cpu_backend.h"
+#include "engine/cpu/lapack.h"
 #include "engine/cpu/matrix.h"
+#include "engine/cpu/vector/narrow_product.h"
 #include "engine/cpu/wrapping.h"
 
 namespace td {
 namespace {
 
-constexpr std::int64_t tileSide = 512;
 constexpr std::int64_t tileDepth = 2048;
+
+/// Tiles of equal size, as large as can still stop promptly, and enough for the threads if the work is worth
+/// it.
+std::pair<std::int64_t, std::int64_t> tileShape(std::int64_t rows, std::int64_t columns, std::int64_t depth,
+                                                std::int64_t batch) {
+  constexpr std::int64_t longestSide = 512;
+  constexpr double leastWork = 1 << 20;
+  std::int64_t down = divideRoundingUp(rows, longestSide);
+  std::int64_t across = divideRoundingUp(columns, longestSide);
+  const double work = static_cast<double>(rows * columns) * static_cast<double>(depth);
+  while (batch * down * across < threadCount() && work > leastWork * static_cast<double>(down * across))
+    (rows * across > columns * down ? down : across) *= 2;
+  // A whole number of the blocks that the kernel takes.
+  const std::int64_t step = std::min(rows, columns) <= mostNarrowColumns ? 48 : 16;
+  const auto side = [step](std::int64_t length, std::int64_t parts) {
+    return step * divideRoundingUp(length, step * parts);
+  };
+  return {side(rows, down), side(columns, across)};
+}
 
 /// A tile as BLAS takes it: where it lies if its strides allow, and otherwise packed.
 template <class Element>
@@ -66,13 +86,58 @@ void multiplyExactly(const Matrix<Element>& left, const Matrix<Element>& right, 
   }
 }
 
-/// output = left · right, plus what output holds if `accumulate`.
+template <class Real>
+bool suitsNarrowProduct(const Matrix<Real>& large, const Matrix<Real>& narrow, const Matrix<Real>& output) {
+  constexpr std::int64_t fewestRows = 48;
+  constexpr std::int64_t leastDepth = 24;
+  // Columns that far apart share a few cache sets, and must be packed after all.
+  const bool crowded = bytesFor<Real>(large.columnStride) % 1024 == 0;
+  return narrow.columns <= mostNarrowColumns && large.rows >= fewestRows && large.columns >= leastDepth &&
+         (large.columnStride == 1 || (large.rowStride == 1 && output.rowStride == 1 && !crowded));
+}
+
+/// The output is contiguous.
+template <class Real>
+void multiplyVector(const Matrix<Real>& matrix, const Matrix<Real>& vector, Real* output, bool accumulate) {
+  const BlasOperand<Real> a(matrix);
+  const BlasOperand<Real> x(vector);
+  const auto [lines, length] = a.transpose == CblasTrans ? std::pair(matrix.columns, matrix.rows)
+                                                         : std::pair(matrix.rows, matrix.columns);
+  if (!accumulate) std::fill_n(output, matrix.rows, 0);
+  routineFor<Real>(cblas_sgemv, cblas_dgemv)(CblasRowMajor, a.transpose, static_cast<int>(lines),
+                                             static_cast<int>(length), 1, a.start, a.leading, x.start,
+                                             x.transpose == CblasTrans ? 1 : x.leading, 1, output, 1);
+}
+
+/// Real products that are nearly all reading. False if this is none.
+template <class Real>
+bool multiplyThin(const Matrix<Real>& left, const Matrix<Real>& right, const Matrix<Real>& output,
+                  bool accumulate, bool cached) {
+  constexpr std::int64_t fewestElements = 1024;
+  if (output.columns == 1 && output.rowStride == 1 && left.rows * left.columns >= fewestElements) {
+    multiplyVector(left, right, output.start, accumulate);
+  } else if (!cached && suitsNarrowProduct(left, right, output)) {
+    multiplyNarrow(left, right, output, accumulate);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+/// output = left · right, plus what output holds if `accumulate`. `cached` says that the whole operands are
+/// small.
 template <class Element>
 void multiplyTile(const Matrix<Element>& left, const Matrix<Element>& right, const Matrix<Element>& output,
-                  bool accumulate) {
+                  bool accumulate, bool cached) {
   if constexpr (std::is_integral_v<Element>) {
     multiplyExactly(left, right, output, accumulate);
   } else {
+    if constexpr (!isComplexElement<Element>) {
+      if (multiplyThin(left, right, output, accumulate, cached) ||
+          multiplyThin(right.transposed(), left.transposed(), output.transposed(), accumulate, cached)) {
+        return;
+      }
+    }
     const BlasOperand<Element> a(left);
     const BlasOperand<Element> b(right);
     const Element one = 1;
@@ -100,10 +165,13 @@ void multiplyBatch(const Array& left, const Array& right, const MutableArray& ou
   if (rows > 1 && columns > std::numeric_limits<int>::max()) {
     throw UnsupportedError("BLAS cannot address rows of {} elements", columns);
   }
-  const std::int64_t tilesAcross = divideRoundingUp(columns, tileSide);
-  const std::int64_t tiles = tilesAcross * divideRoundingUp(rows, tileSide);
+  const auto [height, width] = tileShape(rows, columns, depth, output.size() / (rows * columns));
+  const std::int64_t tilesAcross = divideRoundingUp(columns, width);
+  const std::int64_t tiles = tilesAcross * divideRoundingUp(rows, height);
   const double total = static_cast<double>(output.size()) * static_cast<double>(depth);
   std::atomic<double> done = 0;
+  constexpr std::int64_t cachedElements = 1 << 18;
+  const bool cached = std::max(left.size(), right.size()) < cachedElements;
 
   const Loop loop{.coreRank = 2, .work = rows * columns * std::min(depth, tileDepth)};
   forEachRun(output, {left, right}, loop, progress.quiet(), [&](const Run& run) {
@@ -112,14 +180,14 @@ void multiplyBatch(const Array& left, const Array& right, const MutableArray& ou
         return matrixIn<Element>(run, operand, entry, array);
       };
       const auto multiply = [&](std::int64_t tile) {
-        const std::int64_t top = tile / tilesAcross * tileSide;
-        const std::int64_t first = tile % tilesAcross * tileSide;
-        const auto target = matrixOf(0, output).tile(top, first, tileSide, tileSide);
+        const std::int64_t top = tile / tilesAcross * height;
+        const std::int64_t first = tile % tilesAcross * width;
+        const auto target = matrixOf(0, output).tile(top, first, height, width);
         for (std::int64_t inner = 0; inner < depth; inner += tileDepth) {
-          const auto factor = matrixOf(1, left).tile(top, inner, tileSide, tileDepth);
-          (exact ? multiplyExactly<Element>
-                 : multiplyTile<Element>)(factor, matrixOf(2, right).tile(inner, first, tileDepth, tileSide),
-                                          target, inner > 0);
+          const auto factor = matrixOf(1, left).tile(top, inner, height, tileDepth);
+          const auto other = matrixOf(2, right).tile(inner, first, tileDepth, width);
+          exact ? multiplyExactly(factor, other, target, inner > 0)
+                : multiplyTile(factor, other, target, inner > 0, cached);
           progress.report((done += static_cast<double>(target.rows * target.columns * factor.columns)) /
                           total);
         }

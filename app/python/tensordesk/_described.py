@@ -1,5 +1,6 @@
 """What tensors and steps have in common."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from numbers import Number
@@ -102,7 +103,6 @@ class Operand(Described):
     __eq__, __ne__ = _operator("equal"), _operator("not_equal")
 
     def _apply(self, operation: str, *inputs: Any, **arguments: Any) -> Self:
-        from ._operations import function_for  # noqa: PLC0415 - that module builds on this one
-
-        result: Self = function_for(operation)(*inputs, **arguments)
+        # That module builds on this one, and an import statement would be a quarter of a tiny call's time.
+        result: Self = sys.modules["tensordesk._operations"].function_for(operation)(*inputs, **arguments)
         return result
