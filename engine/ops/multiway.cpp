@@ -167,7 +167,7 @@ std::vector<Array> tensorTrain(const Call& call) {
     if (!call.wantsPartial()) continue;
     std::vector<Array> partial = cores;
     for (int later = axis + 1; later < input.rank(); ++later) {
-      Shape shape = call.outputs[3 + later].shape();
+      Shape shape = call.outputs[call.outputs.size() - input.rank() + later].shape();
       std::ranges::replace(shape, unknownExtent, 1);
       partial.emplace_back(algebra.filled({}, input.type(), std::nan("")).broadcastTo(shape));
     }
