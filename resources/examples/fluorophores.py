@@ -10,7 +10,8 @@ import tensordesk as td
 
 
 def bells(nanometres: NDArray[np.int_], centres: list[int], width: float) -> NDArray[np.float64]:
-    return np.exp(-(((nanometres[:, None] - np.array(centres)) / width) ** 2) / 2)
+    distances: NDArray[np.float64] = np.subtract.outer(nanometres, centres) / width
+    return np.exp(-(distances**2) / 2)
 
 
 # Sixty tables, as a spectrometer saves them. Scattered light swamps the cells near the diagonal.

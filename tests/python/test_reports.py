@@ -170,7 +170,8 @@ def test_pages_lose_and_repeat_nothing(ws, tmp_path, count):
     for name in ("r.html", "r.pdf"):
         ws.report(tmp_path / name)
     text = output_of("pdftotext", tmp_path / "r.pdf", "-")
-    marks = r"\b(?:note\d+|level\d+|psd\d+|nperseg|Software|Script|Steps|Table \d+|import)\b"
+    # A note counts where it is a line of its own, and not inside the script's string.
+    marks = r"\b(?:note\d+(?=\n)|level\d+|psd\d+|nperseg|Software|Script|Steps|Table \d+|import)\b"
     assert Counter(re.findall(marks, text)) == Counter(re.findall(marks, Page(tmp_path / "r.html").text))
     assert all(re.search(marks + "|Figure|Version", page) for page in text.split("\f")[:-1])
 

@@ -291,7 +291,7 @@ class ExploringTest : public QObject {
     for (const auto& [id, step] : document.steps) driver.workspace->cancel(id);
     while (driver.workspace->undo()) {
     }
-    QVERIFY(driver.workspace->document() == Document());
+    QVERIFY(driver.workspace->document() == Workspace().document());
     while (driver.workspace->document() != document && driver.workspace->redo()) {
     }
     QVERIFY(driver.workspace->document() == document);

@@ -92,6 +92,7 @@ class ExportsTest : public QObject {
     VERIFY_CONTAINS(page, "<h1>A &amp; B</h1>");
     QVERIFY(page.indexOf("<h2>Inputs") < page.indexOf("&lt;u&gt;mine") && !page.contains("<h2>Script"));
     QCOMPARE(driver.transcript().count("ws.set_report("), 1);
+    QTRY_VERIFY(driver.window.isWindowModified());  // Notes are work, even on a file that was only opened.
     driver.press(QKeySequence::Undo);
     QVERIFY(driver.workspace->reportOptions().empty());
   }

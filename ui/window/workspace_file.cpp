@@ -41,8 +41,14 @@ void WorkspaceFile::follow() {
 bool WorkspaceFile::hasUnsavedWork() const {
   const Workspace::Home home = session_.workspace().home();
   if (!home.modified || !home.path.empty()) return home.modified;
+  const Document& document = session_.document();
+  const bool written = !document.report.value_or(Arguments()).empty() ||
+                       std::ranges::any_of(document.views, [](const auto& view) {
+                         return view.second->options.contains("caption");
+                       });
+  if (written && !document.steps.empty()) return true;
   // Looking at a file is no work that could be lost.
-  return std::ranges::any_of(session_.document().steps, [&](const auto& entry) {
+  return std::ranges::any_of(document.steps, [&](const auto& entry) {
     const Step& step = *entry.second;
     const bool onlyOpened = step.isFile() && step.arguments.size() == 1 && step.paths().size() == 1;
     return !onlyOpened &&

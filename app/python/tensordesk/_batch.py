@@ -20,7 +20,6 @@ from ._batch_process import FileOutcome
 from ._errors import Error, FileError, InputError, UnsupportedError
 from ._replay import Task, digest, write_atomically
 
-
 _SUMMARY = "summary.csv"
 
 
