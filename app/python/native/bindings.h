@@ -18,9 +18,13 @@ py::object toPython(const Value& value);
 /// For calls that compute or may wait.
 using WithoutGil = py::call_guard<py::gil_scoped_release>;
 
+/// A view of an aligned array in native byte order, which must outlive it. Call it with the GIL.
+Tensor borrowedTensor(const py::buffer& array, const std::string& type);
+
 /// Results, and the warnings that came with them.
 using Outcome = std::pair<std::vector<Tensor>, std::vector<std::string>>;
-/// Call it with the GIL. `given` is a list of tensors.
+/// Call it with the GIL. `given` is a list of tensors, in which an array and the name of its type may stand
+/// for one.
 Outcome runOperation(const Operation& operation, const py::object& given, const Arguments& arguments,
                      const std::string& device);
 

@@ -52,7 +52,15 @@ Outcome runAsJob(const Operation& operation, const std::vector<Tensor>& inputs, 
 
 Outcome runOperation(const Operation& operation, const py::object& given, const Arguments& arguments,
                      const std::string& device) {
-  const auto inputs = given.cast<std::vector<Tensor>>();
+  std::vector<Tensor> inputs;
+  for (const py::handle each : given) {
+    if (PyTuple_Check(each.ptr())) {
+      const auto [array, type] = each.cast<std::pair<py::buffer, std::string>>();
+      inputs.push_back(borrowedTensor(array, type));
+    } else {
+      inputs.push_back(each.cast<const Tensor&>());
+    }
+  }
   const auto owners = maySitInLibrary(operation, inputs) ? sharedReference(given) : nullptr;
   const py::gil_scoped_release released;
   if (owners) return runAsJob(operation, inputs, arguments, device, owners);

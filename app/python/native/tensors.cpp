@@ -8,11 +8,12 @@
 namespace td {
 namespace {
 
+// The struct module's codes, in the order of DType.
+constexpr std::array codes{"?", "b", "h", "i", "l", "B", "H", "I", "L", "e", "f", "d", "Zf", "Zd"};
+
 /// Arrays cross by the buffer protocol, which NumPy 1 and 2 share.
 template <class Byte>
 py::buffer_info bufferOf(const BasicArray<Byte>& array) {
-  // The struct module's codes, in the order of DType.
-  constexpr std::array codes{"?", "b", "h", "i", "l", "B", "H", "I", "L", "e", "f", "d", "Zf", "Zd"};
   Shape strides = array.layout().strides;
   for (std::int64_t& stride : strides) stride *= sizeOf(array.type());
   return {const_cast<std::byte*>(array.data()),
@@ -55,6 +56,10 @@ Tensor copied(const Tensor& tensor, const std::vector<Axis>& axes, const std::st
 }
 
 }  // namespace
+
+Tensor borrowedTensor(const py::buffer& array, const std::string& type) {
+  return Tensor(borrowedArray(array.request(), typeNamed(type)));
+}
 
 void bindTensors(py::module_& module) {
   py::class_<Array>(module, "Buffer", py::buffer_protocol()).def_buffer(bufferOf<const std::byte>);
@@ -102,12 +107,7 @@ void bindTensors(py::module_& module) {
           },
           WithoutGil());
 
-  module.def(
-      "borrow",
-      [](const py::buffer& array, const std::string& type) {
-        return Tensor(borrowedArray(array.request(), typeNamed(type)));
-      },
-      py::keep_alive<0, 1>());
+  module.def("borrow", borrowedTensor, py::keep_alive<0, 1>());
 }
 
 }  // namespace td

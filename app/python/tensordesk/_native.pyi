@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 _Output = tuple[int, int]
@@ -62,7 +63,7 @@ class Operation:
     def cost(self, inputs: list[Description], arguments: _Map, /) -> float: ...
     def infer(self, inputs: list[Description], arguments: _Map, device: str, /) -> list[Description]: ...
     def run(
-        self, inputs: list[Tensor], arguments: _Map, device: str, /
+        self, inputs: Sequence[Tensor | tuple[object, str]], arguments: _Map, device: str, /
     ) -> tuple[list[Tensor], list[str]]: ...
 
 class Workspace:

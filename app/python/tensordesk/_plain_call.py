@@ -8,7 +8,9 @@ import numpy as np
 from . import _native
 from ._tensor import Tensor, borrowed
 
-Sorted = tuple[list[_native.Tensor], dict[str, Any]]
+# NumPy takes microseconds to spell the name of a type.
+_TYPE_NAMES = {np.dtype(code): np.dtype(code).name for code in "?ilfdFD"}
+Sorted = tuple[list[Any], dict[str, Any]]
 NUMBERS = frozenset({bool, int, float, complex})
 SCALARS = NUMBERS | {str, type(None)}
 
@@ -26,12 +28,14 @@ def plain_sorter(operation: _native.Operation) -> Callable[[tuple[Any, ...], dic
         for name, value in named.items():
             if name not in parameters or type(value) not in SCALARS:
                 return None
-        inputs = []
+        inputs: list[Any] = []
         for index, value in enumerate(positional):
             if type(value) is Tensor:
                 inputs.append(value._native)
             elif type(value) is np.ndarray:
-                inputs.append(borrowed(value))
+                # The engine borrows it itself where it can, which saves making an object for it.
+                name = _TYPE_NAMES.get(value.dtype, "") if value.flags.carray else ""
+                inputs.append((value, name) if name else borrowed(value))
             elif type(value) in NUMBERS and names[index] in constants:
                 named = named | {names[index]: value}
             else:

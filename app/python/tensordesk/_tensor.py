@@ -100,14 +100,8 @@ def from_dlpack(array: Any, axes: Sequence[Axis | str | None] | None = None, uni
     return tensor(array if isinstance(array, np.ndarray) else np.from_dlpack(array), axes, unit)
 
 
-# NumPy takes microseconds to spell the name of a type.
-_NATIVE_NAMES = {np.dtype(code): np.dtype(code).name for code in "?ilfdFD"}
-
-
 def borrowed(value: Any) -> _native.Tensor:
     """A tensor's own data, or a view of an array's memory that must not be kept."""
-    if type(value) is np.ndarray and value.flags.carray and value.dtype in _NATIVE_NAMES:
-        return _native.borrow(value, _NATIVE_NAMES[value.dtype])
     if isinstance(value, Tensor):
         return value._native
     if isinstance(value, np.ma.MaskedArray):
