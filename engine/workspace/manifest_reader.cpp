@@ -16,6 +16,21 @@ const Value& required(const Value& entry, const std::string& key) {
   return found;
 }
 
+/// The names of what a missing plugin declares go into scripts as they are, so they must be no more than
+/// names.
+void requireName(const std::string& name) {
+  const auto plain = [](char character) {
+    return isLetter(character) || isDigit(character) || character == '_' ||
+           static_cast<unsigned char>(character) >= 0x80;
+  };
+  const std::size_t bracket = name.ends_with(']') ? name.find('[') : std::string::npos;
+  const std::string index =
+      bracket == std::string::npos ? "" : name.substr(bracket + 1, name.size() - bracket - 2);
+  if (name.empty() || !std::ranges::all_of(name.substr(0, bracket), plain) ||
+      !std::ranges::all_of(index, isDigit))
+    throw InputError("{} is no name", briefLiteral(name));
+}
+
 /// Opens it now, so that whoever asks next does not wait for its libraries.
 bool isUsable(const std::string& name) {
   const Device* device = devices().find(name);
@@ -55,6 +70,7 @@ class Reader {
       throw InputError("the name {} is blank, or given twice", literal(name));
     Step step = withContext(
         name, [&] { return entry.map().contains("operation") ? operationStep(entry) : dataStep(entry); });
+    for (const auto& [parameter, value] : step.arguments) requireName(parameter);
     step.name = name;
     const StepId id{std::ssize(document.steps) + 1};
     document.steps[names_[name] = id] = std::make_shared<const Step>(std::move(step));
@@ -93,6 +109,8 @@ class Reader {
   Step operationStep(const Value& entry) const {
     const std::string& name = required(entry, "operation").text();
     const std::vector<std::string> outputs = required(entry, "outputs").texts();
+    requireName(name);
+    std::ranges::for_each(outputs, requireName);
     if (outputs.empty()) throw InputError("it has no outputs");
     Step step{.name = {},
               .operation = operations().find(name),

@@ -237,8 +237,7 @@ std::string scriptFor(const Document& document, bool selfContained) {
   if (!document.views.empty()) body += "\n";
   for (const auto& [id, view] : document.views) body += wrapped(writer.addView(id));
   if (document.report && !document.report->empty()) body += wrapped(reportLine(*document.report));
-  const bool needsNumPy = body.find("np.") != std::string::npos;
-  return fmt::format("{}import tensordesk as td\n{}", needsNumPy ? "import numpy as np\n\n" : "", body);
+  return "import numpy as np\n\nimport tensordesk as td\n" + body;
 }
 
 }  // namespace td

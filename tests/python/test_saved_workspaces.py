@@ -194,6 +194,15 @@ def test_steps_of_a_missing_plugin_survive_a_load_and_a_save(saved):
     assert manifest_of(saved) == before
 
 
+@pytest.mark.parametrize(
+    "change", [{"operation": "x;print"}, {"outputs": ["a[0]()"]}, {"arguments": {"a=1,b": 2}}], ids=str
+)
+def test_a_workspace_cannot_put_code_into_its_script(saved, change):
+    rewrite(saved, lambda manifest: manifest["steps"][1].update({"operation": "wavelet"} | change))
+    with pytest.raises(td.FileError, match="is no name"):
+        td.Workspace.load(saved)
+
+
 def test_a_workspace_from_an_absent_device_opens_and_moves_to_the_cpu(saved):
     rewrite(saved, lambda manifest: manifest["steps"][1].update(device="cuda:7"))
     ws = td.Workspace.load(saved)

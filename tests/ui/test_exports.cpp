@@ -89,7 +89,7 @@ class ExportsTest : public QObject {
     driver.answerDialog(driver.pathOf("r.html"));
     QTRY_VERIFY_WITH_TIMEOUT(driver.transcript().contains("ws.report("), patience);
     const QString page = contentOf(driver.pathOf("r.html"));
-    VERIFY_CONTAINS(page, "<h1>A &amp; B</h1>");
+    QVERIFY(page.contains("<h1>A &amp; B</h1>"));
     QVERIFY(page.indexOf("<h2>Inputs") < page.indexOf("&lt;u&gt;mine") && !page.contains("<h2>Script"));
     QCOMPARE(driver.transcript().count("ws.set_report("), 1);
     QTRY_VERIFY(driver.window.isWindowModified());  // Notes are work, even on a file that was only opened.

@@ -283,7 +283,7 @@ with h5py.File(folder + "scan.h5", "w") as file:
     QTRY_VERIFY(driver.labels("muted").contains("condition: 1.52576e+10"));
     for (const int output : {0, 1}) QVERIFY(valuesIn(driver.valueOf(newest(driver), output))[0] < 1e-14);
 
-    driver.enter("large = td.random((12000, 12000), dtype='float32', workspace=ws, name='large')");
+    driver.enter("large = td.ones((12000, 12000), dtype='float32', workspace=ws, name='large')");
     driver.select("hilbert");
     driver.command("einsum");
     driver.type("subscripts", "ij,jk->ik");
