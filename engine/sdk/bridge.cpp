@@ -11,7 +11,9 @@
 namespace tensordesk {
 
 struct Bridge {
-  static Tensor outward(const td::Tensor& tensor) { return Tensor(std::make_shared<const td::Tensor>(tensor)); }
+  static Tensor outward(const td::Tensor& tensor) {
+    return Tensor(std::make_shared<const td::Tensor>(tensor));
+  }
   static td::Tensor inward(const Tensor& tensor) { return *tensor.held_; }
   static Progress progressOf(const td::Progress& progress) { return Progress(progress); }
 };
@@ -33,7 +35,11 @@ td::DType typeOf() {
 }
 
 td::Axis engineAxis(const Axis& axis) {
-  td::Value::Map fields{{"name", axis.name}, {"size", axis.size}, {"unit", axis.unit}, {"start", axis.start}, {"step", axis.step}};
+  td::Value::Map fields{{"name", axis.name},
+                        {"size", axis.size},
+                        {"unit", axis.unit},
+                        {"start", axis.start},
+                        {"step", axis.step}};
   if (!axis.coordinates.empty()) fields["coords"] = td::Value::listOf(axis.coordinates);
   if (!axis.labels.empty()) fields["labels"] = td::Value::listOf(axis.labels);
   return td::Axis::fromMap(fields);
@@ -41,27 +47,35 @@ td::Axis engineAxis(const Axis& axis) {
 
 Axis pluginAxis(const td::Axis& axis) {
   Axis plain{axis.name, axis.size, axis.unit.text()};
-  if (axis.isEven()) std::tie(plain.start, plain.step) = std::pair(axis.size > 0 ? axis.coordinate(0) : axis.base, axis.spacing);
+  if (axis.isEven())
+    std::tie(plain.start, plain.step) =
+        std::pair(axis.size > 0 ? axis.coordinate(0) : axis.base, axis.spacing);
   if (!axis.isEven()) plain.coordinates = axis.coordinates();
   if (axis.labels) plain.labels = *axis.labels;
   return plain;
 }
 
 td::Value engineValue(const Value& value) {
-  return std::visit([]<class Held>(const Held& held) {
-    if constexpr (std::is_same_v<Held, std::monostate>) {
-      return td::Value();
-    } else {
-      return td::Value(held);
-    }
-  }, value);
+  return std::visit(
+      []<class Held>(const Held& held) {
+        if constexpr (std::is_same_v<Held, std::monostate>) {
+          return td::Value();
+        } else {
+          return td::Value(held);
+        }
+      },
+      value);
 }
 
 td::Parameter engineParameter(const Parameter& parameter) {
   using enum td::ParameterType;
   constexpr std::array types{axis, boolean, integer, real, text};  // In the order of Value.
-  return {parameter.name, parameter.label, parameter.choices.empty() ? types.at(parameter.fallback.index()) : choice,
-          parameter.description, engineValue(parameter.fallback), td::Value::listOf(parameter.choices).list()};
+  return {parameter.name,
+          parameter.label,
+          parameter.choices.empty() ? types.at(parameter.fallback.index()) : choice,
+          parameter.description,
+          engineValue(parameter.fallback),
+          td::Value::listOf(parameter.choices).list()};
 }
 
 Value pluginValue(const Parameter& parameter, const td::Value& given, const std::vector<td::Tensor>& inputs) {
@@ -93,7 +107,8 @@ Tensor::Tensor(const std::vector<Element>& values, const std::vector<Axis>& axes
   const td::Description description{typeOf<Element>(), mapped(axes, engineAxis), td::Unit(unit)};
   description.validate();
   if (std::ssize(values) != td::elementCount(description.shape()))
-    throw td::InputError("{} values do not fill the shape {}", values.size(), td::shapeText(description.shape()));
+    throw td::InputError("{} values do not fill the shape {}", values.size(),
+                         td::shapeText(description.shape()));
   const td::MutableArray array = td::allocateOnHost(description.shape(), description.type);
   std::ranges::copy(values, array.data<Element>());
   held_ = std::make_shared<const td::Tensor>(array, description);
@@ -105,7 +120,7 @@ std::vector<Element> Tensor::values() const {
   return {packed.data<Element>(), packed.data<Element>() + packed.size()};
 }
 
-#define TD_INSTANTIATE(Element) \
+#define TD_INSTANTIATE(Element)                                                                       \
   template Tensor::Tensor(const std::vector<Element>&, const std::vector<Axis>&, const std::string&); \
   template std::vector<Element> Tensor::values<Element>() const;
 TD_INSTANTIATE(float)
@@ -125,10 +140,12 @@ bool Tensor::isComplex() const {
   return td::isComplex(held_->description().type);
 }
 
-std::vector<Tensor> apply(const std::string& operation, const std::vector<Tensor>& inputs, const Arguments& arguments) {
+std::vector<Tensor> apply(const std::string& operation, const std::vector<Tensor>& inputs,
+                          const Arguments& arguments) {
   td::Arguments given;
   for (const auto& [name, value] : arguments) given[name] = engineValue(value);
-  return mapped(td::execute(td::operationNamed(operation), mapped(inputs, Bridge::inward), given), Bridge::outward);
+  return mapped(td::execute(td::operationNamed(operation), mapped(inputs, Bridge::inward), given),
+                Bridge::outward);
 }
 
 void Progress::report(double fraction) const {
@@ -140,10 +157,16 @@ void Progress::warn(const std::string& message) const {
 }
 
 void Registry::add(const Operation& operation) {
-  const auto evaluate = [operation](const std::vector<td::Tensor>& inputs, const td::Arguments& given, const td::Progress& progress) {
+  const auto evaluate = [operation](const std::vector<td::Tensor>& inputs, const td::Arguments& given,
+                                    const td::Progress& progress) {
     Arguments arguments;
-    for (const Parameter& each : operation.parameters) arguments[each.name] = pluginValue(each, given.at(each.name), inputs);
-    return mapped(guarded<td::InputError>([&] { return operation.run(mapped(inputs, Bridge::outward), arguments, Bridge::progressOf(progress)); }), Bridge::inward);
+    for (const Parameter& each : operation.parameters)
+      arguments[each.name] = pluginValue(each, given.at(each.name), inputs);
+    return mapped(guarded<td::InputError>([&] {
+                    return operation.run(mapped(inputs, Bridge::outward), arguments,
+                                         Bridge::progressOf(progress));
+                  }),
+                  Bridge::inward);
   };
   td::operations().add({.name = operation.name,
                         .title = operation.title,
@@ -159,12 +182,17 @@ void Registry::add(const Operation& operation) {
 
 void Registry::add(const Format& format) {
   td::FileFormat declared{format.name, format.extensions};
-  declared.read = [format](const std::filesystem::path& path, const td::Arguments&, const td::Progress& progress) {
-    return std::vector<td::FileEntry>{{"", Bridge::inward(guarded<td::FileError>([&] { return format.read(path, Bridge::progressOf(progress)); }))}};
+  declared.read = [format](const std::filesystem::path& path, const td::Arguments&,
+                           const td::Progress& progress) {
+    return std::vector<td::FileEntry>{{"", Bridge::inward(guarded<td::FileError>([&] {
+                                         return format.read(path, Bridge::progressOf(progress));
+                                       }))}};
   };
   if (format.write) {
-    declared.write = [format](const std::filesystem::path& path, const std::string&, const td::Tensor& tensor, const td::Progress& progress) {
-      guarded<td::FileError>([&] { format.write(path, Bridge::outward(tensor), Bridge::progressOf(progress)); });
+    declared.write = [format](const std::filesystem::path& path, const std::string&, const td::Tensor& tensor,
+                              const td::Progress& progress) {
+      guarded<td::FileError>(
+          [&] { format.write(path, Bridge::outward(tensor), Bridge::progressOf(progress)); });
     };
   }
   td::formats().add(std::move(declared));

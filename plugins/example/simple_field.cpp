@@ -1,5 +1,5 @@
-// A format: Gwyddion's Simple Field, for the images of scanning probe microscopes. Lines of "Key = value" are followed by
-// one to four zero bytes, up to a multiple of four, and then by little-endian floats, row by row.
+// A format: Gwyddion's Simple Field, for the images of scanning probe microscopes. Lines of "Key = value" are
+// followed by one to four zero bytes, up to a multiple of four, and then by little-endian floats, row by row.
 #include <bit>
 #include <fstream>
 #include <locale>
@@ -49,15 +49,18 @@ Axis axisIn(Fields& fields, const std::string& letter, const std::string& name) 
 Tensor readField(const std::filesystem::path& path, const Progress& /*progress*/) {
   std::ifstream file(path, std::ios::binary);
   std::string header;
-  if (!std::getline(file, header, '\0') || !header.starts_with(magic)) throw std::runtime_error("this is no Simple Field file");
+  if (!std::getline(file, header, '\0') || !header.starts_with(magic))
+    throw std::runtime_error("this is no Simple Field file");
   Fields fields = fieldsIn(header);
   const std::vector axes{axisIn(fields, "Y", "y"), axisIn(fields, "X", "x")};
   const std::uintmax_t start = header.size() / 4 * 4 + 4;
   const auto count = static_cast<std::uintmax_t>(axes[0].size * axes[1].size);
   // Before any memory is asked for, since the header may be wrong.
-  if (std::filesystem::file_size(path) != start + 4 * count) throw std::runtime_error("its size does not match XRes and YRes");
+  if (std::filesystem::file_size(path) != start + 4 * count)
+    throw std::runtime_error("its size does not match XRes and YRes");
   std::vector<float> values(count);
-  if (!file.seekg(static_cast<std::streamoff>(start)).read(reinterpret_cast<char*>(values.data()), 4 * std::ssize(values)))
+  if (!file.seekg(static_cast<std::streamoff>(start))
+           .read(reinterpret_cast<char*>(values.data()), 4 * std::ssize(values)))
     throw std::runtime_error("it cannot be read");
   return {values, axes, fields["ZUnits"]};
 }

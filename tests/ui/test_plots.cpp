@@ -121,7 +121,7 @@ class PlotsTest : public QObject {
     }
     for (const double reach : {1200.0, 700.0, 330.0, 40.0}) {
       const Rendering drawing(image, {{"x_range", Value::List{3001 - 2 * reach, 3001 + reach}},
-                                    {"y_range", Value::List{1234 - reach, 1234 + reach / 2}}});
+                                      {"y_range", Value::List{1234 - reach, 1234 + reach / 2}}});
       QVERIFY(drawing.isBrightestAt(3001, 1234));
     }
     QVERIFY(Rendering(image).near(
@@ -147,7 +147,7 @@ class PlotsTest : public QObject {
     const Tensor line =
         compute("calibrate", {sparse({100'000}, {{2500, 1}, {6500, 3}, {90'001, 2}})}, {{"fs", 1e6}});
     const Rendering drawing(compute("with_unit", {line}, {{"unit", "V"}}),
-                          {{"cursors", Value::List{0.0025003, 0.0065}}, {"peaks", 2}});
+                            {{"cursors", Value::List{0.0025003, 0.0065}}, {"peaks", 2}});
     QCOMPARE(cursorsText(drawing.frame).replace(QChar::Nbsp, ' '),
              "A 2.5 ms, 1 V    B 6.5 ms, 3 V    Δt 4 ms    1/Δt 250 Hz    Δy 2 V");
     QCOMPARE(drawing.canvas.labels(), QStringList({"A", "B", "6.5 ms", "0.09 s"}));
@@ -163,7 +163,7 @@ class PlotsTest : public QObject {
       ++expected[static_cast<std::size_t>(value = 10 * std::generate_canonical<double, 53>(random))];
     values.push_back(notANumber);
     const Rendering drawing(tensorOf(values),
-                          {{"kind", "histogram"}, {"bins", 10}, {"x_range", Value::List{0, 10}}});
+                            {{"kind", "histogram"}, {"bins", 10}, {"x_range", Value::List{0, 10}}});
     for (std::size_t bin = 0; bin < expected.size(); ++bin)
       QCOMPARE(drawing.frame.curves[0].y[2 * bin], expected[bin]);
     QVERIFY(drawing.hasLineAt(3.5, expected[3]));

@@ -122,7 +122,8 @@ class ScatterPicture : public Picture {
   }
 
   void measure(bool sampled, const Progress& progress) {
-    const Known found{across_.extremes(sampled, progress.part(0, 0.5)), up_.extremes(sampled, progress.part(0.5, 1)), sampled};
+    const Known found{across_.extremes(sampled, progress.part(0, 0.5)),
+                      up_.extremes(sampled, progress.part(0.5, 1)), sampled};
     const std::scoped_lock lock(mutex_);
     known_ = found;
   }

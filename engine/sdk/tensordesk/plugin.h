@@ -1,7 +1,7 @@
 #pragma once
 
-// Tensordesk's interface for plugins, and its only installed header. A plugin that compiles against it will compile
-// against every later release. It defines one entry point:
+// Tensordesk's interface for plugins, and its only installed header. A plugin that compiles against it will
+// compile against every later release. It defines one entry point:
 //
 //   TENSORDESK_PLUGIN(registry) { registry.add(tensordesk::Operation{...}); }
 //
@@ -36,8 +36,8 @@ struct Axis {
   std::vector<std::string> labels = {};
 };
 
-/// An immutable array with axes and a unit. Values go in and out in row-major order, and an `Element` is float,
-/// double, or a std::complex of either.
+/// An immutable array with axes and a unit. Values go in and out in row-major order, and an `Element` is
+/// float, double, or a std::complex of either.
 class Tensor {
  public:
   template <class Element>
@@ -61,10 +61,12 @@ using Value = std::variant<std::monostate, bool, std::int64_t, double, std::stri
 using Arguments = std::map<std::string, Value>;
 
 /// One of Tensordesk's own operations, with the names that it has in Python.
-std::vector<Tensor> apply(const std::string& operation, const std::vector<Tensor>& inputs, const Arguments& arguments = {});
+std::vector<Tensor> apply(const std::string& operation, const std::vector<Tensor>& inputs,
+                          const Arguments& arguments = {});
 
-/// A field of the form, and a keyword in Python. Its values have the type of `fallback`, which is its default. Without
-/// one, it chooses an axis of the first input, by default the longest, and its value is the position of that axis.
+/// A field of the form, and a keyword in Python. Its values have the type of `fallback`, which is its
+/// default. Without one, it chooses an axis of the first input, by default the longest, and its value is the
+/// position of that axis.
 struct Parameter {
   std::string name;
   std::string label;
@@ -95,7 +97,8 @@ struct Operation {
   std::vector<Parameter> parameters = {};
   std::vector<std::string> outputs = {"result"};
   /// Gets a checked value for every parameter, and returns a tensor for each output.
-  std::function<std::vector<Tensor>(const std::vector<Tensor>& inputs, const Arguments&, const Progress&)> run = {};
+  std::function<std::vector<Tensor>(const std::vector<Tensor>& inputs, const Arguments&, const Progress&)>
+      run = {};
 };
 
 struct Format {
@@ -116,5 +119,6 @@ class Registry {
 
 // The number changes whenever these types do, so a plugin that must be compiled again is never called.
 #define TENSORDESK_PLUGIN_ENTRY_NAME "tensordesk_extension_v1"
-#define TENSORDESK_PLUGIN(registry) \
-  extern "C" __attribute__((visibility("default"))) void tensordesk_extension_v1(tensordesk::Registry& registry)
+#define TENSORDESK_PLUGIN(registry)                                               \
+  extern "C" __attribute__((visibility("default"))) void tensordesk_extension_v1( \
+      tensordesk::Registry& registry)
