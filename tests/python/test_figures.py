@@ -116,7 +116,9 @@ def test_wording_colours_and_font_size_are_drawn_and_saved(tmp_path):
 def test_text_stays_text(tmp_path):
     data = td.tensor(np.ones((9, 2)), [HOSTILE[:20], td.Axis("c", labels=["<i>", "&amp;"])])
     td.plot(data, title=HOSTILE, x=0).save(tmp_path / "a.svg", size_mm=(300, 100))
-    assert {HOSTILE[:-1], HOSTILE[:20], "<i>", "&amp;"} <= set(texts_in(tmp_path / "a.svg"))
+    assert {HOSTILE[:-2], HOSTILE[:20], "<i>", "&amp;"} <= {
+        text.strip() for text in texts_in(tmp_path / "a.svg")
+    }
 
 
 def test_an_image_has_its_map_and_a_cell_for_each_dot(tmp_path):

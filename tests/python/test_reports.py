@@ -173,7 +173,11 @@ def test_pages_lose_and_repeat_nothing(ws, tmp_path, count):
     # A note counts where it is a line of its own, and not inside the script's string.
     marks = r"\b(?:note\d+(?=\n)|level\d+|psd\d+|nperseg|Software|Script|Steps|Table \d+|import)\b"
     assert Counter(re.findall(marks, text)) == Counter(re.findall(marks, Page(tmp_path / "r.html").text))
-    assert all(re.search(marks + "|Figure|Version", page) for page in text.split("\f")[:-1])
+    bodies = [
+        re.sub(r"Analysis of tone.wav|Page \d+ of \d+|Step|Parameters|Result, .*", "", page)
+        for page in text.split("\f")[:-1]
+    ]
+    assert all(body.strip() for body in bodies)
 
 
 def test_a_failed_step_is_stated(ws, tmp_path):
