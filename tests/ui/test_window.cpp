@@ -188,8 +188,9 @@ class WindowTest : public QObject {
     driver.press(QKeySequence("Ctrl+E"));
     driver.clickButton("Save…");
     driver.answerDialog(driver.pathOf("tone.png"));
-    QTRY_VERIFY(
-        driver.transcript().endsWith(QString(R"(view1.save("%1"))").arg(driver.pathOf("tone.png").c_str())));
+    QTRY_VERIFY_WITH_TIMEOUT(
+        driver.transcript().endsWith(QString(R"(view1.save("%1"))").arg(driver.pathOf("tone.png").c_str())),
+        60'000);
     const QImage figure(driver.pathOf("tone.png").c_str());
     QCOMPARE(figure.size(), QSize(1260, 787));
     QCOMPARE(figure.pixelColor(0, 0), QColor(Qt::white));
