@@ -79,7 +79,7 @@ class TourTest : public QObject {
     driver.answerDialog(driver.pathOf("report.pdf"));
     QTRY_VERIFY_WITH_TIMEOUT(driver.transcript().contains("ws.report("), patience);
     const QString picture = pictures.isEmpty() ? driver.pathOf("report").c_str() : pictures + "/report";
-    QCOMPARE(QProcess::execute("pdftoppm", {"-png", "-r", "100", "-H", "790", "-singlefile",
+    QCOMPARE(QProcess::execute("pdftoppm", {"-png", "-r", "100", "-H", "745", "-singlefile",
                                             driver.pathOf("report.pdf").c_str(), picture}),
              0);
   }
