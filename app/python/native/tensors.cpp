@@ -8,12 +8,11 @@
 namespace td {
 namespace {
 
-// The struct module's codes, in the order of DType.
-constexpr std::array codes{"?", "b", "h", "i", "l", "B", "H", "I", "L", "e", "f", "d", "Zf", "Zd"};
-
 /// Arrays cross by the buffer protocol, which NumPy 1 and 2 share.
 template <class Byte>
 py::buffer_info bufferOf(const BasicArray<Byte>& array) {
+  // The struct module's codes, in the order of DType.
+  constexpr std::array codes{"?", "b", "h", "i", "l", "B", "H", "I", "L", "e", "f", "d", "Zf", "Zd"};
   Shape strides = array.layout().strides;
   for (std::int64_t& stride : strides) stride *= sizeOf(array.type());
   return {const_cast<std::byte*>(array.data()),

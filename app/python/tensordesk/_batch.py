@@ -18,13 +18,13 @@ from typing import Any
 from . import _native
 from ._batch_process import FileOutcome
 from ._errors import Error, FileError, InputError, UnsupportedError
-from ._replay import Task, digest, write_atomically
+from ._replay import RECORD, Task, digest, write_atomically
 
 _SUMMARY = "summary.csv"
 
 
 def _is_result(path: Path, output: Path) -> bool:
-    return path == output / _SUMMARY or (output in path.parents and (path.parent / "done.json").exists())
+    return path == output / _SUMMARY or (output in path.parents and (path.parent / RECORD).exists())
 
 
 def _require_own_summary(path: Path) -> None:

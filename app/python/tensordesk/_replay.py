@@ -22,7 +22,7 @@ from ._tensor import Tensor
 from ._values import FilePaths
 from ._workspace import Workspace
 
-_RECORD = "done.json"
+RECORD = "done.json"
 _MOST_IN_TABLE = 1_000_000
 _MOST_IN_SUMMARY = 8
 
@@ -112,7 +112,7 @@ class Task:
     folder: Path
 
     def _record(self) -> Any:
-        return json.loads((self.folder / _RECORD).read_text())
+        return json.loads((self.folder / RECORD).read_text())
 
     def earlier_summary(self) -> dict[str, Any] | None:
         """What an earlier run found, if its outputs are all there and their sources are unchanged."""
@@ -133,7 +133,7 @@ class Task:
             names = self._record()["outputs"]
         except (OSError, ValueError, KeyError, TypeError):
             return
-        for name in [_RECORD, *names]:
+        for name in [RECORD, *names]:
             (self.folder / Path(name).name).unlink(missing_ok=True)
 
     def run(self) -> dict[str, Any]:
@@ -171,5 +171,5 @@ class Task:
             "outputs": outputs,
             "summary": summary,
         }
-        write_atomically(self.folder / _RECORD, json.dumps(record, indent=1))
+        write_atomically(self.folder / RECORD, json.dumps(record, indent=1))
         return summary
