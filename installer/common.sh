@@ -36,18 +36,16 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-# Puts wgpu-native and its headers in build/wgpu. WebGPU is optional, except where CI is set.
-install_wgpu() {
-  # The headers must be those that the library was built with, so change the two together.
-  local wanted=(wgpu-native=27.0.4.0 webgpu-headers=0.0.0.2024.11.12.bac5208)
-  local folder=$root/build/wgpu tool reason="there is no micromamba, mamba or conda"
+# Puts the packages that follow the first argument in that folder. They come without their dependencies, such as conda's
+# own libstdc++ and libgcc_s.
+install_from_conda_forge() {
+  local folder=$1 wanted=("${@:2}") tool reason="there is no micromamba, mamba or conda"
   [[ $(cat "$folder/versions" 2>/dev/null) != "${wanted[*]}" ]] || return 0
 
   for tool in micromamba mamba conda; do
     command -v $tool >/dev/null || continue
     echo "Installing with $tool: ${wanted[*]}"
     rm -rf "$folder"
-    # Without its dependencies, which are conda's own libstdc++ and libgcc_s. The system's serve.
     if $tool create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge --no-deps "${wanted[@]}"; then
       echo "${wanted[*]}" >"$folder/versions"
       return
@@ -55,9 +53,16 @@ install_wgpu() {
     reason="$tool failed"
   done
   rm -rf "$folder"
-  echo "WebGPU needs ${wanted[*]} from the conda-forge channel, and $reason." >&2
+  echo "${wanted[*]} must come from the conda-forge channel, and $reason." >&2
+  return 1
+}
+
+# Puts wgpu-native and its headers in build/wgpu. WebGPU is optional, except where CI is set.
+install_wgpu() {
+  # The headers must be those that the library was built with, so change the two together.
+  install_from_conda_forge "$root/build/wgpu" wgpu-native=27.0.4.0 webgpu-headers=0.0.0.2024.11.12.bac5208 && return
   [[ -z ${CI:-} ]] || return 1
-  echo "Building without it. To get it, put a working micromamba, mamba or conda on PATH, and run this again." >&2
+  echo "Building without WebGPU. To get it, put a working micromamba, mamba or conda on PATH, and run this again." >&2
 }
 
 # Builds one target of the release preset into build/, with any further options for CMake.

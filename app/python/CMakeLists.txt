@@ -21,3 +21,16 @@ add_custom_target(td_python ALL DEPENDS td_native td_plugins ${package})
 
 td_install(td_native ${TD_INSTALL_PYTHON})
 install(FILES ${package} DESTINATION ${TD_INSTALL_PYTHON})
+
+# The GPU bundle also holds the module for a Python of which this machine has only the headers.
+set(TD_BUNDLE_PYTHON "" CACHE STRING "The version of Python that installer/gpu-bundle.sh has put in the build folder")
+if(TD_BUNDLE_PYTHON)
+  string(REPLACE . "" digits ${TD_BUNDLE_PYTHON})
+  add_library(td_other_native MODULE EXCLUDE_FROM_ALL ${sources})
+  target_link_libraries(td_other_native PRIVATE td_engine pybind11::headers)
+  target_include_directories(td_other_native SYSTEM BEFORE
+    PRIVATE ${PROJECT_BINARY_DIR}/python-${TD_BUNDLE_PYTHON}/include/python${TD_BUNDLE_PYTHON})
+  set_target_properties(td_other_native PROPERTIES PREFIX "" OUTPUT_NAME _native.cpython-${digits}-x86_64-linux-gnu
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/other-python CXX_VISIBILITY_PRESET hidden EXPORT_COMPILE_COMMANDS OFF)
+  add_custom_target(gpu_bundle_parts DEPENDS td_python td_other_native tensordesk-selftest)
+endif()

@@ -1,6 +1,7 @@
 // Factors are not unique, so each is held to the properties that define it.
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "app/selftest/matrix.h"
 
@@ -10,6 +11,8 @@ namespace {
 // In the order of Factorization.
 constexpr std::array factorizationNames{"singular values",  "qr", "cholesky", "eigh", "eig", "lu",
                                         "complete-pivot lu"};
+
+constexpr std::int64_t largestSmallSide = 64;
 
 /// Holds the factors of one matrix to a number of roundings that grows with its size.
 struct Judge {
@@ -21,9 +24,23 @@ struct Judge {
     Trial::expectClose(what, actual.values, expected.values, type, 32 + 8 * side, 1);
   }
 
+  /// Large products are compared by what they do to a few vectors of random signs, which takes n² steps.
+  void sameProduct(const char* what, const std::vector<Matrix>& actual,
+                   const std::vector<Matrix>& expected) const {
+    const std::int64_t side = actual.back().columns;
+    std::mt19937_64 random(side);
+    const Matrix probes = side <= largestSmallSide
+                              ? Matrix{side, side}.triangle(true, true)
+                              : Matrix::of(side, 3, [&](auto, auto) { return random() % 2 == 0 ? 1 : -1; });
+    const auto applied = [&](const std::vector<Matrix>& factors) {
+      return std::accumulate(factors.rbegin(), factors.rend(), probes,
+                             [](const Matrix& right, const Matrix& left) { return left * right; });
+    };
+    close(what, applied(actual), applied(expected));
+  }
+
   void orthonormal(const Matrix& columns) const {
-    close("the Gram matrix of a basis", columns.adjoint() * columns,
-          Matrix{columns.columns, columns.columns}.triangle(true, true));
+    sameProduct("the Gram matrix of a basis", {columns.adjoint(), columns}, {});
   }
 
   static void require(bool holds, const char* fault) {
@@ -51,15 +68,16 @@ Matrix hermitianFromLower(const Matrix& a) {
 void judgeSpectrum(const Judge& judge, const Matrix& values, const Matrix& square) {
   double largest = 1;
   for (const Number value : values.values) largest = std::max(largest, std::abs(value));
-  const Matrix scale =
-      diagonalOf({1, square.rows, Numbers(square.rows, 1 / largest)}, square.rows, square.rows);
-  const Matrix scaled = square * scale;
-  Matrix power = scaled;
-  for (int exponent = 1; exponent <= 3; ++exponent, power = power * scaled) {
+  const std::int64_t side = square.rows;
+  const Matrix scaled = Matrix::of(side, side, [&](auto row, auto column) { return square(row, column) / largest; });
+  Matrix lower = Matrix{side, side}.triangle(true, true);  // The power below the present one.
+  for (int exponent = 1; exponent <= 3; ++exponent) {
+    if (exponent > 1) lower = exponent == 2 ? scaled : scaled * scaled;
     Matrix sum{1, 1};
     Matrix trace{1, 1};
     for (const Number value : values.values) sum(0, 0) += std::pow(value / largest, exponent);
-    for (std::int64_t index = 0; index < square.rows; ++index) trace(0, 0) += power(index, index);
+    for (std::int64_t index = 0; index < side * side; ++index)
+      trace(0, 0) += lower.values[index] * scaled(index % side, index / side);
     judge.close("a sum of powers of the values", sum, trace);
   }
 }
@@ -91,7 +109,7 @@ void judgeLu(const Judge& judge, const std::vector<Matrix>& factors) {
   // LAPACK compares |re| + |im|, which lets a multiplier reach √2.
   for (const Number value : lower.values)
     Judge::require(std::abs(value) < 1.42, "the pivots are not the largest");
-  judge.close("L·U", lower * corner(shorter, columns).triangle(false), permuted);
+  judge.sameProduct("L·U", {lower, corner(shorter, columns).triangle(false)}, {permuted});
 }
 
 void judgeFactors(Factorization kind, const Judge& judge, const std::vector<Matrix>& factors) {
@@ -106,10 +124,10 @@ void judgeFactors(Factorization kind, const Judge& judge, const std::vector<Matr
     case Factorization::qr:
       judge.orthonormal(first);
       Judge::require(factors[1].values == factors[1].triangle(false).values, "R is not triangular");
-      return judge.close("Q·R", first * factors[1], a);
+      return judge.sameProduct("Q·R", {first, factors[1]}, {a});
     case Factorization::cholesky:
-      return judge.close("L·Lᴴ", first.triangle(true) * first.triangle(true).adjoint(),
-                         hermitianFromLower(a));
+      return judge.sameProduct("L·Lᴴ", {first.triangle(true), first.triangle(true).adjoint()},
+                         {hermitianFromLower(a)});
     case Factorization::eigh:
     case Factorization::eig: {
       const bool hermitian = kind == Factorization::eigh;
@@ -119,11 +137,10 @@ void judgeFactors(Factorization kind, const Judge& judge, const std::vector<Matr
       if (factors.size() == 1) return;
       const Matrix& vectors = factors[1];
       if (hermitian) judge.orthonormal(vectors);
-      const Matrix gram = vectors.adjoint() * vectors;
-      judge.close("the squared lengths of the vectors", gram,
-                  Matrix::of(a.rows, a.rows,
-                             [&](auto row, auto column) { return row == column ? 1 : gram(row, column); }));
-      return judge.close("A·V", square * vectors, vectors * diagonalOf(first, a.rows, a.rows));
+      const Matrix ones{1, a.rows, Numbers(a.rows, 1)};
+      const auto squared = [&](auto row, auto column) { return std::norm(vectors(row, column)); };
+      judge.close("the squared lengths of the vectors", ones * Matrix::of(a.rows, a.rows, squared), ones);
+      return judge.sameProduct("A·V", {square, vectors}, {vectors, diagonalOf(first, a.rows, a.rows)});
     }
     default: judgeLu(judge, factors);
   }
@@ -206,9 +223,9 @@ void trySvd(Suite& suite, DType type, const Shape& shape, bool full, const Numbe
       Judge::ordered(factors[1], -1);
       Judge::require(factors[1].values.empty() || factors[1].values.back().real() >= 0,
                      "a value is negative");
-      judge.close("U·S·Vh",
-                  factors[0] * diagonalOf(factors[1], factors[0].columns, factors[2].rows) * factors[2],
-                  judge.a);
+      judge.sameProduct("U·S·Vh",
+                  {factors[0], diagonalOf(factors[1], factors[0].columns, factors[2].rows), factors[2]},
+                  {judge.a});
     });
   });
 }
@@ -255,11 +272,31 @@ void tryDescent(Suite& suite, DType type, std::int64_t gramCount) {
   });
 }
 
+/// The two sides of each size at which the CPU or a card changes its method.
+void tryThresholds(Suite& suite, DType type) {
+  using enum Factorization;
+  const auto tryEach = [&](const Shape& shape, const std::vector<Factorization>& kinds) {
+    for (const Factorization kind : kinds) tryFactorization(suite, kind, type, shape);
+    trySvd(suite, type, shape, false);
+  };
+  for (const std::int64_t side : {4, 5, 8, 9, 32, 33, 127, 128, 129})
+    tryEach({2, side, side}, {singularValues, qr, cholesky, eigh, eig, lu, fullPivotLu});
+  for (const std::int64_t side : {512, 513}) {
+    for (const Factorization kind : {cholesky, eigh, lu}) tryFactorization(suite, kind, type, {2, side, side});
+    trySolve(suite, type, {2, side, 3}, true, false);
+  }
+  for (const std::int64_t side : {1024, 1025}) tryEach({1, side, side}, {});
+  // Too tall for the cache, and more matrices than one call takes.
+  tryEach({1, 30011, 9}, {singularValues, qr});
+  constexpr std::int64_t many = (1 << 14) + 3;
+  tryEach({many, 2, 2}, {singularValues, qr, cholesky, eigh, lu});
+  trySolve(suite, type, {many, 2, 1}, false, false);
+}
+
 }  // namespace
 
 void tryFactorizations(Suite& suite) {
   if (!suite.backend.factorizes()) return;
-  // Libraries change their method with the batch, and at a side of 32.
   const std::vector<Shape> shapes{{1, 1, 1},  {1, 7, 7},  {9, 3, 3}, {5, 8, 8}, {1, 37, 37}, {2, 33, 33},
                                   {0, 3, 3},  {2, 0, 0},  {1, 7, 3}, {1, 3, 7}, {4, 5, 2},   {4, 2, 5},
                                   {2, 41, 6}, {2, 6, 41}, {1, 1, 5}, {1, 5, 1}, {2, 0, 3}};
@@ -291,6 +328,7 @@ void tryFactorizations(Suite& suite) {
          {Shape{1, 1}, Shape{7, 3}, Shape{5, 4, 1}, Shape{2, 3, 5, 7}, Shape{37, 2}, Shape{3, 0}}) {
       for (int form = 0; form < 4; ++form) trySolve(suite, type, shape, form % 2 == 0, form / 2 == 0);
     }
+    tryThresholds(suite, type);
   }
 }
 

@@ -12,21 +12,22 @@ namespace {
 constexpr int failure = 1;
 constexpr int wrongUsage = 2;
 
-bool conforms(const Backend& backend) {
-  Suite suite(backend);
+bool conforms(const Backend& backend, std::optional<std::int64_t> first) {
+  Suite suite(backend, first);
   for (const auto part : {tryCopies, tryMaps, tryReductions, tryTransforms, tryProducts, tryFactorizations})
     part(suite);
-  for (const std::string& fault : suite.failures) fmt::print("  FAILED {}\n", fault);
-  fmt::print("  {} of {} cases passed\n", suite.cases - std::ssize(suite.failures), suite.cases);
-  return suite.failures.empty();
+  fmt::print("  {} of {} cases passed\n", suite.passed, suite.passed + suite.failed);
+  return suite.failed == 0;
 }
 
 int run(int count, char** arguments) {
   CLI::App app("Checks each primitive of a device against plain references.", "tensordesk-selftest");
   app.set_version_flag("--version", std::string("tensordesk-selftest ") + version());
   std::string chosen;
+  std::optional<std::int64_t> first;
   bool bench = false;
   app.add_option("--device", chosen, "The one device to check, and not all that can be used")->type_name("D");
+  app.add_option("--from", first, "Start at this case, and name each as it starts")->type_name("N");
   app.add_flag("--bench", bench, "Also time the device, beside the CPU");
   try {
     app.parse(count, arguments);
@@ -40,7 +41,7 @@ int run(int count, char** arguments) {
     const Backend& backend = backendNamed(name);
     fmt::print("{}", summaryText(summaryOf(*devices().find(name))));
     std::fflush(stdout);
-    if (!conforms(backend)) faulty.push_back(name);
+    if (!conforms(backend, first)) faulty.push_back(name);
     if (bench) printTimes(backend);
   }
   if (!faulty.empty()) throw Error("do not rely on {}: see the cases above", alternatives(faulty));

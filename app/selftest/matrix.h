@@ -42,12 +42,15 @@ struct Matrix {
   }
 
   Matrix operator*(const Matrix& right) const {
-    return of(rows, right.columns, [&](auto row, auto column) {
-      Number total = 0;
-      for (std::int64_t inner = 0; inner < columns; ++inner)
-        total += (*this)(row, inner) * right(inner, column);
-      return total;
-    });
+    Matrix product{rows, right.columns};
+    for (std::int64_t row = 0; row < rows; ++row) {
+      for (std::int64_t inner = 0; inner < columns; ++inner) {
+        const Number factor = (*this)(row, inner);
+        for (std::int64_t column = 0; column < right.columns; ++column)
+          product(row, column) += factor * right(inner, column);
+      }
+    }
+    return product;
   }
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdio>
 
 #include "engine/ops/algebra.h"
 
@@ -200,14 +201,19 @@ std::vector<DType> Suite::kernelTypes() const {
 
 void Suite::run(const std::string& what, DType type, const Shape& shape, View view,
                 const std::function<void(Trial&)>& body) {
-  ++cases;
+  if (++cases < first_) return;
+  const std::string name = fmt::format("{} of {} {} {}", what, nameOf(view), shapeText(shape), nameOf(type));
+  if (first_) fmt::print("case {} {}\n", cases, name);
+  std::fflush(stdout);
   try {
     Trial trial(backend);
     body(trial);
     trial.expectNothingElseChanged();
+    ++passed;
   } catch (const Error& error) {
-    failures.push_back(
-        fmt::format("{} of {} {} {}: {}", what, nameOf(view), shapeText(shape), nameOf(type), error.what()));
+    ++failed;
+    fmt::print("  FAILED {}: {}\n", name, error.what());
+    backend.finish();
   }
 }
 

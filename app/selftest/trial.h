@@ -70,20 +70,26 @@ class Trial {
 /// The cases of one device.
 class Suite {
  public:
-  explicit Suite(const Backend& tested) : backend(tested) {}
+  /// With `first`, it skips the cases before that one, and names each of the others as it starts.
+  Suite(const Backend& tested, std::optional<std::int64_t> first) : backend(tested), first_(first) {}
 
   /// Those of `types` that the device has.
   std::vector<DType> supported(const std::vector<DType>& types) const;
   std::vector<DType> fractionalTypes() const;
   std::vector<DType> kernelTypes() const;
 
-  /// `what` names the primitive, and the rest says which case of it this is.
+  /// `what` names the primitive, and the rest says which case of it this is. Prints a failure, and throws
+  /// Error if the device is of no use after it.
   void run(const std::string& what, DType type, const Shape& shape, View view,
            const std::function<void(Trial&)>& body);
 
   const Backend& backend;
   std::int64_t cases = 0;
-  std::vector<std::string> failures;
+  std::int64_t passed = 0;
+  std::int64_t failed = 0;
+
+ private:
+  std::optional<std::int64_t> first_;
 };
 
 void tryCopies(Suite& suite);

@@ -339,4 +339,4 @@ def test_the_library_is_optional_except_in_ci(tmp_path, tool):
         )
         assert result.returncode == status
         assert ("mamba failed" if tool else "there is no micromamba") in result.stderr
-        assert ("Building without it" in result.stderr) == (status == 0)
+        assert ("Building without WebGPU" in result.stderr) == (status == 0)
