@@ -1,6 +1,8 @@
 # Sourced by the scripts in this folder and by .ci/run.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# Turing, Ampere with Ada, Hopper and both Blackwells.
+for_all_cards="-DTD_CUDA_ARCHITECTURES=75;80;90;100;120"
 
 # Prints the lines of packages.txt for the given purposes, without the purpose.
 packages_for() {

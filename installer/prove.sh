@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Tries what users install in a clean Debian 12, where a missing dependency shows: the wheel, the .deb, and the README's
-# two commands, or those of `wheel deb checkout` that are named. It takes root, and build/packages from wheel.sh and
-# package.sh. MIRROR names a Debian mirror other than debootstrap's own.
+# Tries what users install in a clean Debian 12, where a missing dependency shows: the wheel, the .deb, the GPU bundle
+# and the README's two commands, or those of `wheel deb bundle checkout` that are named. It takes root, and what wheel.sh,
+# package.sh and gpu-bundle.sh have made. MIRROR names a Debian mirror other than debootstrap's own.
 set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
@@ -64,6 +64,21 @@ test ! -e /usr/lib/tensordesk
 END
 }
 
+try_bundle() {
+  cp -r "$root/build/gpu-bundle" "$system/root"
+  /usr/bin/python3 -m venv "$root/build/wheel/tools"
+  # NumPy's wheel, since Debian's would bring the LAPACK that the bundle must not need.
+  "$root/build/wheel/tools/bin/pip" download --quiet --dest "$system/tmp" numpy
+  inside <<'END'
+apt-get update -qq
+apt-get install -y -qq --no-install-recommends python3-venv >/dev/null
+python3 -m venv /tmp/fresh
+/tmp/fresh/bin/pip install --quiet --no-index /tmp/*.whl
+cd /root
+PYTHON=/tmp/fresh/bin/python gpu-bundle/run --device cpu
+END
+}
+
 try_checkout() {
   git clone --quiet "$root" "$system/root/tensordesk"
   inside <<'END'
@@ -74,7 +89,7 @@ installer/test.sh
 END
 }
 
-(($# > 0)) || set -- wheel deb checkout
+(($# > 0)) || set -- wheel deb bundle checkout
 for trial; do
   afresh
   "try_$trial"

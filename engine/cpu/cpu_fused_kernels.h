@@ -12,7 +12,7 @@ class CpuFusedKernels final : public FusedKernels {
   bool isSurelyHermitian(const Array& matrices, double tolerance, const Progress& progress) const override;
   void transformSegments(const Array& segments, const SegmentRecipe& recipe, const MutableArray& output,
                          const Progress& progress) const override;
-  void solve(const Array& matrices, const Array& sides, const Array& probe, const MutableArray& solutions,
+  bool solve(const Array& matrices, const Array& sides, const Array& probe, const MutableArray& solutions,
              const MutableArray& conditions, const Progress& progress) const override;
 };
 

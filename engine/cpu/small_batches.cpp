@@ -52,7 +52,7 @@ void jacobiSvd(const Array& input, const MutableArray* u, const MutableArray& s,
   });
 }
 
-void CpuFusedKernels::solve(const Array& matrices, const Array& sides, const Array& probe,
+bool CpuFusedKernels::solve(const Array& matrices, const Array& sides, const Array& probe,
                             const MutableArray& solutions, const MutableArray& conditions,
                             const Progress& progress) const {
   const auto realParts = [](const auto& array) { return array.parts().selected(-1, 0); };
@@ -65,6 +65,7 @@ void CpuFusedKernels::solve(const Array& matrices, const Array& sides, const Arr
         kernels.solve(count, shareOf(&a), shareOf(&b), probe.data<Real>(), shareOf(&x), shareOf(&conditions),
                       isComplex(matrices.type()));
       });
+  return true;
 }
 
 }  // namespace td

@@ -1,27 +1,43 @@
 #include "engine/device/device.h"
 
+#include <pthread.h>
+
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
 
 namespace td {
+namespace {
+
+/// How many forks lie between the process that first asked and this one.
+int forks() {
+  static int count = 0;
+  [[maybe_unused]] static const int watching = pthread_atfork(nullptr, nullptr, [] { ++count; });
+  return count;
+}
+
+}  // namespace
 
 Device::Device(std::string deviceName, std::string text, std::function<std::unique_ptr<Backend>()> open)
     : name(std::move(deviceName)), description(std::move(text)), open_(std::move(open)) {}
 
 const std::string& Device::whyUnavailable() const {
   std::call_once(opened_, [this] {
+    forksAtOpening_ = forks();
     try {
       backend_ = open_();
     } catch (const Error& error) {
       failure_ = error.what();
     }
   });
-  return failure_;
+  // A GPU's driver has threads, which a child lacks and would wait for.
+  static const std::string forked =
+      "it was opened before this process was forked; start workers with \"spawn\"";
+  return backend_ && !backend_->isHost() && forks() != forksAtOpening_ ? forked : failure_;
 }
 
 const Backend& Device::backend() const {
   if (whyUnavailable().empty()) return *backend_;
-  throw UnsupportedError("device {} is unavailable: {}; use {}", literal(name), failure_,
+  throw UnsupportedError("device {} is unavailable: {}; use {}", literal(name), whyUnavailable(),
                          alternatives(usableDevices()));
 }
 

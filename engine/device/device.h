@@ -30,6 +30,7 @@ class Device {
   mutable std::once_flag opened_;
   mutable std::unique_ptr<Backend> backend_;
   mutable std::string failure_;
+  mutable int forksAtOpening_ = 0;
 };
 
 Registry<Device>& devices();

@@ -29,7 +29,10 @@ class FusedKernels {
   /// Of a packed array.
   virtual bool isFinite(const Array& input, const Progress& progress) const = 0;
   /// True only if ‖A − Aᴴ‖ ≤ `tolerance`·‖A‖ for each of the finite, packed (batch, n, n). False if in doubt.
-  virtual bool isSurelyHermitian(const Array& matrices, double tolerance, const Progress& progress) const = 0;
+  virtual bool isSurelyHermitian(const Array& /*matrices*/, double /*tolerance*/,
+                                 const Progress& /*progress*/) const {
+    return false;
+  }
 
   static constexpr std::int64_t longestSegment = 1 << 16;
   /// Detrends, tapers, pads and transforms (…, segments, samples) into (…, segments/pool, bins), whose bins
@@ -41,10 +44,12 @@ class FusedKernels {
   /// Solves (batch, n, n) for (batch, n, k) with partial pivoting. Neither k nor the real unknowns, of which
   /// a complex system has 2n, may be more than that. Each of the real `conditions` (batch) is estimated by a
   /// round of inverse iteration from the packed `probe` (n), and is not finite for a matrix that is singular,
-  /// not finite, or of extreme scale.
-  virtual void solve(const Array& matrices, const Array& sides, const Array& probe,
-                     const MutableArray& solutions, const MutableArray& conditions,
-                     const Progress& progress) const = 0;
+  /// not finite, or of extreme scale. False, with nothing done, on a device that has no such kernel.
+  virtual bool solve(const Array& /*matrices*/, const Array& /*sides*/, const Array& /*probe*/,
+                     const MutableArray& /*solutions*/, const MutableArray& /*conditions*/,
+                     const Progress& /*progress*/) const {
+    return false;
+  }
 };
 
 }  // namespace td

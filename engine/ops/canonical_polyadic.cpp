@@ -57,8 +57,7 @@ class ErrorTracker {
   Array doubt_;
 };
 
-/// Alternating least squares, in double precision where the device has it. Each update is exact over the
-/// observed elements, so the error never rises.
+/// Alternating least squares, in double precision where the device has it.
 class Fitter {
  public:
   explicit Fitter(const Call& call)
@@ -72,7 +71,8 @@ class Fitter {
       const Array present = algebra_.map(Binary::equal, data_, data_);
       observed_ = call.backend.load(present, type_, algebra_.quiet);
       data_ = algebra_.select(present, data_, 0);
-      if (algebra_.norm(*observed_) == 0) throw InputError("every element is missing");
+      observedCount_ = std::pow(algebra_.norm(*observed_), 2);
+      if (observedCount_ == 0) throw InputError("every element is missing");
       size_ = algebra_.norm(data_);
     }
     if (!std::isfinite(size_)) throw InputError("the input holds Inf; only NaN counts as missing");
@@ -90,7 +90,7 @@ class Fitter {
       ErrorTracker tracker(algebra_, type_);
       for (int axis = 1; axis + 1 < data_.rank(); ++axis) moveWeights(fit.factors, axis, 0);
       while (!fit.converged && std::ssize(fit.errors) < most) {
-        for (int axis = 0; axis < data_.rank(); ++axis) update(fit.factors, axis, matched, tracker);
+        for (int axis = 0; axis < data_.rank(); ++axis) update(fit, axis, matched, tracker);
         fit.errors.push_back(tracker.error([&] { return errorOf(fit); }));
         fit.converged = hasSettled(fit.errors, call_["tol"].real(), epsilonOf(type_));
         show(fit);
@@ -222,20 +222,19 @@ class Fitter {
   }
 
   Array gramOf(const std::vector<Array>& factors, int except) const {
-    Array gram = algebra_.filled({}, type_, 1);
+    std::optional<Array> gram;
     for (int axis = 0; axis < std::ssize(factors); ++axis) {
-      if (axis != except)
-        gram =
-            algebra_.map(Binary::multiply, gram, algebra_.product(factors[axis].transposed(), factors[axis]));
+      if (axis == except) continue;
+      const Array own = algebra_.product(factors[axis].transposed(), factors[axis]);
+      gram = gram ? algebra_.map(Binary::multiply, *gram, own) : own;
     }
-    return gram;
+    return gram.value();
   }
 
-  /// The normal equations' matrix: one for all rows, or with missing elements one for each.
-  MutableArray normalMatrices(const std::vector<Array>& factors, int axis) const {
-    if (!observed_) return algebra_.copy(gramOf(factors, axis).withNewAxis(0));
+  /// With missing elements, each row has normal equations of its own.
+  Array observedGrams(const std::vector<Array>& factors, int axis) const {
     const std::int64_t rank = factors[0].extent(1);
-    MutableArray grams = call_.backend.allocate({data_.extent(axis), rank, rank}, type_);
+    const MutableArray grams = call_.backend.allocate({data_.extent(axis), rank, rank}, type_);
     for (std::int64_t column = 0; column < rank; ++column) {
       std::vector<Array> pairs = factors;
       for (Array& pair : pairs) pair = algebra_.map(Binary::multiply, pair, pair.sliced(1, column, 1));
@@ -261,13 +260,32 @@ class Fitter {
     return observed_ ? rows.withNewAxis(-1) : rows.transposed().withNewAxis(0);
   }
 
-  void update(std::vector<Array>& factors, int axis, MatchedProducts& matched, ErrorTracker& tracker) const {
+  /// The weight with which missing elements count as zeros, where an observed one has 1. Without any, a
+  /// loading that is seen only where its component has faded fits the noise there, and becomes a spike. It
+  /// follows the noise, so exact data keeps its exact fit, and is worth a few observations for each loading,
+  /// so the others hardly move.
+  double weightOfMissing(const Fit& fit) const {
+    constexpr std::int64_t observationsPerLoading = 32;
+    const auto worth = static_cast<double>(observationsPerLoading * fit.factors[0].extent(1) *
+                                           std::ranges::max(data_.shape()));
+    const double noise = fit.errors.empty() ? 1 : std::min(fit.errors.back(), 1.0);
+    return noise * noise * std::min(worth, observedCount_) / static_cast<double>(data_.size());
+  }
+
+  void update(Fit& fit, int axis, MatchedProducts& matched, ErrorTracker& tracker) const {
+    std::vector<Array>& factors = fit.factors;
     moveWeights(factors, (axis + data_.rank() - 1) % data_.rank(), axis);
-    const Array grams = normalMatrices(factors, axis);
-    const Array targets = algebra_.copy(matched(factors, axis));
+    const Array whole = gramOf(factors, axis).withNewAxis(0);
+    const Array grams = observed_ ? observedGrams(factors, axis) : whole;
+    const MutableArray weighted =
+        observed_ ? algebra_.map(Binary::add, grams,
+                                 algebra_.map(Binary::multiply, algebra_.map(Binary::subtract, whole, grams),
+                                              weightOfMissing(fit)))
+                  : algebra_.copy(grams);
+    const Array targets = call_.backend.loadPacked(matched(factors, axis), type_, algebra_.quiet);
     const MutableArray factor = algebra_.copy(factors[axis]);
-    call_["non_negative"].boolean() ? call_.backend.descend(grams, targets, factor, algebra_.quiet)
-                                    : step(algebra_.copy(grams), targets, factor);
+    call_["non_negative"].boolean() ? call_.backend.descend(weighted, targets, factor, algebra_.quiet)
+                                    : step(weighted, targets, factor);
     tracker.add(grams, asColumns(targets), asColumns(factors[axis]), asColumns(factor));
     factors[axis] = factor;
   }
@@ -292,6 +310,7 @@ class Fitter {
   double negligible_;  // Beside 1, and still well above the rounding of a sum.
   Array data_;         // Of norm 1, with zeros where they are missing.
   std::optional<Array> observed_;
+  double observedCount_ = 0;
   double size_ = 0;
 };
 

@@ -263,7 +263,8 @@ std::vector<Array> fitReport(const Algebra& algebra, const std::vector<double>& 
 
 bool hasSettled(const std::vector<double>& errors, double tolerance, double epsilon) {
   if (errors.back() <= 100 * epsilon) return tolerance > 0;
-  return tolerance > 0 && errors.size() > 1 && errors.end()[-2] - errors.back() <= tolerance * errors.back();
+  return tolerance > 0 && errors.size() > 1 &&
+         std::abs(errors.end()[-2] - errors.back()) <= tolerance * errors.back();
 }
 
 Array unfolding(const Algebra& algebra, const Array& tensor, int axis) {

@@ -143,8 +143,10 @@ std::optional<Array> solvedInOnePass(const Algebra& algebra, const MatrixAxes& m
   }
   MutableArray solutions = backend.allocate(shape, matrix.type);
   const MutableArray estimates = backend.allocate({count}, realType(matrix.type));
-  backend.fused()->solve(backend.load(matrices, matrix.type, algebra.quiet), algebra.reshape(sides, shape),
-                         algebra.gaussian({side}, matrix.type, 0), solutions, estimates, algebra.reporting);
+  if (!backend.fused()->solve(backend.load(matrices, matrix.type, algebra.quiet),
+                              algebra.reshape(sides, shape), algebra.gaussian({side}, matrix.type, 0),
+                              solutions, estimates, algebra.reporting))
+    return std::nullopt;
   const std::vector<double> conditions = algebra.values(estimates);
   const double hopeless = 1 / epsilonOf(matrix.type);
   if (!std::ranges::all_of(conditions, [&](double condition) { return condition < hopeless; }))

@@ -1,4 +1,4 @@
-"""Times a device beside CuPy and PyTorch on the same card, or the CPU beside NumPy, and compares the answers."""
+"""Times a device beside CuPy and PyTorch on its card, or the CPU beside NumPy, and compares the answers."""
 
 import functools
 import sys
@@ -26,8 +26,10 @@ class Workload:
     def inputs(self) -> list[NDArray[Any]]:
         generator = np.random.default_rng(1)
         complex_ = np.issubdtype(self.dtype, np.complexfloating)
-        parts = generator.random((*self.shape[:-1], self.shape[-1] * (1 + complex_)), np.finfo(self.dtype).dtype)
-        x = (parts - 0.5).view(self.dtype)
+        parts = generator.random(
+            (*self.shape[:-1], self.shape[-1] * (1 + complex_)), np.finfo(self.dtype).dtype
+        )
+        x: NDArray[Any] = (parts - 0.5).view(self.dtype)
         if self.operation in ("eigh", "cholesky"):
             x = x + x.swapaxes(-1, -2)
         if self.operation in ("cholesky", "solve"):
@@ -103,7 +105,9 @@ def compare(own: Library, peers: list[Library], workload: Workload, goals: bool)
         )
     # Rounding grows with the side, and fastest in Jacobi methods. A fit carries it through its iterations.
     rounding = float(np.finfo(answer.dtype).eps)
-    allowed = rounding**0.5 if workload.operation == "cp" else 16 * min(workload.shape[-1], SEGMENT) * rounding
+    allowed = (
+        rounding**0.5 if workload.operation == "cp" else 16 * min(workload.shape[-1], SEGMENT) * rounding
+    )
     if not difference <= allowed:
         raise MismatchError(f"it differs from a peer's by {difference:.0e} of the largest value")
 
@@ -122,7 +126,7 @@ def cases_of(device: str) -> Iterator[Case]:
     for workload in workloads():
         # Without a card, the full sizes would take NumPy too long.
         each = workload if card else shrunk(workload, 8)
-        x = np.empty((2, 2), each.dtype)
+        x: NDArray[Any] = np.empty((2, 2), each.dtype)
         if can(device, "svd" if each.operation in FACTORIZATIONS else "negative", x):
             goals = device.startswith("cuda") and len(card) == 2
             yield name_of(each), functools.partial(compare, own, peers, each, goals)

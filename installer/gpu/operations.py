@@ -109,7 +109,9 @@ def arrays_in(result: Any) -> list[NDArray[Any]]:
 
 
 def applied(name: str, function: Callable[..., Any], x: NDArray[Any], device: str) -> Any:
-    inputs = sum(each.default is each.empty for each in inspect.signature(getattr(td, name)).parameters.values())
+    inputs = sum(
+        each.default is each.empty for each in inspect.signature(getattr(td, name)).parameters.values()
+    )
     call = CALLS.get(name, with_arguments(*[x] * (inputs - 1)))
     return call(functools.partial(function, device=device), x)
 

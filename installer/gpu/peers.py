@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 import tensordesk as td
 
 SEGMENT = 4096
+SEGMENTS: dict[str, Any] = {"window": "hann", "nperseg": SEGMENT, "noverlap": SEGMENT // 2}
 RANK = 16
 ITERATIONS = 20
 Function = Callable[..., Sequence[Any]]
@@ -34,8 +35,7 @@ def our_cp(x: Any, iterations: int, device: str) -> Any:
 
 def tensordesk_on(device: str) -> Library:
     def prepare(name: str, _: object) -> Function:
-        segments = {"window": "hann", "nperseg": SEGMENT, "noverlap": SEGMENT // 2}
-        settings = {"sum": {"axis": 1}, "welch": segments, "spectrogram": segments}.get(name, {})
+        settings = {"axis": 1} if name == "sum" else SEGMENTS if name in ("welch", "spectrogram") else {}
         call = functools.partial(getattr(td, name), **settings, device=device)
         functions: dict[str, Function] = {
             "qr": lambda a: call(a)[::-1],
@@ -133,13 +133,12 @@ def on_host() -> Library:
 def cupy(card: int) -> Library:
     module, signal = (importlib.import_module(name) for name in ("cupy", "cupyx.scipy.signal"))
     module.cuda.Device(card).use()
-    settings = {"window": "hann", "nperseg": SEGMENT, "noverlap": SEGMENT // 2}
     prepare = like_numpy(
         module,
         module.asarray,
         lambda x: x,
-        welch=lambda x: signal.welch(x, **settings)[-1:],
-        spectrogram=lambda x: signal.spectrogram(x, **settings)[-1:],
+        welch=lambda x: signal.welch(x, **SEGMENTS)[-1:],
+        spectrogram=lambda x: signal.spectrogram(x, **SEGMENTS)[-1:],
     )
     wait = module.cuda.Device(card).synchronize
     return Library(f"CuPy {module.__version__}", module.asarray, module.asnumpy, wait, prepare)

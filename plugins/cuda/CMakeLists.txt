@@ -8,20 +8,24 @@ if(NOT TARGET CUDA::cufft OR NOT TARGET CUDA::cublas OR NOT TARGET CUDA::cusolve
   return()
 endif()
 
-set(TD_CUDA_ARCHITECTURE 75 CACHE STRING "The oldest compute capability to run on. Later cards compile its PTX")
+set(TD_CUDA_ARCHITECTURES 75 CACHE STRING "Rising compute capabilities to build for. Other cards compile the first's PTX")
+list(GET TD_CUDA_ARCHITECTURES 0 oldest)
+list(TRANSFORM TD_CUDA_ARCHITECTURES PREPEND sm_ OUTPUT_VARIABLE machines)
+list(JOIN machines , machines)
 
 # All but the launcher is plain C++, which the tests link to stand-ins too.
 file(GLOB sources CONFIGURE_DEPENDS backend/*.cpp)
 add_library(cuda_host_code OBJECT ${sources})
 target_link_libraries(cuda_host_code PUBLIC td_engine)
-set_source_files_properties(backend/card.cpp PROPERTIES COMPILE_DEFINITIONS TD_CUDA_ARCHITECTURE=${TD_CUDA_ARCHITECTURE})
+set_source_files_properties(backend/card.cpp PROPERTIES COMPILE_DEFINITIONS TD_CUDA_ARCHITECTURE=${oldest})
 target_include_directories(cuda_host_code SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 
 # One command, and not CMake's CUDA language, which would pass nvcc the options that are meant for GCC.
 # Without fused multiply-adds the kernels round as the CPU's do, which the exact product needs.
 add_custom_command(OUTPUT launch.o DEPENDS kernels/launch.cu DEPFILE launch.d VERBATIM COMMAND_EXPAND_LISTS
   COMMAND $<$<BOOL:${CMAKE_CXX_COMPILER_LAUNCHER}>:${CMAKE_CXX_COMPILER_LAUNCHER}> ${CUDAToolkit_NVCC_EXECUTABLE}
-    -ccbin ${CMAKE_CXX_COMPILER} -std=c++20 -O2 -fmad=false -arch=sm_${TD_CUDA_ARCHITECTURE} -Xcompiler=-fPIC
+    -ccbin ${CMAKE_CXX_COMPILER} -std=c++20 -O2 -fmad=false -arch=compute_${oldest} -code=compute_${oldest},${machines}
+    -Xcompiler=-fPIC
     $<$<BOOL:${TD_WARNINGS_AS_ERRORS}>:--Werror=all-warnings> -I${PROJECT_SOURCE_DIR}
     "-I$<JOIN:$<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>,;-I>"
     -MD -MF launch.d -c ${CMAKE_CURRENT_SOURCE_DIR}/kernels/launch.cu -o launch.o)

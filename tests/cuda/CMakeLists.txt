@@ -3,14 +3,13 @@
 if(NOT TARGET cuda_host_code)
   return()
 endif()
-pkg_check_modules(FFTW_LONG REQUIRED IMPORTED_TARGET fftw3l)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_library(cuda_stand_ins SHARED card.cpp runtime.cpp kernels.cpp cufft.cpp cublas.cpp cusolver.cpp)
 get_target_property(toolkit cuda_host_code INTERFACE_INCLUDE_DIRECTORIES)
 list(TRANSFORM toolkit APPEND /cccl OUTPUT_VARIABLE standard_library)
 target_include_directories(cuda_stand_ins SYSTEM PUBLIC ${toolkit} PRIVATE ${standard_library})
-target_link_libraries(cuda_stand_ins PUBLIC td_engine PRIVATE PkgConfig::FFTW_LONG PkgConfig::OpenBLAS)
+target_link_libraries(cuda_stand_ins PUBLIC td_engine PRIVATE ${FFTW_DOUBLE_THREADS} ${FFTW_SINGLE_THREADS} PkgConfig::FFTW PkgConfig::OpenBLAS)
 # Kernels move any element as plain bits.
 target_compile_options(cuda_stand_ins PRIVATE -ffp-contract=off -fno-strict-aliasing $<$<CONFIG:Release>:-O1>)
 

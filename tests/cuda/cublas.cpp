@@ -39,13 +39,13 @@ struct Triangle {
 
   void solve(const void* scale, Elements first, const CardMatrix& b) const {
     const int order = side == CUBLAS_SIDE_LEFT ? b.rows : b.columns;
-    const Numbers a = CardMatrix(first, order, order, leading).read();
-    const Number alpha = numberAt(scale, first.type);
     Numbers x = b.read();
-    cblas_ztrsm(CblasColMajor, side == CUBLAS_SIDE_LEFT ? CblasLeft : CblasRight,
-                half == CUBLAS_FILL_MODE_LOWER ? CblasLower : CblasUpper, operationOf(operation),
-                diagonal == CUBLAS_DIAG_UNIT ? CblasUnit : CblasNonUnit, b.rows, b.columns, &alpha, a.data(),
-                order, x.data(), b.rows);
+    inPrecisionOf(first.type, cblas_ctrsm, cblas_ztrsm, CblasColMajor,
+                  side == CUBLAS_SIDE_LEFT ? CblasLeft : CblasRight,
+                  half == CUBLAS_FILL_MODE_LOWER ? CblasLower : CblasUpper, operationOf(operation),
+                  diagonal == CUBLAS_DIAG_UNIT ? CblasUnit : CblasNonUnit, b.rows, b.columns,
+                  Numbers{numberAt(scale, first.type)}, CardMatrix(first, order, order, leading).read(),
+                  order, x, b.rows);
     b.write(x);
   }
 };
@@ -85,9 +85,9 @@ cublasStatus_t cublasGemmStridedBatchedEx_64(
     const CardMatrix right = operand(Elements(b, type) + entry * bDistance, bOperation, k, n, bLeading);
     const CardMatrix result(Elements(c, type) + entry * cDistance, m, n, cLeading);
     Numbers product = kept == 0.0 ? Numbers(m * n) : result.read();
-    cblas_zgemm(CblasColMajor, operationOf(aOperation), operationOf(bOperation), result.rows, result.columns,
-                static_cast<int>(k), &scale, left.read().data(), left.rows, right.read().data(), right.rows,
-                &kept, product.data(), result.rows);
+    inPrecisionOf(type, cblas_cgemm, cblas_zgemm, CblasColMajor, operationOf(aOperation),
+                  operationOf(bOperation), result.rows, result.columns, static_cast<int>(k), Numbers{scale},
+                  left.read(), left.rows, right.read(), right.rows, Numbers{kept}, product, result.rows);
     result.write(product);
   });
 }

@@ -51,15 +51,16 @@ cufftResult withPlan(cufftHandle handle, Body body) {
   return CUFFT_SUCCESS;
 }
 
-void transform(const Plan& plan, Elements input, Elements output, int direction) {
+template <class Real, class Api>
+void transform(const Plan& plan, Elements input, Elements output, int direction, Api api) {
+  const auto [makePlan, run, destroy] = api;
   const bool fromReal = input.type != complexOf(input.type);
   const bool toReal = output.type != complexOf(output.type);
   const std::int64_t length = plan.lengths.back();
-  std::vector<std::complex<long double>> values(plan.total());
-  // The long-double library has a planner of its own, apart from the engine's.
-  auto* data = reinterpret_cast<fftwl_complex*>(values.data());
-  fftwl_plan reference = fftwl_plan_dft(static_cast<int>(plan.lengths.size()), plan.lengths.data(), data,
-                                        data, direction, FFTW_ESTIMATE);
+  std::vector<std::complex<Real>> values(plan.total());
+  auto* data = reinterpret_cast<Real(*)[2]>(values.data());
+  const auto reference = makePlan(static_cast<int>(plan.lengths.size()), plan.lengths.data(), data, data,
+                                  direction, FFTW_ESTIMATE);
   for (std::int64_t line = 0; line < plan.batch; ++line) {
     for (std::int64_t index = 0; index < (toReal ? plan.bins() : plan.total()); ++index) {
       values[index] = (input + (line * plan.input.distance + index * plan.input.stride)).get();
@@ -67,14 +68,14 @@ void transform(const Plan& plan, Elements input, Elements output, int direction)
       require(2 * index % length != 0 || values[index].imag() == 0, "the bins without a twin are real");
       values[(length - index) % length] = std::conj(values[index]);
     }
-    fftwl_execute(reference);
+    run(reference);
     for (std::int64_t index = 0, place = 0; index < plan.total(); ++index) {
       if (!fromReal || index % length <= length / 2)
         (output + (line * plan.output.distance + place++ * plan.output.stride))
             .set(static_cast<Number>(values[index]));
     }
   }
-  fftwl_destroy_plan(reference);
+  destroy(reference);
   if (toReal) input.spoil(plan.batch * plan.input.distance);
 }
 
@@ -90,7 +91,14 @@ cufftResult execute(cufftHandle handle, cufftType type, Elements input, Elements
     for (const Elements& side : {input, output})
       step.reach(side.start, 1, bytesOf(complexOf(side.type)), false);
     if (!plan.allocatesItself) step.spoil(plan.workArea, static_cast<std::int64_t>(plan.workBytes));
-    transform(plan, input, output, direction);
+    // The engine shares these planners, and may not have started yet.
+    fftwf_make_planner_thread_safe();
+    fftw_make_planner_thread_safe();
+    isSingle(input.type)
+        ? transform<float>(plan, input, output, direction,
+                           std::make_tuple(fftwf_plan_dft, fftwf_execute, fftwf_destroy_plan))
+        : transform<double>(plan, input, output, direction,
+                            std::make_tuple(fftw_plan_dft, fftw_execute, fftw_destroy_plan));
     plan.lastStream = plan.stream;
     plan.lastStep = plan.stream->clock[plan.stream];
     plan.idle = std::make_shared<bool>(false);
@@ -127,6 +135,8 @@ cufftResult cufftMakePlanMany64(cufftHandle handle, int rank, long long* lengths
                                 long long inputStride, long long inputDistance, long long* outputEmbedding,
                                 long long outputStride, long long outputDistance, cufftType type,
                                 long long batch, std::size_t* workBytes) {
+  if (const auto lock = lockCards(); std::ssize(td::immortal<Plans>()) > faults().mostPlans)
+    return CUFFT_ALLOC_FAILED;
   return withPlan(handle, [&](Plan& plan) {
     require(plan.batch == 0 && rank >= 1 && rank <= 3 && batch > 0,
             "a plan is made once, with one to three axes and a batch");

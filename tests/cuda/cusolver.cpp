@@ -95,7 +95,8 @@ void writeReals(const std::vector<double>& values, Elements to) {
 /// The other triangle serves as workspace.
 int cholesky(const CardMatrix& a, cublasFillMode_t half) {
   Numbers values = a.read();
-  const int info = LAPACKE_zpotrf_work(layout, letterOf(half), a.rows, values.data(), a.rows);
+  const int info = inPrecisionOf(a.elements.type, LAPACKE_cpotrf_work, LAPACKE_zpotrf_work, layout,
+                                 letterOf(half), a.rows, values, a.rows);
   for (Count index = 0; index < std::ssize(values); ++index) {
     const Count below = index % a.rows - index / a.rows;
     if (half == CUBLAS_FILL_MODE_LOWER ? below < 0 : below > 0) values[index] = rubbish;
@@ -107,8 +108,8 @@ int cholesky(const CardMatrix& a, cublasFillMode_t half) {
 void formQ(const CardMatrix& a, int count, Elements scales) {
   require(a.rows >= a.columns && a.columns >= count, "orgqr needs m ≥ n ≥ k");
   Numbers values = a.read();
-  LAPACKE_zungqr(layout, a.rows, a.columns, count, values.data(), a.rows,
-                 CardMatrix(scales, count, 1, count).read().data());
+  inPrecisionOf(a.elements.type, LAPACKE_cungqr, LAPACKE_zungqr, layout, a.rows, a.columns, count, values,
+                a.rows, CardMatrix(scales, count, 1, count).read());
   a.write(values);
 }
 
@@ -118,7 +119,8 @@ int hermitianEigen(const CardMatrix& a, Mode mode, cublasFillMode_t half, Elemen
   a.spoil();
   if (!converges()) return 1;
   std::vector<double> found(a.rows);
-  const int info = LAPACKE_zheev(layout, 'V', letterOf(half), a.rows, values.data(), a.rows, found.data());
+  const int info = inPrecisionOf(a.elements.type, LAPACKE_cheevd, LAPACKE_zheevd, layout, 'V', letterOf(half),
+                                 a.rows, values, a.rows, found);
   writeReals(found, eigenvalues);
   if (mode == CUSOLVER_EIG_MODE_VECTOR) a.write(values);
   return info;
@@ -134,16 +136,17 @@ int generalEigen(const CardMatrix& a, Elements eigenvalues, const CardMatrix* ve
   Numbers right(values.size());
   int info = 0;
   if (a.elements.type == eigenvalues.type) {
-    info = LAPACKE_zgeev(layout, 'N', 'V', side, values.data(), side, found.data(), nullptr, 1, right.data(),
-                         side);
+    info = inPrecisionOf(a.elements.type, LAPACKE_cgeev, LAPACKE_zgeev, layout, 'N', 'V', side, values, side,
+                         found, nullptr, 1, right, side);
   } else {
     std::vector<double> real(values.size());
     std::ranges::transform(values, real.begin(), [](Number value) { return value.real(); });
-    std::vector<double> parts(2 * found.size());
+    std::vector<double> reals(side);
+    std::vector<double> imaginaries(side);
     std::vector<double> columns(values.size());
-    info = LAPACKE_dgeev(layout, 'N', 'V', side, real.data(), side, parts.data(), &parts[side], nullptr, 1,
-                         columns.data(), side);
-    for (int index = 0; index < side; ++index) found[index] = {parts[index], parts[side + index]};
+    info = inPrecisionOf(a.elements.type, LAPACKE_sgeev, LAPACKE_dgeev, layout, 'N', 'V', side, real, side,
+                         reals, imaginaries, nullptr, 1, columns, side);
+    for (int index = 0; index < side; ++index) found[index] = {reals[index], imaginaries[index]};
     right.assign(columns.begin(), columns.end());
   }
   CardMatrix(eigenvalues, side, 1, side).write(found);
@@ -165,11 +168,10 @@ struct Singular {
     Numbers values = a.read();
     a.spoil();
     std::vector<double> found(a.columns, rubbish.real());
-    std::vector<double> rest(a.columns);
     info = !converges()
                ? a.columns + 1
-               : LAPACKE_zgesvd(layout, full ? 'A' : 'S', 'A', a.rows, a.columns, values.data(), a.rows,
-                                found.data(), u.data(), a.rows, vh.data(), a.columns, rest.data());
+               : inPrecisionOf(a.elements.type, LAPACKE_cgesdd, LAPACKE_zgesdd, layout, full ? 'A' : 'S',
+                               a.rows, a.columns, values, a.rows, found, u, a.rows, vh, a.columns);
     writeReals(found, singularValues);
   }
 };
@@ -192,7 +194,8 @@ int jacobi(const CardMatrix& a, Mode mode, Elements singularValues, const CardMa
 int td::stand_in::factorLu(const CardMatrix& a, std::vector<int>& swaps) {
   Numbers values = a.read();
   swaps.resize(std::min(a.rows, a.columns));
-  const int info = LAPACKE_zgetrf2(layout, a.rows, a.columns, values.data(), a.rows, swaps.data());
+  const int info = inPrecisionOf(a.elements.type, LAPACKE_cgetrf2, LAPACKE_zgetrf2, layout, a.rows, a.columns,
+                                 values, a.rows, swaps.data());
   a.write(values);
   return info;
 }
@@ -200,7 +203,8 @@ int td::stand_in::factorLu(const CardMatrix& a, std::vector<int>& swaps) {
 void td::stand_in::factorQr(const CardMatrix& a, Elements scales) {
   Numbers values = a.read();
   Numbers found(std::min(a.rows, a.columns));
-  LAPACKE_zgeqrf(layout, a.rows, a.columns, values.data(), a.rows, found.data());
+  inPrecisionOf(a.elements.type, LAPACKE_cgeqrf, LAPACKE_zgeqrf, layout, a.rows, a.columns, values, a.rows,
+                found);
   a.write(values);
   CardMatrix(scales, std::ssize(found), 1, std::ssize(found)).write(found);
 }

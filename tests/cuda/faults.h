@@ -2,6 +2,7 @@
 
 // How a test makes the stand-ins fail.
 
+#include <array>
 #include <cstdint>
 
 namespace td::stand_in {
@@ -14,6 +15,9 @@ struct Faults {
   std::int64_t easyMatrices = 0;
   std::int64_t stubbornMatrices = 0;
   int computeCapability = 120;
+  bool runsKernels = true;
+  /// The memory holds the tables of this many plans.
+  std::int64_t mostPlans = 1 << 20;
 };
 
 Faults& faults();
@@ -23,6 +27,7 @@ struct Usage {
   std::int64_t bytesSent = 0;
   std::int64_t bytesReceived = 0;
   std::int64_t streams = 0;
+  std::array<bool, 2> hasContext = {};
 };
 
 Usage& usage();

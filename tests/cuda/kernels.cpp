@@ -10,14 +10,21 @@ void* reach(const void* address, std::int64_t bytes, std::int64_t alignment, boo
 
 cudaError_t launch(const Kernel& kernel, std::int64_t count, cudaStream_t stream) {
   if (stand_in::fails()) return cudaErrorLaunchFailure;
+  if (!stand_in::faults().runsKernels) return cudaErrorNoKernelImageForDevice;
   stand_in::require(count > 0, "a grid has blocks");
   const stand_in::Step step(stream);
-  // Threads run in no order, so a kernel that relies on one goes wrong in either the odd or the even.
-  const auto loop = [count](const auto& functor) {
+  const auto loop = [count]<class Function>(const Function& functor) {
     static_assert(sizeof functor < 4000, "A kernel's arguments are at most 4 KiB.");
-    const std::int64_t evens = (count + 1) / 2;
-    for (std::int64_t turn = 0; turn < count; ++turn)
-      functor(turn < evens ? 2 * turn : 2 * (count - turn) - 1);
+    for (std::int64_t turn = 0; turn < count; ++turn) {
+      if constexpr (Function::inTeams) {
+        const int size = functor.given.teamSize;
+        stand_in::require(size > 0 && threadsPerBlock % size == 0, "whole teams fill a block");
+        Slot slots[threadsPerBlock];
+        functor(Team::shuffled(turn, count), Team{size, slots, false});
+      } else {
+        functor(Team::shuffled(turn, count));
+      }
+    }
     return cudaSuccess;
   };
   return std::visit([&](const auto& given) { return withFunctor(given, loop); }, kernel);

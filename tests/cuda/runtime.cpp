@@ -6,11 +6,16 @@
 #include <cstdlib>
 #include <cstring>
 #include <span>
+#include <string>
 
 #include "engine/base/registry.h"
 #include "tests/cuda/card.h"
 
 using namespace td::stand_in;
+
+struct CUctx_st {
+  int card;
+};
 
 struct CUevent_st {
   int card;
@@ -66,6 +71,24 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*card*/) {
   });
 }
 
+cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned /*version*/,
+                                             unsigned long long /*flags*/,
+                                             cudaDriverEntryPointQueryResult* /*result*/) {
+  static CUctx_st contexts[] = {{0}, {1}};
+  const decltype(&cuCtxGetCurrent) get = [](CUcontext* context) {
+    *context = currentCard() < 0 ? nullptr : &contexts[currentCard()];
+    return CUDA_SUCCESS;
+  };
+  const decltype(&cuCtxSetCurrent) set = [](CUcontext context) {
+    currentCard() = context ? context->card : -1;
+    return CUDA_SUCCESS;
+  };
+  const std::map<std::string, void*> known{{"cuCtxGetCurrent", reinterpret_cast<void*>(get)},
+                                           {"cuCtxSetCurrent", reinterpret_cast<void*>(set)}};
+  *function = known.at(name);
+  return cudaSuccess;
+}
+
 cudaError_t cudaGetDevice(int* card) {
   *card = std::max(currentCard(), 0);
   return cudaSuccess;
@@ -74,6 +97,8 @@ cudaError_t cudaGetDevice(int* card) {
 cudaError_t cudaSetDevice(int card) {
   require(card == 0 || card == 1, "a card's number is below the count");
   currentCard() = card;
+  const auto lock = lockCards();
+  usage().hasContext[card] = true;
   return cudaSuccess;
 }
 

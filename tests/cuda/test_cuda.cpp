@@ -69,7 +69,6 @@ class CudaTest : public QObject {
     QVERIFY(!dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD));
     VERIFY_CONTAINS(summaryText(summaryOf(*devices().find(card))).c_str(),
                     "model: A stand-in, not a GPU (software, on the processor)\n  memory: 2");
-    QCOMPARE(usage().streams, 0);
 
     void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD);
     QVERIFY(library);
@@ -78,6 +77,8 @@ class CudaTest : public QObject {
     faults().computeCapability = 61;
     VERIFY_CONTAINS(errorFrom<UnsupportedError>([&] { open("old", 0, true); }),
                     "has compute capability 6.1, and");
+    faults() = {.runsKernels = false};
+    VERIFY_CONTAINS(errorFrom<Error>([&] { open("new", 0, true); }), "failed to start a kernel");
   }
 
   void everyFailingCallIsAnErrorThatLeavesTheCardUsable() {
@@ -193,6 +194,21 @@ class CudaTest : public QObject {
     const std::int64_t streams = usage().streams;
     for (int job = 0; job < 5; ++job) std::jthread([] { onCard("fft", {noise({4})}); }).join();
     QCOMPARE(usage().streams, streams);
+  }
+
+  void aSecondCardMakesNoContextOnTheFirst() {
+    usage().hasContext = {};
+    std::jthread([] { execute(operationNamed("fft"), {noise({4})}, {}, "stand-in:1"); }).join();
+    QCOMPARE(usage().hasContext, (std::array{false, true}));
+  }
+
+  void cachedPlansGiveWayOnAFullCard() {
+    planCache().clear();
+    faults().mostPlans = 2;
+    for (const std::int64_t length : {4, 5, 6, 7, 8}) {
+      const Tensor input = noise({length});
+      QVERIFY(distance(onCard("fft", {input})[0], compute("fft", {input})) < 1e-14);
+    }
   }
 
   void eachCardHasItsOwnMemoryAndPlans() {

@@ -1,9 +1,10 @@
 #pragma once
 
-// The stand-ins compute in complex double precision, whatever they are given.
+// The stand-ins hold all values as complex doubles, and compute in the precision that they were given.
 
 #include <cublas_v2.h>
 
+#include <algorithm>
 #include <complex>
 
 #include "tests/cuda/card.h"
@@ -30,6 +31,35 @@ inline cudaDataType complexOf(cudaDataType type) {
 }
 inline std::int64_t bytesOf(cudaDataType type) {
   return std::int64_t{isSingle(type) ? 4 : 8} * (type == realOf(type) ? 1 : 2);
+}
+
+/// Values in single precision, which go back to where they came from at the end.
+template <class Wide, class Narrow>
+struct Narrowed {
+  std::vector<Wide>& wide;
+  std::vector<Narrow> values{wide.begin(), wide.end()};
+
+  ~Narrowed() { std::ranges::copy(values, wide.begin()); }
+  operator Narrow*() { return values.data(); }
+};
+
+template <bool single, class Argument>
+auto passed(Argument& argument) {
+  if constexpr (std::is_scalar_v<Argument>) {
+    return argument;
+  } else if constexpr (single) {
+    using Wide = typename Argument::value_type;
+    return Narrowed<Wide, std::conditional_t<std::is_same_v<Wide, double>, float, std::complex<float>>>{
+        argument};
+  } else {
+    return argument.data();
+  }
+}
+
+/// Calls the routine of the type's precision, with each vector as an array of that precision.
+template <class Single, class Double, class... Arguments>
+auto inPrecisionOf(cudaDataType type, Single single, Double wide, Arguments&&... arguments) {
+  return isSingle(type) ? single(passed<true>(arguments)...) : wide(passed<false>(arguments)...);
 }
 
 inline Number numberAt(const void* address, cudaDataType type) {

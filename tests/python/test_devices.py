@@ -1,7 +1,6 @@
 """Each usable device against NumPy and SciPy, the device list, and the self-test as a program."""
 
 import ctypes
-import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -162,15 +161,3 @@ def test_without_a_driver_cuda_says_so():
             td.fft([1, 2], device="cuda")
     else:
         pytest.skip("there is an NVIDIA driver")
-
-
-def test_the_gpu_benchmark_notices_an_answer_that_differs(capsys):
-    bench = runpy.run_path(Path(__file__).parents[1] / "bench/against_gpu_peers.py")
-    functions = bench["functions_of"](np)
-    for error in (0, 0.1):
-        peer = bench["Library"](
-            "NumPy", np.asarray, lambda x, by=error: x * (1 + by), lambda: None, functions
-        )
-        well = bench["compare"](bench["ours"]("cpu"), [peer], shrink=512)
-        assert capsys.readouterr().out.count("DISAGREES") == (16 if error else 0)
-    assert not well

@@ -22,12 +22,19 @@ def largest(matrices):
     return np.maximum(np.abs(matrices).max((-2, -1), keepdims=True), np.finfo(matrices.dtype).tiny)
 
 
+def roundings_for(a):
+    """LAPACK's tests divide an error by the longer side times the rounding, and pass a ratio of up to 50.
+    Ours pass about 6, and at most 100 roundings, since one element's error levels off in large matrices."""
+    return min(6 * (max(a.shape[-2:]) + 1), 100)
+
+
 def assert_orthonormal(columns, roundings):
     product = adjoint(widened(columns)) @ widened(columns)
     assert np.abs(product - np.eye(columns.shape[-1])).max() <= roundings * np.finfo(columns.dtype).eps
 
 
-def assert_is_svd(a, roundings, full=False):
+def assert_is_svd(a, full=False):
+    roundings = roundings_for(a)
     u, s, vh = map(np.asarray, td.svd(a, full_matrices=full))
     scale, count = widened(largest(a)), s.shape[-1]
     expected = np.linalg.svd(a / scale, compute_uv=False)
@@ -43,7 +50,8 @@ def assert_is_svd(a, roundings, full=False):
     assert (u.real.max(-2) >= 0.99 * np.abs(u).max(-2)).all()
 
 
-def assert_is_eigh(a, roundings):
+def assert_is_eigh(a):
+    roundings = roundings_for(a)
     values, vectors = map(np.asarray, td.eigh(a))
     scale = widened(largest(a))
     expected = np.linalg.eigvalsh(a / scale)
@@ -81,8 +89,8 @@ def hard_matrices(count, rows, columns, dtype):
 @pytest.mark.parametrize("shape", [*((side, side) for side in range(1, 10)), (8, 3), (2, 7), (5, 1), (1, 4)])
 def test_batches_of_small_svds(shape, dtype):
     matrices = hard_matrices(37, *shape, dtype)
-    assert_is_svd(matrices, 20)
-    assert_is_svd(matrices[::-3].swapaxes(1, 2), 20, full=True)
+    assert_is_svd(matrices)
+    assert_is_svd(matrices[::-3].swapaxes(1, 2), full=True)
     np.testing.assert_array_equal(td.svd(matrices[5]).U, np.asarray(td.svd(matrices).U)[5])
 
 
@@ -90,10 +98,10 @@ def test_batches_of_small_svds(shape, dtype):
 @pytest.mark.parametrize("side", range(1, 10))
 def test_batches_of_small_eigenproblems(side, dtype):
     matrices = hard_matrices(37, side, side, dtype)
-    assert_is_eigh(matrices + adjoint(matrices), 20)
+    assert_is_eigh(matrices + adjoint(matrices))
     bases = np.linalg.qr(matrices[:37])[0]
     repeated = bases * (np.arange(side) // 3 - 1).astype(dtype) @ adjoint(bases)
-    assert_is_eigh(repeated + adjoint(repeated), 20)
+    assert_is_eigh(repeated + adjoint(repeated))
 
 
 @pytest.mark.parametrize("side", [3, 150])
@@ -144,7 +152,7 @@ def test_batches_of_small_solves(side, dtype):
     "shape", [(128, 128), (193, 130), (129, 300), (9001, 17), (1900, 150), (3, 40_000), (20_000, 1)]
 )
 def test_large_and_tall_svds(shape, dtype):
-    assert_is_svd(hard_matrices(1, *shape, dtype), 100)
+    assert_is_svd(hard_matrices(1, *shape, dtype))
 
 
 @pytest.mark.parametrize("dtype", FRACTIONAL_TYPES)
@@ -164,7 +172,7 @@ def test_large_eigenproblems(side, dtype):
     matrices = hard_matrices(1, side, side, dtype)
     basis = np.linalg.qr(matrices[0])[0]
     matrices[2] = basis * (np.arange(side) // 50) @ adjoint(basis)
-    assert_is_eigh(matrices + adjoint(matrices), 100)
+    assert_is_eigh(matrices + adjoint(matrices))
 
 
 @pytest.mark.parametrize("dtype", FRACTIONAL_TYPES)

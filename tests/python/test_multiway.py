@@ -36,6 +36,35 @@ def test_cp_recovers_a_low_rank_tensor(non_negative, missing, device):
         assert factor.min() >= (0 if non_negative else -1e-6)
 
 
+@pytest.mark.parametrize("non_negative", [False, True])
+@pytest.mark.parametrize("noise", [0.003, 0.03])
+@pytest.mark.parametrize("second_order", [False, True])
+def test_cp_finds_spectra_beside_a_missing_corner(non_negative, noise, second_order):
+    emission, excitation = np.arange(250.0, 560, 6)[:, None], np.arange(240.0, 450, 6)
+    spectra = np.exp(-(((emission - [315, 360, 420, 480]) / 35) ** 2))
+    absorbed = np.exp(-(((excitation[:, None] - [270, 285, 325, 365]) / 28) ** 2))
+    generator = np.random.default_rng(8)
+    x = np.einsum("ir,jr,kr->ijk", generator.uniform(0.1, 1, (24, 4)), spectra, absorbed)
+    x += noise * generator.standard_normal(x.shape)
+    x[:, (emission < excitation + 15) | (second_order & (emission > 2 * excitation - 15))] = np.nan
+    model = td.cp(x, 4, non_negative)
+    for axis, truth in enumerate((spectra, absorbed), 1):
+        found = np.asarray(model.factors[axis])
+        assert abs(found.T @ (truth / np.linalg.norm(truth, axis=0))).max(0).min() > 0.98
+    misfit = np.asarray(td.reconstruct(model)) - x
+    assert float(model.errors[-1]) ** 2 == pytest.approx(np.nansum(misfit**2) / np.nansum(x**2))
+
+
+@pytest.mark.parametrize("missing", [0.5, 0.9])
+def test_cp_does_not_shrink_what_is_well_observed(missing):
+    generator = np.random.default_rng(9)
+    truth = low_rank((48, 50, 52), 2)
+    x = truth + 0.2 * np.sqrt(np.mean(truth**2)) * generator.standard_normal(truth.shape)
+    x[generator.random(x.shape) < missing] = np.nan
+    model = np.asarray(td.reconstruct(td.cp(x, 2)))
+    assert np.vdot(model, truth) / np.vdot(truth, truth) == pytest.approx(1, abs=0.02)
+
+
 def test_cp_explains_the_amino_acids(data):
     amino = np.load(data / "multiway/aminoacids.npy")
     model = td.cp(amino, 3)

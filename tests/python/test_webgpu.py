@@ -340,3 +340,25 @@ def test_the_library_is_optional_except_in_ci(tmp_path, tool):
         assert result.returncode == status
         assert ("mamba failed" if tool else "there is no micromamba") in result.stderr
         assert ("Building without WebGPU" in result.stderr) == (status == 0)
+
+
+def test_a_forked_process_is_refused_and_does_not_hang():
+    program = """
+import multiprocessing
+import tensordesk as td
+
+def work(device):
+    try:
+        return float(td.sum(td.ones(3, "float32", device=device)).to("cpu"))
+    except td.UnsupportedError as error:
+        return str(error)
+
+print(work("webgpu"))
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(*pool.map(work, ["webgpu", "cpu"]), sep="\\n")
+print(work("webgpu"))
+"""
+    output = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=300)
+    before, refused, on_cpu, after = output.splitlines()
+    assert (before, on_cpu, after) == ("3.0",) * 3
+    assert 'forked; start workers with "spawn"' in refused

@@ -3,16 +3,42 @@
 #include <map>
 
 #include "engine/base/text.h"
+#include "engine/device/plan_cache.h"
 
 namespace td::cuda {
+namespace {
 
-CardScope::CardScope(int card) : card_(card), previous_(card), status_(cudaGetDevice(&previous_)) {
+/// From the runtime, since linking to the driver would need one wherever this is built.
+template <class Function>
+Function* driverFunction(const char* name) {
+  void* found = nullptr;
+  check(cudaGetDriverEntryPointByVersion(name, &found, CUDART_VERSION / 1000 * 1000, cudaEnableDefault,
+                                         nullptr),
+        "reach the driver");
+  return reinterpret_cast<Function*>(found);
+}
+
+/// Contexts, not cards, are put back: choosing card 0 again would make a context there, with its memory.
+struct Contexts {
+  decltype(cuCtxGetCurrent)* get = driverFunction<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
+  decltype(cuCtxSetCurrent)* set = driverFunction<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent");
+};
+
+const Contexts& contexts() {
+  static const Contexts functions;
+  return functions;
+}
+
+}  // namespace
+
+CardScope::CardScope(int card) : card_(card) {
+  contexts().get(&previous_);
   // Also where it is current already: on a new thread, this is what gives the libraries a context.
-  if (status_ == cudaSuccess) status_ = cudaSetDevice(card);
+  status_ = cudaSetDevice(card);
 }
 
 CardScope::~CardScope() {
-  if (previous_ != card_ && cudaSetDevice(previous_) != cudaSuccess) cudaGetLastError();
+  if (previous_ || card_ != 0) contexts().set(previous_);
 }
 
 Block::~Block() {
@@ -72,6 +98,14 @@ cudaMemPool_t Card::pool() {
   return pool_;
 }
 
+void Card::makeRoom() {
+  cudaGetLastError();
+  planCache().clear();
+  // What was freed on other streams may not have come back yet.
+  check(cudaDeviceSynchronize(), "finish its work");
+  check(cudaMemPoolTrimTo(pool(), 0), "give memory back");
+}
+
 std::shared_ptr<const Block> Card::allocate(Lane& lane, std::int64_t bytes) {
   auto block = std::make_shared<Block>(ordinal);
   const auto attempt = [&] {
@@ -79,10 +113,7 @@ std::shared_ptr<const Block> Card::allocate(Lane& lane, std::int64_t bytes) {
   };
   cudaError_t status = attempt();
   if (status == cudaErrorMemoryAllocation) {
-    // What was freed on other streams may not have come back yet.
-    cudaGetLastError();
-    check(cudaDeviceSynchronize(), "finish its work");
-    check(cudaMemPoolTrimTo(pool(), 0), "give memory back");
+    makeRoom();
     status = attempt();
   }
   if (status != cudaSuccess)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cuda.h>
+
 #include <deque>
 
 #include "engine/device/backend.h"
@@ -7,7 +9,7 @@
 
 namespace td::cuda {
 
-/// Makes a card the thread's current one, and then puts back the one that another library may have chosen.
+/// Makes a card the thread's current one, and then puts back what another library may have chosen.
 class CardScope {
  public:
   explicit CardScope(int card);
@@ -19,7 +21,7 @@ class CardScope {
 
  private:
   int card_;
-  int previous_;
+  CUcontext previous_ = nullptr;
   cudaError_t status_;
 };
 
@@ -35,7 +37,7 @@ struct Block {
   mutable Uses uses;
 };
 
-/// A card's memory pool and lanes. It is never destroyed, and takes no memory on the card until work arrives.
+/// A card's memory pool and lanes. It is never destroyed.
 class Card {
  public:
   /// Throws Error with the reason if the card cannot be used.
@@ -45,6 +47,8 @@ class Card {
   Lane& lane();
   /// The card must be current. Throws InputError if its memory is full.
   std::shared_ptr<const Block> allocate(Lane& lane, std::int64_t bytes);
+  /// Gives up the cached plans and the pool's idle memory. The card must be current.
+  void makeRoom();
 
   const int ordinal;
   Hardware hardware;

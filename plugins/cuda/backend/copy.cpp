@@ -1,4 +1,3 @@
-#include <cstring>
 #include <utility>
 
 #include "engine/tensor/host_copy.h"
@@ -69,7 +68,10 @@ void receive(const Work& work, const Array& from, const MutableArray& to, const 
       staging->markBusy(work.lane.stream());
     }
     pinned = staging->next();
-    if (taken >= 0) std::memcpy(to.data() + taken, pinned, std::min(Staging::bytes, bytes - taken));
+    if (taken >= 0) {
+      const Shape slab{std::min(Staging::bytes, bytes - taken) / sizeOf(to.type())};
+      copyOnHost(viewOf(pinned, slab, to.type()), viewOf(to.data() + taken, slab, to.type()));
+    }
     progress.report(static_cast<double>(std::min(asked, bytes)) / static_cast<double>(bytes));
   }
 }

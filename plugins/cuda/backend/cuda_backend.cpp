@@ -64,6 +64,13 @@ void CudaBackend::runMap(Binary function, const Array& left, const Array& right,
       throw InputError("a whole number has no negative power; multiply it by 1.0 first");
   }
   const Work work(card_, progress);
+  if (function <= Binary::divide && kindOf(left.type()) == 'f') {
+    if (const auto walk = walkOverPacks({output, left, right})) {
+      return work.run(
+          MapPacks{{left.type()}, *walk, work.write(output), work.read(left), work.read(right), function},
+          output.size() * sizeOf(left.type()) / packBytes);
+    }
+  }
   work.run(MapTwo{{left.type()},
                   walkOver(output, left, right),
                   work.write(output),
@@ -88,5 +95,9 @@ void CudaBackend::runDescend(const Array& grams, const Array& targets, const Mut
 }  // namespace td::cuda
 
 td::Backend* tensordesk_cuda_backend(const char* name, int card, bool software) {
-  return new td::cuda::CudaBackend(name, card, software);
+  auto* backend = new td::cuda::CudaBackend(name, card, software);  // Its lanes outlive even a failure.
+  // Only a kernel shows whether the driver takes our code, and whether the card is free to use.
+  backend->fill(backend->allocate({}, td::DType::float32), 1, {});
+  backend->finish();
+  return backend;
 }

@@ -1,17 +1,19 @@
 #pragma once
 
+#include "engine/device/fused_kernels.h"
 #include "plugins/cuda/backend/work.h"
 
 namespace td::cuda {
 
 /// Primitives queue their work and return. They are defined in files of their own.
-class CudaBackend final : public Backend {
+class CudaBackend final : public Backend, FusedKernels {
  public:
   CudaBackend(std::string name, int ordinal, bool software);
 
   bool supports(DType) const override { return true; }
   Hardware hardware() const override { return card_.hardware; }
   std::int64_t blockScale() const override { return 64; }
+  const FusedKernels* fused() const override { return this; }
   void finish() const override;
 
   Card& card() const { return card_; }
@@ -42,6 +44,11 @@ class CudaBackend final : public Backend {
   std::optional<std::int64_t> runFactorize(Factorization kind, const Array& input,
                                            const std::vector<MutableArray>& outputs,
                                            const Progress& progress) const override;
+
+  void norms(const Array& input, const MutableArray& output, const Progress& progress) const override;
+  bool isFinite(const Array& input, const Progress& progress) const override;
+  void transformSegments(const Array& segments, const SegmentRecipe& recipe, const MutableArray& output,
+                         const Progress& progress) const override;
 
   mutable Card card_;
 };

@@ -38,20 +38,19 @@ class FftPlan : public Plan {
     cufftDestroy(handle_);
   }
 
-  void make(const PlanTerms& terms) {
+  cufftResult make(const PlanTerms& terms) {
     type_ = terms.type;
     std::vector<long long> lengths(terms.lengths.begin(), terms.lengths.end());
     const std::int64_t total = elementCount(terms.lengths);
     // Without embedding arrays, cuFFT ignores the strides and takes both sides as packed.
     long long* embedding = terms.inputInterleaved || terms.outputInterleaved ? lengths.data() : nullptr;
     check(cufftSetAutoAllocation(handle_, 0), "start a plan");
-    check(cufftMakePlanMany64(handle_, static_cast<int>(lengths.size()), lengths.data(), embedding,
-                              terms.inputInterleaved ? terms.batch : 1, terms.inputInterleaved ? 1 : total,
-                              embedding, terms.outputInterleaved ? terms.batch : 1,
-                              terms.outputInterleaved ? 1 : total, type_, terms.batch, &workBytes_),
-          "plan a transform");
     // cuFFT does not tell the size of its tables. This is a double-precision twiddle for each sample.
     bytes_ = 16 * std::reduce(terms.lengths.begin(), terms.lengths.end());
+    return cufftMakePlanMany64(handle_, static_cast<int>(lengths.size()), lengths.data(), embedding,
+                               terms.inputInterleaved ? terms.batch : 1, terms.inputInterleaved ? 1 : total,
+                               embedding, terms.outputInterleaved ? terms.batch : 1,
+                               terms.outputInterleaved ? 1 : total, type_, terms.batch, &workBytes_);
   }
 
   std::int64_t bytes() const override { return bytes_; }
@@ -182,7 +181,13 @@ class Transformer {
     key.terms.insert(key.terms.end(), terms.lengths.begin(), terms.lengths.end());
     return std::static_pointer_cast<const FftPlan>(planCache().get(key, [&] {
       auto plan = std::make_shared<FftPlan>(backend_.card().ordinal);
-      plan->make(terms);
+      cufftResult status = plan->make(terms);
+      if (status == CUFFT_ALLOC_FAILED) {
+        backend_.card().makeRoom();
+        plan = std::make_shared<FftPlan>(backend_.card().ordinal);
+        status = plan->make(terms);
+      }
+      check(status, "plan a transform");
       return plan;
     }));
   }

@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "engine/base/parallel.h"
+#include "engine/tensor/host_copy.h"
 #include "plugins/cuda/backend/cuda_backend.h"
 
 namespace td::cuda {
@@ -9,60 +9,73 @@ namespace {
 // About as many as the largest cards run at once.
 constexpr std::int64_t threadsWanted = 1 << 18;
 constexpr std::int64_t threadsPerWarp = 32;
-constexpr std::int64_t fewestPerThread = 16;
+constexpr std::int64_t elementsPerThread = 32;
 
-/// Enough to fill the card, and along a line enough for a warp to read neighbours.
-std::int64_t partsFor(const Reduce& pass) {
-  if (pass.length <= 2 * fewestPerThread) return 1;
-  const std::int64_t wanted = std::max(threadsWanted / pass.lines, pass.acrossLines ? 1 : threadsPerWarp);
-  return std::min(wanted, divideRoundingUp(pass.length, fewestPerThread));
+/// Neighbouring threads should read neighbouring elements, and enough of them should be at work.
+void shareOut(Reduce& pass) {
+  const std::int64_t lines = pass.lines.value;
+  const bool linesAreNeighbours =
+      pass.earlier || (pass.walk.rank > 0 && std::abs(pass.walk.strides[0].of[1]) < std::abs(pass.stride));
+  if (lines * pass.length <= threadsWanted) {
+    pass.teamSize = teamSizeFor(pass.length);
+  } else if (linesAreNeighbours && lines >= threadsPerWarp) {
+    pass.teamSize = 1;
+  } else {
+    pass.teamSize =
+        std::max(teamSizeFor(std::min(pass.length, 8 * threadsPerWarp)), teamSizeFor(pass.length / 4));
+  }
+  const std::int64_t threads = std::min(threadsWanted / lines, pass.length / elementsPerThread);
+  pass.parts = std::max<std::int64_t>(threads / pass.teamSize, 1);
 }
 
-void findLeadingPhases(const Backend& backend, const Array& input, const MutableArray& output,
-                       const Progress& quiet) {
-  const MutableArray sizes = backend.allocate(input.shape(), realType(input.type()));
-  backend.map(Unary::absolute, input, sizes, quiet);
-  const MutableArray floors = backend.allocate(output.shape(), sizes.type());
-  backend.reduce(Reduction::maximum, sizes, floors, quiet);
-  backend.map(Binary::multiply, floors, 1 - leadingTolerance, floors, quiet);
-  const MutableArray leads = backend.allocate(input.shape(), DType::boolean);
-  backend.map(Binary::lessEqual, floors.withNewAxis(-1), sizes, leads, quiet);
-  const MutableArray places = backend.allocate(output.shape(), DType::int64);
-  backend.reduce(Reduction::placeOfMaximum, leads, places, quiet);
-  backend.take(input, places.withNewAxis(-1), output.withNewAxis(-1), quiet);
-  backend.map(Unary::sign, output, output, quiet);
-
-  const MutableArray found = backend.allocate(output.shape(), DType::boolean);
-  backend.map(Binary::notEqual, floors, 0.0, found, quiet);
-  const MutableArray one = backend.allocate({}, output.type());
-  backend.fill(one, 1, quiet);
-  backend.select(found, output, one, output, quiet);
+void reduceLines(Card& card, Reduction function, bool isNorm, const Array& input, const MutableArray& output,
+                 const Progress& progress) {
+  const Work work(card, progress);
+  Reduce pass{{input.type()},     walkOver(output, input.selected(-1, 0)),
+              work.write(output), work.read(input),
+              function,           isNorm,
+              output.size(),      input.extent(-1),
+              input.stride(-1)};
+  std::shared_ptr<const Block> earlier;
+  for (shareOut(pass); pass.parts > 1; shareOut(pass)) {
+    const std::shared_ptr<const Block> partials = work.scratch(stateBytes * pass.parts * output.size());
+    pass.partials = partials->memory;
+    work.run(pass, pass.parts * output.size());
+    pass.earlier = std::exchange(pass.partials, nullptr);
+    pass.length = pass.parts;
+    earlier = partials;
+  }
+  work.run(pass, output.size());
 }
 
 }  // namespace
 
 void CudaBackend::runReduce(Reduction function, const Array& input, const MutableArray& output,
                             const Progress& progress) const {
-  if (function == Reduction::leadingPhase) return findLeadingPhases(*this, input, output, progress.quiet());
   if (isComplex(input.type()) && function >= Reduction::maximum && function <= Reduction::placeOfMinimum)
     throw UnsupportedError("complex values have no order");
+  if (function != Reduction::leadingPhase)
+    return reduceLines(card_, function, false, input, output, progress);
   const Work work(card_, progress);
-  Reduce pass{{input.type()},     walkOver(output, input.selected(-1, 0)),
-              work.write(output), work.read(input),
-              function,           output.size(),
-              input.extent(-1),   input.stride(-1)};
-  pass.acrossLines = pass.walk.rank > 0 && std::abs(pass.walk.strides[0].of[1]) < std::abs(pass.stride);
-  std::shared_ptr<const Block> earlier;
-  for (pass.parts = partsFor(pass); pass.parts > 1; pass.parts = partsFor(pass)) {
-    const std::shared_ptr<const Block> partials = work.scratch(16 * pass.parts * pass.lines);
-    pass.partials = partials->memory;
-    work.run(pass, pass.parts * pass.lines);
-    pass.earlier = std::exchange(pass.partials, nullptr);
-    pass.length = pass.parts;
-    pass.acrossLines = true;
-    earlier = partials;
-  }
-  work.run(pass, pass.lines);
+  work.run(FindPhase{{input.type()},
+                     walkOver(output, input.selected(-1, 0)),
+                     work.write(output),
+                     work.read(input),
+                     input.extent(-1),
+                     input.stride(-1),
+                     1 - leadingTolerance,
+                     teamSizeFor(input.extent(-1))},
+           output.size());
+}
+
+void CudaBackend::norms(const Array& input, const MutableArray& output, const Progress& progress) const {
+  reduceLines(card_, Reduction::sum, true, input, output, progress);
+}
+
+bool CudaBackend::isFinite(const Array& input, const Progress& progress) const {
+  const MutableArray count = allocate({}, realType(input.type()));
+  reduce(Reduction::countNonFinite, input.reshaped({input.size()}), count, progress);
+  return valuesOf(download(count, progress))[0] == 0;
 }
 
 }  // namespace td::cuda

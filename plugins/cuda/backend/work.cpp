@@ -1,5 +1,7 @@
 #include "plugins/cuda/backend/work.h"
 
+#include <bit>
+
 namespace td::cuda {
 namespace {
 
@@ -58,6 +60,28 @@ std::vector<WalkAxis> walkAxes(const std::vector<Array>& operands) {
     }
   }
   return merged;
+}
+
+std::optional<Walk<3>> walkOverPacks(const std::vector<Array>& operands) {
+  const std::int64_t width = packBytes / sizeOf(operands[0].type());
+  std::vector<WalkAxis> axes = walkAxes(operands);
+  if (axes.empty() || axes[0].extent % width != 0) return std::nullopt;
+  axes[0].extent /= width;
+  for (std::size_t operand = 0; operand < operands.size(); ++operand) {
+    std::int64_t& stride = axes[0].strides[operand];
+    if (stride == 0) continue;
+    if (stride != 1 || operands[operand].layout().offset % width != 0) return std::nullopt;
+    stride = width;
+    if (std::ranges::any_of(axes, [&](const WalkAxis& axis) { return axis.strides[operand] % width != 0; }))
+      return std::nullopt;
+  }
+  return walkAlong<3>(axes);
+}
+
+int teamSizeFor(std::int64_t length) {
+  constexpr std::int64_t fewestPerThread = 8;
+  return static_cast<int>(
+      std::bit_floor<std::uint64_t>(std::clamp<std::int64_t>(length / fewestPerThread, 1, threadsPerBlock)));
 }
 
 }  // namespace td::cuda

@@ -36,15 +36,26 @@ struct WalkAxis {
 /// The axes of arrays of one shape, with the fastest of the first array first, merged where all allow it.
 std::vector<WalkAxis> walkAxes(const std::vector<Array>& operands);
 
-template <class... Operands>
-Walk<sizeof...(Operands)> walkOver(const Operands&... operands) {
-  Walk<sizeof...(Operands)> walk;
-  for (const WalkAxis& axis : walkAxes({operands...})) {
+template <int count>
+Walk<count> walkAlong(const std::vector<WalkAxis>& axes) {
+  Walk<count> walk;
+  for (const WalkAxis& axis : axes) {
     walk.extents[walk.rank] = axis.extent;
     std::ranges::copy(axis.strides, walk.strides[walk.rank++].of);
   }
   return walk;
 }
+
+template <class... Operands>
+Walk<sizeof...(Operands)> walkOver(const Operands&... operands) {
+  return walkAlong<sizeof...(Operands)>(walkAxes({operands...}));
+}
+
+/// For three arrays, as MapPacks takes it. None unless each pack is whole and aligned.
+std::optional<Walk<3>> walkOverPacks(const std::vector<Array>& operands);
+
+/// For a line of this length, so that each member has several elements.
+int teamSizeFor(std::int64_t length);
 
 /// The first element of each line, spread over `shape`.
 inline Array startsOf(const Array& array, int axis, const Shape& shape) {

@@ -5,15 +5,20 @@
 #include "plugins/cuda/kernels/matrices.h"
 #include "plugins/cuda/kernels/moves.h"
 #include "plugins/cuda/kernels/reductions.h"
+#include "plugins/cuda/kernels/segments.h"
 
 namespace td::cuda {
 
 /// A kernel for one type of element.
 template <class Given, class Element>
 struct Functor {
+  static constexpr bool inTeams = requires { &Given::teamSize; };
   Given given;
 
   TD_ANYWHERE void operator()(std::int64_t index) const { apply<Element>(given, index); }
+  TD_ANYWHERE void operator()(std::int64_t index, const Team& team) const {
+    apply<Element>(given, index, team);
+  }
 };
 
 struct alignas(16) SixteenBytes {

@@ -1,7 +1,8 @@
 #pragma once
 
-// What each kernel is given. A kernel is a function of one index, with no shared memory and no barriers, so a
-// loop on the host can run it too. Addresses are the device's, and strides count elements.
+// What each kernel is given. A kernel is a function of one index, which one thread computes, or a Team if the
+// kernel has a `teamSize`. A loop on the host can run both. Addresses are the device's, and strides count
+// elements.
 
 #include <driver_types.h>
 
@@ -17,6 +18,11 @@ enum class DType;  // nvcc cannot compile the header that defines it.
 namespace td::cuda {
 
 inline constexpr int mostAxes = 32;
+inline constexpr int threadsPerBlock = 256;
+/// The most that a fold keeps for a part of a line.
+inline constexpr int stateBytes = 32;
+/// The most that a thread loads at once.
+inline constexpr int packBytes = 16;
 
 /// By NumPy's letter for its kind, and its bytes.
 struct ElementType {
@@ -24,6 +30,20 @@ struct ElementType {
 
   char kind;
   int size;
+};
+
+/// A card has no instruction for dividing whole numbers, so this multiplies.
+struct Divisor {
+  Divisor(std::int64_t divisor = 1) : value(divisor), reciprocal(~std::uint64_t{0} / divisor) {}
+
+  TD_ANYWHERE std::int64_t quotientOf(std::int64_t index) const {
+    const auto low =
+        static_cast<std::int64_t>(__uint128_t{reciprocal} * static_cast<std::uint64_t>(index) >> 64);
+    return index - low * value < value ? low : low + 1;
+  }
+
+  std::int64_t value;
+  std::uint64_t reciprocal;
 };
 
 /// Finds an element of each of `count` operands from one index. The first axis is the fastest.
@@ -34,15 +54,19 @@ struct Walk {
   };
 
   int rank = 0;
-  std::int64_t extents[mostAxes] = {};
+  Divisor extents[mostAxes] = {};
   Places strides[mostAxes] = {};
 
   TD_ANYWHERE Places operator()(std::int64_t index) const {
     Places places{};
+    if (rank <= 1) {  // The common case, in which the compiler knows where the strides are.
+      for (int operand = 0; operand < count; ++operand) places.of[operand] = index * strides[0].of[operand];
+      return places;
+    }
     for (int axis = 0; axis < rank; ++axis) {
-      const std::int64_t rest = axis + 1 < rank ? index / extents[axis] : 0;
+      const std::int64_t rest = extents[axis].quotientOf(index);
       for (int operand = 0; operand < count; ++operand)
-        places.of[operand] += (index - rest * extents[axis]) * strides[axis].of[operand];
+        places.of[operand] += (index - rest * extents[axis].value) * strides[axis].of[operand];
       index = rest;
     }
     return places;
@@ -110,6 +134,16 @@ struct MapTwo : Typed<Types::withKernels> {
   Binary function;
 };
 
+/// The four rules on `packBytes` at a time, without which narrow elements do not keep the memory busy. An
+/// input that does not move along the first axis gives one element to the whole pack.
+struct MapPacks : Typed<Types::real> {
+  Walk<3> walk;
+  void* output;
+  const void* left;
+  const void* right;
+  Binary function;
+};
+
 /// Sums in rising order from the first term.
 struct Product : Typed<Types::withKernels> {
   Walk<3> walk;
@@ -135,15 +169,52 @@ struct Reduce : Typed<Types::withKernels> {
   void* output;
   const void* input;
   Reduction function;
-  std::int64_t lines;
+  bool isNorm;  ///< The Euclidean norm, in place of the function.
+  Divisor lines;
   std::int64_t length;
   std::int64_t stride;
   std::int64_t parts = 1;
-  /// Whether neighbouring threads take neighbouring lines, or else neighbouring elements of a line.
-  bool acrossLines = true;
-  /// Both are (parts, lines) of 16 bytes each. The first pass has no `earlier`, and the last no `partials`.
+  int teamSize = 1;
+  /// Both are (parts, lines) of states. The first pass has no `earlier`, and the last no `partials`.
   const void* earlier = nullptr;
   void* partials = nullptr;
+};
+
+/// Reduction::leadingPhase. The index is that of a line.
+struct FindPhase : Typed<Types::fractional> {
+  Walk<2> walk;
+  void* output;
+  const void* input;
+  std::int64_t length;
+  std::int64_t stride;
+  double share;  ///< Of the largest magnitude, from which an element leads.
+  int teamSize;
+};
+
+/// Detrends, tapers and pads into packed segments. The index is that of a segment.
+struct Taper : Typed<Types::fractional> {
+  Walk<2> walk;
+  void* output;
+  const void* input;
+  const void* weights;
+  std::int64_t length;
+  std::int64_t stride;
+  std::int64_t paddedLength;
+  bool removesMean;
+  bool removesSlope;
+  int teamSize;
+};
+
+/// Sums the squared magnitudes of `pool` neighbours among packed spectra. The index is that of a bin of a
+/// sum.
+struct SumPowers : Typed<Types::real> {
+  Walk<2> walk;  ///< Over the first spectrum of each sum, and the sum.
+  void* output;
+  const void* spectra;
+  Divisor bins;
+  std::int64_t pool;
+  std::int64_t lastTwinned;
+  double twinFactor;
 };
 
 // The rest take batches of packed matrices. The libraries' are column-major, and ours row-major.
@@ -215,8 +286,9 @@ struct Descend : Typed<Types::real> {
   std::int64_t gramStride;
 };
 
-using Kernel = std::variant<Fill, Move, Convert, Select, Take, MapOne, MapTwo, Product, Locate, Reduce,
-                            Mirror, FormR, FormQ, PairVectors, Eliminate, Descend>;
+using Kernel =
+    std::variant<Fill, Move, Convert, Select, Take, MapOne, MapTwo, MapPacks, Product, Locate, Reduce,
+                 FindPhase, Taper, SumPowers, Mirror, FormR, FormQ, PairVectors, Eliminate, Descend>;
 
 /// Queues the kernel for each index below `count`, which is positive.
 cudaError_t launch(const Kernel& kernel, std::int64_t count, cudaStream_t stream);

@@ -7,7 +7,6 @@
 namespace td::cuda {
 namespace {
 
-constexpr int threadsPerBlock = 256;
 constexpr std::int64_t mostBlocks = 1 << 20;
 
 // Without __grid_constant__, each thread would copy the functor in order to index its arrays.
@@ -20,6 +19,20 @@ __global__ void __launch_bounds__(threadsPerBlock)
     function(index);
 }
 
+template <class Function>
+__global__ void __launch_bounds__(threadsPerBlock)
+    forEachTeam(const __grid_constant__ Function function, const std::int64_t count) {
+  __shared__ Slot slots[threadsPerBlock];
+  const int size = function.given.teamSize;
+  const int teams = threadsPerBlock / size;
+  const int team = static_cast<int>(threadIdx.x) / size;
+  for (std::int64_t first = std::int64_t{blockIdx.x} * teams; first < count;
+       first += std::int64_t{gridDim.x} * teams) {
+    const bool idle = first + team >= count;
+    function(idle ? first : first + team, Team{size, slots + team * size, idle});
+  }
+}
+
 struct Launcher {
   std::int64_t count;
   cudaStream_t stream;
@@ -28,9 +41,16 @@ struct Launcher {
   cudaError_t operator()(Function function) const {
     std::int64_t indices = count;
     void* arguments[] = {&function, &indices};
-    const auto blocks = static_cast<unsigned>(std::min(divideRoundingUp(count, threadsPerBlock), mostBlocks));
-    return cudaLaunchKernel(forEachIndex<Function>, dim3(blocks), dim3(threadsPerBlock), arguments, 0,
-                            stream);
+    const auto start = [&](auto kernel, std::int64_t threads) {
+      const auto blocks =
+          static_cast<unsigned>(std::min(divideRoundingUp(threads, threadsPerBlock), mostBlocks));
+      return cudaLaunchKernel(kernel, dim3(blocks), dim3(threadsPerBlock), arguments, 0, stream);
+    };
+    if constexpr (Function::inTeams) {
+      return start(forEachTeam<Function>, count * function.given.teamSize);
+    } else {
+      return start(forEachIndex<Function>, count);
+    }
   }
 };
 

@@ -94,13 +94,12 @@ TD_ANYWHERE Number raised(Number base, Number exponent) {
 }
 
 template <class Number>
-TD_ANYWHERE Number combined(Binary function, Number x, Number y) {
+TD_ANYWHERE Number byTheFourRules(Binary function, Number x, Number y) {
   switch (function) {
     case Binary::add: return x + y;
     case Binary::subtract: return x - y;
     case Binary::multiplyConjugate: return conjugated(x) * y;
     case Binary::divide: return x / y;  // The seam lets no integer through.
-    case Binary::power: return raised(x, y);
     default: return x * y;
   }
 }
@@ -121,7 +120,34 @@ TD_ANYWHERE void apply(const MapTwo& kernel, std::int64_t index) {
   }
   if (kernel.function >= Binary::equal)
     return store(kernel.output, at.of[0], (x == y) == (kernel.function == Binary::equal));
-  store(kernel.output, at.of[0], static_cast<Element>(combined<Wrapped<Element>>(kernel.function, x, y)));
+  const auto result = kernel.function == Binary::power
+                          ? raised<Wrapped<Element>>(x, y)
+                          : byTheFourRules<Wrapped<Element>>(kernel.function, x, y);
+  store(kernel.output, at.of[0], static_cast<Element>(result));
+}
+
+template <class Real>
+struct alignas(packBytes) Pack {
+  static constexpr int width = packBytes / sizeof(Real);
+  Real values[width];
+};
+
+template <class Real>
+TD_ANYWHERE void apply(const MapPacks& kernel, std::int64_t index) {
+  const auto at = kernel.walk(index);
+  const auto packOf = [&](const void* input, int operand) {
+    if (kernel.walk.strides[0].of[operand] != 0)
+      return load<Pack<Real>>(input, at.of[operand] / Pack<Real>::width);
+    Pack<Real> pack;
+    const auto value = load<Real>(input, at.of[operand]);
+    for (Real& each : pack.values) each = value;
+    return pack;
+  };
+  Pack<Real> left = packOf(kernel.left, 1);
+  const Pack<Real> right = packOf(kernel.right, 2);
+  for (int lane = 0; lane < Pack<Real>::width; ++lane)
+    left.values[lane] = byTheFourRules(kernel.function, left.values[lane], right.values[lane]);
+  store(kernel.output, at.of[0] / Pack<Real>::width, left);
 }
 
 }  // namespace td::cuda
