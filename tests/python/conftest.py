@@ -14,7 +14,7 @@ def data():
     """Public files that lie outside the project."""
     folder = ROOT.parent / "shared" / "data"
     if not folder.is_dir():
-        pytest.skip(f"the public data are not at {folder}")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"the public data are not at {folder}")
     return folder
 
 

@@ -1,6 +1,7 @@
 """Each usable device against NumPy and SciPy, the device list, and the self-test as a program."""
 
 import ctypes
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -135,7 +136,7 @@ def test_starting_is_quiet_and_loads_no_library_of_a_device():
     ] == []
 
 
-@pytest.mark.skipif(not CUDA_BACKEND.exists(), reason="the CUDA toolkit was not found")
+@pytest.mark.skipif(not (CUDA_BACKEND.exists() or os.environ.get("CI")), reason="no CUDA toolkit was found")
 def test_the_cuda_backend_finds_all_that_it_calls_in_nvidias_libraries():
     code = f"import ctypes; ctypes.CDLL({str(CUDA_BACKEND)!r}).tensordesk_cuda_backend"
     subprocess.run([sys.executable, "-c", code], check=True)
