@@ -51,6 +51,12 @@ void allowInterrupts() {
   sigaction(SIGINT, &own, nullptr);  // The import took it.
 }
 
+/// As `python` does, so that a closed pipe or a file above its limit is an exception, and not the window's
+/// end.
+void ignoreFailedWrites() {
+  for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
+}
+
 /// Python's main thread. It holds the GIL only while it has a task, so that scripts' own threads run on.
 class PythonThread {
  public:
@@ -78,6 +84,7 @@ class PythonThread {
     py::object module;
     std::string failure;
     try {
+      ignoreFailedWrites();
       module = startPython({});
       allowInterrupts();
     } catch (const std::exception& error) {

@@ -42,14 +42,22 @@ struct TemporaryFile {
 
 }  // namespace
 
-void writeAtomically(const fs::path& path, const std::function<void(const fs::path&)>& write) {
+fs::path targetOf(const fs::path& path) {
+  std::error_code error;
+  const fs::path target = fs::weakly_canonical(fs::absolute(path, error), error);
+  return error ? path : target;
+}
+
+void writeAtomically(const fs::path& path, const std::function<void(const fs::path&)>& write,
+                     const std::function<void()>& approve) {
   withContext(path.string(), [&] {
     try {
-      const fs::path target = fs::weakly_canonical(fs::absolute(path));  // Through a link, not over it.
+      const fs::path target = targetOf(path);
       const TemporaryFile temporary(target.parent_path());
       write(temporary.path);
       temporary.flush();
       if (fs::is_regular_file(target)) fs::permissions(temporary.path, fs::status(target).permissions());
+      if (approve) approve();
       fs::rename(temporary.path, target);
     } catch (const fs::filesystem_error& error) {
       failToWrite(error.code().value());

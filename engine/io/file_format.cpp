@@ -194,7 +194,15 @@ Parameters openParameters(const fs::path& file) {
   return parameters;
 }
 
-Tensor openFile(const fs::path& path, const Arguments& arguments, const Progress& progress) {
+Description labelled(Description description, const Arguments& arguments) {
+  if (const Value& axes = lookUp(arguments, "axes"); !axes.isNone()) applyAxes(description, axes.list());
+  if (const Value& rate = lookUp(arguments, "fs"); !rate.isNone()) applyRate(description, rate.real());
+  if (const Value& unit = lookUp(arguments, "unit"); !unit.isNone()) description.unit = Unit(unit.text());
+  return description;
+}
+
+Tensor openFile(const fs::path& path, const Arguments& arguments, const Progress& progress,
+                Description* asRead) {
   return withContext(path.string(), [&] {
     const InputFile exists(path);
     const Arguments bound = bindArguments(openParameters(path), arguments);
@@ -204,12 +212,21 @@ Tensor openFile(const fs::path& path, const Arguments& arguments, const Progress
     const FileEntry entry = chosenEntry(readEntries(path, options, key, progress), key, progress);
     for (const std::string& warning : entry.warnings) progress.warn(warning);
 
-    Description description = entry.tensor.description();
-    if (!bound.at("axes").isNone()) applyAxes(description, bound.at("axes").list());
-    if (!bound.at("fs").isNone()) applyRate(description, bound.at("fs").real());
-    if (!bound.at("unit").isNone()) description.unit = Unit(bound.at("unit").text());
+    if (asRead) *asRead = entry.tensor.description();
+    const Description description = labelled(entry.tensor.description(), bound);
     return Tensor(openedArray(entry, progress), description);
   });
+}
+
+std::vector<fs::path> pathsSavedWith(const fs::path& path) {
+  std::vector paths{path};
+  for (const FileFormat* format : formats().all()) {
+    if (!format->writesEveryExtension || !hasExtension(*format, path)) continue;
+    for (const std::string& extension : format->extensions) {
+      if (extension != extensionOf(path)) paths.push_back(fs::path(path).replace_extension(extension));
+    }
+  }
+  return paths;
 }
 
 void saveFile(const fs::path& path, const Tensor& tensor, const Progress& progress) {
@@ -218,15 +235,10 @@ void saveFile(const fs::path& path, const Tensor& tensor, const Progress& progre
     if (!found->write) throw UnsupportedError("{} files can only be read", found->name);
     return found;
   });
-  std::vector paths{path};
-  for (const std::string& extension : format->extensions) {
-    if (format->writesEveryExtension && extension != extensionOf(path))
-      paths.push_back(fs::path(path).replace_extension(extension));
-  }
   Description description = tensor.description();
   description.device = hostDevice;
   const Array array = tensor.array().isInFile() ? tensor.array() : onHost(tensor.array(), progress.quiet());
-  writeFiles(*format, paths, {array, description}, progress);
+  writeFiles(*format, pathsSavedWith(path), {array, description}, progress);
 }
 
 std::vector<Array> blocksOf(const Array& array) {

@@ -64,9 +64,15 @@ std::vector<FileEntry> fileContents(const std::filesystem::path& path, const Arg
 /// What openFile takes for this file: `key`, `fs`, `axes`, `unit`, and its format's options.
 Parameters openParameters(const std::filesystem::path& path);
 
-/// One array. A large one stays in its file.
+/// `description` with the `axes`, `fs` and `unit` among `arguments`.
+Description labelled(Description description, const Arguments& arguments);
+
+/// One array. A large one stays in its file. `asRead` is given its description before it was `labelled`.
 Tensor openFile(const std::filesystem::path& path, const Arguments& arguments = {},
-                const Progress& progress = {});
+                const Progress& progress = {}, Description* asRead = nullptr);
+
+/// `path`, and then the other files that saveFile writes with it.
+std::vector<std::filesystem::path> pathsSavedWith(const std::filesystem::path& path);
 
 /// Atomic.
 void saveFile(const std::filesystem::path& path, const Tensor& tensor, const Progress& progress = {});

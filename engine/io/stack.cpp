@@ -40,18 +40,21 @@ std::string mismatch(const Description& first, const Description& other) {
   return {};
 }
 
-}  // namespace
-
-Tensor openStack(const std::vector<fs::path>& paths, const Arguments& arguments, const Progress& progress) {
+Tensor openStack(const std::vector<fs::path>& paths, const Arguments& arguments, const Progress& progress,
+                 Description* asRead) {
   if (paths.empty()) throw InputError("path: the list names no file");
   const auto count = std::ssize(paths);
   Description common;
+  Description first;
+  bool alikeAsRead = true;
   std::optional<MutableArray> stacked;
   for (std::int64_t index = 0; index < count; ++index) {
     const Progress share = progress.part(static_cast<double>(index) / static_cast<double>(count),
                                          static_cast<double>(index + 1) / static_cast<double>(count));
-    const Tensor each = openFile(paths[index], arguments, share);
+    Description own;
+    const Tensor each = openFile(paths[index], arguments, share, &own);
     if (!stacked) {
+      first = own;
       common = each.description();
       Shape shape = each.shape();
       shape.insert(shape.begin(), count);
@@ -61,6 +64,7 @@ Tensor openStack(const std::vector<fs::path>& paths, const Arguments& arguments,
       throw InputError("{} cannot be stacked on {}: it has {}", paths[index].string(),
                        paths[0].filename().string(), difference);
     }
+    alikeAsRead &= mismatch(first, own).empty();
     if (const DType wider = promote(common.type, each.array().type()); wider != common.type) {
       const MutableArray widened = allocateOnHost(stacked->shape(), common.type = wider);
       copyOnHost(stacked->sliced(0, 0, index), widened.sliced(0, 0, index), progress.quiet());
@@ -73,16 +77,20 @@ Tensor openStack(const std::vector<fs::path>& paths, const Arguments& arguments,
     });
     share.report(1);
   }
+  if (asRead) *asRead = alikeAsRead ? first : common;
   common.axes.insert(common.axes.begin(),
                      Axis::withLabels(common.unusedAxisName("sample"), labelsFor(paths)));
   return {stacked.value(), common};  // NOLINT(bugprone-unchecked-optional-access): there is a first file.
 }
 
-Tensor openPaths(const Value& path, const Arguments& arguments, const Progress& progress) {
+}  // namespace
+
+Tensor openPaths(const Value& path, const Arguments& arguments, const Progress& progress,
+                 Description* asRead) {
   if (!path.is<Value::List>())
-    return openFile(withContext("path", [&] { return path.text(); }), arguments, progress);
+    return openFile(withContext("path", [&] { return path.text(); }), arguments, progress, asRead);
   const std::vector<std::string> names = withContext("path", [&] { return path.texts(); });
-  return openStack({names.begin(), names.end()}, arguments, progress);
+  return openStack({names.begin(), names.end()}, arguments, progress, asRead);
 }
 
 }  // namespace td

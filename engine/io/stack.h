@@ -4,12 +4,9 @@
 
 namespace td {
 
-/// The same array of each file, along a leading `sample` axis that is labelled by their names.
-/// Throws InputError, naming two files that do not match.
-Tensor openStack(const std::vector<std::filesystem::path>& paths, const Arguments& arguments = {},
-                 const Progress& progress = {});
-
-/// `path` is one file, or a list of them to stack.
-Tensor openPaths(const Value& path, const Arguments& arguments = {}, const Progress& progress = {});
+/// openFile for a path. For a list of paths, the same array from each, in memory, along a leading axis
+/// "sample" that is labelled by the files' names; `asRead` then describes one of them.
+Tensor openPaths(const Value& path, const Arguments& arguments, const Progress& progress,
+                 Description* asRead = nullptr);
 
 }  // namespace td

@@ -20,6 +20,7 @@ constexpr std::size_t finishedJobsKept = 20;
 struct Queues {
   JobQueue compute;
   JobQueue display;
+  JobQueue saving;
 };
 
 }  // namespace
@@ -86,6 +87,10 @@ JobQueue& computeJobs() {
 
 JobQueue& displayJobs() {
   return immortal<Queues>().display;
+}
+
+JobQueue& savingJobs() {
+  return immortal<Queues>().saving;
 }
 
 }  // namespace td

@@ -35,5 +35,7 @@ class JobQueue {
 JobQueue& computeJobs();
 /// For reducing data to pixels. It has places of its own, so that a plot never queues behind a computation.
 JobQueue& displayJobs();
+/// For saving the user's work, which must wait for neither.
+JobQueue& savingJobs();
 
 }  // namespace td

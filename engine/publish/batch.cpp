@@ -12,11 +12,14 @@ std::vector<std::string> prepareBatch(const Workspace& workspace, const std::fil
   const Document document = workspace.document();
   // Hidden, so that they cannot take the place of a file of the user's.
   const std::filesystem::path copy = output / ".batch.tdesk";
+  const std::filesystem::path script = output / ".batch.py";
+  workspace.requireNoInput(copy);
+  workspace.requireNoInput(script);
   writeWorkspace(copy, {document}, false, progress);
   std::vector<std::string> arguments{"batch", copy, "--output", output, "--json"};
   if (const std::string definitions = definitionsFor(document); !definitions.empty()) {
-    writeTextAtomically(output / ".batch.py", definitions);
-    arguments.insert(arguments.end(), {"--script", output / ".batch.py"});
+    writeTextAtomically(script, definitions);
+    arguments.insert(arguments.end(), {"--script", script});
   }
   return arguments;
 }

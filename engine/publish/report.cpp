@@ -139,8 +139,8 @@ class ReportWriter {
       for (const auto& [name, value] : input.arguments) {
         if (name != "path") content += fmt::format("\nRead with {} = {}", name, argumentText(value));
       }
-      rows.push_back({element("b", input.name), escaped(content) + warningsHtml(input.dataWarnings),
-                      digestsHtml(input)});
+      rows.push_back(
+          {element("b", input.name), escaped(content) + warningsHtml(input.warnings()), digestsHtml(input)});
     }
     return rows.empty() ? "" : wideTable({{"Name", 12}, {"Content", 30}, {"Source and SHA-256", 58}}, rows);
   }
@@ -284,6 +284,7 @@ void saveReport(const Workspace& workspace, const std::filesystem::path& path, c
   if (format == ".htm") format = ".html";
   if (format != ".pdf" && format != ".html")
     throw UnsupportedError("{}: a report is a .pdf or an .html", path.string());
+  workspace.requireNoInput(path);
   writeTextAtomically(path, drawn(ReportWriter(workspace, changes, progress).write(format), progress));
 }
 

@@ -41,7 +41,7 @@ std::string loadPlugin(PluginReport& report) {
 /// OpenBLAS frees its buffers as the process exits, which crashes or hangs a call that is still inside it.
 /// Quitting does not wait for such a call, so it skips the libraries' clean-up instead.
 void leaveAtOnceIfBusy(int status, void* /*unused*/) {
-  if (!computeJobs().isBusy() && !displayJobs().isBusy()) return;
+  if (!computeJobs().isBusy() && !displayJobs().isBusy() && !savingJobs().isBusy()) return;
   std::fflush(nullptr);
   std::_Exit(status);
 }

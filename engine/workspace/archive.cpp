@@ -9,7 +9,9 @@
 #include "engine/io/atomic_write.h"
 #include "engine/io/file_format.h"
 #include "engine/io/input_file.h"
+#include "engine/workspace/file_step.h"
 #include "engine/workspace/json_text.h"
+#include "engine/workspace/version1.h"
 
 namespace td {
 namespace {
@@ -129,42 +131,89 @@ Value readManifest(zip_t* zip, const Progress& progress) {
   return parseJson(text);
 }
 
+/// Puts into an archive the arrays that it must hold, and those whose only copy may be the workspace's.
+class ArrayStore {
+ public:
+  ArrayStore(zip_t* zip, const fs::path& folder, bool embed, const Progress& progress)
+      : zip_(zip), scratch_(folder), embed_(embed), progress_(progress) {}
+
+  StoredArray store(StepId id, const Step& step, const Tensor& data) {
+    if (!step.isFile() || step.embedded) return {add(data.array(), scratch_.nextFile()), true};
+    if (!embed_ && !step.isAway()) return {};
+    try {
+      // A long recording that has only been moved must not be copied at every save.
+      constexpr std::int64_t largestSpare = 1 << 30;
+      const Array& array = data.array();
+      if (!embed_ && array.isInFile() && byteCount(array.shape(), array.type()) > largestSpare)
+        throw FileError("its file is away, and too large to copy without embed=True");
+      const fs::path file = scratch_.nextFile();
+      const std::string member = add(array, file);
+      if (embed_) {
+        const Array own = array.isInFile() ? openFile(file, {}, progress_.quiet()).array() : array;
+        newlyEmbedded.emplace(id, Tensor(own, data.description()));
+      }
+      return {member, embed_};
+    } catch (const FileError& error) {
+      if (embed_ && !step.isAway()) throw;
+      progress_.warn(fmt::format("{} is saved as a link, without its data: {}", step.name, error.what()));
+      return {};
+    }
+  }
+
+  std::map<StepId, Tensor> newlyEmbedded;
+
+ private:
+  std::string add(const Array& array, const fs::path& file) {
+    const Tensor readable(array.isInFile() ? array : onHost(array, progress_.quiet()));
+    try {
+      formatFor(file).write(file, ".npy", readable, progress_.quiet());
+    } catch (const FileError&) {
+      std::error_code ignored;
+      fs::remove(file, ignored);  // It may have taken the room that the rest needs.
+      throw;
+    }
+    std::string member = "arrays" / file.filename();
+    addMember(zip_, member, zip_source_file(zip_, file.c_str(), 0, -1), ZIP_CM_STORE);
+    return member;
+  }
+
+  zip_t* zip_;
+  ScratchFolder scratch_;
+  bool embed_;
+  const Progress& progress_;
+};
+
 }  // namespace
 
-void writeWorkspace(const fs::path& path, const SavedWorkspace& workspace, bool embed,
-                    const Progress& progress) {
-  writeAtomically(path, [&](const fs::path& temporary) {
-    ScratchFolder scratch(temporary.parent_path());
+Written writeWorkspace(const fs::path& path, const SavedWorkspace& workspace, bool embed,
+                       const Progress& progress, const std::function<void()>& approve) {
+  Written written;
+  const auto write = [&](const fs::path& temporary) {
     Zip zip = openZip(temporary, ZIP_CREATE | ZIP_TRUNCATE);
-    const auto store = [&](const Tensor& tensor) {
-      const fs::path file = scratch.nextFile();
-      const Array array =
-          tensor.array().isInFile() ? tensor.array() : onHost(tensor.array(), progress.quiet());
-      formatFor(file).write(file, ".npy", Tensor(array), progress.quiet());
-      std::string member = "arrays" / file.filename();
-      addMember(zip.get(), member, zip_source_file(zip.get(), file.c_str(), 0, -1), ZIP_CM_STORE);
-      return member;
-    };
+    ArrayStore arrays(zip.get(), temporary.parent_path(), embed, progress);
     const fs::path folder = fs::absolute(path).lexically_normal().parent_path();
-    const std::string manifest = jsonText(manifestOf(workspace, folder, embed, store));
+    const std::string manifest =
+        jsonText(manifestOf(workspace, folder, std::bind_front(&ArrayStore::store, &arrays)));
     addMember(zip.get(), manifestName, zip_source_buffer(zip.get(), manifest.data(), manifest.size(), 0),
               ZIP_CM_DEFLATE);
     closeZip(zip, progress);
-  });
+    written = {Fingerprint::of(temporary).digest, std::move(arrays.newlyEmbedded)};
+  };
+  writeAtomically(path, write, approve);
+  return written;
 }
 
 SavedWorkspace readWorkspace(const fs::path& path, const Progress& progress, const Value::Map& inputs) {
   SavedWorkspace read = withContext(path.string(), [&] {
     const InputFile readable(path);
     const Zip zip = openZip(path, ZIP_RDONLY);
-    const ManifestSources sources{
-        .folder = fs::absolute(path).parent_path(),
-        .array =
-            [&](const std::string& member, const Description& expected) {
-              return extractArray(zip.get(), member, expected, progress);
-            },
-        .file = [&](const Arguments& arguments) { return fileStep(arguments, progress.quiet()); },
-        .replaced = inputs};
+    const ManifestSources sources{.folder = fs::absolute(path).parent_path(),
+                                  .array =
+                                      [&](const std::string& member, const Description& expected) {
+                                        return extractArray(zip.get(), member, expected, progress);
+                                      },
+                                  .file = [&](const Step& step) { return readAgain(step, progress.quiet()); },
+                                  .replaced = inputs};
     try {
       return workspaceFrom(readManifest(zip.get(), progress), sources);
     } catch (const InputError& error) {
@@ -184,10 +233,12 @@ SavedWorkspace readWorkspace(const fs::path& path, const Progress& progress, con
       throw InputError("the workspace has no input {}{}", literal(input.first),
                        names.empty() ? "" : "; choose " + alternatives(names));
     }
-    Step step = fileStep(overlaid(entry->second->arguments, {{"path", input.second}}), progress.quiet());
-    step.name = input.first;
-    entry->second = std::make_shared<const Step>(std::move(step));
+    Step step = *entry->second;
+    step.give({{"path", input.second}});
+    entry->second = std::make_shared<const Step>(readAgain(std::move(step), progress.quiet()));
   }
+  if (read.version == 1) version1::migrateViews(read.document);
+  for (const auto& [id, step] : version1::migrations(steps)) steps[id] = step;
   return read;
 }
 

@@ -6,9 +6,16 @@ namespace td {
 
 inline constexpr const char* workspaceExtension = ".tdesk";
 
-/// Writes a .tdesk file, atomically. With `embed`, it holds the arrays of source files as well.
-void writeWorkspace(const std::filesystem::path& path, const SavedWorkspace& workspace, bool embed,
-                    const Progress& progress);
+struct Written {
+  std::string digest;  ///< As the file's fingerprint has it.
+  /// The data of the steps that `embed` stored for the first time, which now depend on no source file.
+  std::map<StepId, Tensor> newlyEmbedded = {};
+};
+
+/// Writes a .tdesk file, atomically. With `embed`, it holds the arrays of source files as well. A linked file
+/// that can no longer be read is a warning. `approve` is as for writeAtomically.
+Written writeWorkspace(const std::filesystem::path& path, const SavedWorkspace& workspace, bool embed,
+                       const Progress& progress, const std::function<void()>& approve = {});
 
 /// Reads the linked files too, or else those in `inputs`: see Workspace::restore. Throws FileError, or
 /// UnsupportedError for a newer format.

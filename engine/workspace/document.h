@@ -12,13 +12,13 @@ using Views = std::map<ViewId, std::shared_ptr<const View>>;
 struct Document {
   Steps steps;
   Views views;
-  /// The options of reports that differ from their defaults. In a change, nothing leaves them as they are.
+  /// The options of reports that were given. In a change, nothing leaves them as they are.
   std::optional<Arguments> report = {};
 
   bool operator==(const Document&) const = default;
 };
 
-/// `options` checked, without those at their defaults. Throws InputError.
+/// `options` checked, without those that are None. Throws InputError.
 Arguments checkedReportOptions(const Arguments& options);
 
 struct EditStep {

@@ -4,7 +4,9 @@
 
 #include "engine/base/literal.h"
 #include "engine/base/memory.h"
+#include "engine/device/device.h"
 #include "engine/jobs/job_queue.h"
+#include "engine/workspace/version1.h"
 
 namespace td {
 namespace {
@@ -69,7 +71,7 @@ void Evaluator::apply(const Steps& changes) {
       continue;
     }
     const auto before = std::exchange(changed.step, step);
-    if (!before || !step->computesSameAs(*before)) outdated.insert(id);
+    if (!before || !step->computesSameAs(*before) || step->cautions != before->cautions) outdated.insert(id);
     for (const Output input : step->inputs) node(input.step).dependents.insert(id);
   }
   recompute(outdated);
@@ -96,13 +98,13 @@ void Evaluator::recompute(const std::set<StepId>& ids) {
 void Evaluator::reset(Node& current) {
   if (current.job) std::exchange(current.job, nullptr)->discard();
   current.results = nullptr;
-  current.status = {};
   const Step& step = *current.step;
+  current.status = {.warnings = step.warnings()};
   if (step.data) {
     current.results = std::make_shared<const std::vector<Tensor>>(1, *step.data);
     current.status = {.state = JobState::done,
                       .progress = 1,
-                      .warnings = step.dataWarnings,
+                      .warnings = step.warnings(),
                       .outputs = {step.data->description()}};
     return;
   }
@@ -115,11 +117,13 @@ void Evaluator::reset(Node& current) {
       if (!status.describes(input.index)) return;  // It is checked when it runs, once its input has a size.
       inputs.push_back(status.outputs.at(input.index));
     }
-    current.status.outputs = infer(*step.operation, inputs, step.arguments, step.device);
+    const Arguments arguments = version1::migrated(step, inputs).arguments;
+    current.status.outputs = infer(*step.operation, inputs, arguments, step.device);
     step.requireOutputs(current.status.outputs.size());
-    if (step.operation->cost) current.status.cost = costOf(*step.operation, inputs, step.arguments);
-  } catch (const Error&) {
-    current.status = {.state = JobState::failed, .error = std::current_exception()};
+    if (step.operation->cost) current.status.cost = costOf(*step.operation, inputs, arguments);
+  } catch (const std::exception&) {
+    current.status = {
+        .state = JobState::failed, .error = std::current_exception(), .warnings = step.warnings()};
   }
 }
 
@@ -160,10 +164,14 @@ void Evaluator::start(StepId id, Node& current) {
     std::weak_ptr<Job> job;
   };
   const auto outcome = std::make_shared<Outcome>();
-  const auto work = [step = current.step, inputs, outcome](Job& job) {
+  const auto work = [saved = current.step, inputs, outcome](Job& job) {
+    std::vector<Description> descriptions(inputs.size());
+    std::ranges::transform(inputs, descriptions.begin(), &Tensor::description);
+    const Step step = version1::migrated(*saved, descriptions);
+    for (std::string& warning : step.warnings()) job.progress().warn(std::move(warning));
     outcome->results = std::make_shared<const std::vector<Tensor>>(
-        execute(*step->operation, inputs, step->arguments, step->device, job.progress(), &job.snapshots()));
-    step->requireOutputs(outcome->results->size());
+        execute(*step.operation, inputs, step.arguments, step.device, job.progress(), &job.snapshots()));
+    step.requireOutputs(outcome->results->size());
   };
   const auto completion = [weak = weak_from_this(), id, outcome](const std::exception_ptr& error) {
     const auto self = weak.lock();
@@ -196,12 +204,13 @@ void Evaluator::finish(StepId id, const Results& results, const std::exception_p
   current.status.outputs.clear();
   for (const Tensor& tensor : *results) current.status.outputs.push_back(tensor.description());
 
-  for (const Tensor& tensor : *results) cachedAtMost_ += tensor.array().storage()->bytes;
-  if (cachedAtMost_ > cacheBytes()) evict();
+  const auto [device, limit] = cacheFor(results->front().description().device);
+  for (const Tensor& tensor : *results) cachedAtMost_[device] += tensor.array().storage()->bytes;
+  if (cachedAtMost_[device] > limit) evict();
 }
 
-/// Drops the least recently used results until the rest fit. Views share storage, which counts once, and the
-/// data of a step without a recipe does not count, since nothing could bring it back.
+/// Drops the least recently used results until the rest fit their devices. Views share storage, which counts
+/// once, and the data of a step without a recipe does not count, since nothing could bring it back.
 void Evaluator::evict() {
   std::vector<Node*> holders;
   std::set<const Storage*> counted;
@@ -213,8 +222,9 @@ void Evaluator::evict() {
     }
   }
   std::ranges::sort(holders, std::greater(), &Node::lastUse);
-  cachedAtMost_ = 0;
+  cachedAtMost_.clear();
   for (Node* holder : holders) {
+    const auto [device, limit] = cacheFor(holder->results->front().description().device);
     std::int64_t bytes = 0;
     for (const Tensor& tensor : *holder->results) {
       if (!counted.contains(tensor.array().storage().get())) bytes += tensor.array().storage()->bytes;
@@ -222,17 +232,24 @@ void Evaluator::evict() {
     const bool needed =
         holder == holders.front() || holder->waiters > 0 ||
         std::ranges::any_of(holder->dependents, [&](StepId id) { return isActive(node(id).status.state); });
-    if (!needed && bytes > 0 && cachedAtMost_ + bytes > cacheBytes()) {
+    if (!needed && bytes > 0 && cachedAtMost_[device] + bytes > limit) {
       holder->results = nullptr;
       continue;
     }
-    cachedAtMost_ += bytes;
+    cachedAtMost_[device] += bytes;
     for (const Tensor& tensor : *holder->results) counted.insert(tensor.array().storage().get());
   }
 }
 
-std::int64_t Evaluator::cacheBytes() const {
-  return cacheBytes_.value_or(memoryLimit() / 2);
+std::pair<std::string, std::int64_t> Evaluator::cacheFor(const std::string& device) {
+  const auto [card, isNew] = cardBytes_.try_emplace(device, 0);
+  if (isNew && device != hostDevice) {
+    const Hardware hardware = backendNamed(device).hardware();
+    card->second = hardware.software ? 0 : hardware.memory;
+  }
+  // A device that tells of no memory of its own may well be using the host's.
+  if (card->second == 0) return {hostDevice, cacheBytes_.value_or(memoryLimit() / 2)};
+  return {device, card->second / 2};
 }
 
 void Evaluator::need(StepId id) {

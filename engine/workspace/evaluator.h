@@ -85,14 +85,16 @@ class Evaluator : public std::enable_shared_from_this<Evaluator> {
   void finish(StepId id, const Results& results, const std::exception_ptr& error);
   void evict();
 
-  std::int64_t cacheBytes() const;
+  /// The device whose memory holds what is on `device`, and how much of it results may take.
+  std::pair<std::string, std::int64_t> cacheFor(const std::string& device);
 
   const std::optional<std::int64_t> cacheBytes_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::map<StepId, Node> nodes_;
   std::int64_t uses_ = 0;
-  std::int64_t cachedAtMost_ = 0;
+  std::map<std::string, std::int64_t> cachedAtMost_;  ///< By device, here and below.
+  std::map<std::string, std::int64_t> cardBytes_;
 };
 
 }  // namespace td

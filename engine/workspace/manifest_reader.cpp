@@ -3,18 +3,15 @@
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
 #include "engine/device/device.h"
+#include "engine/io/file_format.h"
+#include "engine/workspace/file_step.h"
 #include "engine/workspace/manifest.h"
+#include "engine/workspace/version1.h"
 
 namespace td {
 namespace {
 
 namespace fs = std::filesystem;
-
-const Value& required(const Value& entry, const std::string& key) {
-  const Value& found = lookUp(entry.map(), key);
-  if (found.isNone()) throw InputError("{} is missing", literal(key));
-  return found;
-}
 
 /// The names of what a missing plugin declares go into scripts as they are, so they must be no more than
 /// names.
@@ -60,6 +57,45 @@ const Operation* standInFor(const std::string& name, const Step& step, std::vect
   return &immortal<StandIns>().known.try_emplace(literal(key), std::move(operation)).first->second;
 }
 
+/// A step with the settings under `key` of an entry, which may also be a view's or the report's.
+Step settingsIn(const Value& entry, const std::string& key) {
+  Step step{.name = {}, .arguments = required(entry, key).map()};
+  const Value::List& given = required(entry, "given").list();
+  for (const auto& [name, value] : step.arguments) {
+    requireName(name);
+    if (std::ranges::count(given, Value(name)) == 0) step.inherited.insert(name);
+  }
+  if (const Value& cautions = lookUp(entry.map(), "cautions"); !cautions.isNone()) {
+    for (const auto& [name, caution] : cautions.map()) step.cautions[name] = caution.text();
+  }
+  step.fromVersion1 = lookUp(entry.map(), "from_version") == 1;
+  return step;
+}
+
+/// Those that were given, and those whose default has changed since.
+Arguments optionsIn(const Value& entry, const Parameters& parameters) {
+  Step settings = settingsIn(entry, "options");
+  settings.dropNeedlessInherited(parameters);
+  return checkedArguments(parameters, settings.arguments);
+}
+
+/// Finds what a step's file takes without reading it. Where its format is unknown, all that was saved is
+/// kept.
+void settleReading(Step& step) {
+  Step settled = step;
+  try {
+    settled.reading = openParameters(step.paths()[0]);
+    bindArguments(settled.reading, readingOptions(step));
+    settled.dropNeedlessInherited(settled.parameters());
+    step = std::move(settled);
+  } catch (const Error&) {
+    Arguments options = step.arguments;
+    options.erase("path");
+    step.reading = uncheckedParameters(options);
+    step.dropNeedlessInherited(step.parameters());
+  }
+}
+
 class Reader {
  public:
   explicit Reader(const ManifestSources& sources) : sources_(sources) {}
@@ -70,7 +106,6 @@ class Reader {
       throw InputError("the name {} is blank, or given twice", literal(name));
     Step step = withContext(
         name, [&] { return entry.map().contains("operation") ? operationStep(entry) : dataStep(entry); });
-    for (const auto& [parameter, value] : step.arguments) requireName(parameter);
     step.name = name;
     const StepId id{std::ssize(document.steps) + 1};
     document.steps[names_[name] = id] = std::make_shared<const Step>(std::move(step));
@@ -78,10 +113,9 @@ class Reader {
 
   void addView(const Value& entry) {
     const ViewId id{static_cast<int>(document.views.size()) + 1};
-    document.views[id] =
-        std::make_shared<const View>(View{outputFor(required(entry, "source")),
-                                          withoutDefaults(viewParameters(), required(entry, "options").map()),
-                                          outputsFor(required(entry, "overlay"))});
+    document.views[id] = std::make_shared<const View>(View{outputFor(required(entry, "source")),
+                                                           optionsIn(entry, viewParameters()),
+                                                           outputsFor(required(entry, "overlay"))});
   }
 
   Document document;
@@ -112,21 +146,24 @@ class Reader {
     requireName(name);
     std::ranges::for_each(outputs, requireName);
     if (outputs.empty()) throw InputError("it has no outputs");
-    Step step{.name = {},
-              .operation = operations().find(name),
-              .inputs = outputsFor(required(entry, "inputs")),
-              .arguments = required(entry, "arguments").map(),
-              .device = required(entry, "device").text()};
+    Step saved = settingsIn(entry, "arguments");
+    saved.inputs = outputsFor(required(entry, "inputs"));
+    saved.device = required(entry, "device").text();
+    Step step = saved;
+    step.operation = operations().find(name);
     isUsable(step.device);
     try {
       if (!step.operation) throw UnsupportedError("no plugin that is installed has this operation");
-      bindArguments(step.parameters(), step.arguments);
+      step.dropNeedlessInherited(step.parameters());
+      step.arguments = checkedArguments(step.parameters(), step.arguments);
       const bool fits = step.hasInputList()
                             ? !step.inputs.empty()
                             : step.inputs.size() == step.operation->inputsLeftBy(step.arguments).size();
       if (!fits) throw InputError("it was saved with {}", counted(std::ssize(step.inputs), "input"));
     } catch (const Error& error) {
-      step.operation = standInFor(name, step, outputs, error.what());
+      step = saved;
+      step.operation = standInFor(name, saved, outputs, error.what());
+      step.dropNeedlessInherited(step.parameters());
     }
     const std::string& perAxis = step.operation->outputPerAxis;
     step.outputsPerAxis = static_cast<int>(std::ranges::count_if(outputs, [&](const std::string& output) {
@@ -136,16 +173,35 @@ class Reader {
   }
 
   Step dataStep(const Value& entry) const {
-    Step step{.name = {}, .arguments = required(entry, "arguments").map()};
+    Step step = settingsIn(entry, "arguments");
+    step.name = required(entry, "name").text();
     const Value& array = lookUp(entry.map(), "array");
     if (!step.isFile() && (array.isNone() || !step.arguments.empty()))
       throw InputError("it has no operation, file or array");
-    if (sources_.replaced.contains(required(entry, "name").text())) return step;
-    if (step.isFile()) followLinks(step, entry);
-    if (array.isNone()) return reread(std::move(step));
+    if (step.inherited.contains("path")) throw InputError("its path was not given");
+    if (sources_.replaced.contains(step.name)) return step;
+    if (step.isFile()) {
+      followLinks(step, entry);
+      step.embedded = !array.isNone() && required(entry, "embedded").boolean();
+      try {
+        if (!step.embedded) return sources_.file(step);
+      } catch (const Cancelled&) {
+        throw;
+      } catch (const Error& error) {
+        if (array.isNone()) step.failure = error.what();
+        // No later save may give up a spare copy for a file that is there but cannot be read.
+        step.embedded = !array.isNone() && !step.isAway();
+      }
+      settleReading(step);
+      if (array.isNone()) return step;
+    }
 
-    step.embedded = step.isFile();
     const Description description = descriptionIn(array);
+    if (step.isFile()) {
+      step.asRead = descriptionIn(required(entry, "as_read"));
+      if (step.asRead.rank() + (step.arguments.at("path").is<Value::List>() ? 1 : 0) != description.rank())
+        throw InputError("its array does not have the axes that were read");
+    }
     step.data = Tensor(sources_.array(required(array, "member").text(), description), description);
     if (const std::string& device = required(array, "device").text(); isUsable(device)) {
       step.data = movedTo(*step.data, device);
@@ -175,22 +231,10 @@ class Reader {
       const auto place =
           std::ranges::find_if(places, [&](const fs::path& each) { return fs::exists(each, error); });
       found.emplace_back((place == places.end() ? places[0] : *place).string());
+      if (index < step.fingerprints.size()) step.fingerprints[index].path = found.back().text();
     }
     Value& path = step.arguments.at("path");
     path = path.is<Value::List>() ? found : found[0];
-  }
-
-  Step reread(Step saved) const {
-    try {
-      Step step = sources_.file(saved.arguments);
-      step.compareWith(saved);
-      return step;
-    } catch (const Cancelled&) {
-      throw;
-    } catch (const Error& error) {
-      saved.failure = error.what();
-      return saved;
-    }
   }
 
   const ManifestSources& sources_;
@@ -198,6 +242,12 @@ class Reader {
 };
 
 }  // namespace
+
+const Value& required(const Value& map, const std::string& key) {
+  const Value& found = lookUp(map.map(), key);
+  if (found.isNone()) throw InputError("{} is missing", literal(key));
+  return found;
+}
 
 Description descriptionIn(const Value& entry) {
   Description description{.type = typeNamed(required(entry, "dtype").text()),
@@ -209,19 +259,19 @@ Description descriptionIn(const Value& entry) {
   return description;
 }
 
-SavedWorkspace workspaceFrom(const Value& manifest, const ManifestSources& sources) {
+SavedWorkspace workspaceFrom(Value manifest, const ManifestSources& sources) {
   if (required(manifest, "format") != "tensordesk workspace") throw InputError("it is of another format");
   const std::int64_t version = required(manifest, "version").integer();
   if (version > workspaceFormatVersion) {
     throw UnsupportedError("a newer Tensordesk saved it, in format version {}; this one reads up to {}",
                            version, workspaceFormatVersion);
   }
+  if (version < 2) manifest = version1::upgraded(manifest);
   Reader reader(sources);
   for (const Value& step : required(manifest, "steps").list()) reader.addStep(step);
   for (const Value& view : required(manifest, "views").list()) reader.addView(view);
-  const Value& report = lookUp(manifest.map(), "report");
-  reader.document.report = checkedReportOptions(report.isNone() ? Arguments() : report.map());
-  return {std::move(reader.document), required(manifest, "layout").map()};
+  reader.document.report = checkedReportOptions(optionsIn(required(manifest, "report"), reportParameters()));
+  return {std::move(reader.document), required(manifest, "layout").map(), version};
 }
 
 }  // namespace td

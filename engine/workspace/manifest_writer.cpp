@@ -33,10 +33,23 @@ void addLinks(Value::Map& entry, const Step& step, const fs::path& folder) {
   entry["fingerprints"] = fingerprints;
 }
 
-/// A link to a file that is gone would lose the only copy, which is the one in memory.
-bool hasLostItsFile(const Step& step) {
-  std::error_code error;
-  return std::ranges::any_of(step.paths(), [&](const fs::path& path) { return !fs::exists(path, error); });
+/// Every argument under `key`, and the names of those that the user gave.
+Value::Map settingsEntry(const std::string& key, const Parameters& parameters, const Arguments& arguments,
+                         const std::set<std::string>& inherited = {}) {
+  Arguments all = arguments;
+  for (const Parameter& parameter : parameters) all.try_emplace(parameter.name, parameter.fallback);
+  Value::List given;
+  for (const auto& [name, value] : arguments) {
+    if (!inherited.contains(name)) given.emplace_back(name);
+  }
+  return {{key, std::move(all)}, {"given", std::move(given)}};
+}
+
+void addArray(Value::Map& entry, const Step& step, const Description& data, const StoredArray& stored) {
+  if (stored.member.empty()) return;
+  entry["array"] = overlaid(descriptionEntry(data), {{"member", stored.member}, {"device", data.device}});
+  if (step.isFile())
+    entry.insert({{"embedded", stored.embedded}, {"as_read", descriptionEntry(step.asRead)}});
 }
 
 }  // namespace
@@ -50,13 +63,16 @@ Value::Map descriptionEntry(const Description& data) {
           {"attrs", data.attributes}};
 }
 
-Value manifestOf(const SavedWorkspace& workspace, const fs::path& folder, bool embed,
-                 const std::function<std::string(const Tensor&)>& store) {
+Value manifestOf(const SavedWorkspace& workspace, const fs::path& folder,
+                 const std::function<StoredArray(StepId, const Step&, const Tensor&)>& store) {
   const Steps& all = workspace.document.steps;
   Value::List steps;
   for (const StepId id : inputsFirst(all)) {
     const Step& step = *all.at(id);
-    Value::Map entry{{"name", step.name}, {"arguments", step.arguments}};
+    Value::Map entry = settingsEntry("arguments", step.parameters(), step.arguments, step.inherited);
+    entry["name"] = step.name;
+    if (!step.cautions.empty()) entry["cautions"] = Value::Map(step.cautions.begin(), step.cautions.end());
+    if (step.fromVersion1) entry["from_version"] = 1;
     if (step.operation) {
       Value::List outputs;
       for (int index = 0; index < step.outputCount(); ++index) outputs.emplace_back(step.fieldOf(index));
@@ -66,23 +82,23 @@ Value manifestOf(const SavedWorkspace& workspace, const fs::path& folder, bool e
                     {"device", step.device}});
     }
     if (step.isFile()) addLinks(entry, step, folder);
-    if (step.data && (!step.isFile() || embed || step.embedded || hasLostItsFile(step)))
-      entry["array"] = overlaid(descriptionEntry(step.data->description()),
-                                {{"member", store(*step.data)}, {"device", step.data->description().device}});
+    if (step.data) addArray(entry, step, step.data->description(), store(id, step, *step.data));
     steps.emplace_back(std::move(entry));
   }
 
   Value::List views;
   for (const auto& [id, view] : workspace.document.views) {
-    views.emplace_back(Value::Map{{"source", referenceTo(view->source, all)},
-                                  {"overlay", referencesTo(view->overlays, all)},
-                                  {"options", view->options}});
+    views.emplace_back(overlaid(
+        settingsEntry("options", viewParameters(), view->options),
+        {{"source", referenceTo(view->source, all)}, {"overlay", referencesTo(view->overlays, all)}}));
   }
   return Value::Map{{"format", "tensordesk workspace"},
                     {"version", workspaceFormatVersion},
+                    {"program_version", TD_VERSION},
                     {"steps", std::move(steps)},
                     {"views", std::move(views)},
-                    {"report", workspace.document.report.value_or(Arguments())},
+                    {"report", settingsEntry("options", reportParameters(),
+                                             workspace.document.report.value_or(Arguments()))},
                     {"layout", workspace.layout}};
 }
 

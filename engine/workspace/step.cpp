@@ -1,43 +1,41 @@
 #include "engine/workspace/step.h"
 
 #include "engine/base/text.h"
-#include "engine/io/stack.h"
+#include "engine/io/file_format.h"
 
 namespace td {
-namespace {
-
-Arguments optionsIn(Arguments arguments) {
-  std::erase_if(arguments, [](const auto& entry) { return entry.first == "path" || entry.second.isNone(); });
-  return arguments;
-}
-
-/// The files themselves first, and then those that they bring with them.
-std::vector<Fingerprint> fingerprintsOf(const std::vector<std::filesystem::path>& paths) {
-  std::vector<std::filesystem::path> all = paths;
-  for (const std::filesystem::path& path : paths) {
-    if (const FileFormat& format = formatFor(path); format.companions)
-      std::ranges::move(format.companions(path), std::back_inserter(all));
-  }
-  std::vector<Fingerprint> fingerprints(all.size());
-  std::ranges::transform(all, fingerprints.begin(), Fingerprint::of);
-  return fingerprints;
-}
-
-}  // namespace
 
 Parameters Step::parameters() const {
   if (operation) return operation->parametersFor(arguments);
   if (!isFile()) return {};
-  Parameters all;
-  try {
-    all = openParameters(paths().at(0));
-    if (!data) bindArguments(all, optionsIn(arguments));
-  } catch (const Error&) {
-    all = uncheckedParameters(optionsIn(arguments));
-  }
+  Parameters all = reading;
   all.insert(all.begin(), arguments.at("path").is<Value::List>()
                               ? Parameter{"path", "Files", ParameterType::texts, "The files to stack."}
                               : Parameter{"path", "File", ParameterType::path, "The file to read."});
+  return all;
+}
+
+void Step::give(const Arguments& changes) {
+  for (const auto& [parameter, value] : changes) {
+    arguments[parameter] = value;
+    inherited.erase(parameter);
+    cautions.erase(parameter);
+  }
+}
+
+void Step::dropNeedlessInherited(const Parameters& current) {
+  std::erase_if(inherited, [&](const std::string& key) {
+    const auto parameter = std::ranges::find(current, key, &Parameter::name);
+    const Value& value = lookUp(arguments, key);
+    if (parameter != current.end() && !value.isNone() && value != parameter->fallback) return false;
+    arguments.erase(key);
+    return true;
+  });
+}
+
+std::vector<std::string> Step::warnings() const {
+  std::vector<std::string> all = dataWarnings;
+  for (const auto& [parameter, caution] : cautions) all.push_back(caution);
   return all;
 }
 
@@ -48,9 +46,18 @@ std::vector<std::filesystem::path> Step::paths() const {
   return {names.begin(), names.end()};
 }
 
-void Step::compareWith(const Step& saved) {
-  if (std::string change = changeBetween(saved.fingerprints, fingerprints); !change.empty())
-    dataWarnings.push_back(std::move(change));
+std::vector<std::filesystem::path> Step::allPaths() const {
+  std::vector all = paths();
+  for (std::size_t index = all.size(); index < fingerprints.size(); ++index) {
+    if (!fingerprints[index].path.empty()) all.push_back(fingerprints[index].path);
+  }
+  return all;
+}
+
+bool Step::isAway() const {
+  std::error_code error;
+  return !std::ranges::all_of(allPaths(),
+                              [&](const auto& path) { return std::filesystem::exists(path, error); });
 }
 
 std::map<std::string, Output> Step::namedInputs() const {
@@ -77,7 +84,11 @@ std::string Step::title() const {
   if (operation) return operation->title;
   if (!isFile()) return "Array";
   if (arguments.at("path").is<Value::List>()) return "Stack of " + counted(std::ssize(paths()), "file");
-  return data && !embedded ? formatFor(paths()[0]).name : "File";
+  try {
+    return data && !embedded ? formatFor(paths()[0]).name : "File";
+  } catch (const FileError&) {
+    return "File";  // It was known by its content, and has gone.
+  }
 }
 
 bool Step::computesSameAs(const Step& other) const {
@@ -88,37 +99,15 @@ bool Step::computesSameAs(const Step& other) const {
   return recipe(*this) == recipe(other);
 }
 
-Step fileStep(const Arguments& arguments, const Progress& progress) {
-  const Value& path = lookUp(arguments, "path");
-  const Arguments options = optionsIn(arguments);
-  const auto earlierWarnings = std::ssize(progress.warnings());
-  Step step{.name = {}, .arguments = {{"path", path}}, .data = openPaths(path, options, progress)};
-  const std::vector<std::string> warnings = progress.warnings();
-  // The files of a stack are likely to give the same ones.
-  std::copy_if(
-      warnings.begin() + earlierWarnings, warnings.end(), std::back_inserter(step.dataWarnings),
-      [&](const std::string& warning) { return std::ranges::count(step.dataWarnings, warning) == 0; });
-
-  Value::List absolute;
-  for (const std::filesystem::path& each : step.paths())
-    absolute.emplace_back(std::filesystem::absolute(each).string());
-  step.arguments = withoutDefaults(openParameters(absolute[0].text()), options);
-  step.arguments["path"] = path.is<Value::List>() ? absolute : absolute[0];
-  step.fingerprints = fingerprintsOf(step.paths());
-  return step;
-}
-
 Parameters uncheckedParameters(const Arguments& arguments) {
   Parameters parameters;
   for (const auto& [name, value] : arguments) parameters.push_back({name, name, ParameterType::any, {}});
   return parameters;
 }
 
-Arguments withoutDefaults(const Parameters& parameters, const Arguments& arguments) {
+Arguments checkedArguments(const Parameters& parameters, const Arguments& arguments) {
   Arguments bound = bindArguments(parameters, arguments);
-  for (const Parameter& parameter : parameters) {
-    if (bound.at(parameter.name) == parameter.fallback) bound.erase(parameter.name);
-  }
+  std::erase_if(bound, [&](const auto& entry) { return lookUp(arguments, entry.first).isNone(); });
   return bound;
 }
 

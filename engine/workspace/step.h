@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "engine/ops/operation.h"
 #include "engine/workspace/fingerprint.h"
@@ -22,7 +23,7 @@ struct Step {
   const Operation* operation = nullptr;
   /// In the order of the operation, but for those that `arguments` gives as constants.
   std::vector<Output> inputs = {};
-  /// Only those that differ from their defaults. For files, "path" and the options of openFile.
+  /// Those that were given, and those that are `inherited`. For files, "path" and the options of openFile.
   Arguments arguments = {};
   std::string device = {};  ///< Empty: where the inputs are.
   /// Set instead of `operation`. Holding it here lets undo bring back exactly what was read.
@@ -30,15 +31,26 @@ struct Step {
   std::vector<std::string> dataWarnings = {};
   int outputsPerAxis = 0;  ///< Set as the step is added.
 
+  /// The arguments that nobody gave: the defaults that a saved step had, where today's are others.
+  std::set<std::string> inherited = {};
+  /// By parameter, why its inherited value may be wrong. Setting the parameter ends the caution.
+  std::map<std::string, std::string> cautions = {};
+  /// What version 1 chose by looking at the data is not written out yet, since the data were away.
+  bool fromVersion1 = false;
+
   std::vector<Fingerprint> fingerprints = {};  ///< Of the files that `data` was read from.
+  Parameters reading = {};                     ///< What openFile takes for them.
+  Description asRead = {};                     ///< One of them, before `axes`, `fs` and `unit`.
   bool embedded = false;                       ///< The workspace's own file holds what they held.
   std::string failure = {};                    ///< Why a saved workspace's file could not be read.
 
   bool isFile() const { return !operation && arguments.contains("path"); }
   /// One file, or those that are stacked.
   std::vector<std::filesystem::path> paths() const;
-  /// Warns if this step's files differ from those that `saved` was made from.
-  void compareWith(const Step& saved);
+  /// Those, and the files that they bring with them.
+  std::vector<std::filesystem::path> allPaths() const;
+  /// Whether any of them is missing.
+  bool isAway() const;
   bool hasInputList() const { return operation && operation->arity != Operation::Arity::fixed; }
   int outputCount() const {
     return operation ? static_cast<int>(operation->outputs.size()) + outputsPerAxis : 1;
@@ -55,6 +67,12 @@ struct Step {
   std::map<std::string, Output> namedInputs() const;
   /// What `arguments` may hold.
   Parameters parameters() const;
+  /// Puts `changes` over the arguments, as the user's own. It checks nothing.
+  void give(const Arguments& changes);
+  /// Drops the inherited arguments that `current` has as its defaults, or does not have.
+  void dropNeedlessInherited(const Parameters& current);
+  /// What is known to be amiss before it runs.
+  std::vector<std::string> warnings() const;
   std::string title() const;
   /// Whether the two differ in name at most.
   bool computesSameAs(const Step& other) const;
@@ -66,7 +84,7 @@ Step fileStep(const Arguments& arguments, const Progress& progress);
 /// A parameter that takes anything for each of `arguments`, where the plugin that declares them is missing.
 Parameters uncheckedParameters(const Arguments& arguments);
 
-/// Checks `arguments`, and keeps those that differ from their defaults.
-Arguments withoutDefaults(const Parameters& parameters, const Arguments& arguments);
+/// Checks `arguments`, and keeps all but those that are None, which asks for the default.
+Arguments checkedArguments(const Parameters& parameters, const Arguments& arguments);
 
 }  // namespace td

@@ -12,7 +12,7 @@ enum class ViewId : int {};
 /// A plot as plain data. The screen and exported figures both draw from it.
 struct View {
   Output source;
-  Arguments options;                  ///< Only those that differ from their defaults.
+  Arguments options;                  ///< Only those that were given.
   std::vector<Output> overlays = {};  ///< Drawn as further lines.
 
   bool operator==(const View&) const = default;

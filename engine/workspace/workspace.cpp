@@ -4,6 +4,8 @@
 
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
+#include "engine/workspace/file_step.h"
+#include "engine/workspace/version1.h"
 
 namespace td {
 namespace {
@@ -44,7 +46,7 @@ std::vector<Description> Workspace::check(const Step& step) const {
   std::vector<Description> inputs;
   inputs.reserve(step.inputs.size());
   for (const Output input : step.inputs) inputs.push_back(evaluator_->describe(input));
-  return infer(*step.operation, inputs, step.arguments, step.device);
+  return infer(*step.operation, inputs, version1::migrated(step, inputs).arguments, step.device);
 }
 
 void Workspace::checkName(const std::string& name) const {
@@ -85,9 +87,8 @@ void Workspace::commit(Document entries) {
 }
 
 void Workspace::remember(Document before) {
-  ++commits_;
   past_.push_back({std::move(before)});
-  if (past_.size() > longestHistory) past_.pop_front();
+  while (transactions_ == 0 && past_.size() > longestHistory) past_.pop_front();
   future_.clear();
 }
 
@@ -101,7 +102,7 @@ StepId Workspace::add(Step step, Origin origin) {
   const auto outputs = std::ssize(check(step));
   step.outputsPerAxis = 0;
   if (step.operation) step.outputsPerAxis = static_cast<int>(outputs) - step.outputCount();
-  if (step.operation) step.arguments = withoutDefaults(step.parameters(), step.arguments);
+  if (step.operation) step.arguments = checkedArguments(step.parameters(), step.arguments);
   const bool named = !step.name.empty();
   if (!named) step.name = freeName(step);
   checkName(step.name);
@@ -143,32 +144,43 @@ std::optional<Step> Workspace::edited(const EditStep& edit, const std::optional<
   if (!after.operation && (edit.device || !edit.inputs.empty()))
     throw InputError("{} has no inputs or device to set", literal(before->name));
   after.device = edit.device.value_or(after.device);
-  if (reread) return after;
-  after.arguments = overlaid(after.arguments, edit.arguments);
+  if (!after.operation && !reread && !edit.arguments.empty()) {
+    throw InputError("{} holds an array, and has no {} to set; open a file as a step of its own",
+                     literal(before->name), edit.arguments.begin()->first);
+  }
+  if (!reread) after.give(edit.arguments);
   if (after.operation) rewire(after, before->namedInputs(), edit);
   // A step must be able to leave a missing device while its inputs are still held up by the same.
   const bool unchecked = edit.device == hostDevice && edit.arguments.empty() && edit.inputs.empty() &&
                          edit.inputList.empty() && evaluator_->status(edit.id).outputs.empty();
   if (after.operation && !after.computesSameAs(*before) && !unchecked)
     after.requireOutputs(check(after).size());
-  after.arguments = withoutDefaults(after.parameters(), after.arguments);
-  if (after.name == before->name && after.computesSameAs(*before)) return std::nullopt;
+  after.arguments = checkedArguments(after.parameters(), after.arguments);
+  if (after.name == before->name && after.inherited == before->inherited &&
+      after.cautions == before->cautions && after.computesSameAs(*before))
+    return std::nullopt;
   return after;
 }
 
 void Workspace::edit(const EditStep& edit, Origin origin, const Progress& progress) {
   std::optional<Step> reread;
   if (const auto file = step(edit.id); file->isFile() && !edit.arguments.empty()) {
-    reread = fileStep(overlaid(file->arguments, edit.arguments), progress);
-    if (!file->data) reread->compareWith(*file);
+    reread = editedFileStep(*file, edit.arguments, progress);
     progress.check();
   }
 
   const std::scoped_lock lock(mutex_);
   std::optional<Step> after = edited(edit, reread);
   if (!after) return evaluator_->restart(edit.id);
+  Steps changes{{edit.id, std::make_shared<const Step>(std::move(*after))}};
+  if (reread) {
+    // Steps of version 1 may have been waiting for this file.
+    Steps all = document_.steps;
+    all[edit.id] = changes[edit.id];
+    changes.merge(version1::migrations(all));
+  }
   record(writer_.editStep(edit), origin);
-  commit({{{edit.id, std::make_shared<const Step>(std::move(*after))}}, {}});
+  commit({std::move(changes), {}});
 }
 
 void Workspace::followOperations() {
@@ -181,9 +193,10 @@ void Workspace::followOperations() {
       continue;
     Step followed = *step;
     followed.operation = current;
+    followed.dropNeedlessInherited(current->parameters);
     try {
       // A parameter that was left at its default follows the new default.
-      followed.arguments = withoutDefaults(current->parameters, step->arguments);
+      followed.arguments = checkedArguments(current->parameters, followed.arguments);
     } catch (const InputError&) {
       continue;
     }
@@ -214,12 +227,25 @@ void Workspace::settle() {
 void Workspace::together(const std::function<void()>& commands) {
   const std::scoped_lock lock(mutex_);
   settle();
-  // Also if a later command throws, so that one Undo takes back the earlier ones.
-  const std::shared_ptr<void> join(nullptr, [this, first = commits_](void*) {
-    const std::int64_t joined = std::min<std::int64_t>(commits_ - first, std::ssize(past_)) - 1;
-    for (std::int64_t back = 0; back < joined; ++back) past_.rbegin()[back].joinsPrevious = true;
-  });
-  commands();
+  const std::size_t firstChange = past_.size();
+  const std::size_t firstLine = trace_.size();
+  const int lastView = lastView_;
+  History future = std::exchange(future_, {});
+  ++transactions_;
+  try {
+    commands();
+  } catch (...) {
+    --transactions_;
+    for (; past_.size() > firstChange; past_.pop_back()) exchange(past_.back().swapped);
+    trace_.resize(firstLine);
+    lastView_ = lastView;
+    future_ = std::move(future);
+    throw;
+  }
+  --transactions_;
+  if (past_.size() == firstChange) future_ = std::move(future);
+  for (std::size_t index = firstChange + 1; index < past_.size(); ++index) past_[index].joinsPrevious = true;
+  while (transactions_ == 0 && past_.size() > longestHistory) past_.pop_front();
 }
 
 void Workspace::remove(StepId id, Origin origin) {

@@ -11,17 +11,23 @@ namespace td {
 /// already.
 enum class Origin { python, window };
 
+/// Someone else has saved over a workspace's file since it was read or written here.
+class SavedMeanwhile : public FileError {
+ public:
+  using FileError::FileError;
+};
+
 /// A graph of steps with their views, history and trace. Safe from any thread.
 class Workspace {
  public:
-  /// By default, results are cached in half of the memory limit.
+  /// By default, results are cached in half of the memory limit. Those on a card have half of its memory.
   explicit Workspace(std::optional<std::int64_t> cacheBytes = {});
 
   /// Each command is checked first: one that throws has changed nothing. One that changes nothing leaves no
   /// history.
   StepId add(Step step, Origin origin = Origin::python);
   ViewId plot(View view, Origin origin = Origin::python);
-  /// Blocks while it reads the file again, if the step is a file whose arguments change.
+  /// Blocks while it reads the file again, if the step is a file that is to be read otherwise.
   void edit(const EditStep& edit, Origin origin = Origin::python, const Progress& progress = {});
   void edit(const EditView& edit, Origin origin = Origin::python);
   /// Changes the options that reports are written with.
@@ -32,7 +38,8 @@ class Workspace {
   /// one line of the trace, at `settle` or at the next command.
   void preview(const EditStep& edit);
   void settle();
-  /// The window undoes and redoes together all the commands that `commands` gives.
+  /// A transaction: if `commands` throws, the edits that it made are taken back without a trace. Otherwise
+  /// the window undoes and redoes them together.
   void together(const std::function<void()>& commands);
   /// With all that depends on it, and their views.
   void remove(StepId id, Origin origin = Origin::python);
@@ -41,23 +48,29 @@ class Workspace {
   /// One click that adds a step and the plots that suit it. Returns the first of those, if there is one.
   std::pair<StepId, ViewId> addAndPlot(Step step);
 
-  /// Writes a .tdesk file. With `embed`, it holds the arrays of source files too, and not only links.
+  /// Writes a .tdesk file. With `embed`, it holds the arrays of source files too, and not only links. Throws
+  /// SavedMeanwhile, unless it is to `overwrite`.
   void save(const std::filesystem::path& path, bool embed = false, Origin origin = Origin::python,
-            const Progress& progress = {});
+            const Progress& progress = {}, bool overwrite = false);
+  /// Throws FileError if writing to `path` would replace a file that a step reads, under any name.
+  void requireNoInput(const std::filesystem::path& path) const;
   /// These two replace all that the workspace holds, and forget its history. `inputs` gives, by the name of a
-  /// step, a path or list of paths to read in place of its own data.
+  /// step, a path or list of paths to read in place of its own data. `heed` gets the steps' warnings first,
+  /// and may throw.
   void restore(const std::filesystem::path& path, Origin origin = Origin::python,
-               const Progress& progress = {}, const Value::Map& inputs = {});
+               const Progress& progress = {}, const Value::Map& inputs = {},
+               const std::function<void(const std::vector<std::string>&)>& heed = {});
   void clear(Origin origin = Origin::python);
 
   struct Home {
     std::filesystem::path path;  ///< Where it was last saved or restored from. Empty for nowhere.
     bool modified = false;
-    int replacements = 0;  ///< Counts `restore` and `clear`.
+    int replacements = 0;     ///< Counts `restore` and `clear`.
+    std::string digest = {};  ///< Of the file as it was then.
   };
   Home home() const;
-  /// Says that it belongs in `path`, which does not hold it yet.
-  void rehome(const std::filesystem::path& path);
+  /// Says that it belongs in `path`, which does not hold it yet, and had `digest` when last seen.
+  void rehome(const std::filesystem::path& path, const std::string& digest);
   /// What the window wants saved with the workspace. It is no part of the history.
   Value::Map layout() const;
   void setLayout(Value::Map layout);
@@ -106,7 +119,7 @@ class Workspace {
   /// A line for each command so far, from the one numbered `first`.
   std::vector<TraceEntry> trace(std::size_t first = 0) const;
   /// Python for the workspace as it stands.
-  std::string script() const { return scriptFor(document()); }
+  std::string script() const { return scriptFor(migratedDocument()); }
 
  private:
   struct Change {
@@ -120,6 +133,8 @@ class Workspace {
     std::shared_ptr<const Step> before;
   };
 
+  /// With the defaults of version 1 written out for each step whose inputs have been computed by now.
+  Document migratedDocument() const;
   /// The step as `edit` would leave it, or nothing if that is as it is.
   std::optional<Step> edited(const EditStep& edit, const std::optional<Step>& reread) const;
   void check(const View& view) const;
@@ -144,8 +159,11 @@ class Workspace {
   History future_;
   std::optional<Preview> preview_;
   std::vector<TraceEntry> trace_;
-  std::int64_t commits_ = 0;
+  int transactions_ = 0;
+  std::mutex saving_;  ///< Taken before `mutex_`.
   Home home_;
+  std::map<std::filesystem::path, std::string>
+      digests_;  ///< Of the .tdesk files that it has read or written.
   std::optional<Document> saved_ = document_;
   Value::Map layout_;
   std::int64_t lastStep_ = 0;

@@ -21,7 +21,7 @@ void Workspace::check(const View& view) const {
 ViewId Workspace::plot(View view, Origin origin) {
   const std::scoped_lock lock(mutex_);
   check(view);
-  view.options = withoutDefaults(viewParameters(), view.options);
+  view.options = checkedArguments(viewParameters(), view.options);
   const ViewId id{++lastView_};
   commit({{}, {{id, std::make_shared<const View>(std::move(view))}}});
   record(writer_.addView(id), origin);
@@ -51,7 +51,7 @@ Views Workspace::followersOf(ViewId id, const View& leader, const Arguments& cha
   for (const auto& [other, before] : unit ? document_.views : Views()) {
     if (other == id || linkedUnit(*this, *before) != unit) continue;
     View after = *before;
-    after.options = withoutDefaults(viewParameters(), overlaid(after.options, shared));
+    after.options = checkedArguments(viewParameters(), overlaid(after.options, shared));
     try {
       check(after);
     } catch (const InputError&) {
@@ -66,7 +66,7 @@ void Workspace::edit(const EditView& edit, Origin origin) {
   const std::scoped_lock lock(mutex_);
   const auto before = view(edit.id);
   const View after{edit.source.value_or(before->source),
-                   withoutDefaults(viewParameters(), overlaid(before->options, edit.options)),
+                   checkedArguments(viewParameters(), overlaid(before->options, edit.options)),
                    edit.overlays.value_or(before->overlays)};
   if (after == *before) return;
   // A view can be moved or renamed while its step fails.
@@ -103,7 +103,7 @@ Arguments checkedReportOptions(const Arguments& options) {
                        alternatives(Value(known.choices).texts(), " and "), briefLiteral(section));
     }
   }
-  return withoutDefaults(reportParameters(), options);
+  return checkedArguments(reportParameters(), options);
 }
 
 void Workspace::editReport(const Arguments& changes, Origin origin) {

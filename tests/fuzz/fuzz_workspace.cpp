@@ -30,10 +30,10 @@ void run(std::string_view input) {
           [](const std::string&, const Description& expected) {
             return Array(allocateOnHost({}, expected.type)).broadcastTo(expected.shape());
           },
-      .file = [](const Arguments&) -> Step { throw FileError("it is not there"); }};
+      .file = [](const Step&) -> Step { throw FileError("it is not there"); }};
   const auto rewritten = [&](std::string_view text) {
-    return jsonText(manifestOf(workspaceFrom(parseJson(text), sources), sources.folder, false,
-                               [](const Tensor&) { return "m"; }));
+    return jsonText(manifestOf(workspaceFrom(parseJson(text), sources), sources.folder,
+                               [](StepId, const Step&, const Tensor&) { return StoredArray{"m", true}; }));
   };
   const std::string first = rewritten(input);
   try {

@@ -1,6 +1,5 @@
 #include "ui/common/session.h"
 
-#include "engine/jobs/job_queue.h"
 #include "ui/common/widgets.h"
 
 namespace td {
@@ -50,12 +49,12 @@ void Session::edit(const std::function<void(Workspace&)>& edit) {
 }
 
 void Session::inBackground(const QString& title, std::function<void(Workspace&, const Progress&)> work,
-                           std::function<void(const QString&)> then) {
+                           std::function<void(const QString&)> then, JobQueue& queue) {
   const auto job = std::make_shared<Job>(
       title.toStdString(),
       [workspace = workspace_, work = std::move(work)](Job& self) { work(*workspace, self.progress()); });
   pending_.push_back({job, std::move(then)});
-  computeJobs().submit(job);
+  queue.submit(job);
 }
 
 void Session::refresh() {

@@ -3,6 +3,7 @@
 #include <QObject>
 #include <QTimer>
 
+#include "engine/jobs/job_queue.h"
 #include "engine/workspace/workspace.h"
 
 namespace td {
@@ -50,7 +51,7 @@ class Session : public QObject {
   /// Runs `work` as a job, and then `then` on the GUI thread with the error, or nothing. By default an error
   /// is shown in the banner. Nothing follows a cancelled job.
   void inBackground(const QString& title, std::function<void(Workspace&, const Progress&)> work,
-                    std::function<void(const QString&)> then = {});
+                    std::function<void(const QString&)> then = {}, JobQueue& queue = computeJobs());
 
   void refresh();
 

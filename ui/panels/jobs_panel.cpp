@@ -55,7 +55,8 @@ QTreeWidgetItem* JobsPanel::addRow(const std::shared_ptr<Job>& job) {
 
 void JobsPanel::follow() {
   if (!isVisible()) return;
-  const std::vector<std::shared_ptr<Job>> jobs = computeJobs().list();
+  std::vector<std::shared_ptr<Job>> jobs = computeJobs().list();
+  std::ranges::move(savingJobs().list(), std::back_inserter(jobs));
   std::erase_if(rows_, [&](const auto& row) {
     const bool gone = std::ranges::count(jobs, row.first) == 0;
     if (gone) delete row.second;

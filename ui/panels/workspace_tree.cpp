@@ -91,6 +91,11 @@ QMimeData* WorkspaceTree::mimeData(const QList<QTreeWidgetItem*>& items) const {
   return row ? new DraggedOutput(row->output) : nullptr;
 }
 
+/// Never a move, which Shift would ask for: Qt would then delete the row, although its step stays.
+void WorkspaceTree::startDrag(Qt::DropActions /*supported*/) {
+  QTreeWidget::startDrag(Qt::CopyAction);
+}
+
 void WorkspaceTree::rebuild() {
   if (sameOutline(std::exchange(shown_, session_.document().steps), session_.document().steps)) return;
   rows_.clear();

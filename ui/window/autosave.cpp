@@ -41,8 +41,10 @@ void Autosave::keep() {
   if (!lock_.isLocked() && QDir().mkpath(folder_)) lock_.tryLock();
   kept_ = session_.document();
   const Workspace& workspace = session_.workspace();
-  const SavedWorkspace copy{session_.document(),
-                            overlaid(workspace.layout(), {{"home", workspace.home().path.string()}})};
+  const Workspace::Home home = workspace.home();
+  const SavedWorkspace copy{
+      session_.document(),
+      overlaid(workspace.layout(), {{"home", home.path.string()}, {"home_sha256", home.digest}})};
   const auto work = [this, copy, start, path = copyIn(folder_).toStdString()](const Progress& progress) {
     writeWorkspace(path, copy, false, progress);
     return [this, start] {
@@ -104,10 +106,12 @@ void Autosave::recover(const QString& folder) {
   const auto work = [path = copyIn(folder).toStdString()](Workspace& workspace, const Progress& progress) {
     workspace.restore(path, Origin::window, progress);
     Value::Map layout = workspace.layout();
-    const Value home = lookUp(layout, "home");
-    layout.erase("home");
+    const auto taken = [&](const char* key) {
+      const auto entry = layout.extract(key);
+      return entry ? entry.mapped().text() : "";
+    };
+    workspace.rehome(taken("home"), taken("home_sha256"));
     workspace.setLayout(layout);
-    workspace.rehome(home.isNone() ? "" : home.text());
   };
   session_.inBackground("Recover", work, [this, folder](const QString& error) {
     if (!error.isEmpty()) return Q_EMIT session_.failed(error);

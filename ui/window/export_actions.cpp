@@ -26,22 +26,25 @@ QString ExportActions::nameOf(Output output) const {
 
 void ExportActions::chooseAndSave(const QString& title, const QString& suggestedName,
                                   const QStringList& filters, const Writer& write, QWidget* parent,
-                                  const std::function<void()>& chosen) {
+                                  const std::function<void()>& chosen, JobQueue& queue) {
   askToSave(parent ? parent : window_, title, suggestedName, filters,
-            [this, write, chosen](const QString& path) {
+            [this, write, chosen, &queue](const QString& path) {
               const auto warnings = std::make_shared<std::vector<std::string>>();
               const auto work = [write, warnings, file = path.toStdString()](Workspace& workspace,
                                                                              const Progress& progress) {
+                workspace.requireNoInput(file);
                 write(workspace, file, progress);
                 *warnings = progress.warnings();
               };
               session_.inBackground(
-                  "Save " + QFileInfo(path).fileName(), work, [this, path, warnings](const QString& error) {
+                  "Save " + QFileInfo(path).fileName(), work,
+                  [this, path, warnings](const QString& error) {
                     if (!error.isEmpty()) return Q_EMIT session_.failed(error);
                     Q_EMIT session_.remarked("Saved " + path);
                     if (!warnings->empty())
                       Q_EMIT session_.noticed({"saved", "Saved, but " + qString(join(*warnings, "; "))});
-                  });
+                  },
+                  queue);
               if (chosen) chosen();
             });
 }
@@ -112,17 +115,21 @@ void ExportActions::saveReport(QWidget* parent, const std::function<void()>& cho
 }
 
 void ExportActions::saveText(const QString& script) {
-  chooseAndSave("Save the script", "script", {"Python script (*.py)"},
-                [source = script.toStdString()](Workspace&, const std::string& path, const Progress&) {
-                  writeTextAtomically(path, source);
-                });
+  chooseAndSave(
+      "Save the script", "script", {"Python script (*.py)"},
+      [source = script.toStdString()](Workspace&, const std::string& path, const Progress&) {
+        writeTextAtomically(path, source);
+      },
+      nullptr, {}, savingJobs());
 }
 
 void ExportActions::saveScript() {
-  chooseAndSave("Export script", "analysis", {"Python script (*.py)"},
-                [](Workspace& workspace, const std::string& path, const Progress&) {
-                  writeTextAtomically(path, workspace.script());
-                });
+  chooseAndSave(
+      "Export script", "analysis", {"Python script (*.py)"},
+      [](Workspace& workspace, const std::string& path, const Progress&) {
+        writeTextAtomically(path, workspace.script());
+      },
+      nullptr, {}, savingJobs());
 }
 
 }  // namespace td

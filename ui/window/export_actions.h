@@ -26,8 +26,8 @@ class ExportActions : public QObject {
 
   QString nameOf(Output output) const;
   void chooseAndSave(const QString& title, const QString& suggestedName, const QStringList& filters,
-                     const Writer& write, QWidget* parent = nullptr,
-                     const std::function<void()>& chosen = {});
+                     const Writer& write, QWidget* parent = nullptr, const std::function<void()>& chosen = {},
+                     JobQueue& queue = computeJobs());
 
   Session& session_;
   QWidget* window_;

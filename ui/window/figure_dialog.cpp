@@ -116,7 +116,7 @@ class FigureDialog : public FormDialog {
   void enter(Field& field, const Value& value) {
     try {
       const Arguments changed =
-          withoutDefaults(figureParameters(), overlaid(options_, {{field.name(), value}}));
+          checkedArguments(figureParameters(), overlaid(options_, {{field.name(), value}}));
       figureOf(std::vector<Plot>(views_.size()), changed);
       options_ = changed;
       field.present(value);

@@ -4,6 +4,7 @@
 #include <QMessageBox>
 #include <QPushButton>
 
+#include "engine/base/text.h"
 #include "ui/common/widgets.h"
 #include "ui/window/autosave.h"
 #include "ui/window/file_dialogs.h"
@@ -56,19 +57,53 @@ bool WorkspaceFile::hasUnsavedWork() const {
   });
 }
 
-void WorkspaceFile::write(const QString& path, bool embed, const std::function<void()>& then) {
+void WorkspaceFile::write(const QString& path, bool embed, const std::function<void()>& then,
+                          bool overwrite) {
   Q_EMIT layoutWanted();
-  session_.inBackground(
-      "Save " + QFileInfo(path).fileName(),
-      [file = path.toStdString(), embed](Workspace& workspace, const Progress& progress) {
-        workspace.save(file, embed, Origin::window, progress);
-      },
-      [this, path, then](const QString& error) {
-        if (!error.isEmpty()) return Q_EMIT session_.failed(error);
-        rememberFile(path);
-        Q_EMIT session_.remarked("Saved " + path);
-        if (then) then();
-      });
+  struct Outcome {
+    bool savedMeanwhile = false;
+    std::vector<std::string> warnings;
+  };
+  const auto outcome = std::make_shared<Outcome>();
+  const auto work = [file = path.toStdString(), embed, overwrite, outcome](Workspace& workspace,
+                                                                           const Progress& progress) {
+    try {
+      workspace.save(file, embed, Origin::window, progress, overwrite);
+    } catch (const SavedMeanwhile&) {
+      outcome->savedMeanwhile = true;
+      throw;
+    }
+    outcome->warnings = progress.warnings();
+  };
+  const auto finish = [this, path, embed, then, outcome](const QString& error) {
+    if (outcome->savedMeanwhile) return askWhichToKeep(path, embed, then);
+    if (!error.isEmpty()) return Q_EMIT session_.failed(error);
+    rememberFile(path);
+    Q_EMIT session_.remarked("Saved " + path);
+    if (!outcome->warnings.empty())
+      Q_EMIT session_.noticed({"saved", "Saved, but " + qString(join(outcome->warnings, "; "))});
+    if (then) then();
+  };
+  session_.inBackground("Save " + QFileInfo(path).fileName(), work, finish, savingJobs());
+}
+
+void WorkspaceFile::askWhichToKeep(const QString& path, bool embed, const std::function<void()>& then) {
+  auto* box = new QMessageBox(
+      QMessageBox::NoIcon, "Saved from elsewhere",
+      QFileInfo(path).fileName() +
+          " was saved from elsewhere while it was open here. Replacing it would lose that work.",
+      QMessageBox::Cancel, window_);
+  box->setTextFormat(Qt::PlainText);
+  box->setAttribute(Qt::WA_DeleteOnClose);
+  connect(
+      box->addButton("Replace it", QMessageBox::DestructiveRole), &QPushButton::clicked, this,
+      [this, path, embed, then] { write(path, embed, then, true); }, Qt::QueuedConnection);
+  QPushButton* both = box->addButton("Save under another name…", QMessageBox::AcceptRole);
+  both->setObjectName("primary");
+  connect(
+      both, &QPushButton::clicked, this, [this, embed, then] { saveAs(embed, then); }, Qt::QueuedConnection);
+  box->setDefaultButton(both);
+  box->open();
 }
 
 void WorkspaceFile::save(const std::function<void()>& then) {
@@ -113,7 +148,10 @@ void WorkspaceFile::confirmLeaving(const std::function<void()>& then) {
           Qt::QueuedConnection);
   QPushButton* keep = box->addButton("Save", QMessageBox::AcceptRole);
   keep->setObjectName("primary");
-  connect(keep, &QPushButton::clicked, this, [this, then] { save(then); }, Qt::QueuedConnection);
+  // Asked again afterwards, since edits go on during a long save.
+  connect(
+      keep, &QPushButton::clicked, this, [this, then] { save([this, then] { confirmLeaving(then); }); },
+      Qt::QueuedConnection);
   box->setDefaultButton(keep);
   box->open();
 }

@@ -32,7 +32,9 @@ class WorkspaceFile : public QObject {
   void replaced();
 
  private:
-  void write(const QString& path, bool embed, const std::function<void()>& then);
+  void write(const QString& path, bool embed, const std::function<void()>& then, bool overwrite = false);
+  /// For a file that was saved from elsewhere meanwhile.
+  void askWhichToKeep(const QString& path, bool embed, const std::function<void()>& then);
   void follow();
 
   Session& session_;

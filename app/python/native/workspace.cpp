@@ -48,41 +48,96 @@ auto keysOf(const Map& map) {
   return keys;
 }
 
+/// An output of a step, or data that become a step for the sake of one command.
+using Source = std::variant<const Tensor*, Output>;
+using Outputs = std::vector<Output>;
+
+/// Gives `command` the sources as outputs. If it throws, none of them has become a step.
+template <class Command>
+auto adopting(Workspace& workspace, const std::vector<Source>& sources, const Command& command) {
+  decltype(command(Outputs())) result{};
+  workspace.together([&] {
+    Outputs outputs;
+    for (const Source& source : sources) {
+      const auto* data = std::get_if<const Tensor*>(&source);
+      outputs.push_back(data ? Output{workspace.add({.name = {}, .data = **data})}
+                             : std::get<Output>(source));
+    }
+    result = command(std::move(outputs));
+  });
+  return result;
+}
+
+/// Warnings are given before the edit that they concern, since the user may have made them errors.
+void raiseWarnings(const std::vector<std::string>& warnings) {
+  const py::gil_scoped_acquire held;
+  py::module_::import("tensordesk._errors").attr("warn")(warnings);
+}
+
+/// `inputNames` go with `sources`. Without them, the sources are all the inputs of the step.
+void editStep(Workspace& workspace, StepId id, const Arguments& arguments, const std::vector<Source>& sources,
+              const std::vector<std::string>& inputNames, const std::optional<std::string>& device,
+              const std::optional<std::string>& name) {
+  EditStep edit{id, arguments, {}, device, name};
+  // This may read a file, during which the workspace must not be held.
+  if (sources.empty())
+    return interruptibly([&](const Progress& progress) { workspace.edit(edit, Origin::python, progress); });
+  adopting(workspace, sources, [&](const Outputs& outputs) {
+    for (std::size_t index = 0; index < inputNames.size(); ++index)
+      edit.inputs[inputNames[index]] = outputs.at(index);
+    if (inputNames.empty()) edit.inputList = outputs;
+    workspace.edit(edit);
+    return id;
+  });
+}
+
 void bindCommands(Class& type) {
   const auto command = [&](const char* name, auto function) { type.def(name, function, WithoutGil()); };
   command("apply",
           [](Workspace& self, const std::string& name, const Operation& operation,
-             const std::vector<Output>& inputs, const Arguments& arguments,
-             const std::string& device) { return self.add({name, &operation, inputs, arguments, device}); });
+             const std::vector<Source>& sources, const Arguments& arguments, const std::string& device) {
+            return adopting(self, sources, [&](const Outputs& inputs) {
+              return self.add({name, &operation, inputs, arguments, device});
+            });
+          });
   command("add", [](Workspace& self, const std::string& name, const Tensor& data) {
     return self.add({.name = name, .data = data});
   });
   command("open", [](Workspace& self, const std::string& name, const Arguments& arguments) {
     Step step = interruptibly([&](const Progress& progress) { return fileStep(arguments, progress); });
     step.name = name;
+    raiseWarnings(step.warnings());
     return self.add(std::move(step));
   });
-  command("edit", [](Workspace& self, StepId id, const Arguments& arguments,
-                     const std::map<std::string, Output>& inputs, const std::optional<std::string>& device,
-                     const std::optional<std::string>& name, const std::vector<Output>& inputList) {
-    interruptibly([&](const Progress& progress) {
-      self.edit(EditStep{id, arguments, inputs, device, name, inputList}, Origin::python, progress);
-    });
-  });
+  command("edit", editStep);
   command("remove_step", [](Workspace& self, StepId id) { self.remove(id); });
   command("cancel", [](Workspace& self, StepId id) { self.cancel(id); });
   command("restart", [](Workspace& self, StepId id) { self.restart(id); });
-  command("plot", [](Workspace& self, Output source, const Arguments& options,
-                     const std::vector<Output>& overlays) { return self.plot({source, options, overlays}); });
-  command("edit_view", [](Workspace& self, ViewId id, const Arguments& options, std::optional<Output> source,
-                          const std::optional<std::vector<Output>>& overlays) {
-    self.edit(EditView{id, options, source, overlays});
+  command("plot", [](Workspace& self, const std::vector<Source>& sources, const Arguments& options) {
+    return adopting(self, sources, [&](const Outputs& outputs) {
+      return self.plot({outputs.at(0), options, {outputs.begin() + 1, outputs.end()}});
+    });
   });
-  command("save", [](Workspace& self, const std::string& path, bool embed) {
-    interruptibly([&](const Progress& progress) { self.save(path, embed, Origin::python, progress); });
+  command("edit_view", [](Workspace& self, ViewId id, const Arguments& options,
+                          const std::vector<Source>& sources, bool hasSource, bool hasOverlays) {
+    adopting(self, sources, [&](const Outputs& outputs) {
+      EditView edit{id, options};
+      if (hasSource) edit.source = outputs.at(0);
+      if (hasOverlays) edit.overlays.emplace(outputs.begin() + (hasSource ? 1 : 0), outputs.end());
+      self.edit(edit);
+      return id;
+    });
+  });
+  command("save", [](Workspace& self, const std::string& path, bool embed, bool overwrite) {
+    return interruptibly([&](const Progress& progress) {
+      self.save(path, embed, Origin::python, progress, overwrite);
+      return progress.warnings();
+    });
   });
   command("restore", [](Workspace& self, const std::string& path, const Value::Map& inputs) {
-    interruptibly([&](const Progress& progress) { self.restore(path, Origin::python, progress, inputs); });
+    interruptibly([&](const Progress& progress) {
+      self.restore(path, Origin::python, progress, inputs, raiseWarnings);
+    });
   });
   command("clear", [](Workspace& self) { self.clear(); });
   command("compare_devices", [](Workspace& self, StepId id) {
@@ -107,6 +162,7 @@ void bindQueries(Class& type) {
   query("steps", [](Workspace& self) { return keysOf(self.document().steps); });
   query("views", [](Workspace& self) { return keysOf(self.document().views); });
   query("step_named", &Workspace::stepNamed);
+  query("require_no_input", [](Workspace& self, const std::string& path) { self.requireNoInput(path); });
   query("script", &Workspace::script);
   query("output_count", [](Workspace& self, StepId id) { return self.step(id)->outputCount(); });
   query("output_name", &Workspace::nameOf);
@@ -145,14 +201,14 @@ void bindQueries(Class& type) {
   query("files", [](Workspace& self, StepId id) {
     const auto step = self.step(id);
     std::vector<std::string> paths;
-    for (const Fingerprint& each : step->embedded ? std::vector<Fingerprint>() : step->fingerprints)
-      paths.push_back(each.path);
+    if (!step->isFile() || step->embedded || step->isAway()) return paths;
+    std::ranges::copy(step->allPaths(), std::back_inserter(paths));
     return paths;
   });
   query("view_source", [](Workspace& self, ViewId id) { return self.view(id)->source.step; });
   type.def(
       "operation", [](Workspace& self, StepId id) { return self.step(id)->operation; },
-      py::return_value_policy::reference);
+      py::return_value_policy::reference, WithoutGil());
 }
 
 void bindExports(Class& type) {
@@ -169,6 +225,7 @@ void bindExports(Class& type) {
   job(
       "save_figure", +[](Workspace& self, const Progress& progress, const Ids& views, const std::string& path,
                          const Arguments& options) {
+        self.requireNoInput(path);
         saveFigure(figureOf(self, views, options, progress), path, progress);
       });
   job(

@@ -16,25 +16,15 @@ from pathlib import Path
 from typing import Any
 
 from . import _native
+from ._batch_folder import SUMMARY, ResultFolder, digest, require_own_summary, write_summary
 from ._batch_process import FileOutcome
-from ._errors import Error, FileError, InputError, UnsupportedError
-from ._replay import RECORD, Task, digest, write_atomically
-
-_SUMMARY = "summary.csv"
+from ._batch_workers import Dispatcher, Outcome
+from ._errors import FileError, InputError, UnsupportedError
+from ._replay import Task
 
 
 def _is_result(path: Path, output: Path) -> bool:
-    return path == output / _SUMMARY or (output in path.parents and (path.parent / RECORD).exists())
-
-
-def _require_own_summary(path: Path) -> None:
-    if not path.exists():
-        return
-    with path.open("rb") as file:
-        if file.read(17) != b"file,status,error":
-            raise FileError(
-                f"{path} was not written by a batch, and would be replaced; choose another folder"
-            )
+    return path == output / SUMMARY or (output in path.parents and ResultFolder(path.parent).lists(path.name))
 
 
 def _matching(patterns: list[str], output: Path) -> list[Path]:
@@ -61,7 +51,7 @@ def _folders(files: list[Path], output: Path) -> list[Path]:
     names = [file.relative_to(common) for file in files]
     taken = Counter(
         [
-            Path(_SUMMARY),
+            Path(SUMMARY),
             *(name.with_suffix("") for name in names),
             *(each for name in names for each in name.parents),
         ]
@@ -77,13 +67,22 @@ def _folders(files: list[Path], output: Path) -> list[Path]:
     ]
 
 
-def _recipe(workspace: str, step: str, *settings: Any) -> str:
-    """A digest of the analysis, without the window's layout and the file that it was made on."""
+def _places(entry: dict[str, Any], folder: Path) -> list[str]:
+    """Wherever a saved step may find its files."""
+    given = entry["arguments"].get("path", [])
+    paths = [given] if isinstance(given, str) else given
+    return [str(folder / each) for each in (*paths, *entry.get("links", []), *map(os.path.basename, paths))]
+
+
+def _analysis(workspace: str, step: str, *settings: Any) -> tuple[str, list[str]]:
+    """A digest of it, without the window's layout and the file that it was made on; and its inputs."""
     try:
         with zipfile.ZipFile(workspace) as archive:
             manifest = json.loads(archive.read("workspace.json"))
             arrays = [member.CRC for member in archive.infolist() if member.filename != "workspace.json"]
         inputs = {entry["name"]: entry for entry in manifest["steps"] if "operation" not in entry}
+        folder = Path(workspace).absolute().parent
+        places = [place for entry in inputs.values() for place in _places(entry, folder)]
     except OSError as error:
         raise FileError(f"{workspace}: {error.strerror}") from None
     except (zipfile.BadZipFile, ValueError, KeyError, TypeError):
@@ -95,22 +94,12 @@ def _recipe(workspace: str, step: str, *settings: Any) -> str:
             entry.pop(key, None)
     inputs[step]["arguments"].pop("path", None)
     decisive = [manifest | {"layout": None}, arrays, step, _native.version, settings]
-    return hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest(), places
 
 
 def _cell(value: Any) -> Any:
     """With an apostrophe before text that a spreadsheet would run as a formula."""
     return "'" + value if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
-
-
-def _attempt(task: Task, threads: int | None) -> dict[str, Any] | str:
-    """The summary, or why there is none."""
-    if threads:
-        _native.set_thread_count(threads)
-    try:
-        return task.run()
-    except (Error, OSError) as error:
-        return str(error)
 
 
 def _local_cluster(distributed: Any, workers: int) -> Any:
@@ -135,12 +124,14 @@ class Batch:
         self, workspace: str, step: str, patterns: list[str], output: str, format: str, script: str | None
     ) -> None:
         self.output = Path(os.path.abspath(output))
-        recipe = _recipe(workspace, step, format, script and digest(script))
-        _require_own_summary(self.output / _SUMMARY)
+        recipe, places = _analysis(workspace, step, format, script and digest(script))
         files = _matching(patterns, self.output)
+        among_results = (str(file) for file in files if _is_result(file.resolve(), self.output.resolve()))
+        self._inputs = (*places, *among_results)
+        require_own_summary(self.output, self._inputs)
         shared = (os.path.abspath(workspace), script and os.path.abspath(script), step, format, recipe)
         self.tasks = [
-            Task(*shared, str(file), folder)
+            Task(*shared, self._inputs, str(file), folder)
             for file, folder in zip(files, _folders(files, self.output), strict=True)
         ]
         self._rows: dict[str, dict[str, Any]] = {}
@@ -172,16 +163,10 @@ class Batch:
             cluster = scheduler or stack.enter_context(_local_cluster(distributed, workers))
             client = stack.enter_context(distributed.Client(cluster, timeout=15))
             threads = None if scheduler else max(cores // workers, 1)
-            futures = {client.submit(_attempt, task, threads, pure=False): task for task in tasks}
-            # Dask runs the task of a worker that dies again, and gives up on one that has killed several.
-            for future in distributed.as_completed(futures):
-                try:
-                    outcome = future.result()
-                except Exception as error:
-                    outcome = f"{type(error).__name__}: {error}"
-                yield self._noted(futures[future], outcome, "done")
+            for task, outcome in Dispatcher(distributed, client, tasks, threads).run():
+                yield self._noted(task, outcome, "done")
 
-    def _noted(self, task: Task, outcome: dict[str, Any] | str, state: str) -> FileOutcome:
+    def _noted(self, task: Task, outcome: Outcome, state: str) -> FileOutcome:
         if isinstance(outcome, str):
             error = outcome if task.file in outcome else f"{task.file}: {outcome}"
             self._rows[task.file] = {"file": task.file, "status": "failed", "error": outcome}
@@ -197,4 +182,4 @@ class Batch:
         writer.writerows(
             [map(_cell, columns), *([_cell(row.get(column, "")) for column in columns] for row in rows)]
         )
-        write_atomically(self.output / _SUMMARY, table.getvalue())
+        write_summary(self.output, table.getvalue(), self._inputs)

@@ -55,7 +55,7 @@ class Console(code.InteractiveConsole):
         self._workspace: Workspace = self._names["ws"]
         self._workspace._engine = _native.Workspace.from_capsule(workspace)
         self._blocks = 0
-        self._bound: dict[str, Step | View] = {}
+        self._bound: dict[str, int] = {}
         sys.stdin, sys.stdout, sys.stderr = _NoInput(), _Stream(write, False), _Stream(write, True)
 
     def enter(self, source: str) -> bool:
@@ -120,9 +120,9 @@ class Console(code.InteractiveConsole):
         items: dict[str, Step | View] = {f"view{view._id}": view for view in self._workspace.views}
         items |= {step.name: step for step in self._workspace.steps if _native.is_variable_name(step.name)}
         for name, item in items.items():
-            if self._bound.get(name) != item and (replace or name not in self._names):
+            if self._bound.get(name) != item._id and (replace or name not in self._names):
                 self._names[name] = item
-        self._bound = items
+        self._bound = {name: item._id for name, item in items.items()}
         # Echoed lines must not use a variable that now means something else.
         steps = ((name, item._id) for name, item in items.items() if isinstance(item, Step))
         self._workspace._engine.shadow([key for name, key in steps if not _holds(self._names.get(name), key)])

@@ -6,7 +6,7 @@ import numpy as np
 
 from . import _native
 from ._errors import warn
-from ._step import evaluated
+from ._step import Step, evaluated
 from ._tensor import Tensor, borrowed
 from ._values import FilePath, FilePaths, paths, plain, text
 
@@ -41,5 +41,10 @@ def contents(path: FilePath, **options: Any) -> list[Entry]:
 
 
 def save(path: FilePath, tensor: Any) -> None:
-    """Write a tensor, an array or a step's value. An earlier file stays whole unless the write succeeds."""
+    """Write a tensor, an array or a step's value. An earlier file stays whole unless the write succeeds.
+
+    It refuses values that the format would not give back, and to put a step over an input of its workspace.
+    """
+    if isinstance(tensor, Step):
+        tensor._engine.require_no_input(text("path", path))
     warn(_native.save(text("path", path), borrowed(evaluated(tensor))))

@@ -119,11 +119,11 @@ def function_for(name: str) -> Callable[..., Any]:
             return Tensor(results[0]) if len(results) == 1 else packaged(operation, [*map(Tensor, results)])
         call = _Call(operation, positional, named)
         if call.workspace is not None:
-            with call.workspace._adopting(call.inputs) as outputs:
-                engine = call.workspace._engine
-                return Step(
-                    call.workspace, engine.apply(call.name, operation, outputs, call.arguments, call.device)
-                )
+            sources = call.workspace._sources(call.inputs)
+            engine = call.workspace._engine
+            return call.workspace._step(
+                engine.apply(call.name, operation, sources, call.arguments, call.device)
+            )
         if call.name:
             raise InputError(f"{name}: name= is for steps, and no input is one")
         results, warnings = operation.run(

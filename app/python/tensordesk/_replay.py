@@ -1,12 +1,10 @@
 """A saved workspace run on one input, as `report` does it and as each task of `batch` does."""
 
-import hashlib
-import json
-import os
 import runpy
 import sys
 import warnings
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._errors import Error
+from ._batch_folder import ResultFolder, digest
+from ._errors import Error, InputError
 from ._files import save
 from ._results import PerAxis
 from ._step import Step
@@ -22,7 +21,6 @@ from ._tensor import Tensor
 from ._values import FilePaths
 from ._workspace import Workspace
 
-RECORD = "done.json"
 _MOST_IN_TABLE = 1_000_000
 _MOST_IN_SUMMARY = 8
 
@@ -38,17 +36,6 @@ def replayed(path: str, inputs: Mapping[str, FilePaths], script: str | None) -> 
         except Error as error:
             raise type(error)(f"step {step.name}: {error}") from None
     return workspace
-
-
-def digest(path: str | Path) -> str:
-    with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def write_atomically(path: Path, content: str) -> None:
-    temporary = path.with_name(f".{path.name}.{os.getpid()}")
-    temporary.write_text(content, encoding="utf-8", errors="backslashreplace", newline="")
-    temporary.replace(path)
 
 
 def _results(workspace: Workspace) -> Iterator[tuple[str, Tensor]]:
@@ -99,46 +86,47 @@ def _is_unchanged(path: str, size: int, modified: int, known: str) -> bool:
     return status.st_size == size and (status.st_mtime_ns == modified or digest(path) == known)
 
 
+def _save(folder: Path, name: str, result: Tensor) -> None:
+    """As a table, unless it is too large or a table would not give it back."""
+    stem = _native.file_name_for(name).rstrip("_") or "result"
+    while any((folder / (stem + extension)).exists() for extension in (".csv", ".h5")):
+        stem += "_"
+    if np.prod(result.shape) <= _MOST_IN_TABLE:
+        with suppress(InputError):
+            return save(folder / f"{stem}.csv", result)
+    return save(folder / f"{stem}.h5", result)
+
+
 @dataclass(frozen=True)
 class Task:
-    """One file of a batch. A worker may die in it at any point, since its record is written last."""
+    """One file of a batch. A worker may die in it at any point."""
 
     workspace: str
     script: str | None
     step: str
     format: str
     recipe: str  # The digest of all that decides the results, but for the input files.
+    inputs: tuple[str, ...]  # What must not be replaced, even if a batch wrote it.
     file: str
     folder: Path
 
-    def _record(self) -> Any:
-        return json.loads((self.folder / RECORD).read_text())
-
     def earlier_summary(self) -> dict[str, Any] | None:
         """What an earlier run found, if its outputs are all there and their sources are unchanged."""
-        try:
-            record = self._record()
-            current = (
-                (record["recipe"], record["file"]) == (self.recipe, self.file)
+        record = ResultFolder(self.folder).record()
+        with suppress(OSError, AttributeError, TypeError):
+            if (
+                record
+                and (record["recipe"], record["file"]) == (self.recipe, self.file)
                 and all((self.folder / name).exists() for name in record["outputs"])
                 and all(_is_unchanged(path, *state) for path, state in record["read"].items())
-            )
-            return record["summary"] if current else None
-        except (OSError, ValueError, KeyError, TypeError):
-            return None
-
-    def _remove_earlier_outputs(self) -> None:
-        """Or they would pass for those of a file that has failed since."""
-        try:
-            names = self._record()["outputs"]
-        except (OSError, ValueError, KeyError, TypeError):
-            return
-        for name in [RECORD, *names]:
-            (self.folder / Path(name).name).unlink(missing_ok=True)
+            ):
+                return dict(record["summary"])
+        return None
 
     def run(self) -> dict[str, Any]:
         """Write the results and the report, and return the file's row of the summary."""
-        self._remove_earlier_outputs()
+        folder = ResultFolder(self.folder)
+        folder.clear(self.inputs)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # They are in the report and in the summary.
             workspace = replayed(self.workspace, {self.step: self.file}, self.script)
@@ -147,29 +135,13 @@ class Task:
                 for step in workspace.steps
                 for path in workspace._engine.files(step._id)
             }
-            self.folder.mkdir(parents=True, exist_ok=True)
-            outputs = [f"report.{self.format}"]
             summary = {"warnings": "; ".join(each for step in workspace.steps for each in step.warnings)}
-            for name, result in _results(workspace):
-                summary |= _summary_of(name, result)
-                if result.ndim == 0:
-                    continue
-                tabular = result.ndim <= 2 and np.prod(result.shape) <= _MOST_IN_TABLE
-                stem, extension = (
-                    _native.file_name_for(name).rstrip("_") or "result",
-                    ".csv" if tabular else ".h5",
-                )
-                while stem + extension in outputs:
-                    stem += "_"
-                outputs.append(stem + extension)
-                save(self.folder / outputs[-1], result)
-            workspace.report(self.folder / outputs[0])
-        record = {
-            "recipe": self.recipe,
-            "file": self.file,
-            "read": read,
-            "outputs": outputs,
-            "summary": summary,
-        }
-        write_atomically(self.folder / RECORD, json.dumps(record, indent=1))
+            with folder.drafting() as drafts:
+                for name, result in _results(workspace):
+                    summary |= _summary_of(name, result)
+                    if result.ndim > 0:
+                        _save(drafts, name, result)
+                workspace.report(drafts / f"report.{self.format}")
+                record = {"recipe": self.recipe, "file": self.file, "read": read, "summary": summary}
+                folder.publish(drafts, record)
         return summary

@@ -1,7 +1,8 @@
 """Steps: recipes in a workspace, computed on worker threads."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from sys import maxsize
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, SupportsIndex
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -37,7 +38,7 @@ class Step(Operand):
         self._engine = workspace._engine
         self._id = identity
         self._index = output
-        self._operation = self._engine.operation(identity)
+        self._operation: _native.Operation | None = None
 
     @property
     def _outputs(self) -> list[str]:
@@ -71,9 +72,8 @@ class Step(Operand):
         inputs = take_inputs(self._operation, changes)
         arguments = plain(changes)
         listed = bool(inputs and self._operation and self._operation.arity != "fixed")
-        with self._workspace._adopting(list(inputs.popitem()[1] if listed else inputs.values())) as outputs:
-            named = dict(zip(inputs, outputs, strict=False))
-            self._engine.edit(self._id, arguments, named, device, name, outputs if listed else [])
+        sources = self._workspace._sources(list(inputs.popitem()[1] if listed else inputs.values()))
+        self._engine.edit(self._id, arguments, sources, list(inputs), device, name)
         return self
 
     @property
@@ -131,9 +131,9 @@ class Step(Operand):
             raise AttributeError(f"a step has no {name!r}")
         first = self._outputs.index(name)
         if not self._operation or name != self._operation.output_per_axis:
-            return Step(self._workspace, self._id, first)
+            return self._workspace._step(self._id, first)
         indices = range(first, self._engine.output_count(self._id))
-        return PerAxis(Step(self._workspace, self._id, index) for index in indices)
+        return PerAxis(self._workspace._step(self._id, index) for index in indices)
 
     def __iter__(self) -> Iterator[Self]:
         return (getattr(self, name) for name in self._outputs) if self._outputs else super().__iter__()
@@ -142,19 +142,24 @@ class Step(Operand):
         return len(self._outputs) or super().__len__()
 
     def __bool__(self) -> bool:
-        return True
+        return bool(self.value)
 
-    def __eq__(self, other: object) -> Any:
-        """Two steps are equal if they are the same step, so that lists of them work. See `td.equal`."""
-        if not isinstance(other, Step):
-            return super().__eq__(other)
-        return (self._engine, self._id, self._index) == (other._engine, other._id, other._index)
+    def __int__(self) -> int:
+        return int(evaluated(self))
 
-    def __ne__(self, other: object) -> Any:
-        return not self == other if isinstance(other, Step) else super().__ne__(other)
+    def __float__(self) -> float:
+        return float(evaluated(self))
 
-    def __hash__(self) -> int:
-        return hash((self._id, self._index))
+    def __complex__(self) -> complex:
+        return complex(evaluated(self))
+
+    def __format__(self, specification: str) -> str:
+        return format(evaluated(self), specification) if specification else repr(self)
+
+    def __contains__(self, item: Any) -> bool:
+        return evaluated(item) in evaluated(self)
+
+    __hash__ = object.__hash__
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         array = np.asarray(evaluated(self), dtype)
@@ -165,6 +170,28 @@ class Step(Operand):
             return f"<Step {self.name}, {self.state}: {', '.join(self._outputs) or self._summary()}>"
         except InputError as error:
             return f"<Step: {error}>"
+
+
+class StepList(list[Step]):
+    """Finds a step by its identity. A plain list would ask `==`, which is an operation on their values."""
+
+    def __contains__(self, step: object) -> bool:
+        return any(each is step for each in self)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, list) and [*map(id, self)] == [*map(id, other)]
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def count(self, step: Step) -> int:
+        return sum(each is step for each in self)
+
+    def index(self, step: Step, start: SupportsIndex = 0, stop: SupportsIndex = maxsize) -> int:
+        return [*map(id, self)].index(id(step), start, stop)
+
+    def remove(self, step: Step) -> None:
+        del self[self.index(step)]
 
 
 def evaluated(value: Any) -> Any:

@@ -25,9 +25,8 @@ class View:
         """Change any of `options`, where None is the default; the `source`; or the steps in `overlay`."""
         sources = [options.pop("source")] if "source" in options else []
         overlaid = "overlay" in options
-        with self._workspace._drawing(sources, options.pop("overlay", None)) as outputs:
-            source = outputs.pop(0) if sources else None
-            self._engine.edit_view(self._id, plain(options), source, outputs if overlaid else None)
+        drawn = self._workspace._drawn(sources, options.pop("overlay", None))
+        self._engine.edit_view(self._id, plain(options), drawn, bool(sources), overlaid)
         return self
 
     def save(

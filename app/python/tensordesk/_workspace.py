@@ -1,14 +1,13 @@
 """The graph of steps, with its views and history."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Self
-from weakref import WeakSet
+from weakref import WeakSet, WeakValueDictionary
 
 from . import _native
 from ._batch_process import FileOutcome, run_in_child
-from ._errors import Error, InputError, warn
-from ._step import Step, evaluated
+from ._errors import InputError, warn
+from ._step import Step, StepList, evaluated
 from ._tensor import Tensor, tensor
 from ._values import FilePath, FilePaths, paths, plain, text
 from ._view import View
@@ -21,6 +20,7 @@ class Workspace:
 
     def __init__(self) -> None:
         self._engine = _native.Workspace()
+        self._handles: WeakValueDictionary[tuple[int, int | None], Step] = WeakValueDictionary()
         living.add(self)
 
     @classmethod
@@ -28,9 +28,12 @@ class Workspace:
         """The workspace that `save` wrote. `inputs` gives other files for steps, by their names."""
         return cls().restore(path, inputs)
 
-    def save(self, path: FilePath, embed: bool = False) -> None:
-        """Write a .tdesk file. Source files are linked, or with `embed` their arrays are stored in it."""
-        self._engine.save(text("path", path), bool(embed))
+    def save(self, path: FilePath, embed: bool = False, *, overwrite: bool = False) -> None:
+        """Write a .tdesk file. Source files are linked, or with `embed` their arrays are stored in it.
+
+        A file that was saved from elsewhere, since this workspace read or wrote it, takes `overwrite`.
+        """
+        warn(self._engine.save(text("path", path), bool(embed), bool(overwrite)))
 
     def restore(self, path: FilePath, inputs: Mapping[str, FilePaths] | None = None) -> Self:
         """Replace all that this workspace holds, and its history, by a saved one.
@@ -40,9 +43,6 @@ class Workspace:
         self._engine.restore(
             text("path", path), {name: paths(files) for name, files in (inputs or {}).items()}
         )
-        for step in self.steps:
-            if step._operation is None:
-                warn(step.warnings)
         return self
 
     def clear(self) -> None:
@@ -53,22 +53,16 @@ class Workspace:
         self, path: FilePaths, key: str | None = None, *, name: str | None = None, **options: Any
     ) -> Step:
         """A step that reads a file. It takes the options of `tensordesk.open`."""
-        step = Step(
-            self, self._engine.open(text("name", name), plain({"path": paths(path), "key": key, **options}))
-        )
-        warn(step.warnings)
-        return step
+        arguments = plain({"path": paths(path), "key": key, **options})
+        return self._step(self._engine.open(text("name", name), arguments))
 
     def add(self, array: Any, name: str | None = None) -> Step:
         """A step that holds a tensor, or a copy of an array."""
-        array = evaluated(array)
-        data = array if isinstance(array, Tensor) else tensor(array)
-        return Step(self, self._engine.add(text("name", name), data._native))
+        return self._step(self._engine.add(text("name", name), _held(evaluated(array))))
 
     def plot(self, source: Any, overlay: Any = None, **options: Any) -> View:
         """A view of a step. It takes the options of `View.set`."""
-        with self._drawing([source], overlay) as (output, *others):
-            return View(self, self._engine.plot(output, plain(options), others))
+        return View(self, self._engine.plot(self._drawn([source], overlay), plain(options)))
 
     def remove(self, item: Step | View | str) -> None:
         """Remove a view, or a step with all that depends on it."""
@@ -133,17 +127,17 @@ class Workspace:
 
     @property
     def steps(self) -> list[Step]:
-        return [Step(self, identity) for identity in self._engine.steps()]
+        return StepList(map(self._step, self._engine.steps()))
 
     @property
     def views(self) -> list[View]:
         return [View(self, identity) for identity in self._engine.views()]
 
     def __getitem__(self, name: str) -> Step:
-        return Step(self, self._engine.step_named(text("name", name)))
+        return self._step(self._engine.step_named(text("name", name)))
 
     def __contains__(self, name: object) -> bool:
-        return any(name in (step, step.name) for step in self.steps)
+        return any(step.name == name if isinstance(name, str) else step is name for step in self.steps)
 
     def __iter__(self) -> Iterator[Step]:
         return iter(self.steps)
@@ -151,8 +145,14 @@ class Workspace:
     def __repr__(self) -> str:
         return f"<Workspace: {', '.join(step.name for step in self.steps) or 'empty'}>"
 
-    def _drawing(self, sources: list[Any], overlay: Any) -> AbstractContextManager[list[tuple[int, int]]]:
-        """The outputs that stand for the sources and overlays of a view."""
+    def _step(self, identity: int, output: int | None = None) -> Step:
+        """The one object for that step, so that `is` can tell steps apart, as `==` compares their values."""
+        step = self._handles.setdefault((identity, output), Step(self, identity, output))
+        step._operation = self._engine.operation(identity)
+        return step
+
+    def _drawn(self, sources: list[Any], overlay: Any) -> list[tuple[int, int] | _native.Tensor]:
+        """What stands for the sources and overlays of a view."""
         others = overlay if isinstance(overlay, list | tuple) else [] if overlay is None else [overlay]
         mains = [
             getattr(each, each._outputs[each._operation.main_output])
@@ -160,30 +160,21 @@ class Workspace:
             else each
             for each in (*sources, *others)
         ]
-        return self._adopting(mains, sized=False)
+        return self._sources(mains, sized=False)
 
-    @contextmanager
-    def _adopting(self, inputs: Sequence[Any], sized: bool = True) -> Iterator[list[tuple[int, int]]]:
-        """The inputs as outputs of steps here. Arrays are copied in, unless the edit fails."""
-        if any(isinstance(each, Step) and each._engine is not self._engine for each in inputs):
+    def _sources(self, inputs: Sequence[Any], sized: bool = True) -> list[tuple[int, int] | _native.Tensor]:
+        """The inputs as outputs of steps here, or as data that the engine makes a step of within the edit."""
+        steps = [each for each in inputs if isinstance(each, Step)]
+        if any(step._engine is not self._engine for step in steps):
             raise InputError("the steps belong to different workspaces; pass step.value to copy one over")
-        added: list[Step] = []
+        for step in steps:
+            if sized or not self._engine.is_inferred(step._id):
+                _ = step._description  # Waits, if the size depends on the data.
+        return [each._output if isinstance(each, Step) else _held(each) for each in inputs]
 
-        def adopted(value: Any) -> Step:
-            if isinstance(value, Step):
-                return value
-            added.append(self.add(value))
-            return added[-1]
 
-        for each in inputs:
-            if isinstance(each, Step) and (sized or not each._engine.is_inferred(each._id)):
-                _ = each._description  # Waits, if the size depends on the data.
-        try:
-            yield [adopted(each)._output for each in inputs]
-        except Error:
-            for _ in added:
-                self.undo()
-            raise
+def _held(array: Any) -> _native.Tensor:
+    return (array if isinstance(array, Tensor) else tensor(array))._native
 
 
 def plot(source: Any, **options: Any) -> View:

@@ -1,22 +1,68 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <span>
 
-#include "engine/base/text.h"
-#include "engine/tensor/host_copy.h"
+#include "engine/io/atomic_write.h"
 #include "plugins/formats/audio/audio.h"
+#include "plugins/formats/shared/exactness.h"
 
 namespace td {
 namespace {
 
-int wholeRate(const Axis& time, const Progress& progress) {
-  const double rate = 1 / std::abs(time.samplingInterval() * time.unit.inSeconds().value_or(1));
+int wholeRate(const Axis& time) {
+  const double rate = 1 / (time.samplingInterval() * time.unit.inSeconds().value_or(1));
   const double whole = std::round(rate);
-  if (whole < 1 || whole > std::numeric_limits<int>::max())
-    throw InputError("audio cannot have a rate of {:g} Hz", rate);
-  if (std::abs(whole - rate) > 1e-9 * rate)
-    progress.warn(fmt::format("the rate of {:.9g} Hz is saved as {:.0f} Hz", rate, whole));
+  // As closely as a rate that is given must agree with an axis, since coordinates from text are rounded.
+  const double tolerance = time.uneven ? 1e-3 : 1e-6;
+  if (whole < 1 || whole > std::numeric_limits<int>::max() || std::abs(whole - rate) > tolerance * rate) {
+    throw InputError(
+        "audio cannot have a rate of {:.9g} Hz; resample it to a whole number, or save it as .h5", rate);
+  }
   return static_cast<int>(whole);
+}
+
+/// FLAC holds 24-bit fractions of full scale, so it would clip a loud signal and round a faint one away.
+void requireFitForFlac(const Array& samples, const Progress& progress) {
+  constexpr double steps = 1 << 23;
+  constexpr double coarsest = 1e-3;  // Of the peak.
+  double peak = 0;
+  double rounding = 0;
+  forEachBlock(samples, DType::float64, progress.quiet(), [&](const Array& block) {
+    for (const double value : std::span(block.data<double>(), block.size())) {
+      if (!(std::abs(value) <= 1))
+        throw InputError("FLAC holds values within ±1, not {:g}; scale them, or save them as .wav", value);
+      peak = std::max(peak, std::abs(value));
+      rounding = std::max(rounding, std::abs(value - std::round(value * steps) / steps));
+    }
+  });
+  if (rounding > coarsest * peak)
+    throw InputError("FLAC's 24 bits are too coarse for a peak of {:g}; scale it, or save it as .wav", peak);
+}
+
+/// libsndfile overlooks a write that fails while it closes a file. A stream remembers it.
+Sound soundOn(std::ostream& stream, SF_INFO& info) {
+  static constexpr auto streamOf = [](void* user) { return static_cast<std::ostream*>(user); };
+  SF_VIRTUAL_IO calls{.get_filelen = [](void* user) -> sf_count_t {
+                        const auto place = streamOf(user)->tellp();
+                        const auto end = streamOf(user)->seekp(0, std::ios::end).tellp();
+                        streamOf(user)->seekp(place);
+                        return end;
+                      },
+                      .seek = [](sf_count_t offset, int whence, void* user) -> sf_count_t {
+                        const auto from = whence == SEEK_SET
+                                              ? std::ios::beg
+                                              : (whence == SEEK_CUR ? std::ios::cur : std::ios::end);
+                        return streamOf(user)->seekp(offset, from).tellp();
+                      },
+                      .read = [](void*, sf_count_t, void*) -> sf_count_t { return 0; },
+                      .write = [](const void* bytes, sf_count_t count, void* user) -> sf_count_t {
+                        return streamOf(user)->write(static_cast<const char*>(bytes), count) ? count : 0;
+                      },
+                      .tell = [](void* user) -> sf_count_t { return streamOf(user)->tellp(); }};
+  Sound sound(sf_open_virtual(&calls, SFM_WRITE, &info, &stream));
+  if (!sound) throw FileError("cannot write: {}", sf_strerror(nullptr));
+  return sound;
 }
 
 }  // namespace
@@ -36,6 +82,7 @@ void writeAudio(const std::filesystem::path& path, const std::string& extension,
     throw InputError("audio needs an axis in seconds; calibrate one with fs");
   Array samples = tensor.array().withAxisMoved(static_cast<int>(time - description.axes.begin()), 0);
   if (samples.rank() == 1) samples = samples.withNewAxis(1);
+  if (samples.size() == 0) throw InputError("audio needs samples; this is {}", summaryText(description));
   constexpr std::int64_t mostChannels = 1024;
   if (samples.extent(1) > mostChannels)
     throw InputError("audio has {} channels at most, not {}", mostChannels, samples.extent(1));
@@ -43,28 +90,23 @@ void writeAudio(const std::filesystem::path& path, const std::string& extension,
   const int encoding =
       fractionalType(description.type) == DType::float32 ? SF_FORMAT_FLOAT : SF_FORMAT_DOUBLE;
   SF_INFO info{};
-  info.samplerate = wholeRate(*time, progress);
+  info.samplerate = wholeRate(*time);
   info.channels = static_cast<int>(samples.extent(1));
   info.format = flac ? SF_FORMAT_FLAC | SF_FORMAT_PCM_24 : SF_FORMAT_RF64 | encoding;
-  Sound sound(sf_open(path.c_str(), SFM_WRITE, &info));
-  if (!sound) throw FileError("cannot write: {}", sf_strerror(nullptr));
-  // A file that stays under 4 GiB becomes a plain WAV. Without clipping, loud samples would wrap around.
-  if (extension == ".wav") sf_command(sound.get(), SFC_RF64_AUTO_DOWNGRADE, nullptr, SF_TRUE);
-  sf_command(sound.get(), SFC_SET_CLIPPING, nullptr, SF_TRUE);
-
-  std::int64_t clipped = 0;
-  forEachBlock(samples, DType::float64, progress, [&](const Array& block) {
-    const auto* values = block.data<double>();
-    if (flac)
-      clipped +=
-          std::count_if(values, values + block.size(), [](double value) { return !(std::abs(value) <= 1); });
-    if (sf_write_double(sound.get(), values, block.size()) != block.size())
-      throw FileError("cannot write: {}", sf_strerror(sound.get()));
+  flac ? requireFitForFlac(samples, progress) : requireExactAsFloat64(samples, progress);
+  writeStream(path, [&](std::ostream& stream) {
+    Sound sound = soundOn(stream, info);
+    // A file that stays under 4 GiB becomes a plain WAV. Without clipping, a sample of 1 would wrap around.
+    if (extension == ".wav") sf_command(sound.get(), SFC_RF64_AUTO_DOWNGRADE, nullptr, SF_TRUE);
+    sf_command(sound.get(), SFC_SET_CLIPPING, nullptr, SF_TRUE);
+    forEachBlock(samples, DType::float64, progress, [&](const Array& block) {
+      if (sf_write_double(sound.get(), block.data<double>(), block.size()) != block.size())
+        throw FileError("cannot write: {}",
+                        stream ? sf_strerror(sound.get()) : std::generic_category().message(errno));
+    });
+    if (const int code = sf_close(sound.release()))
+      throw FileError("cannot write: {}", sf_error_number(code));
   });
-  if (const int code = sf_close(sound.release())) throw FileError("cannot write: {}", sf_error_number(code));
-  if (clipped > 0)
-    progress.warn(fmt::format("FLAC holds values within ±1, so {} clipped; .wav keeps all",
-                              counted(clipped, "sample")));
 }
 
 }  // namespace td

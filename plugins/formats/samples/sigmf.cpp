@@ -8,6 +8,7 @@
 #include "engine/io/atomic_write.h"
 #include "plugins/formats/samples/samples.h"
 #include "plugins/formats/shared/entries.h"
+#include "plugins/formats/shared/exactness.h"
 
 namespace td::samples {
 namespace {
@@ -235,6 +236,7 @@ void write(const fs::path& path, const std::string& extension, const Tensor& ten
   }
   const DType type = savedType(array.type());
   const std::string metadata = metadataText(description, type);  // First, since it may refuse the time axis.
+  if (extension != metaExtension) requireExactAsFloat64(array, progress);
   if (extension == metaExtension && type != array.type())
     progress.warn(fmt::format("SigMF has no {}, so it is saved as {}", nameOf(array.type()), nameOf(type)));
   writeStream(path, [&](std::ostream& stream) {

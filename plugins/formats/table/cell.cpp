@@ -105,7 +105,8 @@ Cell parseCell(std::string_view text, char decimal) {
   const std::string word = lowerCase(text);
   if (std::ranges::count(missingWords, word) > 0 || isSpreadsheetError(text)) return {};
   if (word == "true" || word == "false") return {Kind::number, word == "true" ? 1.0 : 0.0};
-  if (isLetter(text[0]) && std::ranges::none_of(text, isDigit)) return {Kind::text};
+  const bool notFinite = word.ends_with("nanj") || word.ends_with("infj");
+  if (isLetter(text[0]) && !notFinite && std::ranges::none_of(text, isDigit)) return {Kind::text};
   if (const auto value = respelledNumber(text, decimal)) return {Kind::number, *value};
   if (const auto cell = complexNumber(text, decimal)) return *cell;
   if (const auto parsed = parseMoment(text)) return {.kind = Kind::moment, .moment = *parsed};

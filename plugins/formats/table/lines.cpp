@@ -4,6 +4,7 @@
 #include <array>
 
 #include "engine/base/text.h"
+#include "plugins/formats/table/cell.h"
 #include "plugins/formats/table/reserve.h"
 
 namespace td::table {
@@ -150,7 +151,10 @@ std::string nameFrom(std::string_view cell) {
     if (!blank || !name.ends_with(' ')) name += blank ? ' ' : cell[index];
     if (cell.substr(index, 2) == "\"\"") ++index;
   }
-  if (name.starts_with('\'') && name.find_first_of("=+-@") == 1) name.erase(0, 1);
+  // As in a spreadsheet, an apostrophe keeps as text what would be taken for a formula or a value.
+  if (name.starts_with('\'') && (name.find_first_of("=+-@") == 1 ||
+                                 parseCell(std::string_view(name).substr(1), '.').kind != Cell::Kind::text))
+    name.erase(0, 1);
   return name;
 }
 

@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
+#include <cmath>
 #include <span>
 
 #include "engine/io/atomic_write.h"
+#include "engine/tensor/host_copy.h"
+#include "plugins/formats/shared/exactness.h"
 #include "plugins/formats/table/header.h"
 #include "plugins/formats/table/table.h"
 
@@ -16,28 +19,31 @@ std::string textCell(std::string text) {
   return quotedCell(text);
 }
 
-bool hasIndex(const Axis& rows) {
-  return rows.labels || rows.isCalibrated();
+/// The same for text that must not be taken for a value either, such as the label "12".
+std::string labelCell(const std::string& text) {
+  return textCell(parseCell(text, '.').kind == Cell::Kind::text ? text : "'" + text);
 }
 
-std::string headerLine(const Description& description, char delimiter) {
+std::string columnCell(const Axis& columns, std::int64_t index, const Unit& valueUnit) {
+  std::string name = fmt::format("{} {}", columns.name.empty() ? "column" : columns.name, index);
+  if (columns.isCalibrated()) name = fmt::to_string(columns.coordinate(index));
+  if (isCommonUnit(columns.unit.text())) name += " " + columns.unit.text();
+  if (columns.labels) name = (*columns.labels)[index];
+  const std::string text = Heading{name, valueUnit.text()}.text();
+  if (!columns.isCalibrated()) return labelCell(text);
+  return parseCell(text, '.').kind == Cell::Kind::number && !columns.labels ? text : textCell(text);
+}
+
+std::string headerLine(const Description& description, bool indexed, char delimiter) {
   const Axis& rows = description.axes[0];
-  std::vector<std::string> cells;
-  if (hasIndex(rows))
-    cells.push_back(
-        textCell(Heading{rows.name.empty() ? "row" : rows.name, rows.labels ? "" : rows.unit.text()}.text()));
   const Axis columns = description.rank() == 2 ? description.axes[1] : Axis::withLabels("", {"value"});
-  // Without an index, a header would make a rising first column into one when it is read again.
-  if (!hasIndex(rows) && description.unit.empty() && (description.rank() == 1 || !columns.labels)) return "";
-  for (std::int64_t index = 0; index < columns.size; ++index) {
-    const bool numeric = !columns.labels && columns.isCalibrated() && hasIndex(rows);
-    const std::string name =
-        columns.labels ? (*columns.labels)[index]
-        : numeric      ? fmt::to_string(columns.coordinate(index))
-                       : fmt::format("{} {}", columns.name.empty() ? "column" : columns.name, index);
-    const std::string text = Heading{name, description.unit.text()}.text();
-    cells.push_back(numeric && description.unit.empty() ? text : textCell(text));
-  }
+  if (!indexed && description.unit.empty() && (description.rank() == 1 || !columns.labels)) return "";
+  std::vector<std::string> cells;
+  if (indexed)
+    cells.push_back(labelCell(
+        Heading{rows.name.empty() ? "row" : rows.name, rows.labels ? "" : rows.unit.text()}.text()));
+  for (std::int64_t index = 0; index < columns.size; ++index)
+    cells.push_back(columnCell(columns, index, description.unit));
   return fmt::format("{}\n", fmt::join(cells, std::string(1, delimiter)));
 }
 
@@ -50,6 +56,83 @@ void appendValue(std::string& text, Element value) {
   }
 }
 
+/// With `indexed`, the first column holds the labels or coordinates of the rows.
+void writeTable(const std::filesystem::path& path, const Tensor& tensor, bool indexed, char delimiter,
+                const Progress& progress) {
+  const Axis& rows = tensor.axis(0);
+  const std::int64_t width = tensor.array().rank() == 2 ? tensor.shape()[1] : 1;
+  const DType type = kernelType(tensor.array().type());
+  const std::string header = headerLine(tensor.description(), indexed, delimiter);
+  const bool barePairs = header.empty() && width == 2 && delimiter == ',';
+  writeStream(path, [&](std::ostream& stream) {
+    stream << header;
+    std::int64_t written = 0;
+    forEachBlock(tensor.array(), type, progress, [&](const Array& block) {
+      std::string text;
+      visitKernelType(type, [&]<class Element>(Element) {
+        for (const Element value : std::span(block.data<Element>(), block.size())) {
+          if (written % width == 0 && indexed) {
+            text += rows.labels ? labelCell((*rows.labels)[written / width])
+                                : fmt::to_string(rows.coordinate(written / width));
+            text += delimiter;
+          }
+          const std::size_t start = text.size();
+          appendValue(text, value);
+          text += ++written % width == 0 ? '\n' : delimiter;
+          // "1,5" could be one number with a decimal comma, and "1, 5" cannot.
+          if (barePairs && text.back() == ',' && text.find('.', start) == std::string::npos) text += ' ';
+        }
+      });
+      stream << text;
+    });
+  });
+}
+
+template <class Element>
+bool isSame(Element saved, std::complex<double> read) {
+  if constexpr (isComplexElement<Element>) {
+    return isSame(saved.real(), read.real()) && isSame(saved.imag(), read.imag());
+  } else if constexpr (std::is_floating_point_v<Element>) {
+    return saved == static_cast<Element>(read.real()) || (std::isnan(saved) && std::isnan(read.real()));
+  } else {
+    return static_cast<double>(saved) == read.real();
+  }
+}
+
+/// How the file differs from `tensor` when it is read under the defaults, or nothing. The reader guesses at
+/// the layout of a table, so only asking it can tell.
+std::string lossIn(const std::filesystem::path& path, const Tensor& tensor, const Progress& progress) {
+  Monitor unheard;  // What the reader says of its guesses is for whoever opens the file.
+  unheard.consult([&] {
+    progress.check();
+    return false;
+  });
+  try {
+    const Tensor read =
+        readText(path, bindArguments(formatFor("table.csv").options, {}), Progress(unheard)).at(0).tensor;
+    Shape shape = tensor.shape();
+    shape.resize(2, 1);
+    if (read.shape() != shape) return "it would be read with the shape " + shapeText(read.shape());
+    const DType type = kernelType(tensor.array().type());
+    const Array flat = read.array().reshaped({read.array().size()});
+    std::int64_t done = 0;
+    bool same = true;
+    forEachBlock(tensor.array(), type, progress, [&](const Array& block) {
+      const Array theirs = packedCopy(flat.sliced(0, done, block.size()), DType::complex128);
+      visitKernelType(type, [&]<class Element>(Element) {
+        same &= std::equal(block.data<Element>(), block.data<Element>() + block.size(),
+                           theirs.data<std::complex<double>>(), isSame<Element>);
+      });
+      done += block.size();
+    });
+    return same ? "" : "it would be read with other values";
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const Error& error) {
+    return fmt::format("it could not be read ({})", error.what());
+  }
+}
+
 }  // namespace
 
 void write(const std::filesystem::path& path, const std::string& extension, const Tensor& tensor,
@@ -59,29 +142,18 @@ void write(const std::filesystem::path& path, const std::string& extension, cons
     throw InputError("a table has one or two axes, and the shape is {}; slice it, or save it as .npy",
                      shapeText(tensor.shape()));
   }
-  const char delimiter = extension == ".csv" ? ',' : '\t';
-  const Axis& rows = description.axes[0];
-  const std::int64_t width = description.rank() == 2 ? description.axes[1].size : 1;
-  const DType type = kernelType(description.type);
-  writeStream(path, [&](std::ostream& stream) {
-    stream << headerLine(description, delimiter);
-    std::int64_t written = 0;
-    forEachBlock(tensor.array(), type, progress, [&](const Array& block) {
-      std::string text;
-      visitKernelType(type, [&]<class Element>(Element) {
-        for (const Element value : std::span(block.data<Element>(), block.size())) {
-          if (written % width == 0 && hasIndex(rows)) {
-            text += rows.labels ? textCell((*rows.labels)[written / width])
-                                : fmt::to_string(rows.coordinate(written / width));
-            text += delimiter;
-          }
-          appendValue(text, value);
-          text += ++written % width == 0 ? '\n' : delimiter;
-        }
-      });
-      stream << text;
-    });
-  });
+  requireExactAsFloat64(tensor.array(), progress);
+  const auto lossWhen = [&](bool indexed) {
+    writeTable(path, tensor, indexed, extension == ".csv" ? ',' : '\t', progress.part(0, 0.5));
+    return lossIn(path, tensor, progress.part(0.5, 1));
+  };
+  // Numbers are a header only above an index.
+  const bool indexed =
+      description.axes[0].labels || std::ranges::any_of(description.axes, &Axis::isCalibrated);
+  std::string loss = lossWhen(indexed);
+  // Numbering the rows keeps a rising first column from being taken for their coordinates.
+  if (!loss.empty() && !indexed) loss = lossWhen(true);
+  if (!loss.empty()) throw InputError("a table cannot hold this whole: {}; save it as .npz or .h5", loss);
 }
 
 }  // namespace td::table
