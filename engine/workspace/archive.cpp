@@ -138,40 +138,42 @@ class ArrayStore {
       : zip_(zip), scratch_(folder), embed_(embed), progress_(progress) {}
 
   StoredArray store(StepId id, const Step& step, const Tensor& data) {
-    if (!step.isFile() || step.embedded) return {add(data.array(), scratch_.nextFile()), true};
-    if (!embed_ && !step.isAway()) return {};
-    try {
-      // A long recording that has only been moved must not be copied at every save.
-      constexpr std::int64_t largestSpare = 1 << 30;
-      const Array& array = data.array();
-      if (!embed_ && array.isInFile() && byteCount(array.shape(), array.type()) > largestSpare)
-        throw FileError("its file is away, and too large to copy without embed=True");
-      const fs::path file = scratch_.nextFile();
-      const std::string member = add(array, file);
-      if (embed_) {
-        const Array own = array.isInFile() ? openFile(file, {}, progress_.quiet()).array() : array;
-        newlyEmbedded.emplace(id, Tensor(own, data.description()));
-      }
-      return {member, embed_};
-    } catch (const FileError& error) {
-      if (embed_ && !step.isAway()) throw;
-      progress_.warn(fmt::format("{} is saved as a link, without its data: {}", step.name, error.what()));
+    const Array& array = data.array();
+    if (!step.isFile() || step.embedded) return {add(array, scratch_.nextFile()), true};
+    const bool away = step.isAway();
+    if (!embed_ && !away) return {};
+    // A long recording that has only been moved must not be copied at every save.
+    constexpr std::int64_t largestSpare = 1 << 30;
+    const bool large = byteCount(array.shape(), array.type()) > largestSpare;
+    if (away && array.isInFile() && ((large && !embed_) || !isReadable(array))) {
+      progress_.warn(fmt::format("the file of {} is away, so only the link to it is saved", step.name));
       return {};
     }
+    const fs::path file = scratch_.nextFile();
+    const std::string member = add(array, file);
+    if (embed_) {
+      const Array own = array.isInFile() ? openFile(file, {}, progress_.quiet()).array() : array;
+      newlyEmbedded.emplace(id, Tensor(own, data.description()));
+    }
+    return {member, embed_ || large};
   }
 
   std::map<StepId, Tensor> newlyEmbedded;
 
  private:
+  /// Asked apart from the copying, since a full disk is no reason to leave the only copy out.
+  bool isReadable(const Array& array) const {
+    try {
+      onHost(blocksOf(array).back(), progress_.quiet());
+      return true;
+    } catch (const FileError&) {
+      return false;
+    }
+  }
+
   std::string add(const Array& array, const fs::path& file) {
     const Tensor readable(array.isInFile() ? array : onHost(array, progress_.quiet()));
-    try {
-      formatFor(file).write(file, ".npy", readable, progress_.quiet());
-    } catch (const FileError&) {
-      std::error_code ignored;
-      fs::remove(file, ignored);  // It may have taken the room that the rest needs.
-      throw;
-    }
+    formatFor(file).write(file, ".npy", readable, progress_.quiet());
     std::string member = "arrays" / file.filename();
     addMember(zip_, member, zip_source_file(zip_, file.c_str(), 0, -1), ZIP_CM_STORE);
     return member;

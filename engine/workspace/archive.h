@@ -12,8 +12,8 @@ struct Written {
   std::map<StepId, Tensor> newlyEmbedded = {};
 };
 
-/// Writes a .tdesk file, atomically. With `embed`, it holds the arrays of source files as well. A linked file
-/// that can no longer be read is a warning. `approve` is as for writeAtomically.
+/// Writes a .tdesk file, atomically. With `embed`, it holds the arrays of source files as well. Of a linked
+/// file that is away it keeps a spare copy, or else warns. `approve` is as for writeAtomically.
 Written writeWorkspace(const std::filesystem::path& path, const SavedWorkspace& workspace, bool embed,
                        const Progress& progress, const std::function<void()>& approve = {});
 

@@ -4,6 +4,7 @@
 
 #include "engine/device/device.h"
 #include "engine/io/file_format.h"
+#include "engine/workspace/version1.h"
 
 namespace td {
 namespace {
@@ -74,17 +75,20 @@ void compare(const Array& found, const Array& expected, DeviceTrial& trial, cons
 
 std::vector<DeviceTrial> compareDevices(Workspace& workspace, StepId id, Origin origin,
                                         const Progress& progress) {
-  const auto step = workspace.step(id);
-  if (!step->operation) throw InputError("{} is data, which no device computes", step->name);
+  const auto saved = workspace.step(id);
+  if (!saved->operation) throw InputError("{} is data, which no device computes", saved->name);
   workspace.noteComparison(id, origin);
   std::vector<Tensor> inputs;
-  for (const Output input : step->inputs) {
+  std::vector<Description> descriptions;
+  for (const Output input : saved->inputs) {
     const Tensor value = workspace.results().wait(input.step, [&] { progress.check(); })->at(input.index);
     inputs.push_back(movedTo(value, hostDevice, progress.quiet()));
+    descriptions.push_back(value.description());
   }
+  const Step step = version1::migrated(*saved, descriptions);
 
   std::vector<DeviceTrial> trials{{hostDevice}};
-  const std::vector<Tensor> expected = runTimed(*step, inputs, trials[0], progress.quiet());
+  const std::vector<Tensor> expected = runTimed(step, inputs, trials[0], progress.quiet());
   const std::vector<const Device*> all = devices().all();
   for (const Device* device : all) {
     progress.report(static_cast<double>(trials.size()) / static_cast<double>(all.size()));
@@ -92,7 +96,7 @@ std::vector<DeviceTrial> compareDevices(Workspace& workspace, StepId id, Origin 
     DeviceTrial& trial = trials.emplace_back(DeviceTrial{device->name, device->whyUnavailable()});
     if (!trial.refusal.empty()) continue;
     try {
-      const std::vector<Tensor> found = runTimed(*step, inputs, trial, progress.quiet());
+      const std::vector<Tensor> found = runTimed(step, inputs, trial, progress.quiet());
       for (std::size_t index = 0; index < found.size(); ++index)
         compare(found[index].array(), expected.at(index).array(), trial, progress.quiet());
     } catch (const Cancelled&) {

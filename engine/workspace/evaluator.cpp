@@ -243,10 +243,7 @@ void Evaluator::evict() {
 
 std::pair<std::string, std::int64_t> Evaluator::cacheFor(const std::string& device) {
   const auto [card, isNew] = cardBytes_.try_emplace(device, 0);
-  if (isNew && device != hostDevice) {
-    const Hardware hardware = backendNamed(device).hardware();
-    card->second = hardware.software ? 0 : hardware.memory;
-  }
+  if (isNew && device != hostDevice) card->second = backendNamed(device).hardware().memory;
   // A device that tells of no memory of its own may well be using the host's.
   if (card->second == 0) return {hostDevice, cacheBytes_.value_or(memoryLimit() / 2)};
   return {device, card->second / 2};

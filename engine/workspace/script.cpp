@@ -61,6 +61,13 @@ std::string tensorSource(const Tensor& tensor) {
   return items.size() == 1 ? items[0] : call("td.tensor", items);
 }
 
+/// Embedded data that their file no longer holds are an array like any other.
+Step asScripted(const Step& step) {
+  const bool parted =
+      step.embedded && (step.isAway() || std::ranges::any_of(step.fingerprints, &Fingerprint::isOutdated));
+  return parted ? Step{.name = step.name, .data = step.data} : step;
+}
+
 /// A line of one call, broken after commas where it is long.
 std::string wrapped(const std::string& line) {
   constexpr std::size_t widest = 100;
@@ -135,7 +142,7 @@ std::string ScriptWriter::references(const std::vector<Output>& outputs) const {
 }
 
 Line ScriptWriter::addStep(StepId id, bool named, bool selfContained) {
-  const Step& step = *document_.steps.at(id);
+  const Step step = asScripted(*document_.steps.at(id));
   Items items;
   Arguments arguments = step.arguments;
   const std::map<std::string, Output> inputs = step.namedInputs();

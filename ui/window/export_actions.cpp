@@ -92,9 +92,9 @@ void ExportActions::saveDataOf(ViewId id) {
 void ExportActions::saveData(Output output) {
   QStringList filters;
   for (const FileFormat* format : formats().all()) {
-    // The format that holds any tensor comes first.
+    // The format that holds any tensor whole comes first.
     if (format->write)
-      filters.insert(format->extensions[0] == ".npy" ? 0 : filters.size(),
+      filters.insert(format->extensions[0] == ".npz" ? 0 : filters.size(),
                      qString(format->name + " (*" + join(format->extensions, " *") + ")"));
   }
   chooseAndSave("Export data", nameOf(output), filters,

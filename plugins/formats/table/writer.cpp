@@ -24,12 +24,18 @@ std::string labelCell(const std::string& text) {
   return textCell(parseCell(text, '.').kind == Cell::Kind::text ? text : "'" + text);
 }
 
+/// A name that has brackets of its own takes square ones, which tell where the unit begins.
+std::string headingText(const std::string& name, const Unit& unit) {
+  const bool square = !unit.empty() && name.find('(') != std::string::npos;
+  return square ? fmt::format("{} [{}]", name, unit.text()) : Heading{name, unit.text()}.text();
+}
+
 std::string columnCell(const Axis& columns, std::int64_t index, const Unit& valueUnit) {
   std::string name = fmt::format("{} {}", columns.name.empty() ? "column" : columns.name, index);
   if (columns.isCalibrated()) name = fmt::to_string(columns.coordinate(index));
   if (isCommonUnit(columns.unit.text())) name += " " + columns.unit.text();
   if (columns.labels) name = (*columns.labels)[index];
-  const std::string text = Heading{name, valueUnit.text()}.text();
+  const std::string text = headingText(name, valueUnit);
   if (!columns.isCalibrated()) return labelCell(text);
   return parseCell(text, '.').kind == Cell::Kind::number && !columns.labels ? text : textCell(text);
 }
@@ -40,8 +46,8 @@ std::string headerLine(const Description& description, bool indexed, char delimi
   if (!indexed && description.unit.empty() && (description.rank() == 1 || !columns.labels)) return "";
   std::vector<std::string> cells;
   if (indexed)
-    cells.push_back(labelCell(
-        Heading{rows.name.empty() ? "row" : rows.name, rows.labels ? "" : rows.unit.text()}.text()));
+    cells.push_back(
+        labelCell(headingText(rows.name.empty() ? "row" : rows.name, rows.labels ? Unit() : rows.unit)));
   for (std::int64_t index = 0; index < columns.size; ++index)
     cells.push_back(columnCell(columns, index, description.unit));
   return fmt::format("{}\n", fmt::join(cells, std::string(1, delimiter)));
@@ -113,6 +119,14 @@ std::string lossIn(const std::filesystem::path& path, const Tensor& tensor, cons
     Shape shape = tensor.shape();
     shape.resize(2, 1);
     if (read.shape() != shape) return "it would be read with the shape " + shapeText(read.shape());
+    if (const Unit& unit = tensor.description().unit; !unit.empty() && read.description().unit != unit)
+      return "it would be read without its unit";
+    for (int index = 0; index < tensor.array().rank(); ++index) {
+      const Axis& axis = tensor.axis(index);
+      if (axis.labels ? !read.axis(index).labels
+                      : axis.isCalibrated() && !axis.hasCoordinatesOf(read.axis(index)))
+        return fmt::format("it would be read without the axis ({})", summaryText(axis));
+    }
     const DType type = kernelType(tensor.array().type());
     const Array flat = read.array().reshaped({read.array().size()});
     std::int64_t done = 0;
