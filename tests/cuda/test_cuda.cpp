@@ -7,8 +7,10 @@
 #include <utility>
 
 #include "engine/device/plan_cache.h"
+#include "engine/jobs/job_queue.h"
 #include "engine/ops/operation.h"
 #include "engine/runtime/runtime.h"
+#include "engine/workspace/workspace.h"
 #include "tests/cuda/faults.h"
 #include "tests/support/helpers.h"
 
@@ -110,6 +112,27 @@ class CudaTest : public QObject {
     VERIFY_CONTAINS(errorFrom<InputError>([&] { onCard("fft", {input}); }),
                     "too little memory to allocate 7.8 KiB");
     QVERIFY(distance(onCard("negative", {input})[0], compute("negative", {input})) == 0);
+  }
+
+  void resultsOnACardCountAgainstItsOwnMemory() {
+    const auto chainOn = [](Workspace& workspace, StepId last, int length) {
+      for (int count = 0; count < length; ++count) {
+        last = workspace.add(
+            {.name = {}, .operation = &operationNamed("negative"), .inputs = {{last}}, .device = card});
+        workspace.results().wait(last);
+      }
+      computeJobs().waitUntilIdle();
+    };
+    {
+      Workspace smallHost(1);
+      chainOn(smallHost, smallHost.add({.name = {}, .data = noise({1000})}), 5);
+      QCOMPARE(usage().bytesInUse, 5 * 8000);
+    }
+    const std::int64_t eighth = backendNamed(card).hardware().memory / 8;
+    Workspace largeHost(std::numeric_limits<std::int64_t>::max());
+    const Tensor wide(tensorOf({1}).array().broadcastTo({eighth / 8}));
+    chainOn(largeHost, largeHost.add({.name = {}, .data = wide}), 9);
+    QCOMPARE(usage().bytesInUse, 4 * eighth);
   }
 
   void aMatrixThatDoesNotConvergeIsNamedOrTriedAgain() {

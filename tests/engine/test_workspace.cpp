@@ -131,10 +131,10 @@ class WorkspaceTest : public QObject {
     workspace.undo();
     workspace.undo();
     workspace.edit(EditStep{first, {{"amount", 3}}});
-    QCOMPARE(traceOf(workspace),
-             QStringList({R"(x = ws.add(np.array((0.5,), "float64"), name="x"))", "result = td.plus(x)",
-                          "ws.remove(result)", "result = td.plus(x, amount=2.0)", "ws.undo()", "ws.undo()",
-                          R"(ws["result"].set(amount=3))"}));
+    QCOMPARE(traceOf(workspace), QStringList({R"(x = ws.add(np.array((0.5,), "float64"), name="x"))",
+                                              "result = td.plus(x, amount=1)", "ws.remove(result)",
+                                              "result = td.plus(x, amount=2.0)", "ws.undo()", "ws.undo()",
+                                              R"(ws["result"].set(amount=3))"}));
   }
 
   void oneClickIsOneUndoInTheWindow() {
@@ -145,6 +145,27 @@ class WorkspaceTest : public QObject {
     workspace.redo(Origin::window);
     QCOMPARE(workspace.document().views.size(), 1);
     QCOMPARE(traceOf(workspace).mid(2), QStringList({"ws.undo()", "ws.undo()", "ws.redo()", "ws.redo()"}));
+  }
+
+  void aTransactionThatThrowsLeavesNoTrace() {
+    Workspace workspace;
+    const StepId source = workspace.add({.name = "x", .data = tensorOf({0})});
+    const StepId first = addPlus(workspace, source);
+    const StepId undone = addPlus(workspace, first);
+    workspace.undo();
+    const Document before = workspace.document();
+    const QStringList lines = traceOf(workspace);
+    const auto commands = [&] {
+      workspace.edit(EditStep{first, {{"amount", 7}}});
+      workspace.addAndPlot({.name = {}, .operation = &plus(), .inputs = {{first}}});
+      workspace.remove(source);
+      throw std::bad_alloc();
+    };
+    QVERIFY(!errorFrom<std::bad_alloc>([&] { workspace.together(commands); }).isEmpty());
+    QVERIFY(workspace.document() == before);
+    QCOMPARE(traceOf(workspace), lines);
+    QVERIFY(workspace.redo());
+    QCOMPARE(firstValue(workspace, undone), 2);
   }
 
   void seededEditsFromTwoThreadsEndInTheRightValues() {

@@ -108,6 +108,56 @@ def test_odd_names_and_a_table_of_the_users(ws, program, tmp_path):
     assert (tmp_path / "summary.csv").read_text() == "1,2"
 
 
+def test_a_batch_replaces_only_what_a_batch_wrote(ws, program, tmp_path):
+    for name in ("noted", "edited", "plain"):
+        write_tone(tmp_path / f"in/{name}.wav", 100)
+    (tmp_path / "out/noted").mkdir(parents=True)
+    (tmp_path / "out/noted/___psd.csv").write_text("mine")
+    command = ["batch", "w.tdesk", "--input", "tone=in/*.wav", "-o", "out", "--format", "html", "--jobs", "1"]
+    assert program(*command).stdout.startswith("2 done, 0 unchanged, 1 failed")
+    (tmp_path / "out/edited/report.html").write_text("mine")
+    (tmp_path / "out/plain/notes.txt").write_text("mine")
+    ws["../psd"].set(nperseg=100)
+    ws.save(tmp_path / "w.tdesk")
+    result = program(*command)
+    assert (result.stdout[:29], result.stderr.count("not written by a batch")) == (
+        "1 done, 0 unchanged, 2 failed",
+        2,
+    )
+    for name in ("noted/___psd.csv", "edited/report.html", "plain/notes.txt"):
+        assert (tmp_path / "out" / name).read_text() == "mine"
+
+    # A result that the workspace reads has become an input.
+    ws.open(tmp_path / "out/plain/___psd.csv", name="earlier")
+    ws.save(tmp_path / "w.tdesk")
+    before = (tmp_path / "out/plain/___psd.csv").stat().st_mtime_ns
+    assert "is an input, and would be replaced" in program(*command).stderr
+    assert (tmp_path / "out/plain/___psd.csv").stat().st_mtime_ns == before
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_a_file_that_kills_its_worker_takes_the_blame_alone(program, tmp_path, jobs):
+    definition = (
+        "import os\n"
+        "@td.operation\n"
+        "def logged(x):\n"
+        "    number = round(float(np.max(x)))\n"
+        "    with open('log', 'a') as log:\n"
+        "        print(number, file=log)\n"
+        "    return os.kill(os.getpid(), 9) if number == 3 else number\n"
+    )
+    (tmp_path / "logged.py").write_text(definition)
+    (tmp_path / "make.py").write_text(definition + "logged(ws.add([0], 'tone')).value; ws.save('w.tdesk')")
+    assert program("run", "make.py").returncode == 0
+    for number in range(1, 7):
+        write_tone(tmp_path / f"in/{number}.wav", 50, number)
+    options = ["--script", "logged.py", "--format", "html", "--jobs", jobs]
+    result = program("batch", "w.tdesk", "--input", "tone=in/*.wav", "-o", "out", *options)
+    assert result.stdout.startswith("5 done, 0 unchanged, 1 failed"), result.stderr
+    assert "killed its worker" in summary_in(tmp_path / "out")["3.wav"]["error"]
+    assert sorted((tmp_path / "log").read_text().split()) == [*"01233456"]
+
+
 def test_ctrl_c_stops_a_batch_quietly(ws, tmp_path):
     for number in range(200):
         write_tone(tmp_path / f"in/{number}.wav", 100)

@@ -13,6 +13,7 @@ import pytest
 from scipy import signal as reference
 
 import tensordesk as td
+from any_step import manifest_of
 from helpers import assert_equal_to_rounding, random_array, sparse_npy, wait_for
 
 VERSION_1 = Path(__file__).resolve().parents[1] / "fixtures" / "version1"
@@ -38,10 +39,6 @@ def assert_has_the_spectrum(ws, samples=SAMPLES):
 def members_of(path):
     with zipfile.ZipFile(path) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
-
-
-def manifest_of(path):
-    return json.loads(members_of(path)["workspace.json"])
 
 
 def rewrite(path, change=lambda manifest: None, **replaced):
@@ -173,13 +170,17 @@ def test_steps_of_a_missing_plugin_survive_a_load_and_a_save(saved):
         spectrum |= {
             "operation": "wavelet",
             "outputs": ["scales", "power"],
-            "arguments": {"mother": ["dog", 2]},
+            "arguments": {"mother": ["dog", 2], "voices": 12},
+            "given": ["mother"],
         }
         manifest["views"][0]["source"]["output"] = "power"
         later = {"name": "root", "operation": "sqrt", "inputs": [manifest["views"][0]["source"]]}
-        manifest["steps"].append(later | {"outputs": ["result"], "arguments": {}, "device": ""})
+        manifest["steps"].append(later | {"outputs": ["result"], "arguments": {}, "given": [], "device": ""})
         arguments = {"path": str(saved.parent / "run.vendor"), "gain": 3}
-        manifest["steps"].append(source | {"name": "other", "arguments": arguments, "links": ["run.vendor"]})
+        manifest["steps"].append(
+            source
+            | {"name": "other", "arguments": arguments, "given": ["gain", "path"], "links": ["run.vendor"]}
+        )
 
     (saved.parent / "run.vendor").write_bytes(b"\x00\x01\x02")
     rewrite(saved, use_plugins)
@@ -189,7 +190,7 @@ def test_steps_of_a_missing_plugin_survive_a_load_and_a_save(saved):
         _ = ws["root"].value
     with pytest.raises(td.FileError, match='no parameter "gain"'):
         _ = ws["other"].value
-    assert (ws["psd"].params, ws["other"].params["gain"]) == ({"mother": ("dog", 2)}, 3)
+    assert (ws["psd"].params, ws["other"].params["gain"]) == ({"mother": ("dog", 2), "voices": 12}, 3)
     ws.save(saved)
     assert manifest_of(saved) == before
 
@@ -216,7 +217,7 @@ def test_a_workspace_from_an_absent_device_opens_and_moves_to_the_cpu(saved):
 @pytest.mark.parametrize(
     ("change", "error", "message"),
     [
-        (lambda all: all.update(version=2), td.UnsupportedError, "newer Tensordesk.*version 2"),
+        (lambda all: all.update(version=3), td.UnsupportedError, "newer Tensordesk.*version 3"),
         (lambda all: all.update(format="other"), td.FileError, "another format"),
         (lambda all: all["steps"].reverse(), td.FileError, "there is no .*motor"),
         (lambda all: all["steps"][1].update(name="motor"), td.FileError, "given twice"),

@@ -26,7 +26,7 @@ def expected_level(samples, **settings):
 def test_edits_recompute_what_depends_on_them_and_can_be_undone(ws):
     psd = td.welch(ws.add(NOISE, name="noise"), nperseg=256, name="psd")
     level = td.db(psd)
-    assert (level.shape, ws["psd"], psd.params["window"]) == ((129,), psd, "hann")
+    assert (level.shape, ws["psd"] is psd, psd.params["window"]) == ((129,), True, "hann")
     psd.set(nperseg=64)
     assert level.shape == (33,)
     assert_equal_to_rounding(level, expected_level(NOISE, nperseg=64))
@@ -37,6 +37,25 @@ def test_edits_recompute_what_depends_on_them_and_can_be_undone(ws):
     assert_equal_to_rounding(level, expected_level(NOISE[::-1], nperseg=64))
     assert (level.state, level.progress, level.partial) == ("done", 1, None)
     assert level.elapsed > 0
+
+
+def test_a_step_in_an_expression_is_its_value(ws):
+    level = td.rms(ws.add(np.full(10, 3.0)))
+    assert (bool(level > 5), bool(level < 5), bool(level == 3), bool(level - 3)) == (False, True, True, False)
+    assert (float(level), int(level), complex(level), f"{level:.2f}") == (3, 3, 3, "3.00")
+    assert float(max(level, level * 2)) == 6
+    one, other = ws.add([1.0, 2.0]), ws.add([1.0, 5.0])
+    picked = td.where(one == other, one, 0.0)
+    assert (np.asarray(picked).tolist(), np.asarray(one != other).tolist()) == ([1, 0], [False, True])
+    with pytest.raises(ValueError, match="ambiguous"):
+        bool(one == other)
+
+
+def test_steps_are_told_apart_by_identity(ws):
+    one, twin = ws.add([1.0, 2.0], name="one"), ws.add([1.0, 2.0], name="twin")
+    assert (ws["one"] is one, twin in ws, twin in ws.steps, ws.steps.index(twin)) == (True, True, True, 1)
+    assert {one: 1, twin: 2}[ws["twin"]] == 2
+    assert ws.steps == [one, twin]
 
 
 def test_the_newest_edit_wins(ws):
@@ -159,7 +178,7 @@ def test_a_script_rebuilds_the_workspace_and_keeps_names_as_text(ws, tmp_path):
     assert len(rebuilt.steps) == len(ws.steps)
     for step in ws.steps:
         twin = rebuilt[step.name]
-        for one, other in zip(step, twin, strict=True) if step == factors else [(step, twin)]:
+        for one, other in zip(step, twin, strict=True) if step is factors else [(step, twin)]:
             np.testing.assert_array_equal(one, other)
             assert (one.dtype, one.axes, one.unit, one.attrs) == (
                 other.dtype,

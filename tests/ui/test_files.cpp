@@ -14,6 +14,7 @@
 #include "engine/io/file_format.h"
 #include "engine/workspace/archive.h"
 #include "tests/support/window_driver.h"
+#include "ui/panels/workspace_tree.h"
 #include "ui/window/import_dialog.h"
 
 using namespace td;
@@ -70,6 +71,56 @@ class FilesTest : public QObject {
                  ->second->options.at("title")
                  .text(),
              "changed");
+  }
+
+  void aSaveFromElsewhereIsKeptUnlessTheUserReplacesIt() {
+    WindowDriver driver;
+    openRamp(driver);
+    const std::string shared = driver.pathOf("shared.tdesk");
+    const auto stepsIn = [](const std::string& path) {
+      return readWorkspace(path, {}).document.steps.size();
+    };
+    driver.workspace->save(shared);
+    Workspace().save(shared);
+    driver.press(QKeySequence::Save);
+    driver.clickButton("Save under another name…");
+    driver.answerDialog(driver.pathOf("mine"));
+    QTRY_COMPARE(driver.window.windowTitle(), "mine[*] – Tensordesk");
+    QCOMPARE(stepsIn(shared), 0);
+
+    Workspace().save(driver.pathOf("mine.tdesk"));
+    driver.press(QKeySequence::Save);
+    driver.clickButton("Replace it");
+    QTRY_COMPARE(stepsIn(driver.pathOf("mine.tdesk")), 2);
+  }
+
+  void aSaveGoesAheadOfComputationsAndNotOverAnInput() {
+    WindowDriver driver;
+    openRamp(driver);
+    const auto released = std::make_shared<std::atomic<bool>>(false);
+    const auto release = qScopeGuard([&] {
+      *released = true;
+      released->notify_all();
+    });
+    for (int count = 0; count < 8; ++count)
+      computeJobs().submit(std::make_shared<Job>("Busy", [released](Job&) { released->wait(false); }));
+    driver.press(QKeySequence::Save);
+    driver.answerDialog(driver.pathOf("busy"));
+    QTRY_VERIFY(!driver.window.isWindowModified());
+
+    std::filesystem::remove(driver.pathOf("busy.tdesk"));
+    std::filesystem::create_symlink(driver.pathOf("ramp.npy"), driver.pathOf("busy.tdesk"));
+    driver.press(QKeySequence::Save);
+    QTRY_VERIFY(driver.labels("message").contains("is read by the step"));
+    QCOMPARE(valuesIn(openFile(driver.pathOf("ramp.npy"))), Values({1, 2, 3, 4}));
+  }
+
+  void neitherADragWithShiftNorAClosedPipeEndsTheWindow() {
+    WindowDriver driver;
+    openRamp(driver);
+    QCOMPARE(driver.shown<WorkspaceTree>()->model()->supportedDragActions(), Qt::CopyAction);
+    driver.enter("import os; ends = os.pipe(); os.close(ends[0]); os.write(ends[1], b'x')");
+    QTRY_VERIFY(driver.transcript().contains("BrokenPipeError"));
   }
 
   void workReturnsAfterACrashAndNotAfterAProperClose() {

@@ -91,9 +91,9 @@ QMimeData* WorkspaceTree::mimeData(const QList<QTreeWidgetItem*>& items) const {
   return row ? new DraggedOutput(row->output) : nullptr;
 }
 
-/// Never a move, which Shift would ask for: Qt would then delete the row, although its step stays.
-void WorkspaceTree::startDrag(Qt::DropActions /*supported*/) {
-  QTreeWidget::startDrag(Qt::CopyAction);
+/// Drags offer the same. After a move, which Shift asks for, Qt would delete the row of a step that stays.
+Qt::DropActions WorkspaceTree::supportedDropActions() const {
+  return Qt::CopyAction;
 }
 
 void WorkspaceTree::rebuild() {

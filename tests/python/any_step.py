@@ -1,0 +1,75 @@
+"""A step of each registered operation, and all that can be told of a step's results."""
+
+import json
+import zipfile
+
+import numpy as np
+
+import tensordesk as td
+from tensordesk import _native
+
+SIDE = 16
+_ARGUMENTS = {
+    "butterworth": {"low": 1.5},
+    "broadcast_to": {"shape": (2, SIDE, SIDE)},
+    "cp": {"rank": 2, "max_iter": 3},
+    "cp_sweep": {"ranks": (1, 2), "max_iter": 3},
+    "dynamic_slice": {"starts": (1, 2), "sizes": (3, 4)},
+    "dynamic_update_slice": {"starts": (0, 0)},
+    "fold": {"shape": (SIDE, 4, 4)},
+    "resample": {"num": 24},
+    "tone": {"duration": 0.01},
+    "chirp": {"duration": 0.01},
+    **{name: {"shape": (3, 4)} for name in ("zeros", "ones", "full", "random")},
+}
+_INPUTS = {
+    "einsum": lambda x: ["ij,kj->ik", x, x],
+    "evidence": lambda x: [x, td.svd(x)],
+    "gather": lambda x: [x, np.array([3, 0])],
+    "interp": lambda x: [x, [0.3, 0.7]],
+    "istft": lambda x: [td.stft(x)],
+    "lu_solve": lambda x: [*list(td.lu_factor(x))[:2], x],
+    "reconstruct": lambda x: [td.tucker(x)],
+    "scatter": lambda x: [x, np.arange(SIDE), x],
+    "where": lambda x: [x > 1, x, 0.0],
+    **{name: lambda x: [[x, x]] for name in ("concatenate", "stack")},
+}
+
+
+def any_input(generator):
+    """Positive definite, and a signal along its second axis."""
+    root = generator.uniform(0.1, 1, (SIDE, SIDE))
+    return td.tensor(root @ root.T / SIDE + np.eye(SIDE), ["", td.Axis("time", 0, 0.125, "s")], unit="V")
+
+
+def step_of(name, x, workspace, /, **arguments):
+    operation = _native.operation(name)
+    inputs = _INPUTS[name](x) if name in _INPUTS else [x] * len(operation.inputs)
+    return getattr(td, name)(*inputs, **_ARGUMENTS.get(name, {}) | arguments, workspace=workspace)
+
+
+def outputs_of(step):
+    """By their names."""
+    value = step.value
+    if isinstance(value, td.Tensor):
+        return {step.name: value}
+    fields = value._asdict() if isinstance(value, tuple) else vars(value)
+    return {
+        f"{step.name}.{field}.{index}": each
+        for field, part in fields.items()
+        if not field.startswith("_")
+        for index, each in enumerate(part if isinstance(part, tuple) else [part])
+    }
+
+
+def facts_of(tensor):
+    return tensor.dtype, tensor.shape, np.asarray(tensor).tobytes(), tensor.axes, tensor.unit, tensor.attrs
+
+
+def results_of(workspace):
+    return {name: facts_of(each) for step in workspace for name, each in outputs_of(step).items()}
+
+
+def manifest_of(path):
+    with zipfile.ZipFile(path) as archive:
+        return json.loads(archive.read("workspace.json"))
