@@ -115,24 +115,22 @@ class CudaTest : public QObject {
   }
 
   void resultsOnACardCountAgainstItsOwnMemory() {
-    const auto chainOn = [](Workspace& workspace, StepId last, int length) {
-      for (int count = 0; count < length; ++count) {
-        last = workspace.add(
-            {.name = {}, .operation = &operationNamed("negative"), .inputs = {{last}}, .device = card});
+    constexpr std::int64_t bytesEach = 1 << 20;
+    faults().memory = 8 * bytesEach;
+    QCOMPARE(backendNamed("stand-in:1").hardware().memory, 8 * bytesEach);  // It is opened here.
+    for (const std::int64_t hostCache : {bytesEach, 100 * bytesEach}) {
+      Workspace workspace(hostCache);
+      StepId last = workspace.add({.name = {}, .data = noise({bytesEach / 8})});
+      for (int count = 0; count < 12; ++count) {
+        last = workspace.add({.name = {},
+                              .operation = &operationNamed("negative"),
+                              .inputs = {{last}},
+                              .device = "stand-in:1"});
         workspace.results().wait(last);
+        computeJobs().waitUntilIdle();
       }
-      computeJobs().waitUntilIdle();
-    };
-    {
-      Workspace smallHost(1);
-      chainOn(smallHost, smallHost.add({.name = {}, .data = noise({1000})}), 5);
-      QCOMPARE(usage().bytesInUse, 5 * 8000);
+      QCOMPARE(usage().bytesInUse, 4 * bytesEach);
     }
-    const std::int64_t eighth = backendNamed(card).hardware().memory / 8;
-    Workspace largeHost(std::numeric_limits<std::int64_t>::max());
-    const Tensor wide(tensorOf({1}).array().broadcastTo({eighth / 8}));
-    chainOn(largeHost, largeHost.add({.name = {}, .data = wide}), 9);
-    QCOMPARE(usage().bytesInUse, 4 * eighth);
   }
 
   void aMatrixThatDoesNotConvergeIsNamedOrTriedAgain() {

@@ -101,7 +101,7 @@ def test_given_arguments_stay_and_saved_defaults_do_too(tmp_path):
     ws.save(tmp_path / "w.tdesk")
 
     @td.operation
-    def stretched(x, gain=5.0):  # noqa: F811
+    def stretched(x, gain=5.0):
         return x * gain
 
     assert (float(given[1]), float(left[1])) == (2, 5)
@@ -218,7 +218,7 @@ def test_no_writer_replaces_an_input(tmp_path, extension, alias):
     target = tmp_path / ".." / tmp_path.name / "load.csv"
     if alias:
         alias(source, target := tmp_path / f"alias{extension}")
-    with pytest.raises((td.FileError, td.UnsupportedError), match="is read by the step|a report is"):
+    with pytest.raises((td.FileError, td.UnsupportedError), match=r"is read by the step|a report is"):
         WRITERS[extension](ws, target)
     assert source.read_text() == TABLE
 
