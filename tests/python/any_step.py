@@ -29,6 +29,7 @@ _INPUTS = {
     "interp": lambda x: [x, [0.3, 0.7]],
     "istft": lambda x: [td.stft(x)],
     "lu_solve": lambda x: [*list(td.lu_factor(x))[:2], x],
+    "power": lambda x: [x, 3],
     "reconstruct": lambda x: [td.tucker(x)],
     "scatter": lambda x: [x, np.arange(SIDE), x],
     "where": lambda x: [x > 1, x, 0.0],

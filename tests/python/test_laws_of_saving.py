@@ -135,7 +135,7 @@ def any_tensor(generator):
         values = np.asarray(values * generator.choice([1e-7, 0.1]), values.dtype)
     elif kind == 3 and values.dtype.itemsize == 8 and values.dtype.kind in "iu":
         values = values + values.dtype.type(2**60 + 1)
-    axes = [any_axis(generator, name, size) for name, size in zip(["time", "y", "z"], shape, strict=False)]
+    axes = [any_axis(generator, name, size) for name, size in zip("xyz", shape, strict=False)]
     return td.tensor(values, axes, unit=generator.choice(["", "", "V", "m/s²"]))
 
 
@@ -161,12 +161,11 @@ def test_what_is_saved_comes_back_whole_or_is_refused(extension, tmp_path):
             continue
         kept += 1
         back = td.open(path)
-        if extension in [*AUDIO, ".sigmf-meta"] and tensor.ndim == 2 and back.axes[0].unit == "s":
-            tensor = (
-                tensor
-                if tensor.axes[0].unit == "s" or tensor.axes[0].name == "time"
-                else td.transpose(tensor)
-            )
+        if extension in [*AUDIO, ".sigmf-meta"] and [axis.unit == "s" for axis in tensor.axes] == [
+            False,
+            True,
+        ]:
+            tensor = td.transpose(tensor)
         values = np.asarray(tensor)
         assert np.squeeze(back).shape == values.squeeze().shape
         read = np.asarray(back).reshape(values.shape)
@@ -182,7 +181,7 @@ def test_what_is_saved_comes_back_whole_or_is_refused(extension, tmp_path):
             assert_table_kept(back, tensor)
         if extension in AUDIO:
             assert back.axes[0].step == pytest.approx(tensor.axes[0].step, rel=1e-12)
-    assert kept >= 10
+    assert kept >= (150 if extension in TABLES else 10)
     assert not list(tmp_path.glob(".*"))
 
 

@@ -245,6 +245,14 @@ def test_a_rising_first_column_stays_a_column(tmp_path):
     assert back.axes[1].labels == ["load", "strain"]
 
 
+@pytest.mark.parametrize("coordinates", [[5.0], [5.0, 1.0, 3.0]])
+def test_rows_keep_coordinates_that_do_not_rise(tmp_path, coordinates):
+    x = td.tensor(np.ones((len(coordinates), 2)), [td.Axis("depth", coords=coordinates, unit="m"), ""])
+    td.save(tmp_path / "a.csv", x)
+    assert (td.open(tmp_path / "a.csv").shape, td.open(tmp_path / "a.csv").axes[0]) == (x.shape, x.axes[0])
+    assert np.loadtxt(tmp_path / "a.csv", delimiter=",", skiprows=1, ndmin=2)[:, 0].tolist() == coordinates
+
+
 @pytest.mark.parametrize(
     ("name", "tensor", "message"),
     [
@@ -254,7 +262,7 @@ def test_a_rising_first_column_stays_a_column(tmp_path):
         ("a.wav", td.calibrate([0.5, 1], fs=2.5), "rate of 2.5 Hz"),
         ("a.csv", np.array([2**53 + 1, 0]), "9007199254740993 would come back rounded"),
         ("a.sigmf-meta", np.array([2**53 + 1, 0]), "would come back rounded"),
-        ("a.csv", td.tensor([1.0, 2, 3], [td.Axis("x", coords=[5, 1, 3])]), "cannot hold this whole"),
+        ("a.csv", np.ones((0, 3)), "cannot hold this whole"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

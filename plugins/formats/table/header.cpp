@@ -159,7 +159,9 @@ class HeaderFinder {
     }
     std::vector<Heading> all;
     for (std::size_t index = 0; index < names.size(); ++index) {
-      Heading& heading = all.emplace_back(headingFrom(names[index]));
+      const bool marked = index == 0 && names[0].starts_with(indexMark);
+      Heading& heading = all.emplace_back(headingFrom(names[index].substr(marked ? indexMark.size() : 0)));
+      heading.isMarkedAsIndex = marked;
       if (!units[index].empty() && !isDash(withoutBrackets(units[index])))
         heading.unit = withoutBrackets(units[index]);
       // In capitals, "TIME (S)" still means seconds.

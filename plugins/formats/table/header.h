@@ -4,9 +4,13 @@
 
 namespace td::table {
 
+/// Before the first name of a header, it makes that column the row axis whatever its values are.
+inline constexpr std::string_view indexMark = "index: ";
+
 struct Heading {
   std::string name;
   std::string unit;
+  bool isMarkedAsIndex = false;
 
   /// "name (unit)".
   std::string text() const;

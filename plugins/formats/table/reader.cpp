@@ -77,7 +77,8 @@ Columns::iterator indexColumn(Columns& columns, const Value& index, bool hasHead
     const bool coordinates = withValues > 1 &&
                              (first->kind == Kind::moment || (first->kind == Kind::number && hasHeader)) &&
                              (risesOrFalls(first->values) || isWrappedFrequency(*first));
-    return coordinates || !first->labels.empty() ? first : columns.end();
+    const bool marked = first->heading.isMarkedAsIndex && first->kind == Kind::number;
+    return coordinates || marked || !first->labels.empty() ? first : columns.end();
   }
   const auto found = std::ranges::find_if(columns, [&](const Column& each) {
     return index == each.heading.name || index == each.heading.text() ||

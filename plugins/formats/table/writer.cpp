@@ -12,6 +12,9 @@
 namespace td::table {
 namespace {
 
+/// Whether the first column holds the labels or coordinates of the rows, and whether its name says so.
+enum class Index { none, plain, marked };
+
 /// Quoted where it must be, and with an apostrophe before anything that a spreadsheet would run as a formula.
 std::string textCell(std::string text) {
   if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
@@ -40,14 +43,16 @@ std::string columnCell(const Axis& columns, std::int64_t index, const Unit& valu
   return parseCell(text, '.').kind == Cell::Kind::number && !columns.labels ? text : textCell(text);
 }
 
-std::string headerLine(const Description& description, bool indexed, char delimiter) {
+std::string headerLine(const Description& description, Index kind, char delimiter) {
   const Axis& rows = description.axes[0];
   const Axis columns = description.rank() == 2 ? description.axes[1] : Axis::withLabels("", {"value"});
-  if (!indexed && description.unit.empty() && (description.rank() == 1 || !columns.labels)) return "";
+  if (kind == Index::none && description.unit.empty() && (description.rank() == 1 || !columns.labels))
+    return "";
   std::vector<std::string> cells;
-  if (indexed)
-    cells.push_back(
-        labelCell(headingText(rows.name.empty() ? "row" : rows.name, rows.labels ? Unit() : rows.unit)));
+  const std::string corner =
+      headingText(rows.name.empty() ? "row" : rows.name, rows.labels ? Unit() : rows.unit);
+  if (kind != Index::none)
+    cells.push_back(labelCell((kind == Index::marked ? std::string(indexMark) : "") + corner));
   for (std::int64_t index = 0; index < columns.size; ++index)
     cells.push_back(columnCell(columns, index, description.unit));
   return fmt::format("{}\n", fmt::join(cells, std::string(1, delimiter)));
@@ -62,13 +67,12 @@ void appendValue(std::string& text, Element value) {
   }
 }
 
-/// With `indexed`, the first column holds the labels or coordinates of the rows.
-void writeTable(const std::filesystem::path& path, const Tensor& tensor, bool indexed, char delimiter,
+void writeTable(const std::filesystem::path& path, const Tensor& tensor, Index kind, char delimiter,
                 const Progress& progress) {
   const Axis& rows = tensor.axis(0);
   const std::int64_t width = tensor.array().rank() == 2 ? tensor.shape()[1] : 1;
   const DType type = kernelType(tensor.array().type());
-  const std::string header = headerLine(tensor.description(), indexed, delimiter);
+  const std::string header = headerLine(tensor.description(), kind, delimiter);
   const bool barePairs = header.empty() && width == 2 && delimiter == ',';
   writeStream(path, [&](std::ostream& stream) {
     stream << header;
@@ -77,7 +81,7 @@ void writeTable(const std::filesystem::path& path, const Tensor& tensor, bool in
       std::string text;
       visitKernelType(type, [&]<class Element>(Element) {
         for (const Element value : std::span(block.data<Element>(), block.size())) {
-          if (written % width == 0 && indexed) {
+          if (written % width == 0 && kind != Index::none) {
             text += rows.labels ? labelCell((*rows.labels)[written / width])
                                 : fmt::to_string(rows.coordinate(written / width));
             text += delimiter;
@@ -157,16 +161,15 @@ void write(const std::filesystem::path& path, const std::string& extension, cons
                      shapeText(tensor.shape()));
   }
   requireExactAsFloat64(tensor.array(), progress);
-  const auto lossWhen = [&](bool indexed) {
-    writeTable(path, tensor, indexed, extension == ".csv" ? ',' : '\t', progress.part(0, 0.5));
+  const auto lossWhen = [&](Index kind) {
+    writeTable(path, tensor, kind, extension == ".csv" ? ',' : '\t', progress.part(0, 0.5));
     return lossIn(path, tensor, progress.part(0.5, 1));
   };
   // Numbers are a header only above an index.
   const bool indexed =
       description.axes[0].labels || std::ranges::any_of(description.axes, &Axis::isCalibrated);
-  std::string loss = lossWhen(indexed);
-  // Numbering the rows keeps a rising first column from being taken for their coordinates.
-  if (!loss.empty() && !indexed) loss = lossWhen(true);
+  std::string loss = lossWhen(indexed ? Index::plain : Index::none);
+  if (!loss.empty()) loss = lossWhen(Index::marked);
   if (!loss.empty()) throw InputError("a table cannot hold this whole: {}; save it as .npz or .h5", loss);
 }
 
