@@ -74,3 +74,23 @@ def results_of(workspace):
 def manifest_of(path):
     with zipfile.ZipFile(path) as archive:
         return json.loads(archive.read("workspace.json"))
+
+
+def sketch_of(tensor):
+    """Its shape, axes and unit; and its norm with two weighted sums, which any other values would change."""
+    values = np.asarray(tensor).astype(complex).ravel()
+    total = np.sum(values * np.cos(np.arange(values.size) ** 2))
+    axes = [[axis.name, axis.unit, axis.size] for axis in tensor.axes]
+    ends = [float(each) for axis in tensor.axes for each in (axis.coords[[0, -1]] if axis.size else [])]
+    return {
+        "axes": axes,
+        "unit": tensor.unit,
+        "ends": ends,
+        "sums": [np.linalg.norm(values), total.real, total.imag],
+    }
+
+
+def sketches_of(workspace):
+    tensors = {name: each for step in workspace for name, each in outputs_of(step).items()}
+    tensors |= {f"view {index}": view.data for index, view in enumerate(workspace.views)}
+    return {name: sketch_of(each) for name, each in tensors.items()}

@@ -153,7 +153,7 @@ def assert_table_kept(back, tensor):
 def test_what_is_saved_comes_back_whole_or_is_refused(extension, tmp_path):
     generator = generator_for(extension)
     kept = 0
-    for trial in range(40 if extension == ".mat" else 300):
+    for trial in range({".mat": 40, ".flac": 900}.get(extension, 300)):
         tensor, path = any_tensor(generator), tmp_path / f"{trial}{extension}"
         with suppress(td.InputError):
             td.save(path, tensor)
