@@ -164,12 +164,16 @@ std::optional<Step> Workspace::edited(const EditStep& edit, const std::optional<
 
 void Workspace::edit(const EditStep& edit, Origin origin, const Progress& progress) {
   std::optional<Step> reread;
-  if (const auto file = step(edit.id); file->isFile() && !edit.arguments.empty()) {
+  std::unique_lock lock(mutex_);
+  // The file is read without the lock, and once more if another edit has come first.
+  for (std::shared_ptr<const Step> file; !edit.arguments.empty() && file != step(edit.id);) {
+    file = step(edit.id);
+    if (!file->isFile()) break;
+    lock.unlock();
     reread = editedFileStep(*file, edit.arguments, progress);
     progress.check();
+    lock.lock();
   }
-
-  const std::scoped_lock lock(mutex_);
   std::optional<Step> after = edited(edit, reread);
   if (!after) return evaluator_->restart(edit.id);
   Steps changes{{edit.id, std::make_shared<const Step>(std::move(*after))}};

@@ -111,7 +111,7 @@ class FilesTest : public QObject {
     std::filesystem::remove(driver.pathOf("busy.tdesk"));
     std::filesystem::create_symlink(driver.pathOf("ramp.npy"), driver.pathOf("busy.tdesk"));
     driver.press(QKeySequence::Save);
-    QTRY_VERIFY(driver.labels("message").contains("is read by the step"));
+    QTRY_VERIFY(driver.labels("error").contains("is read by the step"));
     QCOMPARE(valuesIn(openFile(driver.pathOf("ramp.npy"))), Values({1, 2, 3, 4}));
   }
 

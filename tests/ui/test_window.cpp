@@ -273,7 +273,7 @@ class WindowTest : public QObject {
     driver.clickTool("SVD");
     driver.clickButton("Check the result");
     QTRY_VERIFY(driver.labels("muted").contains("condition: 15513.7"));
-    QVERIFY(driver.transcript().endsWith("td.evidence([hilbert, svd.U, svd.S, svd.Vh])"));
+    QVERIFY(driver.transcript().endsWith(R"(td.evidence([hilbert, svd.U, svd.S, svd.Vh], of="svd"))"));
 
     driver.type("search", "einsum");
     driver.type("operands", "hilbert, svd.U");

@@ -66,6 +66,13 @@ void SourceWatcher::lookAtSteps() {
                       ". Results may differ for " + namesOf(flagged) + "."};
   });
 
+  const Steps cautioned = those(all, [](const Step& step) { return !step.cautions.empty(); });
+  tell(cautioned, "cautioned", [&] {
+    return Notice{{},
+                  "An earlier version's default may give wrong results for " + namesOf(cautioned) +
+                      ". Select a step to see what to change."};
+  });
+
   const Steps stranded = those(all, lacksDevice);
   tell(stranded, "absent", [&] {
     const auto useCpu = [this, stranded] {
