@@ -8,6 +8,7 @@
 #include "engine/device/device.h"
 #include "engine/io/atomic_write.h"
 #include "engine/io/input_file.h"
+#include "engine/tensor/default_axis.h"
 #include "engine/tensor/host_copy.h"
 
 namespace td {
@@ -86,13 +87,11 @@ void applyAxes(Description& description, const Value::List& axes) {
   }
 }
 
-/// The rate belongs to the time axis, or else to the longest.
 void applyRate(Description& description, double rate) {
   if (description.axes.empty()) throw InputError("fs: a scalar has no axis");
-  auto axis = std::ranges::find_if(description.axes, &Axis::isTime);
-  if (axis == description.axes.end()) axis = std::ranges::max_element(description.axes, {}, &Axis::size);
-  *axis = axis->sampledAt(rate);
-  if (axis->name.empty() || axis->name == "row") axis->name = description.unusedAxisName("time");
+  Axis& axis = description.axes[defaultAxis(description, Role::time, R"(name one "time" in axes=)")];
+  axis = axis.sampledAt(rate);
+  if (axis.name.empty() || axis.name == "row") axis.name = description.unusedAxisName("time");
 }
 
 std::vector<FileEntry> readEntries(const fs::path& path, const Arguments& options, const Value& key,
@@ -184,11 +183,11 @@ std::vector<FileEntry> fileContents(const fs::path& path, const Arguments& optio
 
 Parameters openParameters(const fs::path& file) {
   using enum ParameterType;
-  Parameters parameters{
-      {"key", "Array", text, "Which array, in a file that holds several."},
-      {"fs", "Sample rate", positiveReal, "In hertz, for the time axis or else the longest."},
-      {"axes", "Axis names", list, "A name for each axis."},
-      {"unit", "Unit", text, "The unit of the values."}};
+  Parameters parameters{{"key", "Array", text, "Which array, in a file that holds several."},
+                        {"fs", "Sample rate", positiveReal,
+                         "In hertz, for the default axis: time, a table's rows, or the only long one."},
+                        {"axes", "Axis names", list, "A name for each axis."},
+                        {"unit", "Unit", text, "The unit of the values."}};
   const Parameters& options = formatFor(file).options;
   parameters.insert(parameters.end(), options.begin(), options.end());
   return parameters;

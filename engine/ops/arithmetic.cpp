@@ -1,9 +1,12 @@
 // Elementwise operations on two or more inputs.
 #include <algorithm>
+#include <cmath>
 
 #include "engine/base/literal.h"
 #include "engine/ops/conventions.h"
 #include "engine/ops/families.h"
+#include "engine/ops/pairing.h"
+#include "engine/ops/whole_numbers.h"
 
 namespace td {
 namespace {
@@ -19,12 +22,9 @@ struct Rule {
   bool swapped = false;  ///< x > y is y < x.
 };
 
-/// The broadcast axes, with the attributes of the inputs; where they disagree, the first's.
 Description broadcast(const Inputs& inputs, DType type) {
-  Description output{.type = type};
-  for (const Axis& axis : align(inputs).axes) appendAxis(output, axis);
-  for (const Description& input : inputs)
-    output.attributes.insert(input.attributes.begin(), input.attributes.end());
+  Description output{.type = type, .attributes = sharedAttributes(inputs)};
+  for (Axis& axis : align(inputs).axes) appendAxis(output, std::move(axis));
   return output;
 }
 
@@ -46,6 +46,8 @@ void describePower(Description& output, const Request& request) {
     throw InputError("the base is in {}, so the exponent must be one real number", base.unit.text());
   }
   raiseUnit(output, base, request["y"].isNumber() ? request["y"].real() : 0);
+  // Decibels are undone by 10^(x/10) or by 10^(x/20).
+  if (request.inputs[1].isLevel()) Kind::unknown().writeTo(output);
 }
 
 Description describe(Binary function, const Request& request) {
@@ -56,26 +58,26 @@ Description describe(Binary function, const Request& request) {
   if (ordered) requireOrder(type);
   request.target().requireSupport(type);
   Description output = broadcast(request.inputs, resultType(function, type));
-  if (function == Binary::multiply) {
-    output.unit = x.unit * y.unit;
-    // V·V, as in X·conj(X), is a power. A product with a mere factor or a window is not.
-    if (!x.unit.empty() && x.unit == y.unit && !x.isLevel()) output.attributes["kind"] = "power";
-  } else if (function == Binary::divide) {
-    output.unit = x.unit / y.unit;
-    if (x.isLevel() && y.isLevel()) output.attributes.erase("kind");
+  if (function == Binary::multiply || function == Binary::divide) {
+    multiplyUnits(output, x, y, function == Binary::divide ? -1 : 1);
+    if (function == Binary::divide && Kind::of(output).isRatio() && !Kind::of(x).isRatio()) {
+      // The norm of two spectra cancels in their ratio, but not if the divisor is only a weight.
+      for (Axis& axis : output.axes) axis.norm = axis.norm == Norm::backward ? axis.norm : Norm::mixed;
+    }
   } else if (function == Binary::power) {
     describePower(output, request);
   } else {
-    output.unit = commonUnit(x, y);
+    shareUnit(output, x, y);
     if (function == Binary::subtract && x.isLevel() && y.isLevel()) output.attributes.erase("reference");
+    if (function == Binary::add || function == Binary::subtract) requireSameCarrier(x, y);
   }
   if (output.type == DType::boolean) output = {.type = output.type, .axes = output.axes};
   return output;
 }
 
 Array combine(const Rule& rule, const Call& call) {
-  const DType type = workingType(rule.function, call);
   const MutableArray output = call.allocateOutput();
+  const DType type = rule.function >= Binary::equal ? workingType(rule.function, call) : output.type();
   const Alignment alignment = align(call.inputs);
   const Array left = operand(call, alignment, rule.swapped ? 1 : 0, type);
   if (rule.function == Binary::power && call["y"].isNumber() && call["y"].real() == 2) {
@@ -100,27 +102,46 @@ Operation declare(const Rule& rule) {
       .infer = [rule](const Request& request) { return std::vector{describe(rule.function, request)}; },
       .run = [rule](const Call& call) { return std::vector{combine(rule, call)}; },
   };
-  if (rule.function == Binary::power)
-    operation.suggest = [](const Description&) { return Arguments{{"y", 2}}; };
-  if (rule.function >= Binary::equal)
-    operation.suggest = [](const Description&) { return Arguments{{"y", 0}}; };
-  return operation;
+  if (rule.function == Binary::power) operation.suggest = [](const Request&) { return Arguments{{"y", 2}}; };
+  if (rule.function >= Binary::equal) operation.suggest = [](const Request&) { return Arguments{{"y", 0}}; };
+  using Sizes = const std::vector<double>&;
+  switch (rule.function) {
+    case Binary::add:
+    case Binary::subtract:
+      return withoutWrapping(operation, [](const Request&, Sizes sizes) { return sizes[0] + sizes[1]; });
+    case Binary::multiply:
+      return withoutWrapping(
+          operation, [](const Request&, Sizes sizes) { return sizes[0] * sizes[1]; }, Widening::toInt64);
+    case Binary::power:
+      return withoutWrapping(
+          operation, [](const Request&, Sizes sizes) { return std::pow(sizes[0], sizes[1]); },
+          Widening::toInt64);
+    default: return operation;
+  }
+}
+
+/// The values come before the condition, so that the result has their order of axes.
+Inputs valuesFirst(const Inputs& inputs) {
+  return {inputs[1], inputs[2], inputs[0]};
 }
 
 Description describeChoice(const Request& request) {
   const Inputs& inputs = request.inputs;
   if (inputs[0].type != DType::boolean)
     throw InputError("condition: must be boolean, as a comparison is, not {}", nameOf(inputs[0].type));
-  Description output = broadcast(inputs, kernelType(promote(inputs[1].type, inputs[2].type)));
-  output.unit = commonUnit(inputs[1], inputs[2]);
+  Description output = broadcast(valuesFirst(inputs), kernelType(promote(inputs[1].type, inputs[2].type)));
+  shareUnit(output, inputs[1], inputs[2]);
   return output;
 }
 
 Array choose(const Call& call) {
   const MutableArray output = call.allocateOutput();
-  const Alignment alignment = align(call.inputs);
-  call.backend.select(operand(call, alignment, 0, DType::boolean), operand(call, alignment, 1, output.type()),
-                      operand(call, alignment, 2, output.type()), output, call.progress);
+  const Alignment alignment = align(valuesFirst(call.inputs));
+  const auto loaded = [&](std::size_t input, std::size_t place, DType type) {
+    return alignment.apply(place, call.backend.load(call.arrays[input], type, call.progress.quiet()));
+  };
+  call.backend.select(loaded(0, 2, DType::boolean), loaded(1, 0, output.type()), loaded(2, 1, output.type()),
+                      output, call.progress);
   return output;
 }
 
@@ -153,7 +174,7 @@ void addArithmetic(OperationRegistry& registry) {
       .inputs = {"condition", "x", "y"},
       .stepName = "chosen",
       .numberInputs = {"x", "y"},
-      .suggest = [](const Description&) { return Arguments{{"y", 0}}; },
+      .suggest = [](const Request&) { return Arguments{{"y", 0}}; },
       .infer = [](const Request& request) { return std::vector{describeChoice(request)}; },
       .run = [](const Call& call) { return std::vector{choose(call)}; },
   });

@@ -53,7 +53,10 @@ Description calibrated(const Request& request) {
   setCoordinates(axis, request);
   if (axis.size != before.size)
     throw InputError("coords: {} values for an axis of length {}", axis.size, before.size);
-  if (axis.unit != before.unit) axis.origin = nullptr;
+  // New coordinates leave no axis to restore, but the values are scaled and ordered as before.
+  const auto origin = axis.unit == before.unit ? axis.origin : nullptr;
+  axis.rememberAs(before);
+  axis.origin = origin;
 
   axis.labels = before.labels;
   if (!request["labels"].isNone()) {
@@ -80,6 +83,13 @@ void addCalibration(OperationRegistry& registry) {
       .infer = one([](const Request& request) {
         Description output = request.inputs[0];
         output.unit = Unit(request["unit"].text());
+        // A stated kind outlasts a change of scale. Otherwise the new unit tells.
+        const Kind before = Kind::of(request.inputs[0]);
+        if (before.order == 0 && !output.unit.empty()) {
+          Kind::of({.unit = output.unit}).writeTo(output);
+        } else if (before.stated) {
+          before.writeTo(output);
+        }
         if (request["scale"].real() != 1) output.type = fractionalType(output.type);
         return output;
       }),
@@ -98,7 +108,9 @@ void addCalibration(OperationRegistry& registry) {
       .stepName = "coordinates",
       .infer = one([](const Request& request) {
         const Axis& along = request.inputs[0].axes[signalAxis(request.inputs[0], request["axis"])];
-        return Description{.axes = {along}, .unit = along.unit};
+        Description output{.axes = {along}, .unit = along.unit};
+        if (along.isFrequency()) Kind::factor().writeTo(output);
+        return output;
       }),
       .run = one([](const Call& call) { return arrayOf(call.outputs[0].axes[0].coordinates()); }),
   });

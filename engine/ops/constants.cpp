@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "engine/tensor/host_copy.h"
+#include "engine/tensor/kind.h"
 
 namespace td {
 namespace {
@@ -11,7 +12,9 @@ template <class Element>
 Tensor scalar(Element value, DType stored, DType wanted) {
   const MutableArray array = allocateOnHost({}, stored);
   *array.data<Element>() = value;
-  return Tensor(stored == wanted ? array : packedCopy(array, wanted));
+  Description description{.type = wanted};
+  Kind::factor().writeTo(description);
+  return {stored == wanted ? array : packedCopy(array, wanted), std::move(description)};
 }
 
 }  // namespace

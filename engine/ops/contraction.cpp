@@ -8,6 +8,7 @@
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
 #include "engine/ops/conventions.h"
+#include "engine/ops/pairing.h"
 
 namespace td {
 namespace {
@@ -261,13 +262,26 @@ Description Contraction::describe(const std::vector<Description>& inputs) const 
     result.type = promote(result.type, inputs[operand].type);
     result.unit = result.unit * inputs[operand].unit;
     for (int axis = 0; axis < inputs[operand].rank(); ++axis) {
-      if (shapes[operand][axis] == extents.at(operands[operand][axis]))
-        axes.try_emplace(operands[operand][axis], inputs[operand].axes[axis]);
+      if (shapes[operand][axis] != extents.at(operands[operand][axis])) continue;
+      const Axis& own = inputs[operand].axes[axis];
+      const auto [known, isNew] = axes.try_emplace(operands[operand][axis], own);
+      if (isNew) continue;
+      // Subscripts pair axes whatever they are called, so the first name stays.
+      const std::string name = known->second.name;
+      known->second = paired(known->second, own);
+      if (!name.empty()) known->second.name = name;
     }
   }
   result.type = kernelType(result.type);
   for (const int label : output) appendAxis(result, axes.at(label));
   return result;
+}
+
+double Contraction::terms(const std::vector<Shape>& shapes) const {
+  double count = 1;
+  for (const auto& [label, extent] : extentsOf(*this, shapes))
+    count *= std::ranges::count(output, label) > 0 ? 1 : static_cast<double>(extent);
+  return count;
 }
 
 double Contraction::cost(const std::vector<Shape>& shapes) const {

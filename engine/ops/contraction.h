@@ -10,8 +10,11 @@ struct Contraction {
   std::vector<AxisList> operands;
   AxisList output;
 
-  /// Throws InputError, with the shapes, if the axes of a label differ in length and neither is 1.
+  /// Throws InputError, with the shapes, if the axes of a label differ in length and neither is 1, or do not
+  /// pair.
   Description describe(const std::vector<Description>& inputs) const;
+  /// How many products add up to each element of the result.
+  double terms(const std::vector<Shape>& shapes) const;
   /// Floating-point operations, in the order that `run` chooses.
   double cost(const std::vector<Shape>& shapes) const;
   /// Pair by pair, as matrix products on views wherever the strides allow.

@@ -1,32 +1,36 @@
 #pragma once
 
-// Rules that hold across families: which axis is meant, what travels with the values, how operands align.
+// Rules that hold across families: which axis is meant, and what travels with the values.
 
 #include "engine/ops/operation.h"
+#include "engine/tensor/default_axis.h"
+#include "engine/tensor/kind.h"
 
 namespace td {
-
-enum class Prefer { time, frequency };
 
 Parameter axisParameter();
 /// One that is the first unless it is given.
 Parameter positionalAxisParameter();
 
-/// The axis named by `given`. If that is None: the only one longer than 1, else the only one of the preferred
-/// kind, else the only one of the other kind, else the last.
-int signalAxis(const Description& input, const Value& given, Prefer preference = Prefer::time);
+/// The axis named by `given`, or if that is None the default one.
+int signalAxis(const Description& input, const Value& given, Role preferred = Role::time);
 
 /// `input` as the start of a result of `type`: without the attributes that describe how it was computed.
 Description derivedFrom(const Description& input, DType type);
 
-/// Gives `output` the unit and kind of `input` raised to `exponent`: a squared amplitude is a power, and the
-/// root of a power an amplitude. An exponent of 0 stands for any function whose result is a pure number.
+/// Gives `output` the unit and kind of `input` raised to `exponent`. An exponent of 0 stands for any function
+/// whose result is a pure number.
 void raiseUnit(Description& output, const Description& input, double exponent);
+/// The same for x·y, or for x/y if `exponent` is −1.
+void multiplyUnits(Description& output, const Description& x, const Description& y, int exponent = 1);
+/// The same for a sum of the two, or their values side by side. Throws InputError if the units differ; no
+/// unit matches any.
+void shareUnit(Description& output, const Description& x, const Description& y);
 
-/// Throws InputError if they differ. No unit matches any.
-Unit commonUnit(const Description& first, const Description& second);
+/// Those of the inputs with most axes, less any on which they disagree, and what the others add.
+Value::Map sharedAttributes(const std::vector<Description>& inputs);
 
-/// The first input, in the type and unit that all of `inputs` share.
+/// The axes of the first input, with the type, unit and attributes that all of `inputs` share.
 Description combined(const std::vector<Description>& inputs);
 
 /// Throws InputError for a complex type.
@@ -38,19 +42,5 @@ Parameter typeParameter(bool anyType);
 
 /// Appends an axis, renaming it if its name is taken.
 void appendAxis(Description& description, Axis axis);
-
-/// How the leading axes of some operands broadcast together.
-struct Alignment {
-  std::vector<Axis> axes;
-  /// For each operand and each of `axes`, the operand's own axis, or −1 if it has none.
-  std::vector<AxisList> sources;
-
-  /// An operand with its leading axes broadcast to `axes`, and any others after them.
-  Array apply(std::size_t operand, const Array& array) const;
-};
-
-/// By name where every axis of every operand has one, and otherwise as NumPy does. The last `coreRank` axes
-/// of each take no part. Throws InputError with the shapes.
-Alignment align(const std::vector<Description>& operands, int coreRank = 0);
 
 }  // namespace td

@@ -5,6 +5,7 @@
 #include "engine/ops/algebra.h"
 #include "engine/ops/conventions.h"
 #include "engine/ops/families.h"
+#include "engine/ops/whole_numbers.h"
 #include "engine/tensor/strided_loop.h"
 
 namespace td {
@@ -40,8 +41,21 @@ Description describeConverted(const Request& request) {
   return output;
 }
 
+void requireRoom(const Call& call) {
+  const auto isWhole = [](DType type) { return kindOf(type) == 'i' || kindOf(type) == 'u'; };
+  const auto [from, to] = std::pair(call.arrays[0].type(), call.outputs[0].type);
+  if (!isWhole(from) || !isWhole(to) || promote(from, to) == to) return;
+  const auto [lowest, highest] = rangeOf(call, call.arrays[0]);
+  const auto [floor, ceiling] = rangeOf(to);
+  // Beyond 2⁵³ the ends of the range are rounded, and only uint64 can lie above that of int64.
+  const bool above = highest > ceiling || (from == DType::uint64 && highest >= 0x1p63);
+  if (lowest < floor || above)
+    throw InputError("{:.0f} does not fit that type; clip the values first", above ? highest : lowest);
+}
+
 Array converted(const Call& call) {
   const DType type = call.outputs[0].type;
+  requireRoom(call);
   if (isPlainCopy(call.arrays[0].type(), type)) return call.backend.load(call.arrays[0], type, call.progress);
   if (type == DType::boolean) return Algebra(call).map(Binary::notEqual, call.arrays[0], 0.0);
   const bool fractions = kindOf(call.arrays[0].type()) == 'f' || type == DType::float16;

@@ -37,8 +37,10 @@ Description describe(const Request& request, bool correlation) {
     along = {.name = along.name, .size = length};
 
   Description output = signals.describe(request, along, signals.type);
-  output.unit = request.inputs[0].unit * request.inputs[1].unit;
-  if (correlation) output.attributes["kind"] = "power";
+  // Between plain numbers, the shorter is taken for the kernel.
+  multiplyUnits(output, request.inputs[0], request.inputs[1]);
+  output = derivedFrom(output, output.type);
+  if (correlation) Kind::power().writeTo(output);
   return output;
 }
 

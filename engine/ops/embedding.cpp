@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/base/memory.h"
 #include "engine/ops/conventions.h"
 #include "engine/ops/families.h"
 #include "engine/ops/matrix_axes.h"
@@ -46,6 +47,17 @@ std::vector<Padding> paddingsOf(const Request& request) {
   return paddings;
 }
 
+/// The new elements get empty ones.
+auto paddedLabels(const std::vector<std::string>& labels, const Padding& padding) {
+  requireWithinMemoryLimit(static_cast<double>(sizeof(std::string)) * static_cast<double>(padding.length));
+  std::vector<std::string> padded(padding.length);
+  for (std::int64_t index = 0; index < std::ssize(labels); ++index) {
+    const std::int64_t place = padding.before + index * padding.step;
+    if (place >= 0 && place < padding.length) padded[place] = labels[index];
+  }
+  return Axis::withLabels({}, std::move(padded)).labels;
+}
+
 Description describePadded(const Request& request) {
   Description output = request.inputs[0];
   auto axis = output.axes.begin();
@@ -58,6 +70,7 @@ Description describePadded(const Request& request) {
                 .base = axis->coordinate(0),
                 .spacing = axis->spacing / static_cast<double>(step),
                 .first = -before};
+    if (axis->labels) padded.labels = paddedLabels(*axis->labels, {before, step, length});
     if (step == 1 && before <= 0 && length - before <= axis->size) padded = axis->sliced(-before, length, 1);
     *axis++ = padded;
   }
@@ -135,13 +148,19 @@ void addEmbedding(OperationRegistry& registry) {
                   .parameters = {{"k", "Offset", integer, offset.description, 0}, matrixAxesParameter()},
                   .stepName = "triangle",
                   .infer = one([](const Request& request) {
-                    const MatrixAxes matrix(request);
-                    return matrix.factor(matrix.rows, matrix.columns, matrix.input.unit,
-                                         kernelType(matrix.input.type));
+                    Description output = MatrixAxes(request).input;
+                    output.type = kernelType(output.type);
+                    return output;
                   }),
                   .run = [lower](const Call& call) {
-                    return asOutputs(call, {Algebra(call).triangle(MatrixAxes(call).matrices(call), lower,
-                                                                   call["k"].integer())});
+                    const Algebra algebra(call);
+                    const MatrixAxes matrix(call);
+                    AxisList back(matrix.order.size());
+                    for (int axis = 0; axis < std::ssize(back); ++axis) back[matrix.order[axis]] = axis;
+                    const Array triangles =
+                        algebra.triangle(matrix.matrices(call), lower, call["k"].integer());
+                    return std::vector{
+                        triangles.reshaped(call.arrays[0].permuted(matrix.order).shape()).permuted(back)};
                   }});
   }
 }

@@ -24,8 +24,7 @@ std::vector<Description> describeSvd(const Request& request) {
   const bool full = request["full_matrices"] == true;
   if (full && !request["rank"].isNone()) throw InputError("rank: cannot go with full_matrices");
   const std::int64_t kept = keptRank(request, matrix.rowCount, matrix.columnCount);
-  Description values = matrix.factor(matrix.components(kept), {}, matrix.input.unit, realType(matrix.type));
-  if (matrix.input.isPower()) values.attributes["kind"] = "power";
+  const Description values = matrix.values(matrix.components(kept), {}, 1, realType(matrix.type));
   return {matrix.factor(matrix.rows, matrix.components(full ? matrix.rowCount : kept)), values,
           matrix.factor(matrix.components(full ? matrix.columnCount : kept), matrix.columns)};
 }
@@ -48,7 +47,7 @@ std::vector<Array> singularValues(const Call& call) {
 std::vector<Description> describeQr(const Request& request) {
   const MatrixAxes matrix(request);
   return {matrix.factor(matrix.rows, matrix.components(matrix.shorter())),
-          matrix.factor(matrix.components(matrix.shorter()), matrix.columns, matrix.input.unit)};
+          matrix.values(matrix.components(matrix.shorter()), matrix.columns)};
 }
 
 std::vector<Array> qr(const Call& call) {
@@ -78,8 +77,9 @@ Array risingOrder(const Algebra& algebra, const Array& eigenvalues) {
 }
 
 Operation eigenOperation(bool hermitian, bool vectors) {
-  const std::string order = hermitian ? "They are real and rise; the lower triangle is used."
-                                      : "They are complex, by rising real part and then imaginary part.";
+  const std::string order =
+      hermitian ? "They are real and rise. The matrix is Hermitian, or its lower triangle alone."
+                : "They are complex, by rising real part and then imaginary part.";
   return {
       .name = std::string(vectors ? "eig" : "eigvals") + (hermitian ? "h" : ""),
       .title = fmt::format("{}{}", vectors ? "Eigenvalues and vectors" : "Eigenvalues",
@@ -99,9 +99,10 @@ Operation eigenOperation(bool hermitian, bool vectors) {
           [=](const Request& request) {
             const MatrixAxes matrix(request);
             matrix.requireSquare();
+            matrix.requireSameOrder();
             const auto components = matrix.components(matrix.rowCount);
-            std::vector outputs{matrix.factor(components, {}, matrix.input.unit,
-                                              (hermitian ? realType : complexType)(matrix.type))};
+            std::vector outputs{
+                matrix.values(components, {}, 1, (hermitian ? realType : complexType)(matrix.type))};
             if (vectors)
               outputs.push_back(matrix.factor(matrix.rows, components, {},
                                               hermitian ? matrix.type : complexType(matrix.type)));
@@ -112,7 +113,7 @@ Operation eigenOperation(bool hermitian, bool vectors) {
             const Algebra algebra(call);
             const MatrixAxes matrix(call);
             const Array input = matrix.finiteMatrices(call);
-            if (hermitian) warnUnlessHermitian(algebra, matrix, input);
+            if (hermitian) requireHermitian(algebra, matrix, input);
             auto found = matrix.factorize(algebra, hermitian ? Factorization::eigh : Factorization::eig,
                                           input, vectors ? 2 : 1);
             if (!hermitian) {
@@ -142,11 +143,10 @@ std::vector<Description> describePca(const Request& request) {
   const MatrixAxes matrix({request.inputs, arguments});
   if (matrix.rowCount < 2) throw InputError("needs at least 2 samples, not {}", matrix.rowCount);
   const auto components = matrix.components(keptRank(request, matrix.rowCount, matrix.columnCount));
-  const Unit& unit = matrix.input.unit;
-  return {matrix.factor(matrix.rows, components, unit), matrix.factor(components, matrix.columns),
-          matrix.factor(matrix.columns, {}, unit),
-          matrix.factor(components, {}, unit.power(2), realType(matrix.type)),
-          matrix.factor(components, {}, {}, realType(matrix.type))};
+  Description shares = matrix.factor(components, {}, {}, realType(matrix.type));
+  Kind::ratio(2).writeTo(shares);
+  return {matrix.values(matrix.rows, components), matrix.factor(components, matrix.columns),
+          matrix.values(matrix.columns, {}), matrix.values(components, {}, 2, realType(matrix.type)), shares};
 }
 
 std::vector<Array> pca(const Call& call) {

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "engine/base/memory.h"
+#include "engine/ops/algebra.h"
 #include "engine/ops/families.h"
 #include "engine/ops/fourier_axes.h"
 #include "engine/ops/signals.h"
@@ -85,51 +86,91 @@ void filter(const std::vector<Section>& sections, const Iterator& begin, const I
   }
 }
 
-/// The samples mirrored through each end before filtering both ways: three times the filter's length, as in
-/// SciPy.
-std::int64_t paddingFor(const Request& request) {
-  return 3 * (request["order"].integer() * (request["low"].isNone() || request["high"].isNone() ? 1 : 2) + 1);
+double carrierOf(const Request& request, const Signals& signals) {
+  const Value& carrier = lookUp(request.inputs[0].attributes, "carrier");
+  return carrier.isNumber() && frequencyUnit(signals.sampled[0]).inHertz() ? carrier.real() : 0;
 }
+
+/// The band as a real filter, whose edges are fractions of the sample rate or 0, and the shift to it.
+struct Band {
+  Band(const Request& request, const Signals& signals) {
+    const Value& lowEdge = request["low"];
+    const Value& highEdge = request["high"];
+    if (lowEdge.isNone() && highEdge.isNone())
+      throw InputError("give low, high or both: the edges of the band that passes");
+    if (!lowEdge.isNone() && !highEdge.isNone() && lowEdge.real() >= highEdge.real())
+      throw InputError("low: {:.12g} must be below high, which is {:.12g}", lowEdge.real(), highEdge.real());
+    const bool twoSided = isComplex(signals.type) && request["mirror"] != true;
+    const double zero = twoSided ? carrierOf(request, signals) : 0;
+    const double rate = signals.rate();
+    const Unit unit = frequencyUnit(signals.sampled[0]);
+    const auto fraction = [&](const char* name, double fallback) {
+      if (request[name].isNone()) return fallback;
+      const double edge = request[name].real();
+      if (twoSided && std::abs(edge - zero) >= rate / 2) {
+        throw InputError("{}: {:.12g} is not within the recording, which runs from {:.12g} to {:.12g} {}",
+                         name, edge, zero - rate / 2, zero + rate / 2, unit.text());
+      }
+      if (twoSided) return (edge - zero) / rate;
+      if (edge <= 0) throw InputError("{}: must be above 0, not {:g}", name, edge);
+      if (edge >= rate / 2) {
+        throw InputError("{}: {} is not below the Nyquist frequency of {}", name, quantityText(edge, unit),
+                         quantityText(rate / 2, unit));
+      }
+      if (edge < narrowest * rate) {
+        throw InputError("{}: {} is under a ten-millionth of the sample rate; resample first", name,
+                         quantityText(edge, unit));
+      }
+      return edge / rate;
+    };
+    low = fraction("low", twoSided ? -0.5 : 0);
+    high = fraction("high", twoSided ? 0.5 : 0);
+    if (twoSided) std::tie(low, high, centre) = std::tuple(0, (high - low) / 2, (high + low) / 2);
+    if (twoSided && high < narrowest)
+      throw InputError("the band is under a five-millionth of the sample rate; resample first");
+    // Three times the filter's length, as in SciPy.
+    padding = 3 * (request["order"].integer() * (low > 0 && high > 0 ? 2 : 1) + 1);
+  }
+
+  /// Below this, the poles are too near 1 for double precision to place them.
+  static constexpr double narrowest = 1e-7;
+  double low;
+  double high;
+  double centre = 0;
+  std::int64_t padding;  ///< The samples mirrored through each end before filtering both ways.
+};
 
 Description describeFiltered(const Request& request) {
   const Signals signals(request);
-  const Unit unit = frequencyUnit(signals.sampled[0]);
-  const Value& low = request["low"];
-  const Value& high = request["high"];
-  if (low.isNone() && high.isNone())
-    throw InputError("give low, high or both: the edges of the band that passes");
-  for (const char* edge : {"low", "high"}) {
-    if (request[edge].isNone()) continue;
-    const std::string given = quantityText(request[edge].real(), unit);
-    if (request[edge].real() >= signals.rate() / 2)
-      throw InputError("{}: {} is not below the Nyquist frequency of {}", edge, given,
-                       quantityText(signals.rate() / 2, unit));
-    // Below this, the poles are too near 1 for double precision to place them.
-    if (request[edge].real() < 1e-7 * signals.rate())
-      throw InputError("{}: {} is under a ten-millionth of the sample rate; resample first", edge, given);
-  }
-  if (!low.isNone() && !high.isNone() && low.real() >= high.real())
-    throw InputError("low: {:g} must be below high, which is {:g}", low.real(), high.real());
   if (request["order"].integer() > highestOrder)
     throw InputError("order: must be at most {}, not {}", highestOrder, request["order"].integer());
-  if (request["zero_phase"].boolean() && signals.length() <= paddingFor(request)) {
+  const Band band(request, signals);
+  if (request["zero_phase"].boolean() && signals.length() <= band.padding) {
     throw InputError("this order needs more than {} samples to filter both ways, and there are {}",
-                     paddingFor(request), signals.length());
+                     band.padding, signals.length());
   }
   return signals.describe(request, signals.sampled[0], signals.type);
+}
+
+/// exp(2πi·`frequency`·n).
+Array phasors(double frequency, std::int64_t length) {
+  const MutableArray array = allocateOnHost({length}, DType::complex128);
+  for (std::int64_t index = 0; index < length; ++index) {
+    const double turns = frequency * static_cast<double>(index);
+    array.data<Complex>()[index] = std::polar(1.0, 2 * std::numbers::pi * (turns - std::round(turns)));
+  }
+  return array;
 }
 
 Array filtered(const Call& call) {
   const Signals signals(call);
   warnOfNonFiniteSamples(call, "and the filter spreads each along its line");
-  const auto edge = [&](const char* name) {
-    return call[name].isNone() ? 0 : call[name].real() / signals.rate();
-  };
-  const std::vector<Section> sections = design(call["order"].integer(), edge("low"), edge("high"));
+  const Band band(call, signals);
+  const std::vector<Section> sections = design(call["order"].integer(), band.low, band.high);
   const bool bothWays = call["zero_phase"].boolean();
-  const std::int64_t padding = bothWays ? paddingFor(call) : 0;
+  const std::int64_t padding = bothWays ? band.padding : 0;
   const std::int64_t length = signals.length();
-  return mapLines(call, signals, length, [&](std::span<const double> input, std::span<double> output) {
+  const LineKernel kernel = [&](std::span<const double> input, std::span<double> output) {
     const Buffer buffer(bytesFor<double>(length + 2 * padding));
     const std::span line(buffer.data<double>(), length + 2 * padding);
     std::ranges::copy(input, line.begin() + padding);
@@ -140,14 +181,25 @@ Array filtered(const Call& call) {
     filter(sections, line.begin(), line.end(), bothWays, call.progress);
     if (bothWays) filter(sections, line.rbegin(), line.rend(), true, call.progress);
     std::ranges::copy(line.subspan(padding, length), output.begin());
-  });
+  };
+  if (band.centre == 0) return mapLines(call, signals, length, kernel);
+  // The band is moved to zero, where a real low-pass takes it alone, and back again.
+  const Algebra algebra(call);
+  const Array tone = call.backend.load(phasors(band.centre, length), signals.type, algebra.quiet);
+  const MutableArray lines =
+      mapLines(call, algebra.map(Binary::multiplyConjugate, tone, signals.lines(call)), length, kernel);
+  call.backend.map(Binary::multiply, lines, tone, lines, algebra.quiet);
+  return signals.arranged(lines);
 }
 
-/// A round tenth of the sample rate.
-Arguments someLowPass(const Description& input) {
-  const double tenth = binSpacing(input.axes[signalAxis(input, {})], 10);
+/// Up to a round tenth of the sample rate, on both sides of a carrier.
+Arguments someLowPass(const Request& request) {
+  const Signals signals(request);
+  const double tenth = signals.rate() / 10;
   const double decade = std::pow(10, std::floor(std::log10(tenth)));
-  return {{"high", std::round(tenth / decade) * decade}};
+  const double edge = std::round(tenth / decade) * decade;
+  if (!isComplex(signals.type)) return {{"high", edge}};
+  return {{"low", carrierOf(request, signals) - edge}, {"high", carrierOf(request, signals) + edge}};
 }
 
 }  // namespace
@@ -158,16 +210,20 @@ void addFilters(OperationRegistry& registry) {
       .name = "butterworth",
       .title = "Butterworth filter",
       .menu = "Signal",
-      .description =
-          "Passes the band from low to high. At its edges the gain is −3 dB, or −6 dB with zero phase.",
+      .description = "Passes the band from low to high. At its edges the gain is −3 dB, or −6 dB with zero "
+                     "phase. For complex samples they are the frequencies that a spectrum shows.",
       .parameters =
-          {{"low", "Pass above", positiveReal, "The lower edge. Without it, this is a low-pass filter."},
-           {"high", "Pass below", positiveReal, "The upper edge. Without it, this is a high-pass filter."},
+          {{"low", "Pass above", real, "The lower edge. Without it, this is a low-pass filter."},
+           {"high", "Pass below", real, "The upper edge. Without it, this is a high-pass filter."},
            {"order", "Order", integer, "The slope beyond each edge is 6 dB per octave times this.", 4, {}, 1},
            {"zero_phase", "Zero phase", boolean,
             "Filter forwards and then backwards, so that nothing is delayed.", true},
            axisParameter(),
-           rateParameter()},
+           rateParameter(),
+           {"mirror", "Mirror", boolean,
+            "For complex samples: take the edges as distances from the carrier, and pass the band on both "
+            "sides of it.",
+            false}},
       .stepName = "filtered",
       .hostOnly = true,
       .suggest = someLowPass,

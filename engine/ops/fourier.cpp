@@ -19,53 +19,117 @@ struct Variant {
   int rank;  ///< The default number of axes: 1, 2, or 0 for all.
 };
 
-struct Transform {
-  AxisList axes;
-  Shape lengths;
+/// What happens along one axis.
+struct Along {
+  int index;
+  Axis axis;  ///< With its elements in the order of the transform.
+  AxisTransform terms;
+  std::optional<Rearrangement> placement = {};
 };
+
+int soleAxis(const Variant& variant, const Request& request) {
+  const Description& input = request.inputs[0];
+  if (!request["axis"].isNone() || input.rank() < 2 || !isBare(input))
+    return signalAxis(input, request["axis"], variant.inverse ? Role::frequency : Role::time);
+  const auto isLong = [](const Axis& axis) { return axis.size > 1; };
+  return std::ranges::count_if(input.axes, isLong) == 1
+             ? static_cast<int>(std::ranges::find_if(input.axes, isLong) - input.axes.begin())
+             : input.rank() - 1;
+}
 
 AxisList chosenAxes(const Variant& variant, const Request& request) {
   const Description& input = request.inputs[0];
-  if (variant.rank == 1)
-    return {signalAxis(input, request["axis"], variant.inverse ? Prefer::frequency : Prefer::time)};
+  if (variant.rank == 1) return {soleAxis(variant, request)};
   if (!request["axes"].isNone()) return input.axisIndices(request["axes"]);
-  int count = variant.rank;
-  if (count == 0) count = request["s"].isNone() ? input.rank() : static_cast<int>(request["s"].list().size());
+  const bool all = variant.rank == 0 && request["s"].isNone();
+  const int count = variant.rank == 0 && !all ? static_cast<int>(request["s"].list().size()) : variant.rank;
   if (count > input.rank()) throw InputError("needs {} axes, and the input has {}", count, input.rank());
-  AxisList axes(count);
-  std::iota(axes.begin(), axes.end(), input.rank() - count);
+  AxisList axes(input.rank());
+  std::iota(axes.begin(), axes.end(), 0);
+  const auto narrow = [&](auto test) {
+    const auto passes = [&](int axis) { return test(input.axes[axis]); };
+    if (std::ranges::count_if(axes, passes) >= std::max(count, 1)) std::erase_if(axes, std::not_fn(passes));
+  };
+  narrow([](const Axis& axis) { return roleOf(axis) != Role::channel; });
+  narrow([&](const Axis& axis) { return undoes(axis, variant.inverse); });
+  if (!all) {
+    narrow([&](const Axis& axis) { return variant.inverse && axis.isFrequency(); });
+    narrow([](const Axis& axis) { return roleOf(axis) == Role::space; });
+    axes.erase(axes.begin(), axes.end() - count);
+  }
+  if (variant.oneSided && variant.inverse && request["s"].isNone()) {
+    std::ranges::stable_sort(axes, {}, [&](int axis) { return isOneSided(input.axes[axis]); });
+  }
   return axes;
+}
+
+Norm normFor(const Variant& variant, const Request& request, const Axis& axis) {
+  const Value& given = request["norm"];
+  if (given == "none") return variant.inverse ? Norm::forward : Norm::backward;
+  if (!given.isNone())
+    return given == "ortho" ? Norm::ortho : (given == "forward" ? Norm::forward : Norm::backward);
+  if (axis.madeByInverse == variant.inverse) return Norm::backward;
+  if (axis.norm == Norm::mixed)
+    throw InputError("arithmetic has left the scale of axis {} in doubt; give norm", literal(axis.name));
+  return axis.norm;
 }
 
 /// The length of the real signal whose one-sided spectrum lies along `axis`.
 std::int64_t signalLength(const Axis& axis) {
-  const bool remembered = axis.origin && !axis.madeByInverse && axis.origin->size / 2 + 1 == axis.size;
-  return remembered ? axis.origin->size : 2 * (axis.size - 1);
+  return isOneSided(axis) ? axis.origin->size : 2 * (axis.size - 1);
 }
 
-Transform resolve(const Variant& variant, const Request& request) {
+/// A spectrum that a transform made says whether it has one side or two.
+void requireSides(const Axis& axis, bool oneSided) {
+  if (!undoes(axis, true) || axis.origin->size <= 2 || axis.size == 0) return;
+  if (!oneSided && isOneSided(axis))
+    throw InputError("axis {} holds a one-sided spectrum; use the inverse with the r", literal(axis.name));
+  if (oneSided && axis.size == axis.origin->size)
+    throw InputError("axis {} holds a two-sided spectrum; use the inverse without the r", literal(axis.name));
+}
+
+std::vector<Along> resolve(const Variant& variant, const Request& request) {
   const Description& input = request.inputs[0];
-  Transform transform{chosenAxes(variant, request), {}};
-  if (transform.axes.empty()) throw InputError("there is no axis to transform");
-  const Value& given = request[variant.rank == 1 ? "n" : "s"];
-  if (!given.isNone()) transform.lengths = variant.rank == 1 ? Shape{given.integer()} : given.integers();
-  if (!given.isNone() && transform.lengths.size() != transform.axes.size()) {
-    throw InputError("s has {} for {} axes", counted(std::ssize(transform.lengths), "length"),
-                     transform.axes.size());
-  }
-  transform.lengths.resize(transform.axes.size(), -1);
-  for (std::size_t index = 0; index < transform.axes.size(); ++index) {
-    const Axis& axis = input.axes[transform.axes[index]];
-    std::int64_t& length = transform.lengths[index];
-    const bool toReal = variant.oneSided && variant.inverse && index + 1 == transform.axes.size();
-    if (length == -1) length = toReal && given.isNone() ? signalLength(axis) : axis.size;
+  const AxisList axes = chosenAxes(variant, request);
+  if (axes.empty()) throw InputError("there is no axis to transform");
+  const char* lengthName = variant.rank == 1 ? "n" : "s";
+  const Value& given = request[lengthName];
+  Shape lengths(axes.size(), -1);
+  if (!given.isNone()) lengths = variant.rank == 1 ? Shape{given.integer()} : given.integers();
+  if (lengths.size() != axes.size())
+    throw InputError("s has {} for {} axes", counted(std::ssize(lengths), "length"), axes.size());
+
+  const Value& centered = request["centered"];
+  std::vector<Along> all;
+  all.reserve(axes.size());
+  for (const int index : axes) {
+    const Axis& axis = input.axes[index];
+    const bool halved = variant.oneSided && index == axes.back();
+    const bool remembered = !variant.oneSided && axis.centered && axis.madeByInverse != variant.inverse;
+    Along along{index,
+                axis,
+                {.length = lengths[all.size()],
+                 .inverse = variant.inverse,
+                 .oneSided = halved,
+                 .centered = centered.isNone() ? remembered : centered.boolean(),
+                 .alone = axes.size() == 1,
+                 .norm = normFor(variant, request, axis)}};
+    const bool byFrequency = variant.inverse && centered.isNone() && (undoes(axis, true) || !remembered);
+    if (byFrequency && given.isNone()) requireSides(axis, halved);
+    if (byFrequency && (!halved || undoes(axis, true))) along.placement = placementOf(axis, index);
+    if (along.placement) along.axis = placedAxis(axis, along.placement->length);
+    std::int64_t& length = along.terms.length;
+    if (length == -1)
+      length = halved && variant.inverse && given.isNone() && !along.placement ? signalLength(axis)
+                                                                               : along.axis.size;
     if (length < 1) {
       throw InputError("the length along axis {} would be {}; give {} of at least 1",
-                       literal(input.axisReference(transform.axes[index])), std::max<std::int64_t>(length, 0),
-                       variant.rank == 1 ? "n" : "s");
+                       literal(input.axisReference(index)), std::max<std::int64_t>(length, 0), lengthName);
     }
+    if (along.terms.centered && !byFrequency) along.placement = shiftOf(index, axis.size, true);
+    all.push_back(std::move(along));
   }
-  return transform;
+  return all;
 }
 
 Description describe(const Variant& variant, const Request& request) {
@@ -73,27 +137,28 @@ Description describe(const Variant& variant, const Request& request) {
   if (variant.oneSided && !variant.inverse && isComplex(input.type)) {
     throw InputError("the input is complex, so its spectrum has two sides; use the transform without the r");
   }
-  const Transform transform = resolve(variant, request);
+  const std::vector<Along> all = resolve(variant, request);
   const DType type = complexType(input.type);
   Description output = derivedFrom(input, variant.oneSided && variant.inverse ? realType(type) : type);
-  for (const int axis : transform.axes) output.axes[axis].name.clear();
-  for (std::size_t index = 0; index < transform.axes.size(); ++index) {
-    Axis axis = transformedAxis(input.axes[transform.axes[index]],
-                                {.length = transform.lengths[index],
-                                 .inverse = variant.inverse,
-                                 .oneSided = variant.oneSided && index + 1 == transform.axes.size(),
-                                 .centered = request["centered"] == true,
-                                 .alone = transform.axes.size() == 1});
+  for (const Along& along : all) output.axes[along.index].name.clear();
+  for (const Along& along : all) {
+    Axis axis = transformedAxis(along.axis, along.terms);
     axis.name = output.unusedAxisName(axis.name);
-    output.axes[transform.axes[index]] = axis;
+    output.axes[along.index] = std::move(axis);
   }
   return output;
 }
 
-double scaleFor(const std::string& norm, bool inverse, const Shape& lengths) {
-  const auto count = static_cast<double>(elementCount(lengths));
-  if (norm == "ortho") return 1 / std::sqrt(count);
-  return norm == (inverse ? "backward" : "forward") ? 1 / count : 1;
+double scaleFor(const std::vector<Along>& all) {
+  double whole = 1;
+  double rooted = 1;
+  for (const Along& along : all) {
+    const AxisTransform& terms = along.terms;
+    if (terms.norm == Norm::ortho) rooted *= static_cast<double>(terms.length);
+    if (terms.norm == (terms.inverse ? Norm::backward : Norm::forward))
+      whole *= static_cast<double>(terms.length);
+  }
+  return 1 / (whole * std::sqrt(rooted));
 }
 
 /// to[k] = conj(from[−k]) along each of `axes`.
@@ -126,29 +191,32 @@ Array transformed(const Variant& variant, const Call& call) {
   const Backend& backend = call.backend;
   const MutableArray output = call.allocateOutput();
   if (output.size() == 0) return output;
-  const Transform transform = resolve(variant, call);
+  const std::vector<Along> all = resolve(variant, call);
   const bool toReal = variant.oneSided && variant.inverse;
-  const bool centered = call["centered"] == true;
 
   Array input = call.arrays[0];
   const DType type = toReal ? complexType(input.type()) : fractionalType(input.type());
+  FftRequest request{variant.inverse ? FftKind::inverse : FftKind::forward, {}, scaleFor(all)};
   Shape shape = input.shape();
-  for (std::size_t index = 0; index < transform.axes.size(); ++index)
-    shape[transform.axes[index]] = transform.lengths[index];
-  if (toReal) shape[transform.axes.back()] = transform.lengths.back() / 2 + 1;
-  if (centered) input = shifted(backend, input, type, transform.axes, true, call.progress.quiet());
+  std::vector<Rearrangement> placements;
+  AxisList centered;
+  for (const Along& along : all) {
+    request.axes.push_back(along.index);
+    shape[along.index] = toReal && along.terms.oneSided ? along.terms.length / 2 + 1 : along.terms.length;
+    if (along.placement) placements.push_back(*along.placement);
+    if (along.terms.centered) centered.push_back(along.index);
+  }
+  if (!placements.empty()) input = rearranged(backend, input, type, placements, call.progress.quiet());
   input = fitted(backend, std::move(input), shape, type, call.progress.part(0, 0.1));
 
-  FftRequest request{variant.inverse ? FftKind::inverse : FftKind::forward, transform.axes,
-                     scaleFor(call["norm"].text(), variant.inverse, transform.lengths)};
   if (variant.oneSided) request.kind = toReal ? FftKind::complexToReal : FftKind::realToComplex;
   if (variant.oneSided || isComplex(type)) {
     backend.fft(request, input, output, call.progress.part(0.1, 1));
   } else {
     transformRealInFull(backend, request, input, output, call.progress.part(0.1, 1));
   }
-  return centered ? shifted(backend, output, output.type(), transform.axes, false, call.progress.quiet())
-                  : output;
+  return centered.empty() ? output
+                          : shifted(backend, output, output.type(), centered, false, call.progress.quiet());
 }
 
 Parameters parametersOf(const Variant& variant) {
@@ -164,28 +232,35 @@ Parameters parametersOf(const Variant& variant) {
                    1},
                   axisParameter()};
   } else {
-    parameters = {
-        {"s",
-         "Lengths",
-         integers,
-         "A length for each axis. The input is cropped, or padded with zeros.",
-         {},
-         {},
-         -1},
-        {"axes", "Axes", axes,
-         fmt::format("The axes to transform. By default {}.", variant.rank == 2 ? "the last two" : "all")}};
+    parameters = {{"s",
+                   "Lengths",
+                   integers,
+                   "A length for each axis. The input is cropped, or padded with zeros.",
+                   {},
+                   {},
+                   -1},
+                  {"axes", "Axes", axes,
+                   fmt::format("The axes to transform. By default those that the opposite transform made, "
+                               "else {} but channels.",
+                               variant.rank == 2 ? "x and y, else the last two" : "all")}};
   }
   parameters.push_back(
       {"norm",
        "Normalization",
        choice,
        "Which direction is divided by the length: the inverse (backward), each by its square root "
-       "(ortho), the forward one, or none.",
-       "backward",
+       "(ortho), the forward one, or none. By default, what undoes the opposite transform, else backward.",
+       {},
        {"backward", "ortho", "forward", "none"}});
   if (!variant.oneSided) {
     parameters.push_back(
-        {"centered", "Centred", boolean, "Zero lies in the middle of both the input and the result.", false});
+        {"centered",
+         "Centred",
+         choice,
+         "Whether zero lies in the middle of both the input and the result. By default, as in the opposite "
+         "transform, and an inverse places the bins by their frequencies.",
+         {},
+         {true, false}});
   }
   return parameters;
 }

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "engine/tensor/tensor.h"
+#include <optional>
+
+#include "engine/ops/shift.h"
 
 namespace td {
 
@@ -20,7 +22,23 @@ struct AxisTransform {
   bool oneSided;  ///< Whether the frequency side has only length/2 + 1 bins.
   bool centered;
   bool alone;  ///< Whether no other axis is transformed with it.
+  Norm norm;
 };
+
+/// Whether a transform in this direction undoes the one that made `axis`.
+inline bool undoes(const Axis& axis, bool inverse) {
+  return axis.origin && axis.madeByInverse != inverse;
+}
+
+/// Whether `axis` holds all the bins that a one-sided transform gave.
+bool isOneSided(const Axis& axis);
+
+/// How the bins along `axis`, at position `index`, go to where their frequencies lie in an FFT's order, with
+/// zeros for any that were cut away. Nothing if they start from zero and rise, or say nothing of their place.
+/// Throws InputError if they came from a transform, and no longer fit it.
+std::optional<Rearrangement> placementOf(const Axis& axis, int index);
+/// `axis` after that.
+Axis placedAxis(const Axis& axis, std::int64_t length);
 
 /// The axis after a Fourier transform. One that undoes an earlier transform restores that one's axis.
 Axis transformedAxis(const Axis& axis, const AxisTransform& transform);

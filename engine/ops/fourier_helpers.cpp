@@ -6,26 +6,13 @@
 namespace td {
 namespace {
 
-void copyShifted(const Backend& backend, const Array& from, const MutableArray& to, AxisList axes,
-                 bool inverse, const Progress& progress) {
-  if (axes.empty() || to.size() == 0) return backend.copy(from, to, progress);
-  const int axis = axes.back();
-  axes.pop_back();
-  const std::int64_t shift = shiftFor(from.extent(axis), inverse);
-  const std::int64_t rest = from.extent(axis) - shift;
-  copyShifted(backend, from.sliced(axis, 0, rest), to.sliced(axis, shift, rest), axes, inverse,
-              progress.part(0, 0.5));
-  copyShifted(backend, from.sliced(axis, rest, shift), to.sliced(axis, 0, shift), axes, inverse,
-              progress.part(0.5, 1));
-}
-
 AxisList axesToShift(const Request& request) {
   const Description& input = request.inputs[0];
   if (!request["axes"].isNone()) return input.axisIndices(request["axes"]);
   AxisList all;
   AxisList frequencies;
   for (int axis = 0; axis < input.rank(); ++axis) {
-    all.push_back(axis);
+    if (input.rank() == 1 || roleOf(input.axes[axis]) != Role::channel) all.push_back(axis);
     if (input.axes[axis].isFrequency()) frequencies.push_back(axis);
   }
   return frequencies.empty() ? all : frequencies;
@@ -38,8 +25,9 @@ Operation shiftOperation(bool inverse) {
       .menu = "Transform",
       .description = inverse ? "Moves zero frequency from the centre back to the start, with its coordinates."
                              : "Moves zero frequency to the centre, with its coordinates.",
-      .parameters = {{"axes", "Axes", ParameterType::axes,
-                      "The axes to shift. By default the frequency axes, or all if there is none."}},
+      .parameters =
+          {{"axes", "Axes", ParameterType::axes,
+            "The axes to shift. By default the frequency axes, or if there is none all but channels."}},
       .stepName = "shifted",
       .infer =
           [inverse](const Request& request) {
@@ -92,13 +80,6 @@ Operation frequenciesOperation(bool oneSided) {
 }
 
 }  // namespace
-
-MutableArray shifted(const Backend& backend, const Array& array, DType type, const AxisList& axes,
-                     bool inverse, const Progress& progress) {
-  MutableArray result = backend.allocate(array.shape(), type);
-  copyShifted(backend, array, result, axes, inverse, progress);
-  return result;
-}
 
 void addFourierHelpers(OperationRegistry& registry) {
   for (const bool inverse : {false, true}) registry.add(shiftOperation(inverse));

@@ -3,6 +3,7 @@
 #include "engine/ops/constants.h"
 #include "engine/ops/conventions.h"
 #include "engine/ops/families.h"
+#include "engine/ops/whole_numbers.h"
 
 namespace td {
 namespace {
@@ -39,9 +40,9 @@ Array apply(Unary function, const Call& call) {
   const Array& input = call.arrays[0];
   if (function == Unary::conjugate && !isComplex(input.type())) return input;
   const MutableArray output = call.allocateOutput();
-  call.backend.map(function,
-                   call.backend.load(input, workingType(function, input.type()), call.progress.quiet()),
-                   output, call.progress);
+  const bool keepsType = function < Unary::conjugate && !isComplex(input.type());
+  const DType type = keepsType ? output.type() : workingType(function, input.type());
+  call.backend.map(function, call.backend.load(input, type, call.progress.quiet()), output, call.progress);
   return output;
 }
 
@@ -99,13 +100,17 @@ Array clipped(const Call& call) {
 void addFunctions(OperationRegistry& registry) {
   const auto add = [&](const char* menu, std::initializer_list<Rule> rules) {
     for (const Rule& rule : rules) {
-      registry.add({.name = rule.name,
-                    .title = rule.title,
-                    .menu = menu,
-                    .description = rule.description,
-                    .stepName = rule.function == Unary::absolute ? "magnitude" : rule.name,
-                    .infer = [rule](const Request& request) { return std::vector{describe(rule, request)}; },
-                    .run = [rule](const Call& call) { return std::vector{apply(rule.function, call)}; }});
+      const Operation operation{
+          .name = rule.name,
+          .title = rule.title,
+          .menu = menu,
+          .description = rule.description,
+          .stepName = rule.function == Unary::absolute ? "magnitude" : rule.name,
+          .infer = [rule](const Request& request) { return std::vector{describe(rule, request)}; },
+          .run = [rule](const Call& call) { return std::vector{apply(rule.function, call)}; }};
+      // The lowest whole number has no negative.
+      const auto same = [](const Request&, const std::vector<double>& sizes) { return sizes[0]; };
+      registry.add(rule.function <= Unary::negative ? withoutWrapping(operation, same) : operation);
     }
   };
   add("Compute/Complex values",

@@ -7,6 +7,8 @@
 #include "engine/ops/conventions.h"
 #include "engine/ops/families.h"
 #include "engine/ops/matrix_axes.h"
+#include "engine/ops/pairing.h"
+#include "engine/ops/whole_numbers.h"
 #include "engine/tensor/host_copy.h"
 #include "engine/tensor/strided_loop.h"
 
@@ -47,6 +49,27 @@ Array checkedIndices(const Call& call, int axis) {
   return indices.reshaped({indices.size()});
 }
 
+/// Whether the result is to have the labels and coordinates of the elements that are taken.
+bool keepsMarks(const Request& request) {
+  const Description& indices = request.inputs[1];
+  return indices.rank() == 1 && isBare(indices) &&
+         request.inputs[0].axes[request.inputs[0].axisIndex(request["axis"])].isMarked();
+}
+
+Description describeTaken(const Request& request) {
+  Description output = describeGathered(request);
+  if (keepsMarks(request)) output.axes[request.inputs[0].axisIndex(request["axis"])].size = unknownExtent;
+  return output;
+}
+
+void markTaken(const Call& call, std::vector<Description>& outputs) {
+  if (!keepsMarks(call)) return;
+  const int axis = call.inputs[0].axisIndex(call["axis"]);
+  const Array indices = checkedIndices(call, axis);
+  outputs[0].axes[axis] = call.inputs[0].axes[axis].picked(
+      {indices.data<std::int64_t>(), indices.data<std::int64_t>() + indices.size()});
+}
+
 std::vector<Array> gathered(const Call& call) {
   const int axis = call.inputs[0].axisIndex(call["axis"]);
   return asOutputs(call, {Algebra(call)
@@ -54,11 +77,19 @@ std::vector<Array> gathered(const Call& call) {
                               .withAxisMoved(-1, axis)});
 }
 
+/// The updates, broadcast to what `gather` would take.
+Alignment updatesOf(const Request& request) {
+  const Description taken = describeGathered(request);
+  Alignment alignment = withContext("updates", [&] { return align({taken, request.inputs[2]}); });
+  if (Description{.axes = alignment.axes}.shape() != taken.shape()) {
+    throw InputError("updates: the shape {} does not broadcast to {}", shapeText(request.inputs[2].shape()),
+                     shapeText(taken.shape()));
+  }
+  return alignment;
+}
+
 Description describeScattered(const Request& request) {
-  const Shape wanted = describeGathered(request).shape();
-  withContext("updates", [&] {
-    return arrayOf({0}).selected(0, 0).broadcastTo(request.inputs[2].shape()).broadcastTo(wanted);
-  });
+  updatesOf(request);
   Description output = combined({request.inputs[0], request.inputs[2]});
   output.type = kernelType(output.type);
   return output;
@@ -100,11 +131,11 @@ Array scattered(const Call& call) {
   const int axis = call.inputs[0].axisIndex(call["axis"]);
   const Array indices = checkedIndices(call, axis);
   const MutableArray output = call.backend.copyOf(call.arrays[0], call.outputs[0].type, algebra.quiet);
-  const Array updates = algebra
-                            .reshape(call.backend.load(call.arrays[2], output.type(), algebra.quiet)
-                                         .broadcastTo(describeGathered(call).shape()),
-                                     withExtent(output.shape(), axis, indices.size()))
-                            .withAxisMoved(axis, -1);
+  const Array updates =
+      algebra
+          .reshape(updatesOf(call).apply(1, call.backend.load(call.arrays[2], output.type(), algebra.quiet)),
+                   withExtent(output.shape(), axis, indices.size()))
+          .withAxisMoved(axis, -1);
   const MutableArray lines = output.withAxisMoved(axis, -1);
   if (!call.backend.isHost()) {
     if (updates.size() > 0) scatterOnDevice(algebra, indices, updates, lines);
@@ -126,35 +157,64 @@ Array scattered(const Call& call) {
   return output;
 }
 
+Description describeUpdated(const Request& request) {
+  const Description& x = request.inputs[0];
+  const Description update = permuted(request.inputs[1], orderLike(x, request.inputs[1]));
+  const Shape starts = clampedStarts(request["starts"], update.shape(), x.shape());
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    // A block is placed by `starts`, but along an axis that it spans, or by labels, it has its own place.
+    const Axis& along = update.axes[axis];
+    if (along.size == x.axes[axis].size || (along.labels && along.size > 1))
+      paired(x.axes[axis].sliced(starts[axis], along.size, 1), along);
+  }
+  return combined(request.inputs);
+}
+
+Array updated(const Call& call) {
+  MutableArray output = call.backend.copyOf(call.arrays[0], call.outputs[0].type, call.progress);
+  const Array update = call.arrays[1].permuted(orderLike(call.inputs[0], call.inputs[1]));
+  call.backend.copy(
+      update, blockAt(output, clampedStarts(call["starts"], update.shape(), output.shape()), update.shape()),
+      call.progress);
+  return output;
+}
+
 }  // namespace
 
 void addGathering(OperationRegistry& registry) {
   using enum ParameterType;
   const char* menu = "Compute/Structure";
-  const auto firstOnly = [](const Description&) { return Arguments{{"indices", 0}}; };
-  registry.add({.name = "gather",
-                .title = "Gather",
-                .menu = menu,
-                .description = "The elements at these positions of an axis, as NumPy's take.",
-                .inputs = {"x", "indices"},
-                .parameters = {positionalAxisParameter()},
-                .stepName = "gathered",
-                .numberInputs = {"indices"},
-                .suggest = firstOnly,
-                .infer = one(describeGathered),
-                .run = gathered});
-  registry.add({.name = "scatter",
-                .title = "Scatter",
-                .menu = menu,
-                .description =
-                    "A copy with the updates added at these positions of an axis. Repeated positions add up.",
-                .inputs = {"x", "indices", "updates"},
-                .parameters = {positionalAxisParameter()},
-                .stepName = "scattered",
-                .numberInputs = {"indices", "updates"},
-                .suggest = [](const Description&) { return Arguments{{"indices", 0}, {"updates", 1}}; },
-                .infer = one(describeScattered),
-                .run = one(scattered)});
+  const auto firstOnly = [](const Request&) { return Arguments{{"indices", 0}}; };
+  registry.add(
+      {.name = "gather",
+       .title = "Gather",
+       .menu = menu,
+       .description =
+           "The elements at these positions of an axis, as NumPy's take, with their labels and coordinates.",
+       .inputs = {"x", "indices"},
+       .parameters = {positionalAxisParameter()},
+       .stepName = "gathered",
+       .numberInputs = {"indices"},
+       .suggest = firstOnly,
+       .infer = one(describeTaken),
+       .run = gathered,
+       .complete = markTaken});
+  registry.add(withoutWrapping(
+      {.name = "scatter",
+       .title = "Scatter",
+       .menu = menu,
+       .description =
+           "A copy with the updates added at these positions of an axis. Repeated positions add up.",
+       .inputs = {"x", "indices", "updates"},
+       .parameters = {positionalAxisParameter()},
+       .stepName = "scattered",
+       .numberInputs = {"indices", "updates"},
+       .suggest = [](const Request&) { return Arguments{{"indices", 0}, {"updates", 1}}; },
+       .infer = one(describeScattered),
+       .run = one(scattered)},
+      [](const Request& request, const std::vector<double>& sizes) {
+        return sizes[0] + sizes[2] * static_cast<double>(elementCount(request.inputs[1].shape()));
+      }));
   registry.add(
       {.name = "dynamic_update_slice",
        .title = "Replace a block",
@@ -163,18 +223,8 @@ void addGathering(OperationRegistry& registry) {
        .inputs = {"x", "update"},
        .parameters = {{"starts", "Starts", integers, "A position for each axis."}},
        .stepName = "updated",
-       .infer = one([](const Request& request) {
-         clampedStarts(request["starts"], request.inputs[1].shape(), request.inputs[0].shape());
-         return combined(request.inputs);
-       }),
-       .run = one([](const Call& call) {
-         MutableArray output = call.backend.copyOf(call.arrays[0], call.outputs[0].type, call.progress);
-         const Shape& sizes = call.arrays[1].shape();
-         call.backend.copy(call.arrays[1],
-                           blockAt(output, clampedStarts(call["starts"], sizes, output.shape()), sizes),
-                           call.progress);
-         return output;
-       })});
+       .infer = one(describeUpdated),
+       .run = one(updated)});
 }
 
 }  // namespace td

@@ -6,24 +6,25 @@
 #include "engine/base/memory.h"
 #include "engine/ops/conventions.h"
 #include "engine/ops/families.h"
+#include "engine/ops/pairing.h"
 
 namespace td {
 namespace {
 
-void requireSameAxes(const Description& first, const Description& other, int except) {
-  const auto without = [&](const Description& input) {
-    return except < 0 || except >= input.rank() ? input.shape() : withExtent(input.shape(), except, 0);
+/// Pairs each axis of `output` but `except` with that of `input`. Returns `input` in the same order.
+Description fittedTo(Description& output, const Request& request, const Description& input, int except) {
+  requireSameCarrier(request.inputs[0], input);
+  Description ordered = permuted(input, orderLike(request.inputs[0], input));
+  const auto without = [&](const Description& each) {
+    return except < 0 || except >= each.rank() ? each.shape() : withExtent(each.shape(), except, 0);
   };
-  if (without(first) != without(other))
-    throw InputError("the shapes {} and {} do not fit together", shapeText(first.shape()),
-                     shapeText(other.shape()));
-  for (int axis = 0; axis < first.rank(); ++axis) {
-    const Axis& one = first.axes[axis];
-    const Axis& two = other.axes[axis];
-    const bool named = !one.name.empty() && one.name == two.name && one.isCalibrated() && two.isCalibrated();
-    if (axis != except && named && !one.hasCoordinatesOf(two))
-      throw InputError("the inputs have different coordinates on axis {}", literal(one.name));
+  if (without(output) != without(ordered))
+    throw InputError("the shapes {} and {} do not fit together", shapeText(output.shape()),
+                     shapeText(input.shape()));
+  for (int axis = 0; axis < output.rank(); ++axis) {
+    if (axis != except) output.axes[axis] = paired(output.axes[axis], ordered.axes[axis]);
   }
+  return ordered;
 }
 
 Description describeJoined(const Request& request) {
@@ -33,8 +34,12 @@ Description describeJoined(const Request& request) {
   std::vector<Axis> parts;
   Axis joined{.name = first.name};
   for (const Description& input : request.inputs) {
-    requireSameAxes(request.inputs[0], input, index);
-    parts.push_back(input.axes[index]);
+    parts.push_back(fittedTo(output, request, input, index).axes[index]);
+    const Unit& unit = parts.back().unit;
+    if (!unit.empty() && !first.unit.empty() && unit != first.unit) {
+      throw InputError("axis {} is in {} in one input and in {} in another; calibrate them alike",
+                       literal(first.name), first.unit.text(), unit.text());
+    }
     if (__builtin_add_overflow(joined.size, parts.back().size, &joined.size))
       throw InputError("the length overflows 64 bits");
   }
@@ -69,6 +74,10 @@ Description describeJoined(const Request& request) {
     for (const Axis& part : parts) std::ranges::copy(*part.labels, std::back_inserter(labels));
     joined.labels = Axis::withLabels({}, labels).labels;
   }
+  // Pieces of one spectrum are still scaled as it was.
+  if (all([&](const Axis& part) { return part.origin == first.origin; }) && first.origin &&
+      !first.madeByInverse)
+    joined.rememberAs(first);
   output.axes[index] = joined;
   return output;
 }
@@ -82,7 +91,7 @@ int stackedPosition(const Request& request) {
 
 Description describeStacked(const Request& request) {
   Description output = combined(request.inputs);
-  for (const Description& input : request.inputs) requireSameAxes(request.inputs[0], input, -1);
+  for (const Description& input : request.inputs) fittedTo(output, request, input, -1);
   output.axes.insert(output.axes.begin() + stackedPosition(request),
                      {.name = request["axis"].is<std::string>() ? request["axis"].text() : "",
                       .size = std::ssize(request.inputs)});
@@ -93,7 +102,8 @@ Array joined(const Call& call, bool stacked) {
   const MutableArray output = call.allocateOutput();
   const int axis = stacked ? stackedPosition(call) : call.inputs[0].axisIndex(call["axis"]);
   std::int64_t start = 0;
-  for (const Array& array : call.arrays) {
+  for (std::size_t index = 0; index < call.arrays.size(); ++index) {
+    const Array array = call.arrays[index].permuted(orderLike(call.inputs[0], call.inputs[index]));
     const Array part = stacked ? array.withNewAxis(axis) : array;
     call.backend.copy(part,
                       output.sliced(axis, std::exchange(start, start + part.extent(axis)), part.extent(axis)),

@@ -1,19 +1,22 @@
 #include <cmath>
 
 #include "engine/ops/families.h"
+#include "engine/tensor/kind.h"
 
 namespace td {
 namespace {
 
-bool takenAsPower(const Request& request) {
-  return request["kind"].isNone() ? request.inputs[0].isPower() : request["kind"] == "power";
+double perDecade(const Request& request) {
+  if (!request["kind"].isNone()) return request["kind"] == "power" ? 10 : 20;
+  return decibelsPerDecade(request.inputs[0], R"(give kind="amplitude" or kind="power")");
 }
 
 Description describeDecibels(const Request& request) {
   Description output = request.inputs[0];
   if (output.isLevel()) throw InputError("the input is in decibels already");
   output.type = realType(fractionalType(output.type));
-  output.attributes["kind"] = "level";
+  perDecade(request);
+  Kind{.form = Kind::Form::level}.writeTo(output);
   output.attributes["reference"] = quantityText(request["ref"].real(), output.unit);
   output.unit = Unit("dB");
   return output;
@@ -28,8 +31,7 @@ Array decibels(const Call& call) {
   call.backend.map(Unary::log10, level, level, call.progress.part(0.3, 0.8));
   call.backend.map(Binary::subtract, level, std::log10(call["ref"].real()), level,
                    call.progress.part(0.8, 0.9));
-  call.backend.map(Binary::multiply, level, takenAsPower(call) ? 10.0 : 20.0, level,
-                   call.progress.part(0.9, 1));
+  call.backend.map(Binary::multiply, level, perDecade(call), level, call.progress.part(0.9, 1));
   return level;
 }
 
@@ -47,7 +49,8 @@ void addLevels(OperationRegistry& registry) {
                      {"kind",
                       "Kind",
                       ParameterType::choice,
-                      "What the input is. By default, what it says it is.",
+                      "What the input is. By default, what its unit and its history say; an error where they "
+                      "cannot tell.",
                       {},
                       {"amplitude", "power"}}},
       .stepName = "level",

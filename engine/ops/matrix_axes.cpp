@@ -47,6 +47,30 @@ void MatrixAxes::requireSquare() const {
   if (rowCount != columnCount) throw InputError("needs a square matrix, not {}×{}", rowCount, columnCount);
 }
 
+void MatrixAxes::requireSameOrder() const {
+  if (rows.size() != 1 || columns.size() != 1 || rowCount != columnCount) return;
+  const auto [down, across] = std::tie(rows[0], columns[0]);
+  const auto isShuffled = [](auto first, auto second) {
+    if (first == second) return false;
+    std::ranges::sort(first);
+    std::ranges::sort(second);
+    return first == second;
+  };
+  if (down.labels && across.labels
+          ? isShuffled(*down.labels, *across.labels)
+          : down.isCalibrated() && across.isCalibrated() && down.unit == across.unit &&
+                isShuffled(down.coordinates(), across.coordinates()))
+    throw InputError(
+        "the rows and the columns are the same things in different orders; gather can match them");
+}
+
+Description MatrixAxes::values(const std::vector<Axis>& first, const std::vector<Axis>& second,
+                               double exponent, std::optional<DType> otherType) const {
+  Description output = factor(first, second, {}, otherType);
+  raiseUnit(output, input, exponent);
+  return output;
+}
+
 Description MatrixAxes::factor(const std::vector<Axis>& first, const std::vector<Axis>& second,
                                const Unit& unit, std::optional<DType> otherType) const {
   Description output{.type = otherType.value_or(type), .axes = batch, .unit = unit};

@@ -22,11 +22,17 @@ struct MatrixAxes {
 
   std::int64_t shorter() const { return std::min(rowCount, columnCount); }
   void requireSquare() const;
+  /// For work that sets each row against the column of the same position. Throws InputError if the two have
+  /// the same labels or coordinates in different orders.
+  void requireSameOrder() const;
   std::vector<Axis> components(std::int64_t count) const {
     return {{.name = input.unusedAxisName("component"), .size = count}};
   }
   /// The batch, and then these axes.
   Description factor(const std::vector<Axis>& first, const std::vector<Axis>& second, const Unit& unit = {},
+                     std::optional<DType> otherType = {}) const;
+  /// The same, with the unit and kind of the input raised to `exponent`.
+  Description values(const std::vector<Axis>& first, const std::vector<Axis>& second, double exponent = 1,
                      std::optional<DType> otherType = {}) const;
   /// "the matrix", or "batch entry (1, 2)".
   std::string entryName(std::int64_t entry) const;

@@ -1,11 +1,16 @@
 // One number for each matrix.
+#include <algorithm>
 #include <cmath>
+#include <limits>
+#include <numbers>
 #include <numeric>
 
 #include "engine/base/literal.h"
+#include "engine/ops/conventions.h"
 #include "engine/ops/families.h"
 #include "engine/ops/pivoting.h"
 #include "engine/ops/singular.h"
+#include "engine/ops/whole_numbers.h"
 
 namespace td {
 namespace {
@@ -14,8 +19,9 @@ std::vector<Description> describeDeterminant(const Request& request, bool logari
   request.requireFactorizations();
   const MatrixAxes matrix(request);
   matrix.requireSquare();
+  matrix.requireSameOrder();
   if (logarithm) return {matrix.factor({}, {}), matrix.factor({}, {}, {}, realType(matrix.type))};
-  return {matrix.factor({}, {}, matrix.input.unit.power(static_cast<double>(matrix.rowCount)))};
+  return {matrix.values({}, {}, static_cast<double>(matrix.rowCount))};
 }
 
 std::vector<Array> determinant(const Call& call, bool logarithm) {
@@ -24,14 +30,40 @@ std::vector<Array> determinant(const Call& call, bool logarithm) {
   const Lu lu = luOf(algebra, matrix, matrix.finiteMatrices(call), false);
   const Array diagonal = lu.factors.diagonal();
   const Array parity = call.backend.load(parityOf(algebra, lu), matrix.type, algebra.quiet);
-  const Array product = algebra.map(
-      Binary::multiply,
-      algebra.reduce(Reduction::product, logarithm ? Array(algebra.map(Unary::sign, diagonal)) : diagonal),
-      parity);
-  if (!logarithm) return asOutputs(call, {product});
-  return asOutputs(
-      call, {product, algebra.reduce(Reduction::sum,
-                                     algebra.map(Unary::log, algebra.map(Unary::absolute, diagonal)))});
+  const auto signedProduct = [&](const Array& factors) {
+    return algebra.map(Binary::multiply, algebra.reduce(Reduction::product, factors), parity);
+  };
+  const auto signs = [&] { return signedProduct(algebra.map(Unary::sign, diagonal)); };
+  const auto logarithms = [&] {
+    return algebra.reduce(Reduction::sum, algebra.map(Unary::log, algebra.map(Unary::absolute, diagonal)));
+  };
+  if (logarithm) return asOutputs(call, {signs(), logarithms()});
+
+  const bool single = realType(matrix.type) == DType::float32;
+  const double lowest = single ? std::numeric_limits<float>::min() : std::numeric_limits<double>::min();
+  const double highest = single ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
+  const auto fits = [&](double size) { return size >= lowest && size <= highest; };
+  const Array product = signedProduct(diagonal);
+  const Array sizes = algebra.map(Unary::absolute, product);
+  if (std::ranges::all_of(algebra.values(sizes), fits)) return asOutputs(call, {product});
+
+  // A matrix is singular, or the product has left the range on its way or for good.
+  const Array exponents = logarithms();
+  const std::vector<double> each = algebra.values(exponents);
+  const auto beyond = std::ranges::find_if(
+      each, [&](double exponent) { return std::isfinite(exponent) && !fits(std::exp(exponent)); });
+  if (beyond != each.end()) {
+    throw InputError(
+        "the determinant of {} is about 1e{:.0f}, beyond the range of {}; slogdet gives its logarithm",
+        matrix.entryName(beyond - each.begin()), *beyond / std::numbers::ln10, nameOf(realType(matrix.type)));
+  }
+  const Array sound = algebra.map(Binary::multiply, algebra.map(Unary::isFinite, sizes),
+                                  algebra.map(Binary::less, algebra.filled({}, sizes.type(), lowest), sizes));
+  const MutableArray result = call.backend.allocate(product.shape(), product.type());
+  call.backend.select(sound, product,
+                      algebra.map(Binary::multiply, signs(), algebra.map(Unary::exp, exponents)), result,
+                      algebra.quiet);
+  return asOutputs(call, {result});
 }
 
 Array singularValuesOf(const Call& call, const MatrixAxes& matrix) {
@@ -76,8 +108,9 @@ Description describeNorm(const Request& request) {
   const double order = orderOf(request);
   if (!isVectorNorm(request) && (order == 2 || order == -1)) request.requireFactorizations();
   const Description& input = request.inputs[0];
-  Description output{.type = realType(fractionalType(input.type)), .axes = input.axes, .unit = input.unit};
-  if (!isVectorNorm(request)) return MatrixAxes(request).factor({}, {}, output.unit, output.type);
+  Description output{.type = realType(fractionalType(input.type)), .axes = input.axes};
+  if (!isVectorNorm(request)) return MatrixAxes(request).values({}, {}, 1, output.type);
+  raiseUnit(output, input, 1);
   output.axes.erase(output.axes.begin() + vectorAxis(request));
   return output;
 }
@@ -118,15 +151,20 @@ void addMatrixMeasures(OperationRegistry& registry) {
   const auto add = [&](const char* name, const char* title, const char* description, Parameters parameters,
                        const std::function<Description(const Request&)>& describe,
                        const std::function<Array(const Call&)>& measure) {
-    registry.add({.name = name,
-                  .title = title,
-                  .menu = "Compute/Matrix measures",
-                  .description = description,
-                  .inputs = {"a"},
-                  .parameters = std::move(parameters),
-                  .stepName = name,
-                  .infer = one(describe),
-                  .run = [measure](const Call& call) { return asOutputs(call, {measure(call)}); }});
+    const Operation operation{
+        .name = name,
+        .title = title,
+        .menu = "Compute/Matrix measures",
+        .description = description,
+        .inputs = {"a"},
+        .parameters = std::move(parameters),
+        .stepName = name,
+        .infer = one(describe),
+        .run = [measure](const Call& call) { return asOutputs(call, {measure(call)}); }};
+    const auto bound = [](const Request& request, const std::vector<double>& sizes) {
+      return sizes[0] * static_cast<double>(MatrixAxes(request).shorter());
+    };
+    registry.add(operation.name == "trace" ? withoutWrapping(operation, bound) : operation);
   };
   add("norm", "Norm", "The norm of each matrix, or of each vector where there is one axis.",
       {{"ord", "Order", any, "By default Frobenius, or 2 for a vector.", {}, {"fro", "nuc", 1, 2, "inf"}},
@@ -153,8 +191,9 @@ void addMatrixMeasures(OperationRegistry& registry) {
       "trace", "Trace", "The sum along a diagonal.",
       {{"offset", "Offset", integer, "Above the main diagonal, or below it if negative.", 0}, sides},
       [](const Request& request) {
-        const Description& input = request.inputs[0];
-        return MatrixAxes(request).factor({}, {}, input.unit, summedType(input.type));
+        const MatrixAxes matrix(request);
+        matrix.requireSameOrder();
+        return matrix.values({}, {}, 1, summedType(matrix.input.type));
       },
       [](const Call& call) {
         const Array diagonal = MatrixAxes(call).matrices(call).diagonal(call["offset"].integer());
@@ -162,8 +201,8 @@ void addMatrixMeasures(OperationRegistry& registry) {
                                     call.backend.load(diagonal, call.outputs[0].type, call.progress.quiet()));
       });
   add(
-      "det", "Determinant", "The determinant. slogdet cannot overflow.", {sides},
-      [](const Request& request) { return describeDeterminant(request, false)[0]; },
+      "det", "Determinant", "The determinant. slogdet gives one that is beyond the range of the type.",
+      {sides}, [](const Request& request) { return describeDeterminant(request, false)[0]; },
       [](const Call& call) { return determinant(call, false)[0]; });
   registry.add({.name = "slogdet",
                 .title = "Log-determinant",

@@ -214,7 +214,7 @@ Description describeReconstruction(const Request& request) {
   const Model model(request.inputs);
   Description output =
       model.contraction.describe({request.inputs.begin(), request.inputs.end() - (model.withMean ? 1 : 0)});
-  if (model.withMean) output.type = promote(output.type, request.inputs[2].type);
+  output.type = fractionalType(promote(output.type, request.inputs.back().type));
   if (model.withMean &&
       request.inputs[2].shape() != Description{.axes = {output.axes.begin() + 1, output.axes.end()}}.shape())
     throw InputError("the mean does not fit the components");
@@ -224,8 +224,9 @@ Description describeReconstruction(const Request& request) {
 Array reconstruction(const Call& call) {
   const Model model(call.inputs);
   const Algebra algebra(call);
-  Array sum = model.contraction.run(
-      algebra, {call.arrays.begin(), call.arrays.end() - (model.withMean ? 1 : 0)}, &call.progress);
+  std::vector<Array> parts(call.arrays.begin(), call.arrays.end() - (model.withMean ? 1 : 0));
+  parts[0] = call.backend.load(parts[0], call.outputs[0].type, algebra.quiet);
+  Array sum = model.contraction.run(algebra, parts, &call.progress);
   return model.withMean ? Array(algebra.map(Binary::add, sum, call.arrays[2])) : sum;
 }
 
@@ -330,7 +331,7 @@ void addMultiway(OperationRegistry& registry) {
        .factorizes = true,
        .outputPerAxis = "cores",
        .modelOutputs = {"cores"},
-       .suggest = [](const Description&) { return Arguments{{"tol", 0.01}}; },
+       .suggest = [](const Request&) { return Arguments{{"tol", 0.01}}; },
        .infer = describeTrain,
        .run = tensorTrain});
   registry.add({.name = "reconstruct",

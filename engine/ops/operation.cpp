@@ -31,14 +31,14 @@ Arguments boundArguments(const Operation& operation, const Arguments& arguments)
 }
 
 /// Complete, on the device and in memory of their own, so that any thread may take them.
-std::vector<Tensor> handedOver(const Call& call, std::vector<Array> arrays) {
+std::vector<Tensor> handedOver(const Call& call, std::vector<Array> arrays,
+                               std::vector<Description> descriptions) {
   const Backend& backend = call.backend;
   for (Array& array : arrays) {
     if (array.storage()->isBorrowed() || array.storage()->device != backend.name())
       array = backend.copyOf(array, array.type(), call.progress.quiet());
   }
   backend.finish();
-  std::vector<Description> descriptions = call.outputs;
   std::vector<Tensor> tensors;
   tensors.reserve(descriptions.size());
   for (std::size_t index = 0; index < descriptions.size(); ++index) {
@@ -104,7 +104,8 @@ MutableArray Call::allocateOutput(std::size_t index) const {
 }
 
 void Call::publishPartial(const std::vector<Array>& results) const {
-  if (snapshots) snapshots->publish(std::make_shared<const std::vector<Tensor>>(handedOver(*this, results)));
+  if (snapshots)
+    snapshots->publish(std::make_shared<const std::vector<Tensor>>(handedOver(*this, results, outputs)));
 }
 
 bool Operation::takesConstant(const std::string& input) const {
@@ -127,6 +128,16 @@ Parameters Operation::parametersFor(const Arguments& arguments) const {
   }
   all.insert(all.end(), parameters.begin(), parameters.end());
   return all;
+}
+
+Arguments Operation::argumentsForClick(const Description& input, int across) const {
+  Arguments arguments;
+  const auto axis = std::ranges::find(parameters, "axis", &Parameter::name);
+  if (across >= 0 && axis != parameters.end() && axis->fallback.isNone())
+    arguments["axis"] = input.axisReference(across);
+  if (suggest) arguments = overlaid(arguments, suggest({{input}, arguments}));
+  std::erase_if(arguments, [](const auto& entry) { return entry.second.isNone(); });
+  return arguments;
 }
 
 OperationRegistry& operations() {
@@ -206,7 +217,9 @@ std::vector<Tensor> execute(const Operation& operation, const std::vector<Tensor
       descriptions.insert(descriptions.begin() + place, constant.description());
     }
     const Call call{{descriptions, bound, &backend}, arrays, outputs, backend, progress, snapshots};
-    return handedOver(call, operation.run(call));
+    std::vector<Description> described = outputs;
+    if (operation.complete) operation.complete(call, described);
+    return handedOver(call, operation.run(call), std::move(described));
   });
 }
 

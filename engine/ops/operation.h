@@ -78,13 +78,17 @@ struct Operation {
   bool hasEvidence = false;
   /// Floating-point operations, if that is far from one for each element of the result.
   std::function<double(const Request&)> cost = {};
-  /// Arguments for a click on `input`, where the defaults alone would do nothing useful.
-  std::function<Arguments(const Description& input)> suggest = {};
+  /// Arguments for a click, where the defaults alone would do nothing useful. The request has the first input
+  /// alone, and the `axis` that the click gives.
+  std::function<Arguments(const Request&)> suggest = {};
 
   /// Shapes, types, axes and units, or the InputError. Never touches data, so an extent may be unknown.
   std::function<std::vector<Description>(const Request&)> infer = {};
   std::function<std::vector<Array>(const Call&)> run = {};
-  /// Instead of those two, for code that cannot say beforehand what it will give. It runs on the host, and
+  /// For an axis whose labels or coordinates depend on the data: fills it in among the outputs of `infer`,
+  /// which has left its extent unknown.
+  std::function<void(const Call&, std::vector<Description>&)> complete = {};
+  /// Instead of those, for code that cannot say beforehand what it will give. It runs on the host, and
   /// may keep its inputs.
   std::function<std::vector<Tensor>(const std::vector<Tensor>&, const Arguments&, const Progress&)> evaluate =
       {};
@@ -96,6 +100,8 @@ struct Operation {
   std::vector<std::string> inputsLeftBy(const Arguments& arguments) const;
   /// The declared parameters, after one for each input that `arguments` gives as a constant.
   Parameters parametersFor(const Arguments& arguments) const;
+  /// The arguments of a click on `input`, whose plot has the axis `across`, or −1 for none.
+  Arguments argumentsForClick(const Description& input, int across) const;
 };
 
 using OperationRegistry = Registry<Operation>;

@@ -18,6 +18,8 @@ struct Peak {
   std::int64_t right;
   double height;
   double prominence = 0;
+  /// The prominence, with only the first of several equal tops standing above the dips between them.
+  double merit = 0;
   double position = 0;
 
   std::int64_t middle() const { return (left + right) / 2; }
@@ -34,9 +36,10 @@ std::vector<Peak> localMaxima(Line line) {
 }
 
 /// For each peak, the lowest sample before a higher one or a NaN, looking back along `step`. One pass, with a
-/// stack of the summits that are still unsurpassed.
+/// stack of the summits that are still unsurpassed. With `equalsStop`, an equal sample counts as higher.
 template <class Iterator>
-std::vector<double> basesOf(Line line, Iterator peak, const Iterator& end, std::int64_t step) {
+std::vector<double> basesOf(Line line, Iterator peak, const Iterator& end, std::int64_t step,
+                            bool equalsStop = false) {
   struct Summit {
     double height;
     double lowestBefore;
@@ -45,10 +48,13 @@ std::vector<double> basesOf(Line line, Iterator peak, const Iterator& end, std::
   std::vector<double> bases;
   for (std::int64_t index = step > 0 ? 0 : std::ssize(line) - 1; peak != end; index += step) {
     double lowest = line[index];
-    for (; !summits.empty() && summits.back().height <= line[index]; summits.pop_back())
+    const auto isPassed = [&](double height) {
+      return equalsStop ? height < line[index] : height <= line[index];
+    };
+    for (; !summits.empty() && isPassed(summits.back().height); summits.pop_back())
       lowest = std::min(lowest, summits.back().lowestBefore);
     summits.push_back({line[index], lowest});
-    if (index != peak->middle()) continue;
+    if (index != (step > 0 ? peak->left : peak->right)) continue;
     bases.push_back(lowest);
     ++peak;
   }
@@ -96,12 +102,15 @@ std::vector<Peak> peaksOf(Line line, const Request& request, const Axis& axis) {
   if (!request["distance"].isNone()) thinOut(peaks, request["distance"].integer());
   const std::vector<double> left = basesOf(line, peaks.begin(), peaks.end(), 1);
   const std::vector<double> right = basesOf(line, peaks.rbegin(), peaks.rend(), -1);
+  const bool chooses = !request["prominence"].isNone() || !request["count"].isNone();
+  const std::vector<double> near = chooses ? basesOf(line, peaks.begin(), peaks.end(), 1, true) : left;
   for (std::size_t index = 0; index < peaks.size(); ++index) {
     peaks[index].prominence = peaks[index].height - std::max(left[index], right[peaks.size() - 1 - index]);
+    peaks[index].merit = peaks[index].height - std::max(near[index], right[peaks.size() - 1 - index]);
   }
-  require("prominence", &Peak::prominence);
+  require("prominence", &Peak::merit);
   if (const Value& count = request["count"]; !count.isNone() && count.integer() < std::ssize(peaks)) {
-    std::ranges::stable_sort(peaks, std::greater(), &Peak::prominence);
+    std::ranges::stable_sort(peaks, std::greater(), &Peak::merit);
     peaks.resize(count.integer());
     std::ranges::sort(peaks, {}, &Peak::left);
   }
@@ -111,7 +120,7 @@ std::vector<Peak> peaksOf(Line line, const Request& request, const Axis& axis) {
 }
 
 std::vector<Description> describePeaks(const Request& request) {
-  const Signals signals(request, Prefer::frequency);
+  const Signals signals(request, Role::frequency);
   const Axis& axis = signals.sampled[0];
   requireOrder(signals.type);
   if (axis.direction() == 0)
@@ -121,7 +130,7 @@ std::vector<Description> describePeaks(const Request& request) {
 }
 
 std::vector<Array> findPeaks(const Call& call) {
-  const Signals signals(call, Prefer::frequency);
+  const Signals signals(call, Role::frequency);
   warnOfNonFiniteSamples(call, "and no peak is found beside a NaN");
   const Array lines = call.backend.loadPacked(signals.lines(call), DType::float64, call.progress.quiet());
   std::vector<std::vector<Peak>> found(lines.size() / signals.length());
@@ -175,7 +184,7 @@ void addPeaks(OperationRegistry& registry) {
       .stepName = "peaks",
       .hostOnly = true,
       .marksInput = true,
-      .suggest = [](const Description&) { return Arguments{{"count", 8}}; },
+      .suggest = [](const Request&) { return Arguments{{"count", 8}}; },
       .infer = describePeaks,
       .run = findPeaks,
   });

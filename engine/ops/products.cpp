@@ -1,11 +1,38 @@
 #include <algorithm>
+#include <numeric>
 
 #include "engine/ops/contraction.h"
 #include "engine/ops/conventions.h"
 #include "engine/ops/families.h"
+#include "engine/ops/pairing.h"
+#include "engine/ops/whole_numbers.h"
 
 namespace td {
 namespace {
+
+/// Gives `output` the unit and kind of the product of `inputs`, and their carrier.
+void multiplyAll(Description& output, const std::vector<Description>& inputs) {
+  Description product = inputs[0];
+  for (std::size_t index = 1; index < inputs.size(); ++index) {
+    multiplyUnits(product, product, inputs[index]);
+    if (isBare(product) && !isBare(inputs[index])) product.axes = inputs[index].axes;
+  }
+  const Value::Map attributes = sharedAttributes(inputs);
+  if (attributes.contains("carrier")) output.attributes["carrier"] = attributes.at("carrier");
+  output.unit = product.unit;
+  // A number from plain vectors is their energy, but a matrix from plain matrices may be anything.
+  Kind::of(output.rank() == 0 ? product : derivedFrom(product, product.type)).writeTo(output);
+}
+
+double productOf(const std::vector<double>& magnitudes) {
+  return std::accumulate(magnitudes.begin(), magnitudes.end(), 1.0, std::multiplies());
+}
+
+std::vector<Shape> shapesOf(const Request& request) {
+  std::vector<Shape> shapes(request.inputs.size());
+  std::ranges::transform(request.inputs, shapes.begin(), &Description::shape);
+  return shapes;
+}
 
 Description describeProduct(const Request& request) {
   const Description& left = request.inputs[0];
@@ -17,12 +44,14 @@ Description describeProduct(const Request& request) {
     throw InputError("cannot multiply {} by {}: {} columns meet {} rows", shapeText(left.shape()),
                      shapeText(right.shape()), columns, rows);
   }
+  paired(left.axes.back(), right.axes[std::max(right.rank() - 2, 0)]);
   request.requireOfDevice(request["exact"] != true || request.target().multipliesExactly(),
                           "fix the order of a sum");
-  Description output{.type = kernelType(promote(left.type, right.type)), .unit = left.unit * right.unit};
+  Description output{.type = kernelType(promote(left.type, right.type))};
   for (const Axis& axis : align(request.inputs, 2).axes) appendAxis(output, axis);
   if (left.rank() > 1) appendAxis(output, left.axes[left.rank() - 2]);
   if (right.rank() > 1) appendAxis(output, right.axes.back());
+  multiplyAll(output, request.inputs);
   return output;
 }
 
@@ -133,30 +162,33 @@ Operation contracting(Operation operation, Contraction (*contractionFor)(const R
   operation.infer = one([=](const Request& request) {
     Description output = contractionFor(request).describe(request.inputs);
     if (merge) merge(output, request);
+    multiplyAll(output, request.inputs);
     return output;
   });
-  operation.cost = [=](const Request& request) {
-    std::vector<Shape> shapes(request.inputs.size());
-    std::ranges::transform(request.inputs, shapes.begin(), &Description::shape);
-    return contractionFor(request).cost(shapes);
-  };
+  operation.cost = [=](const Request& request) { return contractionFor(request).cost(shapesOf(request)); };
   operation.run = one([=](const Call& call) {
-    return Algebra(call).reshape(contractionFor(call).run(Algebra(call), call.arrays, &call.progress),
+    std::vector<Array> arrays = call.arrays;
+    for (Array& array : arrays) array = call.backend.load(array, call.outputs[0].type, call.progress.quiet());
+    return Algebra(call).reshape(contractionFor(call).run(Algebra(call), arrays, &call.progress),
                                  call.outputs[0].shape());
   });
-  return operation;
+  const auto bound = [=](const Request& request, const std::vector<double>& magnitudes) {
+    return productOf(magnitudes) * contractionFor(request).terms(shapesOf(request));
+  };
+  return withoutWrapping(operation, bound, Widening::toInt64);
 }
 
 }  // namespace
 
 void addProducts(OperationRegistry& registry) {
   using enum ParameterType;
-  registry.add({
+  const Operation matmul{
       .name = "matmul",
       .title = "Matrix product",
       .menu = "Compute/Products",
-      .description = "The product of the last two axes of each input, as in NumPy. Other axes broadcast, and "
-                     "units multiply.",
+      .description =
+          "The product of the last two axes of each input, as in NumPy. Other axes broadcast, and "
+          "units multiply.",
       .inputs = {"a", "b"},
       .parameters =
           {{"exact", "Exact order", boolean,
@@ -170,7 +202,11 @@ void addProducts(OperationRegistry& registry) {
           },
       .infer = one(describeProduct),
       .run = one(multiply),
-  });
+  };
+  const auto bound = [](const Request& request, const std::vector<double>& magnitudes) {
+    return productOf(magnitudes) * static_cast<double>(request.inputs[0].axes.back().size);
+  };
+  registry.add(withoutWrapping(matmul, bound, Widening::toInt64));
   registry.add(contracting(
       {.name = "einsum",
        .title = "Einstein sum",

@@ -7,6 +7,7 @@
 #include "engine/ops/conventions.h"
 #include "engine/ops/families.h"
 #include "engine/ops/matrix_axes.h"
+#include "engine/ops/whole_numbers.h"
 #include "engine/tensor/strided_loop.h"
 
 namespace td {
@@ -21,6 +22,7 @@ Description describe(const Request& request, DType type, bool needsElements) {
   const Description& input = request.inputs[0];
   const AxisList reduced = reducedAxes(request);
   Description output = derivedFrom(input, type);
+  raiseUnit(output, input, 1);
   output.axes.clear();
   for (int axis = 0; axis < input.rank(); ++axis) {
     const bool gone = std::ranges::count(reduced, axis) > 0;
@@ -44,9 +46,14 @@ class Reducer {
   /// What is reduced for a block, given the part of `beside` that goes with it.
   using Terms = std::function<Array(const Array& block, const Array& beside)>;
 
-  explicit Reducer(const Call& call)
+  /// Nothing stands for the Euclidean norm, whose squares neither overflow nor underflow.
+  using Function = std::optional<Reduction>;
+
+  /// The input is multiplied by `scale`.
+  explicit Reducer(const Call& call, double scale = 1)
       : algebra(call),
         call_(call),
+        scale_(scale),
         axes_(reducedAxes(call)),
         skip_(call["skipna"].boolean() &&
               fractionalType(call.arrays[0].type()) == kernelType(call.arrays[0].type())) {}
@@ -59,14 +66,16 @@ class Reducer {
   }
 
   /// With the reduced axes kept at length 1. With skipna, `neutral` stands in for the terms of NaN.
-  Array operator()(Reduction function, DType from, DType to, double neutral, const Terms& terms = {},
+  Array operator()(Function function, DType from, DType to, double neutral, const Terms& terms = {},
                    const std::optional<Array>& beside = {}) const {
     Shape shape = call_.arrays[0].shape();
     for (const int axis : axes_) shape[axis] = 1;
     const MutableArray output = algebra.backend.allocate(shape, to);
     const auto masked = [&](const Array& given, const Array& other) -> Array {
-      const Array block = algebra.backend.load(given, from, algebra.quiet);
-      const Array values = algebra.backend.load(terms ? terms(block, other) : block, to, algebra.quiet);
+      Array block = algebra.backend.load(given, from, algebra.quiet);
+      if (scale_ != 1) block = algebra.map(Binary::multiply, block, scale_);
+      const Array values =
+          algebra.backend.load(terms ? terms(block, other) : block, function ? to : from, algebra.quiet);
       return skip_ ? Array(algebra.select(algebra.map(Binary::equal, block, block), values, neutral))
                    : values;
     };
@@ -90,7 +99,7 @@ class Reducer {
   const Algebra algebra;
 
  private:
-  void reduce(Reduction function, const Terms& terms, const Array& input, const Array& beside,
+  void reduce(Function function, const Terms& terms, const Array& input, const Array& beside,
               const MutableArray& output, const Progress& progress) const {
     const std::int64_t elementsPerBlock = algebra.backend.blockScale() << 16;
     const auto isReduced = [&](int axis) { return std::ranges::count(axes_, axis) > 0; };
@@ -100,10 +109,11 @@ class Reducer {
       const Array lines =
           algebra.reshape(terms(input, beside).permuted(order),
                           {output.size(), output.size() == 0 ? 0 : input.size() / output.size()});
-      if (output.layout().isPacked()) {
-        algebra.backend.reduce(function, lines, output.reshaped({output.size()}), algebra.quiet);
+      if (function && output.layout().isPacked()) {
+        algebra.backend.reduce(*function, lines, output.reshaped({output.size()}), algebra.quiet);
       } else {
-        algebra.backend.copy(algebra.reduce(function, lines).reshaped(output.shape()), output, algebra.quiet);
+        const Array reduced = function ? algebra.reduce(*function, lines) : algebra.norms(lines);
+        algebra.backend.copy(reduced.reshaped(output.shape()), output, algebra.quiet);
       }
       return progress.report(
           std::min(1.0, (done_ += static_cast<double>(input.size())) /
@@ -130,13 +140,20 @@ class Reducer {
       for (const std::int64_t part : {0, 1}) reduceHalf(part);
     }
     if (!isReduced(axis)) return;
+    if (!function) {
+      const MutableArray both =
+          algebra.copy(second.withNewAxis(-1).broadcastTo(withExtent(second.withNewAxis(-1).shape(), -1, 2)));
+      algebra.backend.copy(output, both.selected(-1, 0), algebra.quiet);
+      return algebra.backend.copy(algebra.norms(both), output, algebra.quiet);
+    }
     constexpr std::array combinations{Binary::add, Binary::multiply, Binary::maximum,
                                       Binary::minimum};  // In the order of Reduction.
-    algebra.backend.map(combinations.at(static_cast<std::size_t>(function)), output, second, output,
+    algebra.backend.map(combinations.at(static_cast<std::size_t>(*function)), output, second, output,
                         algebra.quiet);
   }
 
   const Call& call_;
+  double scale_;
   AxisList axes_;
   bool skip_;
   mutable std::atomic<double> done_ = 0;
@@ -157,20 +174,33 @@ Array extreme(const Call& call, bool largest) {
                                 std::nan(""));
 }
 
-Array spread(const Call& call, bool aboutMean) {
-  const Reducer reducer(call);
+/// For a result in the unit of the input that fits although its sums may not. Only the host looks, since a
+/// device would have to wait for it.
+Array withoutOverflow(const Call& call, const std::function<Array(const Reducer&)>& measure) {
+  Array result = measure(Reducer(call));
+  const Algebra algebra(call);
+  if (!call.backend.isHost() || result.size() == 0 ||
+      !firstNonFinite(algebra, result.reshaped({1, 1, result.size()})) ||
+      !firstSet(algebra, algebra.map(Binary::equal, algebra.map(Unary::absolute, result), HUGE_VAL)))
+    return result;
+  const Array again = algebra.map(Binary::multiply, measure(Reducer(call, 0x1p-64)), 0x1p64);
+  const MutableArray better = call.backend.allocate(result.shape(), result.type());
+  call.backend.select(algebra.map(Unary::isFinite, result), result, again, better, algebra.quiet);
+  return better;
+}
+
+Array spread(const Call& call, const Reducer& reducer, bool aboutMean) {
   const Algebra& algebra = reducer.algebra;
   const DType type = reducer.wide(fractionalType(call.arrays[0].type()));
-  const auto squares = [&](const Array& block, const Array& mean) {
-    return algebra.map(Unary::absoluteSquared,
-                       aboutMean ? Array(algebra.map(Binary::subtract, block, mean)) : block);
+  const auto deviations = [&](const Array& block, const Array& mean) {
+    return aboutMean ? Array(algebra.map(Binary::subtract, block, mean)) : block;
   };
-  const Array sum = reducer(Reduction::sum, type, realType(type), 0, squares,
-                            aboutMean ? std::optional(reducer.mean(type)) : std::nullopt);
+  const Array norms = reducer(std::nullopt, type, realType(type), 0, deviations,
+                              aboutMean ? std::optional(reducer.mean(type)) : std::nullopt);
   const Array freedom = algebra.map(
       Binary::maximum,
       algebra.map(Binary::subtract, reducer.counts(type), aboutMean ? call["ddof"].real() : 0), 0.0);
-  return algebra.map(Unary::sqrt, algebra.map(Binary::divide, sum, freedom));
+  return algebra.map(Binary::divide, norms, algebra.map(Unary::sqrt, freedom));
 }
 
 Array placeOfExtreme(const Call& call, bool largest) {
@@ -191,10 +221,16 @@ Array placeOfExtreme(const Call& call, bool largest) {
   return algebra.reduce(Reduction::placeOfMaximum, algebra.map(Binary::equal, lines, best.withNewAxis(-1)));
 }
 
+/// Nothing for a bare array, which is flattened as in NumPy.
+std::optional<int> runningAxis(const Request& request) {
+  if (request["axis"].isNone() && isBare(request.inputs[0])) return std::nullopt;
+  return signalAxis(request.inputs[0], request["axis"]);
+}
+
 Description describeRunningSum(const Request& request) {
   Description output = derivedFrom(request.inputs[0], summedType(request.inputs[0].type));
-  if (!request["axis"].isNone()) output.axisIndex(request["axis"]);
-  if (request["axis"].isNone() && output.rank() != 1) output.axes = {{.size = elementCount(output.shape())}};
+  raiseUnit(output, request.inputs[0], 1);
+  if (!runningAxis(request)) output.axes = {{.size = elementCount(output.shape())}};
   return output;
 }
 
@@ -221,7 +257,7 @@ Array runningSumOnDevice(const Call& call, int axis) {
 }
 
 Array runningSum(const Call& call) {
-  const int axis = call["axis"].isNone() ? 0 : call.inputs[0].axisIndex(call["axis"]);
+  const int axis = runningAxis(call).value_or(0);
   if (!call.backend.isHost()) return runningSumOnDevice(call, axis);
   const MutableArray output = call.backend.copyOf(call.arrays[0], call.outputs[0].type, call.progress.quiet())
                                   .reshaped(call.outputs[0].shape());
@@ -262,15 +298,19 @@ void addReductions(OperationRegistry& registry) {
     if (name == "std")
       parameters.push_back(
           {"ddof", "Degrees lost", integer, "The divisor is the count less this.", 0, {}, 0});
-    registry.add(
-        {.name = name,
-         .title = title,
-         .menu = "Compute/Reductions",
-         .description = description,
-         .parameters = parameters,
-         .stepName = name == "sum" ? "total" : (name == "max" || name == "min" ? name + "imum" : name),
-         .infer = one(infer),
-         .run = [reduce](const Call& call) { return asOutputs(call, {reduce(call)}); }});
+    const Operation operation{
+        .name = name,
+        .title = title,
+        .menu = "Compute/Reductions",
+        .description = description,
+        .parameters = parameters,
+        .stepName = name == "sum" ? "total" : (name == "max" || name == "min" ? name + "imum" : name),
+        .infer = one(infer),
+        .run = [reduce](const Call& call) { return asOutputs(call, {reduce(call)}); }};
+    const auto bound = [product = name == "prod"](const Request& request, const std::vector<double>& sizes) {
+      return product ? std::pow(sizes[0], reducedCount(request)) : sizes[0] * reducedCount(request);
+    };
+    registry.add(name == "sum" || name == "prod" ? withoutWrapping(operation, bound) : operation);
   };
   for (const bool product : {false, true}) {
     add(
@@ -291,15 +331,22 @@ void addReductions(OperationRegistry& registry) {
   add(
       "mean", "Mean", "The arithmetic mean.",
       [](const Request& request) { return describe(request, fractionalType(request.inputs[0].type), false); },
-      [](const Call& call) { return Reducer(call).mean(Reducer(call).wide(call.outputs[0].type)); });
+      [](const Call& call) {
+        return withoutOverflow(
+            call, [&](const Reducer& reducer) { return reducer.mean(reducer.wide(call.outputs[0].type)); });
+      });
   for (const bool aboutMean : {true, false}) {
     add(
         aboutMean ? "std" : "rms", aboutMean ? "Standard deviation" : "Root mean square",
         aboutMean ? "The root mean square about the mean." : "The root of the mean squared magnitude.",
         [](const Request& request) {
-          return describe(request, realType(fractionalType(request.inputs[0].type)), false);
+          return derivedFrom(describe(request, request.inputs[0].type, false),
+                             realType(fractionalType(request.inputs[0].type)));
         },
-        [aboutMean](const Call& call) { return spread(call, aboutMean); });
+        [aboutMean](const Call& call) {
+          return withoutOverflow(call,
+                                 [&](const Reducer& reducer) { return spread(call, reducer, aboutMean); });
+        });
   }
   for (const bool largest : {true, false}) {
     add(
@@ -319,15 +366,21 @@ void addReductions(OperationRegistry& registry) {
         },
         [largest](const Call& call) { return placeOfExtreme(call, largest); });
   }
-  registry.add(
-      {.name = "cumsum",
-       .title = "Running sum",
-       .menu = "Compute/Reductions",
-       .description = "The sum up to each element, accumulated in double precision.",
-       .parameters = {{"axis", "Axis", axis, "By default, all elements in order as one axis."}, skipna},
-       .stepName = "running",
-       .infer = one(describeRunningSum),
-       .run = one(runningSum)});
+  registry.add(withoutWrapping({.name = "cumsum",
+                                .title = "Running sum",
+                                .menu = "Compute/Reductions",
+                                .description = "The sum up to each element, accumulated in double precision.",
+                                .parameters = {{"axis", "Axis", axis,
+                                                "By default time, frequency or a table's rows; for a bare "
+                                                "array, all elements in order as one axis."},
+                                               skipna},
+                                .stepName = "running",
+                                .infer = one(describeRunningSum),
+                                .run = one(runningSum)},
+                               [](const Request& request, const std::vector<double>& sizes) {
+                                 return sizes[0] *
+                                        static_cast<double>(elementCount(request.inputs[0].shape()));
+                               }));
 }
 
 }  // namespace td

@@ -5,6 +5,7 @@
 
 #include "engine/base/literal.h"
 #include "engine/base/memory.h"
+#include "engine/ops/algebra.h"
 #include "engine/ops/families.h"
 #include "engine/ops/fourier_axes.h"
 #include "engine/ops/padding.h"
@@ -17,18 +18,20 @@ namespace {
 /// Straight lines between samples, from the coordinates of one axis to those of another in the same unit.
 class Interpolation {
  public:
-  Interpolation(const Axis& from, const Axis& to, double scale) : room_(bytesFor<Place>(to.size)) {
+  /// Beyond the ends there is NaN, unless they are to be held.
+  Interpolation(const Axis& from, const Axis& to, double scale, bool hold) : room_(bytesFor<Place>(to.size)) {
     const std::vector<std::int64_t> order = from.risingOrder();
     const auto coordinate = [&](std::int64_t index) { return from.coordinate(index); };
-    const double slack = 1e-9 * (coordinate(order.back()) - coordinate(order.front()));
+    const auto [lowest, highest] = std::pair(coordinate(order.front()), coordinate(order.back()));
+    const double slack = 1e-9 * (highest - lowest) + 1e-15 * std::max(std::abs(lowest), std::abs(highest));
     places_.reserve(to.size);
     for (std::int64_t index = 0; index < to.size; ++index) {
       const double wanted = to.coordinate(index) * scale;
-      outside +=
-          wanted < coordinate(order.front()) - slack || wanted > coordinate(order.back()) + slack ? 1 : 0;
+      const bool lost = !hold && (wanted < lowest - slack || wanted > highest + slack);
+      outside += lost ? 1 : 0;
       const auto after = std::ranges::upper_bound(order, wanted, {}, coordinate);
       Place place{after == order.begin() ? order.front() : after[-1],
-                  after == order.end() ? order.back() : *after, 0};
+                  after == order.end() ? order.back() : *after, lost ? std::nan("") : 0};
       if (place.before != place.after)
         place.share =
             (wanted - coordinate(place.before)) / (coordinate(place.after) - coordinate(place.before));
@@ -43,7 +46,7 @@ class Interpolation {
     });
   }
 
-  /// How many of the new coordinates lie beyond the old.
+  /// How many of the new coordinates get NaN.
   std::int64_t outside = 0;
 
  private:
@@ -63,7 +66,7 @@ struct Target {
     const Description& onto = request.inputs[1];
     const bool shared = !from.name.empty() && std::ranges::count(onto.axes, from.name, &Axis::name) > 0;
     axis = onto.axes[shared ? onto.axisIndex(from.name)
-                            : signalAxis(onto, {}, from.isFrequency() ? Prefer::frequency : Prefer::time)];
+                            : signalAxis(onto, {}, from.isFrequency() ? Role::frequency : Role::time)];
     if (request["onto"].isNone() && !axis.isCalibrated())
       throw InputError("onto: its axis has no coordinates; calibrate it, or give them as a list");
     if (axis.name.empty()) axis.name = from.name;
@@ -89,11 +92,11 @@ Description describeInterpolated(const Request& request) {
 
 Array interpolated(const Call& call) {
   const Target target(call);
-  const Interpolation interpolation(target.signals.sampled[0], target.axis, target.scale);
+  const Interpolation interpolation(target.signals.sampled[0], target.axis, target.scale,
+                                    call["outside"] == "hold");
   if (interpolation.outside > 0) {
-    call.progress.warn(
-        fmt::format("{} of the {} new coordinates lie outside the input, and take the value at its end",
-                    interpolation.outside, target.axis.size));
+    call.progress.warn(fmt::format("{} of the {} new coordinates lie outside the input, and are NaN",
+                                   interpolation.outside, target.axis.size));
   }
   return mapLines(call, target.signals, target.axis.size, std::cref(interpolation));
 }
@@ -222,19 +225,67 @@ std::vector<double> polyphaseTaps(Ratio ratio) {
   return taps;
 }
 
-void byPolyphase(const std::vector<double>& taps, Ratio ratio, std::span<const double> input,
+/// The straight line through the first and the last finite sample, as its value at 0 and its slope.
+std::pair<double, double> chordOf(std::span<const double> samples) {
+  const auto isFinite = [](double value) { return std::isfinite(value); };
+  const auto first = std::ranges::find_if(samples, isFinite);
+  if (first == samples.end()) return {0, 0};
+  const auto last = std::find_if(samples.rbegin(), samples.rend(), isFinite).base() - 1;
+  const double slope = first == last ? 0 : (*last - *first) / static_cast<double>(last - first);
+  return {*first - slope * static_cast<double>(first - samples.begin()), slope};
+}
+
+/// With `extend`, the chord bypasses the filter, whose ripple would show on a large offset, and the rest is
+/// mirrored through each end.
+void byPolyphase(const std::vector<double>& taps, Ratio ratio, bool extend, std::span<const double> input,
                  std::span<double> output, const Progress& progress) {
   const std::int64_t half = std::ssize(taps) / 2;
+  const std::int64_t length = std::ssize(input);
+  const std::int64_t margin = half / ratio.up + 1;
+  const auto [level, slope] = extend ? chordOf(input) : std::pair(0.0, 0.0);
+  const Buffer buffer(bytesFor<double>(length + 2 * margin));
+  double* const rest = buffer.data<double>() + margin;
+  for (std::int64_t index = 0; index < length; ++index)
+    rest[index] = input[index] - (level + slope * static_cast<double>(index));
+  for (std::int64_t distance = 1; distance <= margin; ++distance) {
+    const std::int64_t inward = std::min(distance, length - 1);
+    rest[-distance] = extend ? -rest[inward] : 0;
+    rest[length - 1 + distance] = extend ? -rest[length - 1 - inward] : 0;
+  }
   for (std::int64_t index = 0; index < std::ssize(output); ++index) {
     if (index % 256 == 0) progress.check();
     const std::int64_t reach = index * ratio.down + half;
     double sum = 0;
-    std::int64_t sample = std::min(reach / ratio.up, std::ssize(input) - 1);
-    for (std::int64_t tap = reach - sample * ratio.up; sample >= 0 && tap <= 2 * half;
+    for (std::int64_t sample = reach / ratio.up, tap = reach % ratio.up; tap <= 2 * half;
          --sample, tap += ratio.up)
-      sum += taps[tap] * input[sample];
-    output[index] = sum;
+      sum += taps[tap] * rest[sample];
+    output[index] =
+        sum + (level + slope * static_cast<double>(index * ratio.down) / static_cast<double>(ratio.up));
   }
+}
+
+/// The slope of a line whose ends lie much farther apart than any two neighbours. Others pass for periodic.
+void findDrift(std::span<const double> input, std::span<double> slope) {
+  double largestStep = 0;
+  for (std::size_t index = 1; index < input.size(); ++index)
+    largestStep = std::max(largestStep, std::abs(input[index] - input[index - 1]));
+  slope[0] = std::abs(input.back() - input.front()) > 2 * largestStep ? chordOf(input).second : 0;
+}
+
+/// The drift bypasses the transform, to which it would be a jump.
+Array byFourierWithDrift(const Call& call, const Array& lines, std::int64_t length) {
+  const Algebra algebra(call);
+  const Array slopes = mapLines(call, lines, 1, findDrift);
+  if (algebra.norm(slopes) == 0) return byFourier(call, lines, length, lines.type());
+  const auto drift = [&](std::int64_t count) {
+    const Axis positions{.size = count,
+                         .spacing = static_cast<double>(lines.extent(-1)) / static_cast<double>(count)};
+    return algebra.map(
+        Binary::multiply, slopes,
+        call.backend.load(arrayOf(positions.coordinates()), realType(lines.type()), algebra.quiet));
+  };
+  const Array level = algebra.map(Binary::subtract, lines, drift(lines.extent(-1)));
+  return algebra.map(Binary::add, byFourier(call, level, length, lines.type()), drift(length));
 }
 
 Array resampled(const Call& call) {
@@ -243,26 +294,27 @@ Array resampled(const Call& call) {
   warnOfNonFiniteSamples(call, call["num"].isNone() ? "and so are the new samples near each"
                                                     : "and so is all of each line that includes one");
   std::optional<Interpolation> grid;
-  if (plan.gridded) grid.emplace(signals.sampled[0], plan.even, 1);
+  if (plan.gridded) grid.emplace(signals.sampled[0], plan.even, 1, true);
   if (plan.even.size > signals.length()) {
     call.progress.warn(fmt::format("straight lines bridge the gaps, with {} more samples than the {} given",
                                    plan.even.size - signals.length(), signals.length()));
   }
+  const bool extend = call["extend"].boolean();
   if (!call["num"].isNone()) {
-    const Array lines =
-        grid ? mapLines(call, signals, plan.even.size, std::cref(*grid)).withAxisMoved(signals.position, -1)
-             : signals.lines(call);
-    return signals.arranged(byFourier(call, lines, plan.result.size, signals.type));
+    Array lines = call.backend.load(signals.lines(call), signals.type, call.progress.quiet());
+    if (grid) lines = mapLines(call, lines, plan.even.size, std::cref(*grid));
+    return signals.arranged(extend ? byFourierWithDrift(call, lines, plan.result.size)
+                                   : byFourier(call, lines, plan.result.size, signals.type));
   }
   const std::vector<double> taps =
       plan.ratio.up == plan.ratio.down ? std::vector{1.0} : polyphaseTaps(plan.ratio);
-  return mapLines(call, signals, plan.result.size,
-                  [&](std::span<const double> input, std::span<double> output) {
-                    const Buffer buffer(grid ? bytesFor<double>(plan.even.size) : 0);
-                    const std::span even(buffer.data<double>(), grid ? plan.even.size : 0);
-                    if (grid) (*grid)(input, even);
-                    byPolyphase(taps, plan.ratio, grid ? even : input, output, call.progress);
-                  });
+  return mapLines(
+      call, signals, plan.result.size, [&](std::span<const double> input, std::span<double> output) {
+        const Buffer buffer(grid ? bytesFor<double>(plan.even.size) : 0);
+        const std::span even(buffer.data<double>(), grid ? plan.even.size : 0);
+        if (grid) (*grid)(input, even);
+        byPolyphase(taps, plan.ratio, extend && taps.size() > 1, grid ? even : input, output, call.progress);
+      });
 }
 
 }  // namespace
@@ -274,16 +326,14 @@ void addResampling(OperationRegistry& registry) {
       .menu = "Signal",
       .description =
           "The signal at another rate, without aliasing. An uneven axis is first put on an even grid.",
-      .parameters = {{"num",
-                      "Samples",
-                      ParameterType::integer,
-                      "The new length. By FFT, which takes the signal as periodic.",
-                      {},
-                      {},
-                      1},
-                     {"fs", "New rate", ParameterType::positiveReal,
-                      "In hertz. By a polyphase filter, which takes it as zero beyond its ends."},
-                     axisParameter()},
+      .parameters =
+          {{"num", "Samples", ParameterType::integer, "The new length, reached by FFT.", {}, {}, 1},
+           {"fs", "New rate", ParameterType::positiveReal, "In hertz, reached by a polyphase filter."},
+           axisParameter(),
+           {"extend", "Extend the ends", ParameterType::boolean,
+            "Continue the signal's level and slope beyond its ends. Without it, the signal is periodic for "
+            "num and zero for fs, as in SciPy.",
+            true}},
       .stepName = "resampled",
       .hostOnly = true,
       .infer =
@@ -301,7 +351,13 @@ void addResampling(OperationRegistry& registry) {
           "The values at other coordinates, along straight lines. onto is a tensor or step whose axis has "
           "those coordinates, an Axis, or a list of them.",
       .inputs = {"x", "onto"},
-      .parameters = {axisParameter()},
+      .parameters = {axisParameter(),
+                     {"outside",
+                      "Beyond the ends",
+                      ParameterType::choice,
+                      "What coordinates outside the input get: NaN, or the value at its nearer end.",
+                      "nan",
+                      {"nan", "hold"}}},
       .stepName = "interpolated",
       .hostOnly = true,
       .axisInputs = {"onto"},

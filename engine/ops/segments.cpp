@@ -20,6 +20,20 @@ std::int64_t defaultSize(std::int64_t samples) {
       std::min(std::bit_floor(static_cast<std::uint64_t>(samples / 8)), longest));
 }
 
+/// Of signals that have one rate and length. An offset would pass for a delay between them.
+void requireSameTimes(const Axis& first, const Axis& second) {
+  const double scale =
+      first.unit.empty() || second.unit.empty() ? 1 : sizeOfUnit(second.unit) / sizeOfUnit(first.unit);
+  const double slack = (first.uneven || second.uneven ? 0.5 : 1e-3) * std::abs(first.samplingInterval()) +
+                       1e-15 * std::abs(first.coordinate(0));
+  if (std::abs(first.coordinate(0) - second.coordinate(0) * scale) > slack ||
+      first.samplingInterval() * second.samplingInterval() < 0) {
+    throw InputError(
+        "the signals cover different ranges ({}; {}); select the same one of both, or calibrate the start",
+        summaryText(first), summaryText(second));
+  }
+}
+
 Array scaledTaper(const Call& call, const Segments& segments) {
   const Reservation room(bytesFor<double>(segments.size));
   std::vector<double> weights = segments.window.weights(segments.size);
@@ -35,7 +49,10 @@ Parameter detrendParameter(const Value& fallback) {
   return {"detrend",
           "Detrend",
           ParameterType::choice,
-          "What is removed from each segment: its mean, its best line, or nothing.",
+          std::string("What is removed from each segment: its mean, its best line, or nothing.") +
+              (fallback.isNone()
+                   ? " By default the mean, but nothing from complex samples, where that is the carrier."
+                   : ""),
           fallback,
           {"constant", "linear", false}};
 }
@@ -78,6 +95,7 @@ Parameters segmentParameters(const Value& defaultDetrend, const Parameters& more
 Segments::Segments(const Request& request)
     : Signals(request),
       window(request["window"]),
+      detrend(request["detrend"]),
       oneSided(!isComplex(type)),
       density(request["scaling"] == "density" || request["scaling"] == "psd"),
       blockScale(request.target().blockScale()) {
@@ -89,6 +107,11 @@ Segments::Segments(const Request& request)
   if (sampled.back().size != length())
     throw InputError("the signals have {} and {} samples; slice them to the same length", length(),
                      sampled.back().size);
+  if (sampled.size() == 2) {
+    requireSameCarrier(request.inputs[0], request.inputs[1]);
+    if (calibrated[0] && calibrated[1]) requireSameTimes(sampled[0], sampled[1]);
+  }
+  if (detrend.isNone()) detrend = oneSided ? Value("constant") : Value(false);
   size = request.arguments.contains("nperseg")
              ? integerOr("nperseg", window.fixedLength() > 0 ? window.fixedLength() : defaultSize(length()))
              : length();
@@ -119,19 +142,19 @@ Description Segments::describeSpectrum(const Request& request, DType resultType)
                  .unit = frequencyUnit(sampled[0]),
                  .spacing = binSpacing(sampled[0], transformLength)};
   if (!oneSided) {
+    const Value::Map attributes = sharedAttributes(request.inputs);
     frequency.first = -(frequency.size / 2);
-    const Value& carrier = lookUp(request.inputs[0].attributes, "carrier");
+    const Value& carrier = lookUp(attributes, "carrier");
     if (carrier.isNumber() && frequency.unit.inHertz()) frequency.base = carrier.real();
   }
   const Window::Sums sums = window.sums(size);
   if ((density ? sums.squares : sums.weights) == 0) throw InputError("window: its weights sum to zero");
   Description output = describe(request, frequency, resultType);
-  output.attributes.erase("kind");
   output.attributes.insert({{"resolution", frequency.spacing},
                             {"enbw", rate() * sums.squares / (sums.weights * sums.weights)},
                             {"averages", count},
                             {"window", window.fixedLength() > 0 ? Value("custom") : request["window"]},
-                            {"detrend", request["detrend"]},
+                            {"detrend", detrend},
                             {"nperseg", size}});
   return output;
 }
@@ -159,7 +182,7 @@ Array SegmentSpectra::frames(std::int64_t first, std::int64_t count) const {
 
 void SegmentSpectra::fuse(const Array& frames, std::int64_t pool, double twinFactor,
                           const MutableArray& output) const {
-  const Value& detrend = call_["detrend"];
+  const Value& detrend = segments_.detrend;
   const Trend trend =
       detrend == false ? Trend::none : (detrend == "linear" ? Trend::linear : Trend::constant);
   call_.backend.fused()->transformSegments(
@@ -180,8 +203,10 @@ Array SegmentSpectra::transform(std::int64_t first, std::int64_t count) const {
       backend.allocate(segments_.batchShape({count, segments_.transformLength}), segments_.type);
   if (segments_.transformLength > segments_.size) backend.fill(padded, 0, quiet);
   const MutableArray prepared = padded.sliced(-1, 0, segments_.size);
-  if (call_["detrend"] != false) {
-    removeTrend(backend, samples, prepared, call_["detrend"] == "linear", quiet);
+  if (segments_.detrend != false) {
+    removeTrend(backend, samples, prepared,
+                segments_.detrend == "linear" ? std::optional(Axis{.size = segments_.size}) : std::nullopt,
+                quiet);
     samples = prepared;
   }
   backend.map(Binary::multiply, samples, taper_, prepared, quiet);

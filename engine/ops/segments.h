@@ -18,6 +18,7 @@ struct Segments : Signals {
   explicit Segments(const Request& request);
 
   Window window;
+  Value detrend;
   std::int64_t size;
   std::int64_t hop;
   std::int64_t transformLength;

@@ -7,6 +7,7 @@
 #include "engine/ops/conventions.h"
 #include "engine/ops/families.h"
 #include "engine/ops/matrix_axes.h"
+#include "engine/ops/pairing.h"
 
 namespace td {
 namespace {
@@ -14,12 +15,6 @@ namespace {
 AxisList axesOrAll(const Request& request, const std::string& name) {
   return request[name].isNone() ? counting(request.inputs[0].rank())
                                 : request.inputs[0].axisIndices(request[name]);
-}
-
-Description withAxes(Description description, const AxisList& order) {
-  const std::vector<Axis> all = std::exchange(description.axes, {});
-  for (const int axis : order) description.axes.push_back(all[axis]);
-  return description;
 }
 
 AxisList transposition(const Request& request) {
@@ -39,7 +34,7 @@ Description describeSqueezed(const Request& request) {
                        input.axes[axis].size);
     if (input.axes[axis].size == 1) std::erase(kept, axis);
   }
-  return withAxes(input, kept);
+  return permuted(input, kept);
 }
 
 /// Axes that stay whole at either end keep their calibration.
@@ -80,13 +75,14 @@ Description describeBroadcast(const Request& request) {
 
 Description describeDiagonal(const Request& request) {
   const MatrixAxes matrix(request);
+  matrix.requireSameOrder();
   const std::int64_t top = -std::clamp<std::int64_t>(request["offset"].integer(), -matrix.rowCount, 0);
   const std::int64_t length = std::min(
       matrix.rowCount - top,
       matrix.columnCount - std::clamp<std::int64_t>(request["offset"].integer(), 0, matrix.columnCount));
-  return matrix.factor(
-      {matrix.rows.size() == 1 ? matrix.rows[0].sliced(top, length, 1) : Axis{.size = length}}, {},
-      matrix.input.unit, matrix.input.type);
+  return matrix.values(
+      {matrix.rows.size() == 1 ? matrix.rows[0].sliced(top, length, 1) : Axis{.size = length}}, {}, 1,
+      matrix.input.type);
 }
 
 Description describeUnfolded(const Request& request) {
@@ -135,7 +131,8 @@ void addShaping(OperationRegistry& registry) {
   using enum ParameterType;
   const auto add = [&](const char* name, const char* title, const char* description, Parameters parameters,
                        const std::function<Description(const Request&)>& describe,
-                       const std::function<Array(const Call&)>& view) {
+                       const std::function<Array(const Call&)>& view,
+                       const std::function<Arguments(const Request&)>& suggest = {}) {
     registry.add({.name = name,
                   .title = title,
                   .menu = "Compute/Structure",
@@ -143,6 +140,7 @@ void addShaping(OperationRegistry& registry) {
                   .parameters = std::move(parameters),
                   .stepName = "arranged",
                   .returnsViews = true,
+                  .suggest = suggest,
                   .infer = one(describe),
                   .run = one(view)});
   };
@@ -153,7 +151,7 @@ void addShaping(OperationRegistry& registry) {
   add(
       "transpose", "Transpose", "The axes in another order.",
       {{"axes", "Order", axes, "Every axis once. By default, reversed."}},
-      [](const Request& request) { return withAxes(request.inputs[0], transposition(request)); },
+      [](const Request& request) { return permuted(request.inputs[0], transposition(request)); },
       [](const Call& call) { return call.arrays[0].permuted(transposition(call)); });
   add(
       "reshape", "Reshape", "The elements in row-major order, under another shape.",
@@ -161,7 +159,7 @@ void addShaping(OperationRegistry& registry) {
       [](const Request& request) { return reshapedTo(request.inputs[0], request["shape"].integers()); },
       reshaped);
   add("squeeze", "Squeeze", "Without axes of length 1.", {{"axis", "Axes", axes, "By default all such."}},
-      describeSqueezed, reshaped);
+      describeSqueezed, reshaped, [](const Request&) { return Arguments{{"axis", {}}}; });
   add("broadcast_to", "Broadcast", "Repeated to a shape, without a copy.",
       {{"shape", "Shape", integers, "Matched from the last axis.", {}, {}, 0}}, describeBroadcast,
       [](const Call& call) { return call.arrays[0].broadcastTo(call.outputs[0].shape()); });

@@ -3,9 +3,12 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
+#include "engine/base/literal.h"
 #include "engine/base/memory.h"
 #include "engine/base/parallel.h"
+#include "engine/ops/algebra.h"
 #include "engine/ops/averaging.h"
 #include "engine/ops/families.h"
 #include "engine/ops/fourier_axes.h"
@@ -44,7 +47,7 @@ Description describeSpectrogram(const Request& request) {
   appendTimeAxis(output, segments, divideRoundingUp(segments.count, pool),
                  static_cast<double>(segments.size + (pool - 1) * segments.hop) / 2, pool * segments.hop);
   output.unit = segments.powerUnit(request.inputs[0].unit.power(2));
-  output.attributes["kind"] = "power";
+  Kind::power().writeTo(output);
   output.attributes["averages"] = pool;
   return output;
 }
@@ -96,7 +99,12 @@ Array filledColumns(
                       std::numeric_limits<double>::quiet_NaN(), quiet);
     call.publishPartial({arrangedColumns(segments, snapshot)});
   }
-  warnIfSpoiled(call, columns.selected(-1, 0));  // One bad sample spoils every bin of its column.
+  // One bad sample spoils every bin of its column, so one bin tells whether to look further.
+  if (isComplex(columns.type())) {
+    warnIfSpoiled(call, columns.selected(-1, 0));
+  } else if (!isSound(call, segments, {columns.selected(-1, 0)})) {
+    requireSound(call, segments, {Algebra(call).flattened(columns)});
+  }
   return arrangedColumns(segments, columns);
 }
 
@@ -126,6 +134,7 @@ Description describeStft(const Request& request) {
   appendTimeAxis(output, segments, paddedCount(segments.length(), segments.size, segments.hop), 0,
                  segments.hop);
   output.unit = request.inputs[0].unit * segments.powerUnit({}).power(0.5);
+  Kind::of(derivedFrom(request.inputs[0], output.type)).writeTo(output);
   output.attributes = overlaid(output.attributes, {{"averages", 1},
                                                    {"window", request["window"]},
                                                    {"noverlap", segments.size - segments.hop},
@@ -152,9 +161,19 @@ Array stft(const Call& call) {
       });
 }
 
+/// Where an stft has it, if the axes say that it lies elsewhere.
+AxisList timeLast(const Description& input) {
+  AxisList order(input.axes.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (input.rank() < 2 || input.axes.back().isTime()) return order;
+  std::ranges::stable_sort(order, {}, [&](int axis) { return input.axes[axis].isTime(); });
+  return order;
+}
+
 /// The terms of an stft: as given, or else as its result remembers them, or else SciPy's defaults.
 struct Inversion {
-  explicit Inversion(const Request& request) : input(request.inputs[0]) {
+  explicit Inversion(const Request& request)
+      : order(timeLast(request.inputs[0])), input(permuted(request.inputs[0], order)) {
     const auto term = [&](const std::string& name, const Value& fallback) {
       const Value& value = request[name].isNone() ? lookUp(input.attributes, name) : request[name];
       return value.isNone() ? fallback : value;
@@ -163,9 +182,16 @@ struct Inversion {
       throw InputError("needs the complex frequency × time result of stft, not {}", summaryText(input));
     const auto found = std::find_if(input.axes.begin(), input.axes.end() - 2,
                                     [](const Axis& each) { return each.isFrequency(); });
-    axis = request["axis"].isNone() ? static_cast<int>(found - input.axes.begin())
-                                    : input.axisIndex(request["axis"]);
-    if (axis == input.rank() - 1) throw InputError("axis: the last axis is time; name the one of frequency");
+    axis = static_cast<int>(request["axis"].isNone()
+                                ? found - input.axes.begin()
+                                : std::ranges::find(order, request.inputs[0].axisIndex(request["axis"])) -
+                                      order.begin());
+    if (axis == input.rank() - 1)
+      throw InputError("axis: {} is time; name the one of frequency", literal(input.axisReference(axis)));
+    for (const char* name : {"window", "nperseg", "noverlap", "scaling"}) {
+      if (input.attributes.contains("samples") && term(name, {}).isNone())
+        throw InputError("the input combines transforms that differ in {0}; give {0}", name);
+    }
     const std::int64_t bins = input.axes[axis].size;
     oneSided = term("input_onesided", true).boolean();
     density = term("scaling", "spectrum") != "spectrum";
@@ -203,11 +229,14 @@ struct Inversion {
     Description output = derivedFrom(input, oneSided ? realType(input.type) : input.type);
     output.axes.pop_back();
     output.axes[axis] = time;
+    const Kind kind = Kind::of(output);
     if (density) output.unit = input.unit * frequencyUnit(time).power(0.5);
+    kind.writeTo(output);
     return output;
   }
 
-  const Description& input;
+  AxisList order;
+  Description input;
   int axis;
   bool oneSided;
   bool density;
@@ -255,7 +284,9 @@ Array istft(const Call& call) {
         terms.size - terms.hop);
   }
 
-  Array spectra = backend.load(call.arrays[0], call.arrays[0].type(), quiet).withAxisMoved(terms.axis, -1);
+  Array spectra = backend.load(call.arrays[0], call.arrays[0].type(), quiet)
+                      .permuted(terms.order)
+                      .withAxisMoved(terms.axis, -1);
   const int last = spectra.rank() - 1;
   if (!terms.oneSided) spectra = shifted(backend, spectra, spectra.type(), {last}, true, quiet);
   Shape shape = spectra.shape();
@@ -274,8 +305,8 @@ Array istft(const Call& call) {
 }
 
 /// About as many columns as bins, which the default segment, made for averaging, would not give.
-Arguments balancedSegment(const Description& input) {
-  const std::int64_t samples = input.axes[signalAxis(input, {})].size;
+Arguments balancedSegment(const Request& request) {
+  const std::int64_t samples = Signals(request).length();
   const auto balanced = std::bit_floor(static_cast<std::uint64_t>(4 * std::sqrt(samples)));
   return samples < 256
              ? Arguments()
@@ -299,26 +330,25 @@ void addShortTimeSpectra(OperationRegistry& registry) {
       .title = "Spectrogram",
       .menu = "Transform",
       .description = "The power spectrum of each segment, at the time of its centre.",
-      .parameters =
-          segmentParameters("constant", {powerScalingParameter(),
-                                         axisParameter(),
-                                         {"max_columns",
-                                          "Most columns",
-                                          integer,
-                                          "Neighbouring segments are pooled to stay within this.",
-                                          {},
-                                          {},
-                                          1},
-                                         {"pool",
-                                          "Pooling",
-                                          choice,
-                                          "How pooled segments combine. The peak keeps short bursts.",
-                                          "peak",
-                                          {"peak", "mean"}}}),
+      .parameters = segmentParameters({}, {powerScalingParameter(),
+                                           axisParameter(),
+                                           {"max_columns",
+                                            "Most columns",
+                                            integer,
+                                            "Neighbouring segments are pooled to stay within this.",
+                                            {},
+                                            {},
+                                            1},
+                                           {"pool",
+                                            "Pooling",
+                                            choice,
+                                            "How pooled segments combine. The peak keeps short bursts.",
+                                            "peak",
+                                            {"peak", "mean"}}}),
       .stepName = "waterfall",
       .plotOptions = waterfall,
       .suggest =
-          [](const Description& input) { return overlaid(balancedSegment(input), {{"max_columns", 4096}}); },
+          [](const Request& request) { return overlaid(balancedSegment(request), {{"max_columns", 4096}}); },
       .infer = [](const Request& request) { return std::vector{describeSpectrogram(request)}; },
       .run = [](const Call& call) { return std::vector{spectrogram(call)}; },
   });
@@ -343,7 +373,7 @@ void addShortTimeSpectra(OperationRegistry& registry) {
     each.fallback = {};
     if (each.name != "fs") each.description = "As it was in stft, whose result remembers it.";
   }
-  remembered.push_back({"axis", "Axis", axis, "The axis of frequency. Time is the last."});
+  remembered.push_back({"axis", "Axis", axis, "The axis of frequency."});
   registry.add({
       .name = "istft",
       .title = "Inverse short-time Fourier transform",
@@ -351,6 +381,7 @@ void addShortTimeSpectra(OperationRegistry& registry) {
       .description = "The signal whose stft is nearest to the input, with its length and axis restored.",
       .parameters = remembered,
       .stepName = "inverse",
+      .suggest = [](const Request&) { return Arguments{{"axis", {}}}; },  // Its plot has time across.
       .infer = [](const Request& request) { return std::vector{Inversion(request).describe()}; },
       .run = [](const Call& call) { return std::vector{istft(call)}; },
   });

@@ -28,6 +28,7 @@ Description describeOfReal(const Request& request) {
 Description describeAnalytic(const Request& request, bool envelope) {
   Description output = describeOfReal(request);
   Signals(request).rate();
+  output.attributes.erase("carrier");  // The frequencies of a real signal start from zero.
   if (!envelope) output.type = complexType(output.type);
   return output;
 }
@@ -51,16 +52,13 @@ Array analytic(const Call& call, bool envelope) {
   return signals.arranged(magnitudes);
 }
 
-Description describeDetrended(const Request& request) {
-  if (request["type"] == "linear") Signals(request).rate();  // The line is fitted against position.
-  return describeSame(request);
-}
-
 Array detrended(const Call& call) {
   const Signals signals(call);
   warnOfNonFiniteSamples(call, spoilsTheLine);
   const MutableArray lines = call.backend.copyOf(signals.lines(call), signals.type, call.progress.quiet());
-  removeTrend(call.backend, lines, lines, call["type"] == "linear", call.progress.quiet());
+  removeTrend(call.backend, lines, lines,
+              call["type"] == "linear" ? std::optional(signals.sampled[0]) : std::nullopt,
+              call.progress.quiet());
   return signals.arranged(lines);
 }
 
@@ -126,7 +124,7 @@ void addSignalWork(OperationRegistry& registry) {
           {axisParameter(),
            {"type", "Trend", ParameterType::choice, "What to remove.", "linear", {"linear", "constant"}}},
       .stepName = "detrended",
-      .infer = [](const Request& request) { return std::vector{describeDetrended(request)}; },
+      .infer = [](const Request& request) { return std::vector{describeSame(request)}; },
       .run = [](const Call& call) { return std::vector{detrended(call)}; },
   });
   registry.add({

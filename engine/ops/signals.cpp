@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <ranges>
 
 #include "engine/base/memory.h"
@@ -33,14 +34,19 @@ void matchRates(Axis& first, Axis& second) {
   }
 }
 
-/// The unit vector that rises evenly through zero at its middle.
-Array unitRamp(std::int64_t length) {
-  const auto count = static_cast<double>(length);
-  const double norm = std::sqrt(count * (count * count - 1) / 12);
-  const MutableArray ramp = allocateOnHost({length}, DType::float64);
-  auto* value = ramp.data<double>();
-  for (std::int64_t index = 0; index < length; ++index)
-    value[index] = (static_cast<double>(index) - (count - 1) / 2) / norm;
+/// The coordinates less their mean, as a unit vector. Positions stand in for those of an even axis.
+Array unitRamp(const Axis& axis) {
+  const bool even = axis.uneven ? axis.uneven->interval.has_value() : axis.isEven();
+  const MutableArray ramp = allocateOnHost({axis.size}, DType::float64);
+  const std::span values(ramp.data<double>(), axis.size);
+  for (std::int64_t index = 0; index < axis.size; ++index)
+    values[index] = even ? static_cast<double>(index) : axis.coordinate(index) - axis.coordinate(0);
+  const auto count = static_cast<double>(axis.size);
+  const double mean = even ? (count - 1) / 2 : std::accumulate(values.begin(), values.end(), 0.0) / count;
+  for (double& value : values) value -= mean;
+  const double norm = std::sqrt(even ? count * (count * count - 1) / 12
+                                     : std::inner_product(values.begin(), values.end(), values.begin(), 0.0));
+  for (double& value : values) value /= norm > 0 ? norm : 1;
   return ramp;
 }
 
@@ -66,12 +72,17 @@ Parameter rateParameter() {
   return {"fs", "Sample rate", ParameterType::positiveReal, "In hertz, for an axis that is not calibrated."};
 }
 
-Signals::Signals(const Request& request, Prefer preference) : position(0), type(request.inputs[0].type) {
+Signals::Signals(const Request& request, Role preferred) : position(0), type(request.inputs[0].type) {
   std::vector<Description> moved;
+  const auto axisOf = [&](const Description& input) {
+    if (moved.empty()) return signalAxis(input, request["axis"], preferred);
+    if (input.rank() == 1) return 0;  // A kernel or a reference need not share the name.
+    const std::string& name = moved[0].axes.back().name;
+    const bool shared = !name.empty() && std::ranges::count(input.axes, name, &Axis::name) > 0;
+    return signalAxis(input, shared ? Value(name) : request["axis"], preferred);
+  };
   for (const Description& input : request.inputs) {
-    const bool lone =
-        !moved.empty() && input.rank() == 1;  // A kernel or a reference need not share the name.
-    const int axis = lone ? 0 : signalAxis(input, request["axis"], preference);
+    const int axis = axisOf(input);
     if (input.axes[axis].size == 0) throw InputError("the input has no samples");
     if (input.rank() > request.inputs[0].rank() || moved.empty()) position = axis;
     axes_.push_back(axis);
@@ -140,15 +151,15 @@ void warnOfNonFiniteSamples(const Call& call, std::string_view consequence) {
   }
 }
 
-void removeTrend(const Backend& backend, const Array& input, const MutableArray& output, bool linear,
-                 const Progress& progress) {
+void removeTrend(const Backend& backend, const Array& input, const MutableArray& output,
+                 const std::optional<Axis>& along, const Progress& progress) {
   const std::int64_t length = input.extent(-1);
   const MutableArray trends = backend.allocate(input.selected(-1, 0).shape(), input.type());
   backend.reduce(Reduction::sum, input, trends, progress);
   backend.map(Binary::divide, trends, static_cast<double>(length), trends, progress);
   backend.map(Binary::subtract, input, trends.withNewAxis(-1), output, progress);
-  if (!linear || length == 1) return;
-  const Array ramp = backend.load(unitRamp(length), input.type(), progress);
+  if (!along || length == 1) return;
+  const Array ramp = backend.load(unitRamp(*along), input.type(), progress);
   const MutableArray product = backend.allocate(input.shape(), input.type());
   backend.map(Binary::multiply, output, ramp, product, progress);
   backend.reduce(Reduction::sum, product, trends, progress);
@@ -157,15 +168,18 @@ void removeTrend(const Backend& backend, const Array& input, const MutableArray&
 }
 
 Array mapLines(const Call& call, const Signals& signals, std::int64_t length, const LineKernel& kernel) {
-  const MutableArray result = call.backend.allocate(signals.batchShape({length}), signals.type);
-  const Array input = call.backend.load(signals.lines(call), signals.type, call.progress.quiet())
-                          .parts()
-                          .withAxisMoved(-2, -1);
+  return signals.arranged(mapLines(
+      call, call.backend.load(signals.lines(call), signals.type, call.progress.quiet()), length, kernel));
+}
+
+MutableArray mapLines(const Call& call, const Array& lines, std::int64_t length, const LineKernel& kernel) {
+  MutableArray result = call.backend.allocate(withExtent(lines.shape(), -1, length), lines.type());
+  const Array input = lines.parts().withAxisMoved(-2, -1);
   const MutableArray output = result.parts().withAxisMoved(-2, -1);
   const auto mapEach = input.type() == DType::float32 ? mapRun<float> : mapRun<double>;
-  forEachRun(output, {input}, {.coreRank = 1, .work = 8 * (signals.length() + length)}, call.progress,
+  forEachRun(output, {input}, {.coreRank = 1, .work = 8 * (lines.extent(-1) + length)}, call.progress,
              [&](const Run& run) { mapEach(run, input, output, kernel); });
-  return signals.arranged(result);
+  return result;
 }
 
 }  // namespace td

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 
 #include "engine/ops/conventions.h"
+#include "engine/ops/pairing.h"
 
 namespace td {
 
@@ -12,7 +14,7 @@ Parameter rateParameter();
 /// An operation's inputs as lines along its `axis`, with their other axes broadcast to one batch.
 struct Signals {
   /// Applies `fs`. Throws InputError if two signals have different rates.
-  explicit Signals(const Request& request, Prefer preference = Prefer::time);
+  explicit Signals(const Request& request, Role preferred = Role::time);
 
   /// The axis of each input. One without calibration takes the spacing of the other.
   std::vector<Axis> sampled;
@@ -46,13 +48,16 @@ double countNonFinite(const Backend& backend, const Array& array, const Progress
 /// Warns with the number of samples that are NaN or infinite, if there are any.
 void warnOfNonFiniteSamples(const Call& call, std::string_view consequence);
 
-/// Removes the mean, or the best straight line, from the last axis. `output` may be `input`.
-void removeTrend(const Backend& backend, const Array& input, const MutableArray& output, bool linear,
-                 const Progress& progress);
+/// Removes the mean from the last axis, and the best straight line against `along` if that is given. `output`
+/// may be `input`.
+void removeTrend(const Backend& backend, const Array& input, const MutableArray& output,
+                 const std::optional<Axis>& along, const Progress& progress);
 
 /// For host-only operations: hands `kernel` each line of the first input in double precision, with room for
 /// `length` results. The real and imaginary parts of a complex line come one after the other.
 using LineKernel = std::function<void(std::span<const double> input, std::span<double> output)>;
 Array mapLines(const Call& call, const Signals& signals, std::int64_t length, const LineKernel& kernel);
+/// The same for any (batch…, samples) with fractions, whose order of axes the result keeps.
+MutableArray mapLines(const Call& call, const Array& lines, std::int64_t length, const LineKernel& kernel);
 
 }  // namespace td

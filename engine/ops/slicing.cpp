@@ -5,6 +5,7 @@
 #include "engine/base/literal.h"
 #include "engine/ops/conventions.h"
 #include "engine/ops/families.h"
+#include "engine/ops/shift.h"
 
 namespace td {
 namespace {
@@ -15,6 +16,8 @@ struct Cut {
   std::int64_t start = 0;
   std::int64_t count = 0;
   std::int64_t step = 1;
+  /// Instead of those, for a range that lies in pieces.
+  std::vector<std::int64_t> positions = {};
 };
 using Cuts = std::vector<Cut>;
 
@@ -112,17 +115,15 @@ Cut byCoordinates(const Axis& axis, const Value::List& bounds) {
             .count = std::max<std::int64_t>(axis.countBefore(direction > 0 ? high : low) - first, 0)};
   }
 
-  Cut cut;
+  std::vector<std::int64_t> positions;
   for (std::int64_t index = 0; index < axis.size; ++index) {
-    if (axis.coordinate(index) < low || axis.coordinate(index) >= high) continue;
-    if (cut.count == 0) cut.start = index;
-    if (index != cut.start + cut.count++) {
-      throw InputError(
-          "that range is in pieces on axis {}, which is not in order; fftshift puts a spectrum in order",
-          literal(axis.name));
-    }
+    if (axis.coordinate(index) >= low && axis.coordinate(index) < high) positions.push_back(index);
   }
-  return cut;
+  const std::int64_t count = std::ssize(positions);
+  if (count == 0) return {};
+  if (positions.back() - positions.front() + 1 == count) return {.start = positions.front(), .count = count};
+  std::ranges::stable_sort(positions, {}, [&](std::int64_t index) { return axis.coordinate(index); });
+  return {.count = count, .positions = std::move(positions)};
 }
 
 Cuts selectionCuts(const Request& request) {
@@ -144,6 +145,16 @@ Cuts selectionCuts(const Request& request) {
   return cuts;
 }
 
+Rearrangement piecesOf(int axis, const std::vector<std::int64_t>& positions) {
+  Rearrangement pieces{axis, std::ssize(positions), {}};
+  for (std::int64_t index = 0; index < pieces.length; ++index) {
+    if (index == 0 || positions[index] != positions[index - 1] + 1)
+      pieces.runs.push_back({positions[index], index, 0});
+    ++pieces.runs.back().count;
+  }
+  return pieces;
+}
+
 Operation cutting(Operation operation, Cuts (*cutsFor)(const Request&)) {
   operation.stepName = "part";
   operation.returnsViews = true;
@@ -156,7 +167,10 @@ Operation cutting(Operation operation, Cuts (*cutsFor)(const Request&)) {
         output.axes.push_back({.size = 1});
         continue;
       }
-      if (cut.kind == Cut::Kind::range) output.axes.push_back(axis->sliced(cut.start, cut.count, cut.step));
+      if (cut.kind == Cut::Kind::range) {
+        output.axes.push_back(cut.positions.empty() ? axis->sliced(cut.start, cut.count, cut.step)
+                                                    : axis->picked(cut.positions));
+      }
       ++axis;
     }
     return std::vector{output};
@@ -164,13 +178,19 @@ Operation cutting(Operation operation, Cuts (*cutsFor)(const Request&)) {
   operation.run = [cutsFor](const Call& call) {
     Array view = call.arrays[0];
     int axis = 0;
+    std::vector<Rearrangement> pieces;
     for (const Cut& cut : cutsFor(call)) {
+      if (!cut.positions.empty()) {
+        pieces.push_back(piecesOf(axis++, cut.positions));
+        continue;
+      }
       switch (cut.kind) {
         case Cut::Kind::range: view = view.sliced(axis++, cut.start, cut.count, cut.step); break;
         case Cut::Kind::single: view = view.selected(axis, cut.start); break;
         case Cut::Kind::newAxis: view = view.withNewAxis(axis++); break;
       }
     }
+    if (!pieces.empty()) view = rearranged(call.backend, view, view.type(), pieces, call.progress);
     return std::vector{view};
   };
   return operation;

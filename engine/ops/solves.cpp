@@ -4,6 +4,7 @@
 #include "engine/device/fused_kernels.h"
 #include "engine/ops/conventions.h"
 #include "engine/ops/families.h"
+#include "engine/ops/pairing.h"
 #include "engine/ops/pivoting.h"
 #include "engine/ops/singular.h"
 
@@ -18,10 +19,13 @@ struct System {
         vector(b.rank() == 1),
         fromRight(request["left"] == false) {
     if (b.rank() == 0) throw InputError("b: needs a vector or a matrix, not a scalar");
-    if (b.axes[vector || fromRight ? b.rank() - 1 : b.rank() - 2].size != matrix.rowCount) {
+    const Axis& equations = b.axes[vector || fromRight ? b.rank() - 1 : b.rank() - 2];
+    if (equations.size != matrix.rowCount) {
       throw InputError("b of shape {} does not fit a of shape {}", shapeText(b.shape()),
                        shapeText(matrix.input.shape()));
     }
+    const std::vector<Axis>& met = (request["transpose"] == true) != fromRight ? matrix.columns : matrix.rows;
+    if (met.size() == 1 && met[0].size == equations.size) paired(met[0], equations);
     batch = align(
         {matrix.factor({matrix.input.axes[matrix.order.back()]}, {matrix.input.axes[matrix.order.back()]}),
          b},
@@ -30,8 +34,9 @@ struct System {
     matrix.type = type;
   }
 
-  Description describe(const std::vector<Axis>& unknowns, const Unit& unit, DType resultType) const {
-    Description output{.type = resultType, .unit = unit};
+  Description describe(const std::vector<Axis>& unknowns, DType resultType) const {
+    Description output{.type = resultType};
+    multiplyUnits(output, b, matrix.input, -1);
     for (const Axis& axis : batch.axes) appendAxis(output, axis);
     if (!vector && fromRight) appendAxis(output, b.axes[b.rank() - 2]);
     for (const Axis& axis : unknowns) appendAxis(output, axis);
@@ -50,6 +55,13 @@ struct System {
   Array sides(const Call& call) const {
     const Array given = call.backend.load(call.arrays.back(), type, call.progress.quiet());
     return batch.apply(1, vector ? given.withNewAxis(-1) : (fromRight ? given.transposed() : given));
+  }
+
+  void requireFiniteSides(const Call& call) const {
+    const Algebra algebra(call);
+    const Array given = call.backend.loadPacked(call.arrays.back(), type, algebra.quiet);
+    if (firstNonFinite(algebra, given.reshaped({1, 1, given.size()})))
+      throw InputError("b holds NaN or Inf; replace those elements, or slice their rows away");
   }
 
   MatrixAxes matrix;
@@ -72,8 +84,7 @@ Description describeSolution(const Request& request) {
     }
   }
   const bool byRows = (request["transpose"] == true) != system.fromRight;
-  return system.describe(byRows ? system.matrix.rows : system.matrix.columns,
-                         system.b.unit / system.matrix.input.unit, system.type);
+  return system.describe(byRows ? system.matrix.rows : system.matrix.columns, system.type);
 }
 
 void requireRegular(const Algebra& algebra, const MatrixAxes& matrix, const Array& triangles) {
@@ -131,7 +142,7 @@ void warnIfNearlySingular(const Algebra& algebra, const MatrixAxes& matrix, cons
 }
 
 /// Small systems in one pass, where the device can. Empty also if a matrix is singular to rounding or
-/// not finite, since the general way tells which it is.
+/// a value is not finite, since the general way tells which it is.
 std::optional<Array> solvedInOnePass(const Algebra& algebra, const MatrixAxes& matrix, const Array& matrices,
                                      const Array& sides) {
   const Backend& backend = algebra.backend;
@@ -145,6 +156,15 @@ std::optional<Array> solvedInOnePass(const Algebra& algebra, const MatrixAxes& m
   const MutableArray estimates = backend.allocate({count}, realType(matrix.type));
   backend.fused()->solve(backend.load(matrices, matrix.type, algebra.quiet), algebra.reshape(sides, shape),
                          algebra.gaussian({side}, matrix.type, 0), solutions, estimates, algebra.reporting);
+  // NaN or Inf in the sides shows in the solutions. A device counts them into the estimates, for one
+  // download.
+  if (backend.isHost()) {
+    if (!backend.fused()->isFinite(solutions, algebra.quiet)) return std::nullopt;
+  } else {
+    const Array spoiled = algebra.reduce(Reduction::countNonFinite, solutions.reshaped({solutions.size()}));
+    backend.map(Binary::add, estimates, algebra.map(Binary::multiply, spoiled, 2 / epsilonOf(matrix.type)),
+                estimates, algebra.quiet);
+  }
   const std::vector<double> conditions = algebra.values(estimates);
   const double hopeless = 1 / epsilonOf(matrix.type);
   if (!std::ranges::all_of(conditions, [&](double condition) { return condition < hopeless; }))
@@ -156,6 +176,7 @@ std::optional<Array> solvedInOnePass(const Algebra& algebra, const MatrixAxes& m
 std::vector<Array> solved(const Call& call, const System& system, const Array& matrices,
                           const Solver& solve) {
   const Algebra algebra(call);
+  system.requireFiniteSides(call);
   warnIfNearlySingular(algebra, system.matrix, matrices, solve);
   const Array solution = solve(system.sides(call), (call["transpose"] == true) != system.fromRight,
                                [&](const Array& each) { return system.spread(each); });
@@ -208,7 +229,7 @@ std::vector<Array> solveTriangle(const Call& call) {
 Description describeInverse(const Request& request, bool square) {
   const MatrixAxes matrix(request);
   if (square) matrix.requireSquare();
-  return matrix.factor(matrix.columns, matrix.rows, matrix.input.unit.power(-1));
+  return matrix.values(matrix.columns, matrix.rows, -1);
 }
 
 std::vector<Array> inverse(const Call& call) {
@@ -236,8 +257,9 @@ double cutoffFor(const Request& request, const MatrixAxes& matrix) {
 
 std::vector<Description> describeFit(const Request& request) {
   const System system(request);
-  return {system.describe(system.matrix.columns, system.b.unit / system.matrix.input.unit, system.type),
-          system.describe({}, system.b.unit.power(2), realType(system.type)),
+  Description residuals = system.describe({}, realType(system.type));
+  raiseUnit(residuals, system.b, 2);
+  return {system.describe(system.matrix.columns, system.type), residuals,
           system.matrix.factor({}, {}, {}, DType::int64)};
 }
 
@@ -246,6 +268,7 @@ std::vector<Array> leastSquares(const Call& call) {
   const System system(call);
   const MatrixAxes& matrix = system.matrix;
   const Array a = matrix.finiteMatrices(call);
+  system.requireFiniteSides(call);
   // Columns of equal length, so that the units of the unknowns do not decide the rank.
   const Array lengths = algebra.norms(a.transposed());
   const Array scales = algebra.select(algebra.map(Binary::notEqual, lengths, 0.0), lengths, 1);

@@ -14,7 +14,7 @@ Description describePower(const Request& request) {
   Description output =
       segments.describeSpectrum(request, cross ? complexType(segments.type) : realType(segments.type));
   output.unit = segments.powerUnit(request.inputs.front().unit * request.inputs.back().unit);
-  output.attributes["kind"] = "power";
+  Kind::power(cross ? Kind::Form::cross : Kind::Form::plain).writeTo(output);
   return output;
 }
 
@@ -43,7 +43,9 @@ Description describeSpectrum(const Request& request) {
   if (!isAmplitude(request)) return output;
   const Unit& unit = request.inputs[0].unit;
   output.unit = request["scaling"] == "rms" && !unit.empty() ? Unit(unit.text() + " rms") : unit;
-  output.attributes["kind"] = "amplitude";
+  Kind kind = Kind::of(derivedFrom(request.inputs[0], output.type));
+  kind.stated = true;
+  kind.writeTo(output);
   return output;
 }
 
@@ -53,7 +55,8 @@ Array spectrum(const Call& call) {
   const MutableArray magnitudes = call.backend.allocate(bins.shape(), call.outputs[0].type);
   call.backend.map(isAmplitude(call) ? Unary::absolute : Unary::absoluteSquared, bins, magnitudes,
                    call.progress.quiet());
-  warnIfSpoiled(call, magnitudes);
+  if (isAmplitude(call)) warnIfSpoiled(call, magnitudes);
+  if (!isAmplitude(call)) requireSound(call, segments, {magnitudes});
   return asOutput(call, segments, magnitudes, call["scaling"] == "rms" ? std::numbers::sqrt2 : 2);
 }
 
@@ -61,18 +64,16 @@ Description describePair(Estimate estimate, const Request& request) {
   Description output = describePower(request);
   if (estimate == Estimate::cross) return output;
   output.unit = estimate == Estimate::transfer ? request.inputs[1].unit / request.inputs[0].unit : Unit();
-  if (estimate == Estimate::transfer) output.attributes["kind"] = "amplitude";
+  Kind::ratio(estimate == Estimate::transfer ? 1 : 2).writeTo(output);
+  if (estimate == Estimate::coherence && request["nperseg"].isNone() && Segments(request).count == 1)
+    throw InputError("the coherence of a single segment is 1 by construction; give a shorter nperseg");
   if (estimate == Estimate::coherence) output.type = realType(output.type);
   return output;
 }
 
-Array comparePair(Estimate estimate, const Call& call) {
+Array estimateOfPair(Estimate estimate, const Call& call, const Segments& segments) {
   const Backend& backend = call.backend;
   const Progress quiet = call.progress.quiet();
-  const Segments segments(call);
-  if (estimate == Estimate::coherence && segments.count == 1) {
-    call.progress.warn("the coherence of a single segment is 1 by construction; use a shorter nperseg");
-  }
   const SegmentSpectra first(call, segments, segments.lines(call, 0));
   const SegmentSpectra second(call, segments, segments.lines(call, 1));
   const auto product = [&](const Array& left, const Array& right) {
@@ -105,10 +106,24 @@ Array comparePair(Estimate estimate, const Call& call) {
   });
 }
 
+Array comparePair(Estimate estimate, const Call& call) {
+  Segments segments(call);
+  if (estimate == Estimate::coherence && segments.count == 1)
+    call.progress.warn("the coherence of a single segment is 1 by construction; use a shorter nperseg");
+  try {
+    return estimateOfPair(estimate, call, segments);
+  } catch (const BeyondRange&) {
+    // A ratio fits in single precision even where its terms do not.
+    const DType wide = promote(segments.type, call.backend.widestReal());
+    if (estimate == Estimate::cross || std::exchange(segments.type, wide) == wide) throw;
+    return estimateOfPair(estimate, call, segments);
+  }
+}
+
 Operation pairOperation(Estimate estimate, Operation operation) {
   operation.menu = "Transform/Two signals";
   operation.inputs = {"x", "y"};
-  if (operation.parameters.empty()) operation.parameters = segmentParameters("constant", {axisParameter()});
+  if (operation.parameters.empty()) operation.parameters = segmentParameters({}, {axisParameter()});
   if (estimate != Estimate::coherence) operation.plotOptions = {{"y_scale", "db"}};
   operation.infer = [estimate](const Request& request) {
     return std::vector{describePair(estimate, request)};
@@ -136,8 +151,8 @@ void addSpectra(OperationRegistry& registry) {
       .description =
           "The power spectrum, averaged over overlapping windowed segments. One-sided for real input; "
           "two-sided, in rising frequency, for complex input.",
-      .parameters = segmentParameters("constant", {powerScalingParameter(), axisParameter(),
-                                                   averageParameter({"mean", "median", "peak"})}),
+      .parameters = segmentParameters(
+          {}, {powerScalingParameter(), axisParameter(), averageParameter({"mean", "median", "peak"})}),
       .stepName = "psd",
       .plotOptions = {{"y_scale", "db"}},
       .infer = [](const Request& request) { return std::vector{describePower(request)}; },
@@ -176,8 +191,8 @@ void addSpectra(OperationRegistry& registry) {
                         .title = "Cross spectrum",
                         .menu = {},
                         .description = "Pxy: the average of conj(X)·Y over overlapping windowed segments.",
-                        .parameters = segmentParameters("constant", {powerScalingParameter(), axisParameter(),
-                                                                     averageParameter({"mean", "median"})}),
+                        .parameters = segmentParameters({}, {powerScalingParameter(), axisParameter(),
+                                                             averageParameter({"mean", "median"})}),
                         .stepName = "cross"}));
   registry.add(pairOperation(
       Estimate::coherence,

@@ -8,14 +8,15 @@ namespace {
 Description describeCholesky(const Request& request) {
   const MatrixAxes matrix(request);
   matrix.requireSquare();
-  return matrix.factor(matrix.rows, matrix.columns, matrix.input.unit.power(0.5));
+  matrix.requireSameOrder();
+  return matrix.values(matrix.rows, matrix.columns, 0.5);
 }
 
 std::vector<Array> cholesky(const Call& call) {
   const Algebra algebra(call);
   const MatrixAxes matrix(call);
   const Array input = matrix.finiteMatrices(call);
-  warnUnlessHermitian(algebra, matrix, input);
+  requireHermitian(algebra, matrix, input);
   return asOutputs(call, {algebra.triangle(matrix.factorize(algebra, Factorization::cholesky, input, 1,
                                                             "is not positive definite")[0],
                                            true)});
@@ -28,7 +29,7 @@ std::vector<Description> describeLu(const Request& request, bool fullPivoting) {
       {.name = matrix.input.unusedAxisName("pivot_column"), .size = matrix.columnCount}};
   const auto components = matrix.components(matrix.shorter());
   std::vector outputs{matrix.factor(rows, matrix.rows), matrix.factor(rows, components),
-                      matrix.factor(components, fullPivoting ? columns : matrix.columns, matrix.input.unit)};
+                      matrix.values(components, fullPivoting ? columns : matrix.columns)};
   if (fullPivoting) outputs.push_back(matrix.factor(columns, matrix.columns));
   outputs.push_back(matrix.factor({}, {}, {}, DType::int32));
   return outputs;
@@ -58,8 +59,7 @@ std::vector<Description> describePackedLu(const Request& request) {
   const auto merged = [](const std::vector<Axis>& axes, std::int64_t size) {
     return axes.size() == 1 ? axes : std::vector<Axis>{{.size = size}};
   };
-  return {matrix.factor(merged(matrix.rows, matrix.rowCount), merged(matrix.columns, matrix.columnCount),
-                        matrix.input.unit),
+  return {matrix.values(merged(matrix.rows, matrix.rowCount), merged(matrix.columns, matrix.columnCount)),
           matrix.factor(matrix.components(matrix.shorter()), {}, {}, DType::int32),
           matrix.factor({}, {}, {}, DType::int32)};
 }

@@ -6,6 +6,7 @@
 #include "engine/device/device.h"
 #include "engine/io/file_format.h"
 #include "engine/ops/operation.h"
+#include "engine/tensor/default_axis.h"
 #include "engine/tensor/host_copy.h"
 
 namespace tensordesk {
@@ -84,8 +85,8 @@ Value pluginValue(const Parameter& parameter, const td::Value& given, const std:
   if (std::holds_alternative<double>(parameter.fallback)) return given.real();
   if (std::holds_alternative<std::string>(parameter.fallback)) return given.text();
   const td::Description& data = inputs.at(0).description();
-  const td::Value longest = std::ranges::max_element(data.axes, {}, &td::Axis::size) - data.axes.begin();
-  return std::int64_t{data.axisIndex(given.isNone() ? longest : given)};
+  return std::int64_t{given.isNone() ? td::defaultAxis(data, td::Role::time, "give " + parameter.name + "=")
+                                     : data.axisIndex(given)};
 }
 
 /// A plugin's own exceptions become the kind of error that callers expect of it.

@@ -1,6 +1,7 @@
 #include "engine/tensor/axis.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -12,6 +13,8 @@
 
 namespace td {
 namespace {
+
+constexpr std::array<std::string_view, 4> normNames{"backward", "ortho", "forward", "mixed"};
 
 struct Line {
   double step;
@@ -70,7 +73,7 @@ std::optional<double> nearlyEvenInterval(const std::vector<double>& coordinates)
 }
 
 template <class Element, class Position>
-std::vector<Element> picked(const std::vector<Element>& elements, std::int64_t count, Position position) {
+std::vector<Element> elementsAt(const std::vector<Element>& elements, std::int64_t count, Position position) {
   std::vector<Element> chosen;
   chosen.reserve(count);
   for (std::int64_t index = 0; index < count; ++index) chosen.push_back(elements[position(index)]);
@@ -225,8 +228,7 @@ Axis Axis::sliced(std::int64_t start, std::int64_t count, std::int64_t stride) c
     std::vector<double> kept(count);
     for (std::int64_t index = 0; index < count; ++index) kept[index] = coordinate(position(index));
     part = withCoordinates(name, std::move(kept), unit);
-    part.origin = origin;
-    part.madeByInverse = madeByInverse;
+    part.rememberAs(*this);
   } else if (count > 0 && stride == 1) {
     part.first += (start + roll) % size;
   } else if (count > 0) {
@@ -236,7 +238,21 @@ Axis Axis::sliced(std::int64_t start, std::int64_t count, std::int64_t stride) c
   }
   part.size = count;
   part.roll = 0;
-  if (labels) part.labels = shared(picked(*labels, count, position));
+  if (labels) part.labels = shared(elementsAt(*labels, count, position));
+  return part;
+}
+
+Axis Axis::picked(const std::vector<std::int64_t>& positions) const {
+  Axis part{.name = name, .size = std::ssize(positions)};
+  if (isCalibrated()) {
+    std::vector<double> kept(positions.size());
+    std::ranges::transform(positions, kept.begin(), [&](std::int64_t index) { return coordinate(index); });
+    part = withCoordinates(name, std::move(kept), unit);
+    part.rememberAs(*this);
+  }
+  if (labels)
+    part.labels =
+        shared(elementsAt(*labels, part.size, [&](std::int64_t index) { return positions[index]; }));
   return part;
 }
 
@@ -244,9 +260,9 @@ Axis Axis::rolled(std::int64_t shift) const {
   if (size == 0) return *this;
   const auto position = [&](std::int64_t index) { return ((index - shift) % size + size) % size; };
   Axis moved = *this;
-  if (labels) moved.labels = shared(picked(*labels, size, position));
+  if (labels) moved.labels = shared(elementsAt(*labels, size, position));
   if (uneven) {
-    moved.uneven = std::make_shared<UnevenCoordinates>(picked(uneven->values, size, position));
+    moved.uneven = std::make_shared<UnevenCoordinates>(elementsAt(uneven->values, size, position));
   } else if (isCalibrated()) {
     moved.roll = position(roll);
   }
@@ -265,6 +281,13 @@ bool Axis::hasCoordinatesOf(const Axis& other) const {
   return std::ranges::all_of(std::views::iota(std::int64_t{0}, size), agree);
 }
 
+void Axis::rememberAs(const Axis& other) {
+  origin = other.origin;
+  madeByInverse = other.madeByInverse;
+  centered = other.centered;
+  norm = other.norm;
+}
+
 Value::Map Axis::toMap() const {
   Value::Map map{{"name", name}, {"size", size}};
   if (!unit.empty()) map["unit"] = unit.text();
@@ -275,6 +298,9 @@ Value::Map Axis::toMap() const {
   if (uneven) map["coords"] = Value::listOf(uneven->values);
   if (labels) map["labels"] = Value::listOf(*labels);
   if (origin) map[madeByInverse ? "inverse_of" : "transform_of"] = origin->toMap();
+  if (centered) map["centered"] = true;
+  if (norm != Norm::backward) map["norm"] = std::string(normNames.at(static_cast<std::size_t>(norm)));
+  if (madeByInverse && !origin && (centered || norm != Norm::backward)) map["inverse_of"] = {};
   return map;
 }
 
@@ -303,6 +329,10 @@ Axis Axis::fromMap(const Value::Map& map) {
     throw InputError("the size, coordinates and labels of axis {} disagree", literal(axis.name));
   }
   axis.madeByInverse = map.contains("inverse_of");
+  axis.centered = entry("centered", false).boolean();
+  const auto* norm = std::ranges::find(normNames, entry("norm", "backward").text());
+  if (norm == normNames.end()) throw InputError("axis {} has an unknown norm", literal(axis.name));
+  axis.norm = static_cast<Norm>(norm - normNames.begin());
   if (const Value& origin = lookUp(map, axis.madeByInverse ? "inverse_of" : "transform_of");
       !origin.isNone()) {
     axis.origin = std::make_shared<const Axis>(fromMap(origin.map()));

@@ -23,6 +23,10 @@ struct UnevenCoordinates {
 /// An extent that depends on the data, and is not known until they arrive.
 inline constexpr std::int64_t unknownExtent = -1;
 
+/// Which of a transform and its inverse is divided by the length. `mixed` follows arithmetic between results
+/// that disagree.
+enum class Norm : std::uint8_t { backward, ortho, forward, mixed };
+
 /// One dimension of a tensor, with even, uneven or labelled coordinates.
 ///
 /// Even coordinates are `base + spacing · (first + (index + roll) mod size)`. The whole numbers keep them
@@ -39,7 +43,10 @@ struct Axis {
   std::shared_ptr<const std::vector<std::string>> labels = {};
   /// The axis that a Fourier transform turned into this one, for the opposite transform to restore.
   std::shared_ptr<const Axis> origin = {};
+  /// What that transform did, for the opposite one to undo.
   bool madeByInverse = false;
+  bool centered = false;
+  Norm norm = Norm::backward;
 
   /// Coordinates that are even to rounding make an even axis. Throws InputError for one that is not finite.
   static Axis withCoordinates(std::string name, std::vector<double> coordinates, Unit unit);
@@ -74,9 +81,15 @@ struct Axis {
   std::int64_t indexOfLabel(const std::string& label) const;
 
   Axis sliced(std::int64_t start, std::int64_t count, std::int64_t stride) const;
+  /// The axis of the elements at `positions`.
+  Axis picked(const std::vector<std::int64_t>& positions) const;
   /// The axis after its elements move `shift` places to the right, wrapping around.
   Axis rolled(std::int64_t shift) const;
   bool hasCoordinatesOf(const Axis& other) const;
+  /// Whether it tells its elements apart by more than their positions.
+  bool isMarked() const { return isCalibrated() || labels; }
+  /// Takes over what `other` remembers of the transform that made it.
+  void rememberAs(const Axis& other);
 
   /// All of the axis as plain data, and back. Entries at their defaults are left out.
   Value::Map toMap() const;

@@ -4,6 +4,7 @@
 
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
+#include "engine/tensor/kind.h"
 
 namespace td {
 
@@ -21,6 +22,10 @@ Shape Description::shape() const {
 
 bool Description::isKnown() const {
   return std::ranges::count(axes, unknownExtent, &Axis::size) == 0;
+}
+
+bool Description::isPower() const {
+  return Kind::of(*this).order == 2;
 }
 
 int Description::axisIndex(const Value& reference) const {

@@ -14,8 +14,8 @@ struct Description {
   DType type = DType::float64;
   std::vector<Axis> axes = {};
   Unit unit = {};
-  /// Facts that travel with the values. "kind" is "amplitude", "power" or "level" (decibels); "carrier" is
-  /// the centre frequency of a complex recording, in hertz.
+  /// Facts that travel with the values. "kind", "degree" and "form" spell a Kind; "carrier" is the centre
+  /// frequency of a complex recording, in hertz.
   Value::Map attributes = {};
   std::string device = hostDevice;
 
@@ -26,10 +26,7 @@ struct Description {
   Shape shape() const;
   /// False while an extent depends on data that have not arrived.
   bool isKnown() const;
-  /// Where "kind" does not say, as in data from a file, the unit does.
-  bool isPower() const {
-    return attributes.contains("kind") ? attributes.at("kind") == "power" : unit.isOfPower();
-  }
+  bool isPower() const;
   bool isLevel() const { return lookUp(attributes, "kind") == "level" || unit.text().starts_with("dB"); }
 
   /// The position of an axis given by name or by position. Throws InputError, listing the axes.

@@ -199,19 +199,6 @@ std::optional<double> Unit::inHertz() const {
   return period ? std::optional(1 / *period) : std::nullopt;
 }
 
-bool Unit::isOfPower() const {
-  Factors rest = factors_;
-  const auto perFrequency = std::erase_if(rest, [](const Factor& factor) {
-    return factor == Factor{"Hz", -1} || factor == Factor{"cycles", -1} || factor == Factor{"sample", 1};
-  });
-  if (rest.empty()) return perFrequency > 0 && text_ != "sample";
-  constexpr std::array<std::string_view, 6> watts{"W", "mW", "µW", "nW", "kW", "MW"};
-  const auto even = [](const Factor& factor) { return std::fmod(factor.exponent, 2) == 0; };
-  const bool inWatts = rest[0].exponent == 1 && std::ranges::count(watts, rest[0].symbol) > 0;
-  return (inWatts || (rest[0].exponent > 0 && even(rest[0]))) &&
-         std::all_of(rest.begin() + 1, rest.end(), even);
-}
-
 std::string quantityText(double value, const Unit& unit) {
   if (unit.text().starts_with("1/")) return fmt::format("{:g}{}", value, unit.text().substr(1));
   return fmt::format("{:g}{}{}", value, unit.empty() ? "" : " ", unit.text());

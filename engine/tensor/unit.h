@@ -27,14 +27,12 @@ class Unit {
   std::optional<double> inSeconds() const;
   std::optional<double> inHertz() const;
 
-  /// Whether it is watts or a square, perhaps per unit of frequency.
-  bool isOfPower() const;
-
   struct Factor {
     std::string symbol;
     double exponent;
     bool operator==(const Factor&) const = default;
   };
+  const std::vector<Factor>& factors() const { return factors_; }
 
  private:
   static Unit product(const std::vector<Factor>& factors);

@@ -92,6 +92,25 @@ std::vector<View> defaultViews(const Workspace& workspace, StepId id) {
   return views;
 }
 
+int axisAcross(const Workspace& workspace, Output output, std::optional<ViewId> current) {
+  const Description data = workspace.results().describe(output, false);
+  if (!data.isKnown()) return -1;
+  std::optional<int> across;
+  const Document document = workspace.document();
+  for (const auto& [id, view] : document.views) {
+    if (view->source != output || workspace.drawnBy(*view) != output) continue;
+    try {
+      const ViewPlan plan(data, view->options);
+      if (plan.kind != ViewKind::line && plan.kind != ViewKind::image) continue;
+      across = plan.x;
+    } catch (const InputError&) {
+      continue;  // A view whose options no longer fit draws nothing.
+    }
+    if (id == current) break;
+  }
+  return across ? *across : ViewPlan(data, {}).x;
+}
+
 std::optional<Unit> linkedUnit(const Workspace& workspace, const View& view) {
   if (lookUp(view.options, "linked") != true) return std::nullopt;
   try {

@@ -4,6 +4,8 @@
 
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
+#include "engine/tensor/default_axis.h"
+#include "engine/tensor/kind.h"
 
 namespace td {
 namespace {
@@ -151,13 +153,15 @@ void ViewPlan::placeAxes(const Description& data, const Arguments& bound) {
   };
   const bool plane = kind != ViewKind::line && kind != ViewKind::scatter;
   const bool byDefault = x < 0 && y < 0;
-  const auto acrossMerit = [&](int axis) {
-    const bool signal = size(axis) > 1 && (data.axes[axis].isTime() || data.axes[axis].isFrequency());
-    return plane ? std::pair(isLong(axis), std::int64_t{isLong(axis) && data.axes[axis].isTime() ? 1 : 0})
-                 : std::pair(signal, size(axis));
-  };
   const bool anyNumber = kind != ViewKind::line || !bound.at("show").isNone();
-  if (x < 0) x = take(acrossMerit);
+  if (x < 0 && !free.empty()) {
+    // A matrix is laid out as it is written, unless its axes say which is the signal's.
+    AxisList candidates = free;
+    if (plane && std::ranges::any_of(free, isLong)) std::erase_if(candidates, std::not_fn(isLong));
+    const AxisChoice choice = chooseAxis(data, candidates);
+    x = plane ? choice.axis : choice.likelier(data);
+    std::erase(free, x);
+  }
   if (y < 0) {
     y = take([&](int axis) { return plane ? isLong(axis) : size(axis) > 1 && size(axis) <= mostLines; });
   }
@@ -204,6 +208,7 @@ void ViewPlan::setScales(const Description& data, const Arguments& bound) {
     case ViewKind::table: break;
   }
   if (valueScale == Scale::decibels && (data.isLevel() || part == Part::phase)) valueScale = Scale::linear;
+  if (valueScale == Scale::decibels) decibelsPerDecade(data, "plot td.db(x, kind=…) instead");
 }
 
 ViewPlan ViewPlan::forOverlay(const Description& data, const Description& other) const {
@@ -231,6 +236,7 @@ ViewPlan ViewPlan::forOverlay(const Description& data, const Description& other)
   plan.xScale = xScale;
   const bool levels = valueScale == Scale::decibels || data.isLevel();
   plan.valueScale = levels ? (other.isLevel() ? Scale::linear : Scale::decibels) : valueScale;
+  if (plan.valueScale == Scale::decibels) decibelsPerDecade(other, "draw td.db(x, kind=…) instead");
   return plan;
 }
 

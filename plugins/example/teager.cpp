@@ -41,6 +41,6 @@ Operation teagerOperation() {
           .menu = "Signal",
           .description = "The Teager–Kaiser energy, which marks sudden changes of amplitude or frequency.",
           .parameters = {{"lag", "Lag", "The distance to the neighbours, in samples.", 1},
-                         {"axis", "Axis", "By default the longest."}},
+                         {"axis", "Axis", "By default time, or the only long one."}},
           .run = teager};
 }

@@ -4,6 +4,7 @@
 #include <QMenuBar>
 #include <ranges>
 
+#include "engine/workspace/default_views.h"
 #include "engine/workspace/follow_up.h"
 #include "ui/common/widgets.h"
 
@@ -104,16 +105,17 @@ Step OperationActions::stepFor(const Operation& operation, const std::string& de
   const auto selection = session_.selection();
   if (!selection) throw InputError("open a file first");
 
-  // Further inputs take the newest output that fits, and the selection itself if none does or they are a
-  // list.
-  if (operation.suggest)
-    step.arguments = operation.suggest(session_.workspace().results().describe(*selection));
   if (operation.name == "reconstruct" || operation.name == "evidence") {
     step = stepOnWhole(session_.workspace(), operation, selection->step);
     step.device = device;
     session_.workspace().check(step);
     return step;
   }
+  const Description input = session_.workspace().results().describe(*selection, operation.suggest != nullptr);
+  step.arguments =
+      operation.argumentsForClick(input, axisAcross(session_.workspace(), *selection, session_.view()));
+  // Further inputs take the newest output that fits, and the selection itself if none does or they are a
+  // list.
   step.inputs.assign(step.hasInputList() ? 2 : operation.inputsLeftBy(step.arguments).size(), *selection);
   for (const auto& [id, other] :
        session_.document().steps | std::views::reverse |

@@ -57,6 +57,12 @@ def _operator(operation: str, reflected: bool = False) -> Callable[[Any, Any], A
     def apply(self: "Operand", other: Any) -> Any:
         if not (isinstance(other, Number | list | tuple) or hasattr(other, "__array__")):
             return NotImplemented
+        if operation == "multiply":
+            # The engine sees descriptions alone, so it knows neither a square nor one of NumPy's numbers.
+            if other is self and self.dtype != bool:
+                return self._apply("power", self, 2)
+            if isinstance(other, np.generic):
+                other = sys.modules["tensordesk._tensor"].tensor(other, attrs={"kind": "factor"})
         return self._apply(operation, *((other, self) if reflected else (self, other)))
 
     return apply

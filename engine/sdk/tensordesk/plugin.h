@@ -65,8 +65,8 @@ std::vector<Tensor> apply(const std::string& operation, const std::vector<Tensor
                           const Arguments& arguments = {});
 
 /// A field of the form, and a keyword in Python. Its values have the type of `fallback`, which is its
-/// default. Without one, it chooses an axis of the first input, by default the longest, and its value is the
-/// position of that axis.
+/// default. Without one, it chooses an axis of the first input, by default the one that built-in operations
+/// take, and its value is the position of that axis.
 struct Parameter {
   std::string name;
   std::string label;

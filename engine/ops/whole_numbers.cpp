@@ -1,0 +1,92 @@
+#include "engine/ops/whole_numbers.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/ops/algebra.h"
+
+namespace td {
+namespace {
+
+double magnitudeOf(std::pair<double, double> range) {
+  return std::max(-range.first, range.second);
+}
+
+double limitOf(DType type) {
+  return -rangeOf(type).first;
+}
+
+/// A constant counts by its value, and any other input by its type.
+std::vector<double> possibleMagnitudes(const std::vector<std::string>& names, const Request& request) {
+  std::vector<double> magnitudes;
+  for (const Description& input : request.inputs) {
+    const Value& constant = request[names[std::min(magnitudes.size(), names.size() - 1)]];
+    magnitudes.push_back(constant.isNumber() ? std::abs(constant.real()) : magnitudeOf(rangeOf(input.type)));
+  }
+  return magnitudes;
+}
+
+Array extremeOf(const Algebra& algebra, Reduction function, Array array) {
+  if (array.layout().isPacked()) array = array.reshaped({array.size()});
+  while (array.rank() > 0) array = algebra.reduce(function, array);
+  return array;
+}
+
+/// A result that has wrapped around lies a whole turn from the same work done in fractions.
+bool hasWrapped(const Call& call, const Array& result,
+                const std::function<std::vector<Array>(const Call&)>& run) {
+  std::vector<Description> outputs = call.outputs;
+  outputs[0].type = call.backend.widestReal();
+  const Algebra algebra(call);
+  const Array rough = run({call, call.arrays, outputs, call.backend, algebra.quiet, nullptr})[0];
+  const Array distances = algebra.map(
+      Unary::absolute,
+      algebra.map(Binary::subtract, rough, call.backend.load(result, rough.type(), algebra.quiet)));
+  return !(algebra.values(extremeOf(algebra, Reduction::maximum, distances))[0] < limitOf(result.type()));
+}
+
+}  // namespace
+
+std::pair<double, double> rangeOf(DType type) {
+  if (type == DType::boolean) return {0, 1};
+  const double count = std::ldexp(1, 8 * static_cast<int>(sizeOf(type)));
+  return kindOf(type) == 'u' ? std::pair(0.0, count - 1) : std::pair(-count / 2, count / 2 - 1);
+}
+
+std::pair<double, double> rangeOf(const Call& call, const Array& array) {
+  if (array.size() == 0) return {0, 0};
+  const Algebra algebra(call);
+  const Array values = call.backend.load(array, kernelType(array.type()), algebra.quiet);
+  return {std::min(algebra.values(extremeOf(algebra, Reduction::minimum, values))[0], 0.0),
+          std::max(algebra.values(extremeOf(algebra, Reduction::maximum, values))[0], 0.0)};
+}
+
+Operation withoutWrapping(Operation operation, const Bound& bound, Widening widening) {
+  if (widening == Widening::toInt64) {
+    operation.infer = [bound, names = operation.inputs, infer = operation.infer](const Request& request) {
+      std::vector<Description> outputs = infer(request);
+      if (outputs[0].type == DType::int32 && request.target().supports(DType::int64) &&
+          bound(request, possibleMagnitudes(names, request)) >= limitOf(DType::int32))
+        outputs[0].type = DType::int64;
+      return outputs;
+    };
+  }
+  operation.run = [bound, names = operation.inputs, run = operation.run](const Call& call) {
+    std::vector<Array> results = run(call);
+    const DType type = call.outputs[0].type;
+    if (kindOf(type) != 'i' || results[0].size() == 0) return results;
+    std::vector<double> magnitudes = possibleMagnitudes(names, call);
+    for (std::size_t index = 0; index < magnitudes.size() && bound(call, magnitudes) >= limitOf(type);
+         ++index) {
+      if (!call.arrays[index].isInFile()) magnitudes[index] = magnitudeOf(rangeOf(call, call.arrays[index]));
+    }
+    if (bound(call, magnitudes) >= limitOf(type) && hasWrapped(call, results[0], run)) {
+      throw InputError(R"(the result does not fit in {}; convert the input with astype(x, "{}") first)",
+                       nameOf(type), nameOf(call.backend.widestReal()));
+    }
+    return results;
+  };
+  return operation;
+}
+
+}  // namespace td
