@@ -223,14 +223,17 @@ Array placeOfExtreme(const Call& call, bool largest) {
 
 /// Nothing for a bare array, which is flattened as in NumPy.
 std::optional<int> runningAxis(const Request& request) {
-  if (request["axis"].isNone() && isBare(request.inputs[0])) return std::nullopt;
+  if (request["flatten"] == true && !request["axis"].isNone())
+    throw InputError("flatten: cannot go with axis");
+  if (request["axis"].isNone() && (request["flatten"] == true || isBare(request.inputs[0])))
+    return std::nullopt;
   return signalAxis(request.inputs[0], request["axis"]);
 }
 
 Description describeRunningSum(const Request& request) {
   Description output = derivedFrom(request.inputs[0], summedType(request.inputs[0].type));
   raiseUnit(output, request.inputs[0], 1);
-  if (!runningAxis(request)) output.axes = {{.size = elementCount(output.shape())}};
+  if (!runningAxis(request) && output.rank() != 1) output.axes = {{.size = elementCount(output.shape())}};
   return output;
 }
 
@@ -366,21 +369,23 @@ void addReductions(OperationRegistry& registry) {
         },
         [largest](const Call& call) { return placeOfExtreme(call, largest); });
   }
-  registry.add(withoutWrapping({.name = "cumsum",
-                                .title = "Running sum",
-                                .menu = "Compute/Reductions",
-                                .description = "The sum up to each element, accumulated in double precision.",
-                                .parameters = {{"axis", "Axis", axis,
-                                                "By default time, frequency or a table's rows; for a bare "
-                                                "array, all elements in order as one axis."},
-                                               skipna},
-                                .stepName = "running",
-                                .infer = one(describeRunningSum),
-                                .run = one(runningSum)},
-                               [](const Request& request, const std::vector<double>& sizes) {
-                                 return sizes[0] *
-                                        static_cast<double>(elementCount(request.inputs[0].shape()));
-                               }));
+  registry.add(
+      withoutWrapping({.name = "cumsum",
+                       .title = "Running sum",
+                       .menu = "Compute/Reductions",
+                       .description = "The sum up to each element, accumulated in double precision.",
+                       .parameters = {{"axis", "Axis", axis,
+                                       "By default time, frequency or a table's rows; for a bare "
+                                       "array, all elements in order as one axis."},
+                                      skipna,
+                                      {"flatten", "Flatten", boolean,
+                                       "Run through all elements in order, as for a bare array.", false}},
+                       .stepName = "running",
+                       .infer = one(describeRunningSum),
+                       .run = one(runningSum)},
+                      [](const Request& request, const std::vector<double>& sizes) {
+                        return sizes[0] * static_cast<double>(elementCount(request.inputs[0].shape()));
+                      }));
 }
 
 }  // namespace td

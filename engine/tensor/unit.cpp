@@ -122,6 +122,15 @@ std::string spell(const std::string& symbol, double exponent, bool alone) {
   return text;
 }
 
+/// A product is spelled alike in whichever order it was made, and as is usual: V·A, N·m, kg·m/s².
+std::pair<std::ptrdiff_t, std::string_view> placeOf(std::string_view symbol) {
+  constexpr std::array<std::string_view, 9> usual{"V", "W", "N", "Pa", "g", "m", "s", "A", "Hz"};
+  const auto* found = std::ranges::find_if(usual, [&](std::string_view base) {
+    return symbol.ends_with(base) && symbol.size() <= base.size() + std::string_view("µ").size();
+  });
+  return {found == usual.end() ? -1 : found - usual.begin(), symbol};
+}
+
 std::optional<double> secondsIn(const std::string& symbol) {
   static const std::map<std::string, double> symbols{
       {"fs", 1e-15}, {"ps", 1e-12}, {"ns", 1e-9}, {"us", 1e-6}, {"µs", 1e-6}, {"μs", 1e-6},
@@ -171,6 +180,7 @@ Unit Unit::product(const Factors& factors) {
 Unit Unit::operator*(const Unit& other) const {
   Factors factors = factors_;
   factors.insert(factors.end(), other.factors_.begin(), other.factors_.end());
+  std::ranges::stable_sort(factors, {}, [](const Factor& factor) { return placeOf(factor.symbol); });
   return product(factors);
 }
 

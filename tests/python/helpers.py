@@ -38,6 +38,13 @@ def assert_equal_to_rounding(actual, expected, roundings=20):
     np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance)
 
 
+def parts_of(result):
+    """Each output of an operation, which gives one, a tuple or a record."""
+    fields = result if isinstance(result, tuple) else [result] if hasattr(result, "shape") else None
+    fields = fields or [value for name, value in vars(result).items() if not name.startswith("_")]
+    return [each for field in fields for each in (field if isinstance(field, tuple) else [field])]
+
+
 def wait_for(condition):
     """The condition's first value that is neither None nor False."""
     deadline = time.monotonic() + 60

@@ -5,15 +5,20 @@ import warnings
 
 import numpy as np
 import pytest
-from scipy import linalg
+from scipy import linalg, signal
 
 import tensordesk as td
-from helpers import assert_equal_to_rounding, random_array
+from helpers import assert_equal_to_rounding, parts_of, random_array
 from on_devices import DOUBLE_DEVICES, HOST_ONLY
 
 SIDE = 16
 OTHER = np.random.default_rng(1).uniform(1, 2, (SIDE, SIDE)) + 4 * np.eye(SIDE)
 INDICES = np.array([[3, -1], [0, 3]])
+RANKS = (1, 3, 3)
+FUNCTIONS = "abs angle conj real imag negative sign isfinite sqrt exp expm1 log log1p log10 sin cos tanh"
+PAIRS = (
+    "add subtract multiply divide power maximum minimum equal not_equal less less_equal greater greater_equal"
+)
 
 
 def same(name, *arguments, module=np, **settings):
@@ -41,12 +46,220 @@ def padded(x):
     return np.pad(spread[:, 2:, 1:], [(0, 0), (0, 1), (0, 4)])
 
 
-def definite(x):
-    return x @ x.swapaxes(-1, -2) + np.eye(SIDE)
+def each_matrix(function):
+    """A reference for one matrix, on a batch. An empty batch takes the shapes of its results from a sample."""
+
+    def on_batch(x):
+        sample = OTHER[:, : x.shape[-1]]
+        results = [parts_of(function(matrix)) for matrix in [sample, *x]]
+        return tuple(np.stack(parts)[1:] for parts in zip(*results, strict=True))
+
+    return on_batch
 
 
-# Our call, and the reference for its first output. Operations that are compared in depth elsewhere have none.
+def each_line(function):
+    return each_matrix(lambda matrix: np.stack([function(line) for line in matrix]))
+
+
+def phases(vectors):
+    """Of the largest element of each column."""
+    leading = np.take_along_axis(vectors, abs(vectors).argmax(0)[None], 0)
+    return leading / abs(leading)
+
+
+def svd(matrix, rank=None):
+    u, s, vh = np.linalg.svd(matrix, full_matrices=False)
+    return (u / phases(u))[:, :rank], s[:rank], (vh * phases(u).T)[:rank]
+
+
+def eigen(matrix, solver):
+    values, vectors = solver(matrix)
+    order = np.lexsort((values.imag, values.real))
+    return values[order], (vectors / phases(vectors))[:, order]
+
+
+def qr(matrix):
+    q, r = np.linalg.qr(matrix)
+    signs = np.sign(np.diag(r))
+    return q * signs, signs[:, None] * r
+
+
+def lu(matrix):
+    p, lower, upper = linalg.lu(matrix)
+    return p.T, lower, upper, np.linalg.det(p).round()
+
+
+def full_piv_lu(matrix):
+    work, rows, columns = matrix.copy(), np.eye(SIDE), np.eye(SIDE)
+    for k in range(SIDE):
+        i, j = np.add(np.unravel_index(abs(work[k:, k:]).argmax(), (SIDE - k, SIDE - k)), k)
+        for array, other in [(work, i), (rows, i), (work.T, j), (columns, j)]:
+            array[[k, other]] = array[[other, k]]
+        work[k + 1 :, k] /= work[k, k]
+        work[k + 1 :, k + 1 :] -= np.outer(work[k + 1 :, k], work[k, k + 1 :])
+    parity = np.linalg.det(rows @ columns).round()
+    return rows, np.tril(work, -1) + np.eye(SIDE), np.triu(work), columns, parity
+
+
+def pca(x):
+    samples = x.swapaxes(0, 1).reshape(SIDE, -1)
+    centred = samples - samples.mean(0)
+    components, s, scores = svd(centred.T, 3)
+    return (
+        scores.T * s,
+        components.T.reshape(3, len(x), SIDE),
+        x.mean(1),
+        s**2 / (SIDE - 1),
+        s**2 / np.sum(centred**2),
+    )
+
+
+def evidence(x):
+    q, r = x / 50, OTHER
+    if not len(x):
+        return 0.0, 0.0, 1.0
+    residuals = np.linalg.norm(x - q @ r, axis=(1, 2)) / np.linalg.norm(x, axis=(1, 2))
+    losses = np.linalg.norm(q.swapaxes(1, 2) @ q - np.eye(SIDE), axis=(1, 2))
+    return residuals.max(), losses.max(), np.linalg.cond(x).max()
+
+
+def rank_one_fit(x):
+    """By power iteration: the weight, the share that it explains, and the three unit vectors."""
+    a, b, c = (np.ones(size) for size in x.shape)
+    for _ in range(50):
+        a = np.einsum("ijk,j,k", x, b, c)
+        b = np.einsum("ijk,i,k", x, a, c)
+        c = np.einsum("ijk,i,j", x, a, b)
+        a, b, c = (each / np.linalg.norm(each) for each in (a, b, c))
+    weight = np.einsum("ijk,i,j,k", x, a, b, c)
+    return weight, weight**2 / np.sum(x**2), [a[:, None], b[:, None], c[:, None]]
+
+
+def cp(x):
+    weight, explained, factors = rank_one_fit(x)
+
+    def errors_fall_to_the_best(errors):
+        assert np.all(np.diff(errors) < 1e-12)
+        assert errors[-1] ** 2 == pytest.approx(1 - explained, rel=1e-11)
+
+    return [weight], explained, errors_fall_to_the_best, False, 100.0, *factors
+
+
+def tucker(x):
+    factors = [
+        svd(np.moveaxis(x, axis, 0).reshape(x.shape[axis], -1), rank)[0] for axis, rank in enumerate(RANKS)
+    ]
+    core = np.einsum("ijk,ia,jb,kc->abc", x, *factors)
+    explained = np.sum(core**2) / np.sum(x**2)
+    return core, explained, [np.sqrt(1 - explained)], False, *factors
+
+
+def tensor_train(x):
+    cores, errors, rest = [], [], x[None]
+    for rank in RANKS[:2]:
+        u, s, vh = svd(rest.reshape(len(rest) * rest.shape[1], -1), rank)
+        cores.append(u.reshape(*rest.shape[:2], rank))
+        rest = (s[:, None] * vh).reshape(rank, *rest.shape[2:])
+        errors.append(np.sqrt(max(1 - np.sum(s**2) / np.sum(x**2), 0)))
+    return (
+        1 - errors[-1] ** 2,
+        lambda found: assert_equal_to_rounding(found**2, np.square(errors), 30 * SIDE),
+        True,
+        *cores,
+        rest[..., None],
+    )
+
+
+def highest_peak(line):
+    places, found = signal.find_peaks(line)[0], np.full(3, np.nan)
+    if len(places):
+        prominences = signal.peak_prominences(line, places)[0]
+        place = places[prominences.argmax()]
+        curve, slope, _ = np.polyfit([-1, 0, 1], line[place - 1 : place + 2], 2)
+        found[:] = place - slope / (2 * curve), line[place], prominences.max()
+    return found
+
+
+def mersenne_twister(seed, count):
+    """The first numbers of C++'s mt19937_64."""
+    state = [seed]
+    for index in range(1, 312):
+        state.append((6364136223846793005 * (state[-1] ^ state[-1] >> 62) + index) % 2**64)
+    for index in range(count):
+        joined = state[index] >> 31 << 31 | state[index + 1] % 2**31
+        state.append(value := state[index + 156] ^ joined >> 1 ^ joined % 2 * 0xB5026F5AA96619E9)
+        value ^= value >> 29 & 0x5555555555555555
+        value ^= value << 17 & 0x71D67FFFEDA60000
+        value ^= value << 37 & 0xFFF7EEE000000000
+        yield value ^ value >> 43
+
+
+def spectral(name, reference, inputs=1):
+    """On the lines of x, and of x backwards. SciPy gives the values last."""
+    settings = {"window": "hann", "nperseg": 6, "noverlap": 4}
+    return (
+        lambda x: getattr(td, name)(*[x, x[..., ::-1]][:inputs], **settings),
+        each_line(lambda line: reference(*[line, line[::-1]][:inputs], **settings)[-1]),
+    )
+
+
+def transfer_function(x, y, **settings):
+    return [signal.csd(x, y, **settings)[1] / signal.welch(x, **settings)[1]]
+
+
+# Our call, and the reference for each of its outputs: their values, or a function that checks them.
 CASES = {
+    **{name: same(name) for name in FUNCTIONS.split()},
+    **{name: same(name, OTHER) for name in PAIRS.split()},
+    "rsqrt": (td.rsqrt, lambda x: x**-0.5),
+    "clip": same("clip", 1.2, 9),
+    "db": (lambda x: td.db(x, 3), lambda x: 20 * np.log10(x / 3)),
+    "sel": (lambda x: td.sel(td.calibrate(x, 1, fs=2), {"time": slice(1, 3)}), lambda x: x[:, 2:6]),
+    "slice": (lambda x: td.slice(x, -2, 3, -4, 1), lambda x: x[:, -2:3:-4]),
+    "getitem": (lambda x: td.getitem(x, (..., None, 3)), lambda x: x[..., None, 3]),
+    "calibrate": (lambda x: td.calibrate(x, 1, fs=2), lambda x: x),
+    "fftfreq": (lambda x: td.fftfreq(9, 0.5), lambda x: np.fft.fftfreq(9, 0.5)),
+    "rfftfreq": (lambda x: td.rfftfreq(9, 0.5), lambda x: np.fft.rfftfreq(9, 0.5)),
+    "welch": spectral("welch", signal.welch),
+    "spectrogram": spectral("spectrogram", signal.spectrogram),
+    "stft": spectral("stft", signal.stft),
+    "csd": spectral("csd", signal.csd, 2),
+    "coherence": spectral("coherence", signal.coherence, 2),
+    "transfer_function": spectral("transfer_function", transfer_function, 2),
+    "spectrum": (
+        lambda x: td.spectrum(x, scaling="power"),
+        each_line(lambda line: signal.periodogram(line, window="hann", detrend=False, scaling="spectrum")[1]),
+    ),
+    "hilbert": (td.hilbert, each_line(signal.hilbert)),
+    "envelope": (td.envelope, each_line(lambda line: abs(signal.hilbert(line)))),
+    "detrend": (td.detrend, each_line(signal.detrend)),
+    "taper": (td.taper, lambda x: x * signal.get_window("hann", SIDE)),
+    "unwrap": same("unwrap"),
+    "resample": (lambda x: td.resample(x, 11), each_line(lambda line: signal.resample(line, 11))),
+    "convolve": (
+        lambda x: td.convolve(x, OTHER[0, :5]),
+        each_line(lambda line: np.convolve(line, OTHER[0, :5])),
+    ),
+    "correlate": (
+        lambda x: td.correlate(x, OTHER[0, :5]),
+        each_line(lambda line: np.correlate(line, OTHER[0, :5], "full")),
+    ),
+    "find_peaks": (
+        lambda x: td.find_peaks(x, count=1),
+        lambda x: tuple(
+            each_line(highest_peak)(x)[0][..., part : part + min(len(x), 1)] for part in range(3)
+        ),
+    ),
+    "qr": (td.qr, each_matrix(qr)),
+    "lu": (td.lu, each_matrix(lu)),
+    "lu_factor": (td.lu_factor, each_matrix(lambda matrix: (*linalg.lu_factor(matrix), lu(matrix)[3]))),
+    "full_piv_lu": (td.full_piv_lu, each_matrix(full_piv_lu)),
+    "tucker": (lambda x: td.tucker(x, RANKS, max_iter=0), tucker),
+    "tensor_train": (lambda x: td.tensor_train(x, RANKS[:2]), tensor_train),
+    "random": (
+        lambda x: td.random(9, 5, "uniform"),
+        lambda x: np.array([(number >> 11) / 2**53 for number in mersenne_twister(5, 9)]),
+    ),
     **{name: same(name, (1, -1)) for name in ["sum", "mean", "max", "min", "std"]},
     **{name: same(name, 1) for name in ["prod", "argmax", "argmin", "cumsum", "flip"]},
     **{name: same(name, -2) for name in ["tril", "triu"]},
@@ -57,7 +270,7 @@ CASES = {
     "reshape": (lambda x: td.reshape(x, (-1, 4, 8)), lambda x: x.reshape(-1, 4, 8)),
     "squeeze": (lambda x: td.squeeze(x[:, :1], 1), lambda x: x[:, 0]),
     "broadcast_to": (lambda x: td.broadcast_to(x, (3, *x.shape)), lambda x: np.stack([x] * 3)),
-    "astype": (lambda x: td.astype(9 * x, np.uint8), lambda x: (9 * x).astype(np.uint8)),
+    "astype": (lambda x: td.astype(3 * x, np.uint8), lambda x: (3 * x).astype(np.uint8)),
     "diagonal": (lambda x: td.diagonal(x, -3), lambda x: np.diagonal(x, -3, 1, 2)),
     "trace": (lambda x: td.trace(x, 2), lambda x: np.trace(x, 2, 1, 2)),
     "diag_embed": (lambda x: td.diag_embed(x[:, 0]), lambda x: x[:, :1] * np.eye(SIDE)),
@@ -92,35 +305,45 @@ CASES = {
         lambda x: td.dot_general(x, x, ([1], [2]), ([0], [0])),
         lambda x: np.einsum("aji,akj->aik", x, x),
     ),
-    "svd": (lambda x: td.svd(x), None),
+    "svd": (td.svd, each_matrix(svd)),
     "svdvals": (td.svdvals, lambda x: np.linalg.svd(x, compute_uv=False)),
-    "cholesky": (lambda x: td.cholesky(definite(x)), lambda x: np.linalg.cholesky(definite(x))),
-    "eigh": (lambda x: td.eigh(definite(x)), lambda x: np.linalg.eigvalsh(definite(x))),
+    "cholesky": same("cholesky", module=np.linalg),
+    "eigh": (td.eigh, each_matrix(lambda matrix: eigen(matrix, np.linalg.eigh))),
     "eigvalsh": same("eigvalsh", module=np.linalg),
-    "eig": (td.eig, lambda x: np.sort_complex(np.linalg.eigvals(x))),
+    "eig": (td.eig, each_matrix(lambda matrix: eigen(matrix, linalg.eig))),
     "eigvals": (td.eigvals, lambda x: np.sort_complex(np.linalg.eigvals(x))),
     "cond": (td.cond, lambda x: np.linalg.cond(x) if len(x) else np.empty(0)),
     "norm": (lambda x: td.norm(x, 1), lambda x: np.linalg.norm(x, 1, (1, 2))),
     **{
         name: (lambda x, name=name: getattr(td, name)(x, OTHER), lambda x: np.linalg.inv(x) @ OTHER)
-        for name in ["solve", "full_piv_lu_solve", "lstsq"]
+        for name in ["solve", "full_piv_lu_solve"]
     },
+    "lstsq": (
+        lambda x: td.lstsq(x[..., :5], OTHER),
+        each_matrix(lambda matrix: np.linalg.lstsq(matrix[:, :5], OTHER, None)[:3]),
+    ),
     "lu_solve": (lambda x: td.lu_solve(*td.lu_factor(x)[:2], OTHER), lambda x: np.linalg.inv(x) @ OTHER),
     "solve_triangular": (
         lambda x: td.solve_triangular(x, OTHER),
         lambda x: np.linalg.inv(np.triu(x)) @ OTHER,
     ),
-    "evidence": (lambda x: td.evidence(x, td.qr(x)), None),
+    "evidence": (lambda x: td.evidence([x, x / 50, np.broadcast_to(OTHER, x.shape)], of="qr"), evidence),
     "reconstruct": (
         lambda x: td.reconstruct([OTHER[0], x[:, 0], OTHER]),
         lambda x: x[:, 0] * OTHER[0] @ OTHER.T,
     ),
-    "pca": (lambda x: td.pca(x, axis=1), None),
-    "cp": (lambda x: td.cp(x, 2, tol=0, max_iter=3), None),
-    "cp_sweep": (lambda x: td.cp_sweep(x, [1, 2], tol=0, max_iter=3), None),
+    "pca": (lambda x: td.pca(x, 3, axis=1), pca),
+    "cp": (lambda x: td.cp(x, 1, tol=0, max_iter=20), cp),
+    "cp_sweep": (
+        lambda x: td.cp_sweep(x, [1], tol=0, max_iter=20),
+        lambda x: ([rank_one_fit(x)[1]], [100.0], [False]),
+    ),
     "istft": (lambda x: td.istft(td.stft(x)), lambda x: x),
     "where": (lambda x: td.where(x > 1.5, x, 0), lambda x: np.where(x > 1.5, x, 0)),
-    "butterworth": (lambda x: td.butterworth(x, 0.1), None),
+    "butterworth": (
+        lambda x: td.butterworth(x, 0.1),
+        each_line(lambda line: signal.sosfiltfilt(signal.butter(4, 0.2, "highpass", output="sos"), line)),
+    ),
     "interp": (lambda x: td.interp(x, [1, 2]), lambda x: x[..., 1:3]),
     "zeros": (lambda x: td.zeros(x.shape, "int8"), lambda x: np.zeros(x.shape)),
     "ones": (lambda x: td.ones(x.shape), lambda x: np.ones(x.shape)),
@@ -130,11 +353,21 @@ CASES = {
     "tone": (lambda x: td.tone(3, 40, 2, 5), lambda x: 5 * np.cos(2 * np.pi * 3 * np.arange(80) / 40)),
     "chirp": (lambda x: td.chirp(0, 4, 40, 2), lambda x: np.cos(2 * np.pi * (np.arange(80) / 40) ** 2)),
 }
-NEEDS_ELEMENTS = {"cp", "cp_sweep", "tucker", "tensor_train", "fftn", "ifftn", "rfftn", "irfftn"}
+NEEDS_ELEMENTS = {"cp", "cp_sweep", "pca", "tucker", "tensor_train", "fftn", "ifftn", "rfftn", "irfftn"}
 
 
-def layouts():
-    packed = np.random.default_rng(2).uniform(1, 2, (2, SIDE, SIDE)) + 4 * np.eye(SIDE)
+def input_for(name):
+    packed = np.random.default_rng(2).uniform(1, 2, (2, SIDE, SIDE))
+    if name in ("cp", "cp_sweep", "resample", "coherence", "transfer_function"):
+        return packed
+    # Singular values and eigenvalues lie well apart, so that rounding moves their vectors little.
+    packed += np.diag(np.linspace(4, 64, SIDE))
+    if name in ("lu", "lu_factor", "full_piv_lu"):
+        return packed[:, np.random.default_rng(3).permutation(SIDE)]
+    return packed + packed.swapaxes(1, 2) if name in ("cholesky", "eigh", "eigvalsh") else packed
+
+
+def layouts(packed):
     yield packed
     yield np.asfortranarray(packed)
     yield packed[::-1, ::-1, ::-1].copy()[::-1, ::-1, ::-1]
@@ -142,20 +375,14 @@ def layouts():
     yield packed[:0]
 
 
-def parts_of(result):
-    fields = result if isinstance(result, tuple) else [result] if hasattr(result, "shape") else None
-    fields = fields or [value for name, value in vars(result).items() if not name.startswith("_")]
-    return [each for field in fields for each in (field if isinstance(field, tuple) else [field])]
-
-
 @pytest.mark.parametrize("device", DOUBLE_DEVICES)
 @pytest.mark.parametrize("name", td.operations())
 def test_every_operation(name, device, monkeypatch):
     function = getattr(td, name)
     parameters = inspect.signature(function).parameters.values()
-    required = sum(each.default is each.empty for each in parameters)
     assert all(each.name in function.__doc__ for each in parameters if each.default is not each.empty)
-    call, reference = CASES.get(name, (lambda x: getattr(td, name)(*[x] * required), None))
+    assert name in CASES, "every operation needs a call and an independent reference"
+    call, reference = CASES[name]
 
     def checked_against_infer(*arguments, **settings):
         results = parts_of(function(*arguments, **settings, device=device))
@@ -175,20 +402,22 @@ def test_every_operation(name, device, monkeypatch):
     warnings.simplefilter("ignore")
     if device != "cpu" and name in HOST_ONLY | {"astype"}:
         with pytest.raises(td.UnsupportedError, match='use device="cpu"'):
-            call(next(layouts()))
+            call(input_for(name))
         return
-    for x in layouts():
+    for x in layouts(input_for(name)):
         if x.size == 0 and name in NEEDS_ELEMENTS:
-            with pytest.raises(td.InputError, match=r"needs elements|would be 0"):
+            with pytest.raises(td.InputError, match=r"needs elements|would be 0|has 0 singular"):
                 call(x)
             continue
-        result = parts_of(call(x))[0]
-        expected = reference(x) if reference else np.asarray(parts_of(call(x.copy()))[0])
-        expected = expected[0] if isinstance(expected, tuple) else expected
-        if result.dtype.kind in "fc":
-            assert_equal_to_rounding(result, expected, 30 * SIDE)
-        else:
-            np.testing.assert_array_equal(np.asarray(result), expected)
+        expected = reference(x)
+        for result, wanted in zip(parts_of(call(x)), parts_of(expected), strict=True):
+            if callable(wanted):
+                wanted(np.asarray(result))
+            elif result.dtype.kind in "fc":
+                assert_equal_to_rounding(result, wanted, 30 * SIDE)
+            else:
+                assert result.shape == np.shape(wanted)
+                np.testing.assert_array_equal(np.asarray(result), wanted)
 
 
 def test_seeded_einsums():

@@ -178,3 +178,50 @@ def test_jitter_is_forgiven_and_a_gap_is_not():
     gapped = td.tensor(np.ones(6), [td.Axis("t", coords=[0, 1, 2, 4, 5, 6], unit="s")])
     with pytest.raises(td.InputError, match="not evenly sampled: it steps by 2 at 2"):
         td.fft(gapped)
+
+
+def test_an_inverse_places_bins_by_their_frequencies():
+    values = np.random.default_rng(4).standard_normal(32)
+    x = td.calibrate(values, fs=32, start=3)
+    bins = np.fft.fftfreq(32, 1 / 32)
+    band = td.irfft(td.rfft(x, norm="ortho").sel(frequency=slice(5, 9)))
+    assert_equal_to_rounding(
+        band, np.fft.ifft(np.fft.fft(values) * ((abs(bins) >= 5) & (abs(bins) < 9))).real
+    )
+    middle = td.ifft(td.fft(x).sel(frequency=slice(-2, 6)))
+    assert_equal_to_rounding(middle, np.fft.ifft(np.fft.fft(values) * ((bins >= -2) & (bins < 6))))
+    assert band.axes == middle.axes == x.axes
+    measured = td.tensor(np.fft.fftshift(np.fft.fft(values)), [td.Axis("f", start=-16, unit="Hz")])
+    assert_equal_to_rounding(td.ifft(measured), values)
+
+
+def test_a_given_argument_wins_over_what_is_remembered():
+    values = np.random.default_rng(5).standard_normal(9)
+    spectrum = td.fft(values, norm="ortho", centered=True)
+    assert_equal_to_rounding(td.ifft(spectrum, norm="backward"), values / 3)
+    assert_equal_to_rounding(
+        td.ifft(spectrum, centered=False), np.fft.ifft(np.asarray(spectrum), norm="ortho")
+    )
+
+
+def test_each_axis_remembers_its_own_norm():
+    values = np.random.default_rng(6).standard_normal((4, 9))
+    assert_equal_to_rounding(
+        td.ifft2(td.fft(td.fft(values, axis=0, norm="ortho"), axis=1, norm="forward")), values
+    )
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda x: td.ifft(td.rfft(x)), "one-sided"),
+        (lambda x: td.irfft(td.fft(x)), "two-sided"),
+        (lambda x: td.ifft(td.fft(x, norm="ortho") + td.fft(x)), "give norm"),
+        (lambda x: td.ifft(td.fft(x, norm="ortho") / td.fft(x, norm="ortho")), "give norm"),
+        (lambda x: td.ifft(td.calibrate(td.fft(x), start=0.01)), "no longer"),
+        (lambda x: td.istft(td.stft(x) + td.stft(x, window="hamming")), "give window"),
+    ],
+)
+def test_what_cannot_be_undone_is_refused(call, message):
+    with pytest.raises(td.InputError, match=message):
+        call(np.arange(32.0))

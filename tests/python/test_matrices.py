@@ -5,7 +5,7 @@ import pytest
 from scipy import io, linalg
 
 import tensordesk as td
-from helpers import FRACTIONAL_TYPES, assert_equal_to_rounding, random_array, widened
+from helpers import FRACTIONAL_TYPES, assert_equal_to_rounding, parts_of, random_array, widened
 
 SHAPES = [(1, 1), (3, 3), (4, 4), (12, 12), (40, 40), (30, 7), (7, 30)]
 
@@ -177,7 +177,7 @@ def test_trouble_names_the_batch_entry():
             call(batch)
     batch[2, 2, 2] = batch[1, 0, 4] = 1
     for call in (td.eigh, td.cholesky):
-        with pytest.warns(UserWarning, match="batch entry 1 is not Hermitian"):
+        with pytest.raises(td.InputError, match="batch entry 1 is not Hermitian"):
             call(batch)
     td.solve(linalg.hilbert(9), np.ones(9))
     with pytest.warns(UserWarning, match="nearly singular"):
@@ -214,3 +214,22 @@ def test_pca_folds_its_components_back():
     assert_equal_to_rounding(model.variance, variances, 100)
     assert_equal_to_rounding(model.explained, variances / variances.sum(), 100)
     assert_equal_to_rounding(td.reconstruct(model), array.swapaxes(0, 1), 100)
+
+
+@pytest.mark.parametrize("name", ["solve", "lstsq", "solve_triangular", "full_piv_lu_solve"])
+@pytest.mark.parametrize("side", [3, 40])
+def test_a_right_side_that_is_not_finite_is_refused(name, side):
+    for bad in (np.nan, np.inf):
+        with pytest.raises(td.InputError, match="b holds NaN or Inf"):
+            getattr(td, name)(np.eye(side), np.r_[np.ones(side - 1), bad])
+
+
+@pytest.mark.parametrize("name", ["eigh", "eigvalsh", "cholesky"])
+def test_a_full_matrix_must_be_hermitian(name):
+    good = np.array([[4.0, 1], [1, 3]])
+    for bad in (good + [[0, 0.01], [0, 0]], np.triu(good), good + 1j * (1 - np.eye(2))):
+        with pytest.raises(td.InputError, match="batch entry 1 is not Hermitian"):
+            getattr(td, name)(np.stack([np.tril(good), bad]))
+    expected = parts_of(getattr(np.linalg, name)(good))[0]
+    for fair in (np.tril(good), good + [[0, 1e-11], [0, 0]]):
+        assert_equal_to_rounding(parts_of(getattr(td, name)(fair))[0], expected)

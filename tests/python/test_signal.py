@@ -83,7 +83,7 @@ def test_butterworth(dtype, zero_phase):
             order, np.squeeze([each for each in edges if each]), kind, fs=100, output="sos"
         )
         expected = (signal.sosfiltfilt if zero_phase else signal.sosfilt)(sections, widened(x), axis)
-        result = td.butterworth(x, *edges, order, zero_phase, axis, fs=100)
+        result = td.butterworth(x, *edges, order, zero_phase, axis, fs=100, mirror=True)
         # A recursive filter works in double precision, and its rounding builds up as it rings.
         assert_equal_to_rounding(result, expected, roundings=2 if np.finfo(dtype).bits == 32 else 1000)
 
@@ -102,12 +102,76 @@ def test_resample(dtype):
         x = x + random_array(generator, x.shape, dtype)
         count = int(generator.integers(3, 2 * x.shape[axis]))
         assert_equal_to_rounding(
-            td.resample(x, count, axis=axis), signal.resample(widened(x), count, axis=axis)
+            td.resample(x, count, axis=axis, extend=False), signal.resample(widened(x), count, axis=axis)
         )
         up, down = map(int, generator.integers(1, 200, 2))
-        result = td.resample(td.calibrate(x, axis, fs=10 * down, start=2), fs=10 * up, axis=axis)
+        result = td.resample(
+            td.calibrate(x, axis, fs=10 * down, start=2), fs=10 * up, axis=axis, extend=False
+        )
         assert_equal_to_rounding(result, signal.resample_poly(widened(x), up, down, axis), roundings=50)
         assert (result.axes[axis].start, result.axes[axis].step) == (2, pytest.approx(0.1 / up, rel=1e-14))
+
+
+@pytest.mark.parametrize("settings", [{"fs": 5}, {"fs": 37}, {"num": 100}, {"num": 730}], ids=str)
+def test_resample_keeps_an_offset_and_a_drift_to_the_ends(settings):
+    def pressure(time, swing):
+        return 1013 + 0.5 * time + swing * np.sin(2 * np.pi * time / 9)
+
+    for swing, tolerance in [(0, 1e-10), (1, 0.02)]:
+        result = td.resample(sampled(pressure(np.arange(200) / 10, swing), 10), **settings)
+        np.testing.assert_allclose(result, pressure(result.axes[0].coords, swing), rtol=0, atol=tolerance)
+
+
+def test_resample_by_fft_is_exact_for_a_periodic_signal():
+    wave = [7 + np.sin(2 * np.pi * np.arange(count) / count) for count in (40, 93)]
+    assert_equal_to_rounding(td.resample(wave[0], 93), wave[1])
+
+
+def test_a_line_is_fitted_against_uneven_coordinates():
+    time, values = np.array([0, 1, 2, 10, 11, 30.0]), np.random.default_rng(1).standard_normal(6)
+    result = td.detrend(td.tensor(values + 2 * time, [td.Axis("time", coords=time + 1e9, unit="s")]))
+    np.testing.assert_allclose(result, values - np.polyval(np.polyfit(time, values, 1), time), atol=1e-13)
+
+
+def radio(carrier, *offsets):
+    time = np.arange(20_000) / 1e5
+    tones = sum(np.exp(2j * np.pi * offset * time) for offset in offsets)
+    return td.tensor(sampled(tones, 1e5), attrs={"carrier": carrier} if carrier else {})
+
+
+@pytest.mark.parametrize("carrier", [0, 433e6])
+@pytest.mark.parametrize(
+    ("low", "high", "kept"),
+    [
+        (15e3, 25e3, [20e3]),
+        (-25e3, -15e3, [-20e3]),
+        (-5e3, 5e3, [0]),
+        (10e3, None, [20e3]),
+        (None, 10e3, [-20e3, 0]),
+    ],
+)
+def test_a_band_of_radio_samples_is_as_plotted_and_has_no_mirror(carrier, low, high, kept):
+    edges = [edge and carrier + edge for edge in (low, high)]
+    result = td.butterworth(radio(carrier, -20e3, 0, 20e3), *edges, order=12)
+    np.testing.assert_allclose(result[2000:-2000], radio(carrier, *kept)[2000:-2000], rtol=0, atol=1e-5)
+
+
+def test_a_band_outside_a_radio_recording_is_refused():
+    with pytest.raises(td.InputError, match="runs from 432950000 to 433050000 Hz"):
+        td.butterworth(radio(433e6, 0), 15e3, 25e3)
+
+
+@pytest.mark.parametrize("name", ["welch", "spectrogram", "csd"])
+def test_the_carrier_is_not_removed(name):
+    inputs = [radio(433e6, 0)] * (2 if name == "csd" else 1)
+    power = getattr(td, name)(*inputs, scaling="spectrum").sel(frequency=433e6)
+    np.testing.assert_allclose(power, 1, rtol=1e-13)
+
+
+@pytest.mark.parametrize("settings", [{"count": 2}, {"prominence": 3}], ids=str)
+def test_equal_tops_of_one_peak_count_once(settings):
+    peaks = td.find_peaks([0, 3, 7, 6, 7, 7, 6, 7, 1, 0, 4, 0], **settings)
+    assert np.asarray(peaks.height).tolist() == np.asarray(peaks.prominence).tolist() == [7, 4]
 
 
 def test_resample_does_not_alias():
@@ -151,7 +215,8 @@ def test_interp_takes_coordinates_an_axis_or_a_step():
             assert_equal_to_rounding(td.interp(source, onto), expected)
     assert td.interp(x, hertz).axes[1] == hertz
     with pytest.warns(UserWarning, match="1 of the 2 new coordinates lie outside"):
-        assert np.asarray(td.interp(x[1], [-1, 9])).tolist() == [8, 5]
+        np.testing.assert_array_equal(td.interp(x[1], [-1, 9]), [np.nan, 5])
+    assert np.asarray(td.interp(x[1], [-1, 10], outside="hold")).tolist() == [8, 5]
 
 
 def test_find_peaks_agrees_with_scipy():

@@ -82,8 +82,8 @@ def test_sel_on_falling_uneven_and_wrapped_axes():
     spectrum = td.fft(td.calibrate(np.ones(8), fs=8))
     assert spectrum.sel(frequency=slice(-3, 0)).axes[0].coords.tolist() == [-3, -2, -1]
     assert complex(spectrum.sel(frequency=0.2)) == 8
-    with pytest.raises(td.InputError, match="fftshift"):
-        spectrum.sel(frequency=slice(-1, 2))
+    across_zero = spectrum.sel(frequency=slice(-1, 2))
+    assert (across_zero.axes[0].coords.tolist(), np.asarray(across_zero).tolist()) == ([-1, 0, 1], [0, 8, 0])
 
 
 def test_calibrate(recording):

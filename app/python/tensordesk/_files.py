@@ -22,7 +22,7 @@ def open(path: FilePaths, key: str | None = None, **options: Any) -> Tensor:
 
     A list of paths stacks the files along a leading `sample` axis, labelled by their names.
 
-    fs: The sample rate in hertz, for the time axis or else the longest.
+    fs: The sample rate in hertz, for the default axis: time, a table's rows, or the only long one.
     axes: A name or an `Axis` for each dimension.
     unit: The unit of the values.
     Text tables also take delimiter, decimal, header, index, skiprows, max_rows, dayfirst and encoding.
