@@ -14,6 +14,12 @@ Value upgraded(const Value& manifest);
 /// The defaults that the format of this name had.
 Arguments readingDefaults(const std::string& format);
 
+/// Whether `name` is one of `names`, which have blanks between them.
+bool isAmong(const std::string& name, std::string_view names);
+
+/// Gives `step` the `former` default of a parameter, with a caution that names its `fault`.
+void keep(Step& step, const std::string& parameter, const Value& former, std::string_view fault);
+
 /// A file step, read as version 1 read it.
 Step read(Step step, const Progress& progress);
 

@@ -77,7 +77,7 @@ constexpr std::string_view reportDefaults = R"py({
 Arguments defaultsOf(const std::string& operation) {
   static const auto* const table = new Value(parseLiteral(operationDefaults));
   for (const auto& [names, defaults] : table->map()) {
-    if ((" " + names + " ").find(" " + operation + " ") != std::string::npos) return defaults.map();
+    if (isAmong(operation, names)) return defaults.map();
   }
   return {};
 }
@@ -120,6 +120,10 @@ Value upgradedStep(const Value::Map& saved) {
 }
 
 }  // namespace
+
+bool isAmong(const std::string& name, std::string_view names) {
+  return fmt::format(" {} ", names).find(" " + name + " ") != std::string::npos;
+}
 
 Value upgraded(const Value& manifest) {
   Value::List steps;

@@ -1,25 +1,179 @@
-// The defaults of version 1 that depended on the data.
+// Migrates what needs more than one step's inputs: files, the kinds of values, and views.
+#include <algorithm>
+#include <numeric>
+
 #include "engine/io/file_format.h"
+#include "engine/tensor/default_axis.h"
+#include "engine/tensor/kind.h"
 #include "engine/workspace/file_step.h"
 #include "engine/workspace/version1.h"
 
 namespace td::version1 {
+namespace {
+
+/// What is known of an output.
+struct Known {
+  Description description;
+  std::string kind = {};  ///< As version 1 had it among the attributes, or empty.
+
+  bool wasPower() const {
+    return kind.empty() ? Kind::of({.unit = description.unit}).order == 2 : kind == "power";
+  }
+};
+
+std::string formerKind(const Step& step, const std::vector<Known>& inputs, int output) {
+  const std::string& name = step.operation->name;
+  const Value& scaling = lookUp(step.arguments, "scaling");
+  if (name == "spectrum") return scaling == "power" || scaling == "density" ? "power" : "amplitude";
+  if (name == "transfer_function") return "amplitude";
+  if (isAmong(name, "welch csd coherence spectrogram correlate")) return "power";
+  if (name == "multiply" && inputs.size() == 2 && !inputs[0].description.unit.empty() &&
+      inputs[0].description.unit == inputs[1].description.unit)
+    return "power";
+  if (inputs.empty()) return "";
+  if (isAmong(name, "power sqrt rsqrt")) {
+    const Value exponent = name == "power" ? lookUp(step.arguments, "y") : Value(0.5);
+    return exponent.isNumber() && std::abs(exponent.real()) * (inputs[0].wasPower() ? 2 : 1) == 2 ? "power"
+                                                                                                  : "";
+  }
+  if (name == "svdvals" || (name == "svd" && output == 1)) return inputs[0].wasPower() ? "power" : "";
+  if (isAmong(name, "add subtract multiply divide maximum minimum where clip")) {
+    const auto stated = std::ranges::find_if(inputs, [](const Known& each) { return !each.kind.empty(); });
+    return stated == inputs.end() ? "" : stated->kind;
+  }
+  constexpr std::string_view passOn =
+      "fft ifft rfft irfft fft2 ifft2 rfft2 irfft2 fftn ifftn rfftn irfftn fftshift ifftshift butterworth "
+      "envelope hilbert detrend taper unwrap resample interp convolve sum mean std rms max min cumsum sel "
+      "slice "
+      "getitem with_unit calibrate abs conj real imag negative transpose reshape squeeze broadcast_to flip "
+      "unfold fold dynamic_slice concatenate stack pad diag_embed gather scatter dynamic_update_slice astype";
+  return isAmong(name, passOn) || (name == "find_peaks" && output > 0) ? inputs[0].kind : "";
+}
+
+/// Goes through the steps from their sources, as far as they can be described.
+class Survey {
+ public:
+  Survey(const Steps& steps, const std::function<std::vector<Description>(StepId)>& computed) {
+    for (const StepId id : inputsFirst(steps)) {
+      const Step& step = *steps.at(id);
+      if (step.data) {
+        const Value& kind = lookUp(step.data->description().attributes, "kind");
+        known[{id}] = {step.data->description(), kind.is<std::string>() ? kind.text() : ""};
+      }
+      if (step.operation &&
+          std::ranges::all_of(step.inputs, [&](Output each) { return known.contains(each); }))
+        visit(id, step, computed ? computed(id) : std::vector<Description>());
+    }
+  }
+
+  Steps migrations;
+  std::map<Output, Known> known;
+
+ private:
+  void visit(StepId id, const Step& saved, std::vector<Description> outputs) {
+    std::vector<Known> inputs;
+    std::vector<Description> descriptions;
+    for (const Output input : saved.inputs)
+      descriptions.push_back(inputs.emplace_back(known.at(input)).description);
+    Step step = migrated(saved, descriptions);
+    if (step.fromVersion1 != saved.fromVersion1) {
+      // Where today's rule can tell the kind, it corrects the old one's arithmetic.
+      if (step.operation->name == "db" && !step.arguments.contains("kind") &&
+          Kind::of(descriptions[0]).order == 0)
+        keep(step, "kind", inputs[0].wasPower() ? "power" : "amplitude",
+             "was a guess from the first operand");
+      migrations[id] = std::make_shared<const Step>(step);
+    }
+    try {
+      if (outputs.empty()) outputs = infer(*step.operation, descriptions, step.arguments, hostDevice);
+    } catch (const Error&) {
+      return;  // The step itself will say why.
+    }
+    for (int index = 0; index < std::ssize(outputs); ++index) {
+      if (outputs[index].isKnown()) known[{id, index}] = {outputs[index], formerKind(step, inputs, index)};
+    }
+  }
+};
+
+/// The axis that ran across: for lines time or frequency, else the longest; for a plane time, else the last
+/// long one.
+int formerAcross(const Description& data, const Arguments& options, const ViewPlan& plan) {
+  AxisList free{plan.x};
+  if (plan.y >= 0 && !options.contains("y")) free.push_back(plan.y);
+  for (const auto& [axis, position] : plan.at) {
+    const Value& fixed = lookUp(options, "at");
+    if (fixed.isNone() ||
+        (!fixed.map().contains(positionKey(data, axis)) && !fixed.map().contains(std::to_string(axis))))
+      free.push_back(axis);
+  }
+  const bool plane = plan.kind != ViewKind::line && plan.kind != ViewKind::scatter;
+  return std::ranges::max(free, {}, [&](int index) {
+    const Axis& axis = data.axes[index];
+    const bool isLong = axis.size > 8;
+    return plane ? std::tuple(isLong, std::int64_t{isLong && axis.isTime() ? 1 : 0}, index)
+                 : std::tuple(axis.size > 1 && (axis.isTime() || axis.isFrequency()), axis.size, index);
+  });
+}
+
+}  // namespace
 
 Step read(Step step, const Progress& progress) {
   step.fromVersion1 = false;
-  return readAgain(std::move(step), progress);
+  for (const auto& [option, former] : readingDefaults(formatFor(step.paths().at(0)).name)) {
+    if (step.arguments.try_emplace(option, former).second) step.inherited.insert(option);
+  }
+  const Value rate = lookUp(step.arguments, "fs");
+  step.arguments.erase("fs");
+  step = readAgain(std::move(step), progress);
+  if (rate.isNone()) return step;
+
+  // The rate went to the time axis, or else to the longest.
+  const Description data = labelled(step.asRead, step.arguments);
+  auto axis = std::ranges::find_if(data.axes, &Axis::isTime);
+  if (axis == data.axes.end()) axis = std::ranges::max_element(data.axes, {}, &Axis::size);
+  const auto index = static_cast<int>(axis - data.axes.begin());
+  if (data.rank() > 1) {
+    AxisList all(data.rank());
+    std::iota(all.begin(), all.end(), 0);
+    if (const AxisChoice today = chooseAxis(data, all); today.axis != index || today.rival >= 0) {
+      const Value& given = lookUp(step.arguments, "axes");
+      Value::List axes = given.isNone() ? Value::List(data.rank()) : given.list();
+      const bool renamed = axis->name.empty() || axis->name == "row";
+      Axis sampled = axis->sampledAt(rate.real());
+      if (renamed) sampled.name = data.unusedAxisName("time");
+      axes[index] = renamed && !axes[index].is<Value::Map>() ? Value(sampled.name) : sampled.toMap();
+      keep(step, "axes", axes, "gives fs to the longest axis");
+    }
+  }
+  step.arguments["fs"] = rate;
+  return relabelled(std::move(step));
 }
 
-Step migrated(Step step, const std::vector<Description>& /*inputs*/) {
-  step.fromVersion1 = false;
-  return step;
+Steps migrations(const Steps& steps, const std::function<std::vector<Description>(StepId)>& computed) {
+  const bool any = std::ranges::any_of(steps, [](const auto& entry) { return entry.second->fromVersion1; });
+  return any ? Survey(steps, computed).migrations : Steps();
 }
 
-Steps migrations(const Steps& /*steps*/,
-                 const std::function<std::vector<Description>(StepId)>& /*computed*/) {
-  return {};
+void migrateViews(Document& document) {
+  const Survey survey(document.steps, {});
+  for (auto& [id, view] : document.views) {
+    const Step& step = *document.steps.at(view->source.step);
+    const bool marks = step.operation && step.operation->marksInput && view->source.index == 0;
+    const auto drawn = survey.known.find(marks ? step.inputs[0] : view->source);
+    if (drawn == survey.known.end() || view->options.contains("x")) continue;
+    try {
+      const Description& data = drawn->second.description;
+      const ViewPlan plan(data, view->options);
+      if (plan.x < 0 || plan.kind == ViewKind::table) continue;
+      const int across = formerAcross(data, view->options, plan);
+      if (across == plan.x) continue;
+      View kept = *view;
+      kept.options["x"] = data.axisReference(across);
+      view = std::make_shared<const View>(std::move(kept));
+    } catch (const InputError&) {
+      continue;  // Its panel will say why.
+    }
+  }
 }
-
-void migrateViews(Document& /*document*/) {}
 
 }  // namespace td::version1

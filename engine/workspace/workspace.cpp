@@ -21,6 +21,13 @@ void swapEntries(Map& all, Map& entries) {
   }
 }
 
+std::vector<Description> inputsOf(const Step& step, const Evaluator& evaluator) {
+  std::vector<Description> inputs;
+  inputs.reserve(step.inputs.size());
+  for (const Output input : step.inputs) inputs.push_back(evaluator.describe(input));
+  return inputs;
+}
+
 /// A file's name as a Python variable.
 std::string nameFromPath(const std::filesystem::path& path) {
   std::string name;
@@ -43,9 +50,7 @@ Workspace::Workspace(std::optional<std::int64_t> cacheBytes)
 
 std::vector<Description> Workspace::check(const Step& step) const {
   if (!step.operation) return {};
-  std::vector<Description> inputs;
-  inputs.reserve(step.inputs.size());
-  for (const Output input : step.inputs) inputs.push_back(evaluator_->describe(input));
+  const std::vector<Description> inputs = inputsOf(step, *evaluator_);
   return infer(*step.operation, inputs, version1::migrated(step, inputs).arguments, step.device);
 }
 
@@ -148,6 +153,9 @@ std::optional<Step> Workspace::edited(const EditStep& edit, const std::optional<
     throw InputError("{} holds an array, and has no {} to set; open a file as a step of its own",
                      literal(before->name), edit.arguments.begin()->first);
   }
+  // Or None would go on meaning the default of version 1.
+  if (after.operation && after.fromVersion1 && !edit.arguments.empty())
+    after = version1::migrated(after, inputsOf(after, *evaluator_));
   if (!reread) after.give(edit.arguments);
   if (after.operation) rewire(after, before->namedInputs(), edit);
   // A step must be able to leave a missing device while its inputs are still held up by the same.
