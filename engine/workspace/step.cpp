@@ -94,7 +94,8 @@ std::string Step::title() const {
 bool Step::computesSameAs(const Step& other) const {
   const auto recipe = [](const Step& step) {
     const Storage* storage = step.data ? step.data->array().storage().get() : nullptr;
-    return std::tuple(step.operation, step.inputs, step.arguments, step.device, storage, step.failure);
+    return std::tuple(step.operation, step.inputs, step.arguments, step.device, storage, step.failure,
+                      step.fromVersion1);
   };
   return recipe(*this) == recipe(other);
 }

@@ -1,5 +1,6 @@
 // Migrates what needs more than one step's inputs: files, the kinds of values, and views.
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "engine/io/file_format.h"
@@ -11,14 +12,26 @@
 namespace td::version1 {
 namespace {
 
+/// Watts or a square, perhaps per unit of frequency.
+bool wasOfPower(const Unit& unit) {
+  using Factor = Unit::Factor;
+  std::vector<Factor> rest = unit.factors();
+  const auto perFrequency = std::erase_if(rest, [](const Factor& each) {
+    return each == Factor{"Hz", -1} || each == Factor{"cycles", -1} || each == Factor{"sample", 1};
+  });
+  if (rest.empty()) return perFrequency > 0 && unit.text() != "sample";
+  const auto even = [](const Factor& each) { return std::fmod(each.exponent, 2) == 0; };
+  const bool watts = rest[0].exponent == 1 && isAmong(rest[0].symbol, "W mW µW nW kW MW");
+  return (watts || (rest[0].exponent > 0 && even(rest[0]))) &&
+         std::all_of(rest.begin() + 1, rest.end(), even);
+}
+
 /// What is known of an output.
 struct Known {
   Description description;
   std::string kind = {};  ///< As version 1 had it among the attributes, or empty.
 
-  bool wasPower() const {
-    return kind.empty() ? Kind::of({.unit = description.unit}).order == 2 : kind == "power";
-  }
+  bool wasPower() const { return kind.empty() ? wasOfPower(description.unit) : kind == "power"; }
 };
 
 std::string formerKind(const Step& step, const std::vector<Known>& inputs, int output) {
@@ -77,11 +90,9 @@ class Survey {
       descriptions.push_back(inputs.emplace_back(known.at(input)).description);
     Step step = migrated(saved, descriptions);
     if (step.fromVersion1 != saved.fromVersion1) {
-      // Where today's rule can tell the kind, it corrects the old one's arithmetic.
-      if (step.operation->name == "db" && !step.arguments.contains("kind") &&
-          Kind::of(descriptions[0]).order == 0)
-        keep(step, "kind", inputs[0].wasPower() ? "power" : "amplitude",
-             "was a guess from the first operand");
+      const bool byDefault = step.operation->name == "db" && !step.arguments.contains("kind");
+      if (byDefault && Kind::of(descriptions[0]).order != (inputs[0].wasPower() ? 2 : 1))
+        keep(step, "kind", inputs[0].wasPower() ? "power" : "amplitude", "may double or halve the decibels");
       migrations[id] = std::make_shared<const Step>(step);
     }
     try {

@@ -78,7 +78,7 @@ def manifest_of(path):
 
 def sketch_of(tensor):
     """Its shape, axes and unit; and its norm with two weighted sums, which any other values would change."""
-    values = np.asarray(tensor).astype(complex).ravel()
+    values = np.nan_to_num(np.asarray(tensor).astype(complex).ravel(), nan=-1)
     total = np.sum(values * np.cos(np.arange(values.size) ** 2))
     axes = [[axis.name, axis.unit, axis.size] for axis in tensor.axes]
     ends = [float(each) for axis in tensor.axes for each in (axis.coords[[0, -1]] if axis.size else [])]

@@ -11,6 +11,7 @@ import warnings
 from contextlib import suppress
 from pathlib import Path
 
+import h5py
 import numpy as np
 
 import tensordesk as td
@@ -28,6 +29,9 @@ def add_files(ws):
     np.savetxt("wide.csv", noise(10, 12), "%.2f", ",")
     np.save("columns.npy", noise(24, 12).astype("f4"))
     np.save("channels.npy", noise(40, 2))
+    with h5py.File("array.h5", "w") as file:
+        file.create_dataset("data", data=noise(66, 65) > 0, compression=9).attrs["fs"] = 10
+    ws.open("array.h5", name="stated_rate")
     ws.open("table.csv", name="table")
     ws.open("channels.npy", fs=10, name="channels")
     ws.open("wide.csv", fs=10, name="fault_rate_of_table")
@@ -65,13 +69,17 @@ def add_cases(ws):
         "fault_norm": lambda: td.irfft(td.rfft(x, norm="ortho")),
         "fault_centred": lambda: td.ifft2(td.fft2(image, centered=True)),
         "fault_shifted": lambda: td.ifft(td.fftshift(td.fft(x))),
+        "fault_one_side": lambda: td.ifft(td.rfft(x)),
+        "fault_two_sides": lambda: td.irfft(td.fft(x)),
+        "fault_cut": lambda: td.ifft(td.fft(x)[3:20]),
         "fault_carrier": lambda: td.welch(radio),
         "fault_mirror": lambda: td.butterworth(radio, 10, 20),
         "fault_ends": lambda: td.resample(x, fs=50),
         "fault_beyond": lambda: td.interp(x, [0.1, 0.9]),
         "fault_short": lambda: td.coherence(x[:12], y[:12]),
         "fault_decibels": lambda: td.db(gain * psd),
-        "fault_decibels_turned": lambda: td.db(psd * gain),
+        "decibels_of_product": lambda: td.db(psd * gain),
+        "fault_unknown_kind": lambda: td.db(psd * psd),
         "fault_late": lambda: td.detrend(td.outer(td.find_peaks(x).height, np.array([1.0, 5, 2]))),
         "bare_fft": lambda: td.fft(tall),
         "bare_cumsum": lambda: td.cumsum(tall),

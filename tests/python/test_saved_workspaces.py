@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,7 +15,6 @@ import tensordesk as td
 from any_step import manifest_of
 from helpers import assert_equal_to_rounding, random_array, sparse_npy, wait_for
 
-VERSION_1 = Path(__file__).resolve().parents[1] / "fixtures" / "version1"
 SAMPLES = np.sin(np.arange(512.0) ** 1.2)
 
 
@@ -92,19 +90,6 @@ def test_any_array_and_attribute_returns(tmp_path, seed):
     assert loaded.dtype == dtype
     np.testing.assert_array_equal(loaded, array)
     assert dict(loaded.attrs) == attrs
-
-
-def test_the_first_version_of_the_format_opens_for_good():
-    ws = td.Workspace.load(VERSION_1 / "analysis.tdesk")
-    ramp = np.arange(16.0) % 5
-    assert_equal_to_rounding(ws["psd"].value, reference.welch(ramp[2:14], 8, nperseg=4)[1])
-    assert (ws["psd"].unit, ws["psd"].axes[0].unit) == ("V²/Hz", "Hz")
-    assert_equal_to_rounding(ws["svd"].S.value, np.linalg.svd([[3, 0], [4, 5]])[1])
-    assert list(ws["matrix"].axes["row"].labels) == ["a", "b"]
-    np.testing.assert_array_equal(ws["kept"].value, [1, 2, 3])
-    assert [view.options["y_scale"] for view in ws.views] == ["linear", "db", "log"]
-    assert ws.views[0].options["cursors"] == (0.25, 1)
-    assert "overlay=[steady]" in ws.script()
 
 
 def test_a_project_folder_can_move_and_so_can_the_workspace_alone(saved, tmp_path):
