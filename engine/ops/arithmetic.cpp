@@ -60,7 +60,8 @@ Description describe(Binary function, const Request& request) {
   Description output = broadcast(request.inputs, resultType(function, type));
   if (function == Binary::multiply || function == Binary::divide) {
     multiplyUnits(output, x, y, function == Binary::divide ? -1 : 1);
-    if (function == Binary::divide && Kind::of(output).isRatio() && !Kind::of(x).isRatio()) {
+    if (function == Binary::divide && isComplex(y.type) && Kind::of(output).isRatio() &&
+        !Kind::of(x).isRatio()) {
       // The norm of two spectra cancels in their ratio, but not if the divisor is only a weight.
       for (Axis& axis : output.axes) axis.norm = axis.norm == Norm::backward ? axis.norm : Norm::mixed;
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/ops/power_range.h"
 #include "engine/ops/segments.h"
 
 namespace td {
@@ -14,17 +15,7 @@ using Finish = std::function<Array(const std::vector<Array>& averages)>;
 /// settles. The median is of real and imaginary parts apart, and corrected for its bias, as in SciPy.
 Array averaged(const Call& call, const Segments& segments, const BlockTerms& terms, const Finish& finish);
 
-/// The squares of good samples have overflowed or underflowed.
-class BeyondRange : public InputError {
- public:
-  using InputError::InputError;
-};
-
-/// Whether each line of each of `powers`, as (batch…, values), is finite and well within the range of its
-/// type.
-bool isSound(const Call& call, const Segments& segments, const std::vector<Array>& powers);
-/// Otherwise looks at the samples: warns of bad ones, and throws BeyondRange if good ones are to blame.
-void requireSound(const Call& call, const Segments& segments, const std::vector<Array>& powers);
+inline constexpr std::string_view spoilsSpectra = "and so is each spectrum that includes one";
 
 /// Counts the bad samples in a warning, if any reached `result`. That saves a pass over a good recording.
 void warnIfSpoiled(const Call& call, const Array& result);

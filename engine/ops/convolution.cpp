@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <bit>
 
+#include "engine/ops/algebra.h"
 #include "engine/ops/families.h"
 #include "engine/ops/padding.h"
+#include "engine/ops/power_range.h"
 #include "engine/ops/signals.h"
 
 namespace td {
@@ -56,7 +58,6 @@ std::int64_t quickLength(std::int64_t least) {
 Array convolved(const Call& call, bool correlation) {
   const Backend& backend = call.backend;
   const Signals signals(call);
-  warnOfNonFiniteSamples(call, "and so is all of each line that includes one");
   const std::int64_t padded = quickLength(signals.sampled[0].size + signals.sampled[1].size - 1);
   Array kernel = signals.lines(call, 1);
   for (int axis = 0; axis + 1 < kernel.rank(); ++axis) {  // One kernel for many lines is transformed once.
@@ -76,6 +77,11 @@ Array convolved(const Call& call, bool correlation) {
   const Array full = linesOfTransform(backend, product, padded, signals.type, 1 / static_cast<double>(padded),
                                       call.progress.part(0.65, 1));
   const auto [first, length] = keptPart(call, signals);
+  // One bad sample spoils all of its line, so one value tells whether to look further.
+  const Algebra algebra(call);
+  if (!isSound(call, signals, {algebra.map(Unary::absolute, full.sliced(-1, first + length / 2, 1))}))
+    requireSound(call, signals, {algebra.map(Unary::absolute, full)},
+                 "and so is all of each line that includes one");
   return signals.arranged(
       backend.copyOf(full.sliced(-1, first, length), signals.type, call.progress.quiet()));
 }

@@ -70,6 +70,8 @@ Description describePadded(const Request& request) {
                 .base = axis->coordinate(0),
                 .spacing = axis->spacing / static_cast<double>(step),
                 .first = -before};
+    padded.rememberAs(*axis);
+    if (padded.unit.empty() || step != 1 || padded.madeByInverse) padded.origin = nullptr;
     if (axis->labels) padded.labels = paddedLabels(*axis->labels, {before, step, length});
     if (step == 1 && before <= 0 && length - before <= axis->size) padded = axis->sliced(-before, length, 1);
     *axis++ = padded;

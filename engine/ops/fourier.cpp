@@ -84,7 +84,7 @@ void requireSides(const Axis& axis, bool oneSided) {
   if (!undoes(axis, true) || axis.origin->size <= 2 || axis.size == 0) return;
   if (!oneSided && isOneSided(axis))
     throw InputError("axis {} holds a one-sided spectrum; use the inverse with the r", literal(axis.name));
-  if (oneSided && axis.size == axis.origin->size)
+  if (oneSided && std::min(axis.coordinate(0), axis.coordinate(axis.size - 1)) < 0)
     throw InputError("axis {} holds a two-sided spectrum; use the inverse without the r", literal(axis.name));
 }
 

@@ -79,7 +79,7 @@ std::optional<Rearrangement> placementOf(const Axis& axis, int index) {
   const bool whole = std::abs(lowest - std::round(lowest)) < slack;
   std::int64_t length = axis.size;
   if (undoes(axis, true) && std::abs(binSpacing(*axis.origin, axis.origin->size) / std::abs(step) - 1) < 1e-6)
-    length = axis.origin->size;
+    length = std::max(length, axis.origin->size);
   const double reach = static_cast<double>(length) / 2 + slack;
   if (!whole || lowest < -reach || highest > reach) {
     if (!undoes(axis, true)) return std::nullopt;

@@ -75,9 +75,12 @@ Description describeJoined(const Request& request) {
     joined.labels = Axis::withLabels({}, labels).labels;
   }
   // Pieces of one spectrum are still scaled as it was.
-  if (all([&](const Axis& part) { return part.origin == first.origin; }) && first.origin &&
-      !first.madeByInverse)
+  if (first.origin && !first.madeByInverse) {
     joined.rememberAs(first);
+    if (!all([&](const Axis& part) { return part.origin == first.origin; })) joined.origin = nullptr;
+    if (!all([&](const Axis& part) { return !part.origin || part.norm == first.norm; }))
+      joined.norm = Norm::mixed;
+  }
   output.axes[index] = joined;
   return output;
 }

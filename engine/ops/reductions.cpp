@@ -189,18 +189,35 @@ Array withoutOverflow(const Call& call, const std::function<Array(const Reducer&
   return better;
 }
 
-Array spread(const Call& call, const Reducer& reducer, bool aboutMean) {
+/// From the sum of the squares, which is exact for simple values, or from the norm, which is safe for any.
+Array spread(const Call& call, const Reducer& reducer, bool aboutMean, bool byNorm) {
   const Algebra& algebra = reducer.algebra;
   const DType type = reducer.wide(fractionalType(call.arrays[0].type()));
-  const auto deviations = [&](const Array& block, const Array& mean) {
-    return aboutMean ? Array(algebra.map(Binary::subtract, block, mean)) : block;
+  const auto terms = [&](const Array& block, const Array& mean) {
+    const Array deviations = aboutMean ? Array(algebra.map(Binary::subtract, block, mean)) : block;
+    return byNorm ? deviations : Array(algebra.map(Unary::absoluteSquared, deviations));
   };
-  const Array norms = reducer(std::nullopt, type, realType(type), 0, deviations,
+  const Array total = reducer(byNorm ? Reducer::Function() : Reduction::sum, type, realType(type), 0, terms,
                               aboutMean ? std::optional(reducer.mean(type)) : std::nullopt);
   const Array freedom = algebra.map(
       Binary::maximum,
       algebra.map(Binary::subtract, reducer.counts(type), aboutMean ? call["ddof"].real() : 0), 0.0);
-  return algebra.map(Binary::divide, norms, algebra.map(Unary::sqrt, freedom));
+  return byNorm ? algebra.map(Binary::divide, total, algebra.map(Unary::sqrt, freedom))
+                : algebra.map(Unary::sqrt, algebra.map(Binary::divide, total, freedom));
+}
+
+Array safeSpread(const Call& call, bool aboutMean) {
+  const Reducer reducer(call);
+  // The square of any narrower value fits in double precision.
+  const bool roomy =
+      realType(call.arrays[0].type()) != DType::float64 && call.backend.supports(DType::float64);
+  if (roomy || call.backend.isHost()) {
+    Array result = spread(call, reducer, aboutMean, false);
+    const auto isExtreme = [](double value) { return value < 1e-140 || std::isinf(value); };
+    if (roomy || std::none_of(result.data<double>(), result.data<double>() + result.size(), isExtreme))
+      return result;
+  }
+  return withoutOverflow(call, [&](const Reducer& scaled) { return spread(call, scaled, aboutMean, true); });
 }
 
 Array placeOfExtreme(const Call& call, bool largest) {
@@ -346,10 +363,7 @@ void addReductions(OperationRegistry& registry) {
           return derivedFrom(describe(request, request.inputs[0].type, false),
                              realType(fractionalType(request.inputs[0].type)));
         },
-        [aboutMean](const Call& call) {
-          return withoutOverflow(call,
-                                 [&](const Reducer& reducer) { return spread(call, reducer, aboutMean); });
-        });
+        [aboutMean](const Call& call) { return safeSpread(call, aboutMean); });
   }
   for (const bool largest : {true, false}) {
     add(

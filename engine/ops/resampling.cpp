@@ -69,6 +69,7 @@ struct Target {
                             : signalAxis(onto, {}, from.isFrequency() ? Role::frequency : Role::time)];
     if (request["onto"].isNone() && !axis.isCalibrated())
       throw InputError("onto: its axis has no coordinates; calibrate it, or give them as a list");
+    if (from.origin) axis.norm = from.norm;
     if (axis.name.empty()) axis.name = from.name;
     if (axis.unit.empty()) axis.unit = from.unit;
     if (from.unit.empty() || axis.unit == from.unit) return;

@@ -103,7 +103,7 @@ Array filledColumns(
   if (isComplex(columns.type())) {
     warnIfSpoiled(call, columns.selected(-1, 0));
   } else if (!isSound(call, segments, {columns.selected(-1, 0)})) {
-    requireSound(call, segments, {Algebra(call).flattened(columns)});
+    requireSound(call, segments, {Algebra(call).flattened(columns)}, spoilsSpectra);
   }
   return arrangedColumns(segments, columns);
 }

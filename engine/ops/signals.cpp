@@ -109,7 +109,9 @@ Shape Signals::batchShape(const Shape& tail) const {
 }
 
 Description Signals::describe(const Request& request, Axis along, DType resultType) const {
-  Description output = derivedFrom(request.inputs[0], resultType);
+  Description output = request.inputs[0];
+  if (sampled.size() == 2) output.attributes = sharedAttributes(request.inputs);
+  output = derivedFrom(output, resultType);
   output.axes.clear();
   for (const Axis& axis : batch.axes) appendAxis(output, axis);
   along.name = output.unusedAxisName(along.name);

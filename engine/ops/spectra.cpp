@@ -56,7 +56,7 @@ Array spectrum(const Call& call) {
   call.backend.map(isAmplitude(call) ? Unary::absolute : Unary::absoluteSquared, bins, magnitudes,
                    call.progress.quiet());
   if (isAmplitude(call)) warnIfSpoiled(call, magnitudes);
-  if (!isAmplitude(call)) requireSound(call, segments, {magnitudes});
+  if (!isAmplitude(call)) requireSound(call, segments, {magnitudes}, spoilsSpectra);
   return asOutput(call, segments, magnitudes, call["scaling"] == "rms" ? std::numbers::sqrt2 : 2);
 }
 

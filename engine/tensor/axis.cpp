@@ -224,6 +224,10 @@ Axis Axis::sliced(std::int64_t start, std::int64_t count, std::int64_t stride) c
   const bool wraps = count > 0 && (position(0) + roll < size) != (position(count - 1) + roll < size);
   if (!isCalibrated()) {
     part.origin = nullptr;
+  } else if (wraps && !uneven && count == size) {  // Reversed, it is still even but for the wrap.
+    part.spacing = -spacing;
+    part.first = -(first + size - 1);
+    part.roll = size - roll;
   } else if (uneven || wraps) {
     std::vector<double> kept(count);
     for (std::int64_t index = 0; index < count; ++index) kept[index] = coordinate(position(index));
@@ -237,7 +241,7 @@ Axis Axis::sliced(std::int64_t start, std::int64_t count, std::int64_t stride) c
     part.first = 0;
   }
   part.size = count;
-  part.roll = 0;
+  if (count != size) part.roll = 0;
   if (labels) part.labels = shared(elementsAt(*labels, count, position));
   return part;
 }

@@ -28,9 +28,9 @@ double exponentOf(const Unit& unit, std::initializer_list<std::string_view> base
   return sum;
 }
 
-/// Watts however they are spelled, and per anything but volts or amperes.
+/// Watts or joules however they are spelled, and per anything but volts or amperes.
 bool isInWatts(const Unit& unit) {
-  const double watts = exponentOf(unit, {"W", "VA"});
+  const double watts = exponentOf(unit, {"W", "VA", "J"});
   const double volts = watts + exponentOf(unit, {"V"});
   const double amperes = watts + exponentOf(unit, {"A"});
   return volts + amperes == 2 && volts - amperes == -2 * exponentOf(unit, {"Ω", "ohm", "Ohm"});

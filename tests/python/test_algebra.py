@@ -81,7 +81,10 @@ def test_matmul(shapes, dtype):
     for _ in range(6):
         left, right = (random_view(generator, shape, dtype) for shape in shapes)
         product = td.matmul(left, right)
-        assert (product.dtype, product.shape) == (dtype, np.shape(left @ right))
+        assert (product.dtype, product.shape) == (
+            np.int64 if dtype == np.int32 else dtype,
+            np.shape(left @ right),
+        )
         if np.issubdtype(dtype, np.inexact):
             bound = shapes[0][-1] * np.finfo(dtype).eps * (abs(left) @ abs(right))
             assert np.all(abs(np.asarray(product) - widened(left) @ widened(right)) <= 2 * bound)
@@ -89,7 +92,11 @@ def test_matmul(shapes, dtype):
             np.testing.assert_array_equal(product, left @ right)
 
 
-def test_promotion_is_numpys():
+def largest(dtype):
+    return 1 if dtype == np.bool_ else max(-np.iinfo(dtype).min, np.iinfo(dtype).max)
+
+
+def test_promotion_is_numpys_unless_a_product_could_wrap():
     types = [np.dtype(code) for code in "?bhilBHILefdFD"]
     widenings = {"int8": "i4", "int16": "i4", "uint8": "i4", "uint16": "i4", "uint32": "i8", "uint64": "f8"}
     widenings["float16"] = "f4"
@@ -97,7 +104,10 @@ def test_promotion_is_numpys():
         for second in types:
             common = np.promote_types(first, second)
             product = td.matmul(np.ones((1, 1), first), np.ones((1, 1), second))
-            assert product.dtype == widenings.get(common.name, common)
+            expected = np.dtype(widenings.get(common.name, common))
+            if expected == np.int32 and largest(first) * largest(second) >= 2**31:
+                expected = np.dtype(np.int64)
+            assert product.dtype == expected
             assert complex(product[0, 0]) == 1
 
 

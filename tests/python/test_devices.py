@@ -26,7 +26,7 @@ each_double_device = pytest.mark.parametrize("device", DOUBLE_DEVICES)
 def test_spectra_stay_on_the_device_in_single_precision(device, dtype):
     array = random_array(np.random.default_rng(1), (2, 3000), dtype)
     x = td.tensor(array).to(device)
-    settings = {"fs": 50, "window": "hann", "nperseg": 200, "noverlap": 100}
+    settings = {"fs": 50, "window": "hann", "nperseg": 200, "noverlap": 100, "detrend": "constant"}
     for ours, theirs in [
         (
             td.welch(x, **settings),

@@ -62,8 +62,8 @@ def each_line(function):
 
 
 def phases(vectors):
-    """Of the largest element of each column."""
-    leading = np.take_along_axis(vectors, abs(vectors).argmax(0)[None], 0)
+    """Of the first element of each column that is within 0.1 % of the largest."""
+    leading = np.take_along_axis(vectors, (abs(vectors) >= 0.999 * abs(vectors).max(0)).argmax(0)[None], 0)
     return leading / abs(leading)
 
 

@@ -100,8 +100,8 @@ def test_batches_of_small_eigenproblems(side, dtype):
 def test_one_bad_matrix_in_a_batch_is_named(side):
     matrices = np.tile(np.eye(side), (21, 1, 1))
     matrices[17, 0, -1] = 1e300
-    with pytest.warns(UserWarning, match="batch entry 17 is not Hermitian"):
-        np.testing.assert_array_equal(td.eigh(matrices).eigenvalues, 1)
+    with pytest.raises(td.InputError, match="batch entry 17 is not Hermitian"):
+        td.eigh(matrices)
     for bad in (np.nan, -np.inf):
         matrices[17, 0, -1] = bad
         for call in (td.eigh, td.svd, td.inv, lambda a: td.solve(a, np.ones(side))):
@@ -135,8 +135,8 @@ def test_batches_of_small_solves(side, dtype):
     assert_equal_to_rounding(td.inv(adjoint(a)), np.linalg.inv(widened(adjoint(a))), 10 * side)
     b = np.ones((2, side), dtype).T
     b[0, 1] = np.nan
-    solution = np.asarray(td.solve(a[1], b))
-    assert (np.isfinite(solution[..., 0]).all(), np.isnan(solution[..., 1]).all()) == (True, True)
+    with pytest.raises(td.InputError, match="b holds NaN or Inf"):
+        td.solve(a[1], b)
 
 
 @pytest.mark.parametrize("dtype", FRACTIONAL_TYPES)

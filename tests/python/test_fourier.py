@@ -195,6 +195,17 @@ def test_an_inverse_places_bins_by_their_frequencies():
     assert_equal_to_rounding(td.ifft(measured), values)
 
 
+def test_a_padded_or_weighted_spectrum_keeps_its_norm():
+    wave = [np.cos(2 * np.pi * 3 * np.arange(count) / count) for count in (16, 32)]
+    x = td.calibrate(wave[0], fs=16)
+    half, full = td.rfft(x, norm="forward"), td.fftshift(td.fft(x, norm="forward"))
+    for finer in [td.irfft(td.pad(half, (0, 8))), td.ifft(td.pad(full, 8))]:
+        assert_equal_to_rounding(finer, wave[1])
+        assert finer.axes[0].step == 1 / 32
+    assert_equal_to_rounding(td.irfft(td.interp(half, td.rfft(x))), wave[0])
+    assert_equal_to_rounding(td.irfft(half / td.tensor(np.full(9, 2.0), list(half.axes))), wave[0] / 2)
+
+
 def test_a_given_argument_wins_over_what_is_remembered():
     values = np.random.default_rng(5).standard_normal(9)
     spectrum = td.fft(values, norm="ortho", centered=True)

@@ -76,7 +76,9 @@ BY_NAME: dict[str, Callable[..., Any]] = {
         for name in ["solve", "lstsq", "solve_triangular", "full_piv_lu_solve"]
     },
     **{
-        name: lambda x, y, name=name: getattr(td, name)(x, axes=("probe", "time"))
+        name: lambda x, y, name=name: getattr(td, name)(
+            td.calibrate(x, "probe", new_name="x"), axes=("x", "time")
+        )
         for name in ["fft2", "ifft2", "rfft2", "irfft2"]
     },
     **{name: lambda x, y, name=name: getattr(td, name)(x, "time") for name in ["argmax", "argmin", "prod"]},
@@ -87,6 +89,7 @@ BY_NAME: dict[str, Callable[..., Any]] = {
     "dot_general": lambda x, y: td.dot_general(x, y, (["time", "probe"],) * 2, (["channel"],) * 2),
     "dynamic_update_slice": lambda x, y: td.dynamic_update_slice(x, y.sel(time=slice(2, 2.1))),
     "evidence": lambda x, y: td.evidence(x, td.svd(y, axes=MATRIX), axes=MATRIX)[::2],
+    "flip": lambda x, y: td.flip(x, "time"),
     "gather": lambda x, y: td.gather(x, [2, 0], "channel"),
     "interp": lambda x, y: td.interp(x, y.sel(time=slice(2.1, 2.2))),
     "istft": lambda x, y: td.istft(td.transpose(td.stft(x))),

@@ -92,7 +92,13 @@ def test_ratios_of_spectra_are_right_at_any_scale(scale: float) -> None:
 @pytest.mark.parametrize(("scale", "word"), [(1e-30, "small"), (1e-21, "small"), (1e25, "large")])
 def test_powers_that_single_precision_cannot_hold_are_refused(scale: float, word: str) -> None:
     x = (NOISE * [[1], [scale]]).astype(np.float32)
-    for call in [td.welch, td.spectrogram, lambda x: td.csd(x, x), lambda x: td.spectrum(x, scaling="power")]:
+    for call in [
+        td.welch,
+        td.spectrogram,
+        lambda x: td.csd(x, x),
+        lambda x: td.correlate(x, x),
+        lambda x: td.spectrum(x, scaling="power"),
+    ]:
         with pytest.raises(td.InputError, match=f"too {word} for float32.*astype"):
             call(x)
     assert_equal_to_rounding(

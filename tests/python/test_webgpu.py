@@ -130,7 +130,7 @@ def test_tables_are_kept_in_the_plan_cache(webgpu):
 @pytest.mark.parametrize("dtype", SINGLE)
 def test_split_spectra_stay_on_the_device(webgpu, generator, dtype):
     x = random_array(generator, 20_000, dtype) + 1
-    settings = {"fs": 100, "window": "hann", "nperseg": 500, "noverlap": 250}
+    settings = {"fs": 100, "window": "hann", "nperseg": 500, "noverlap": 250, "detrend": "constant"}
     ordered = np.fft.fftshift if dtype == np.complex64 else lambda values, axes: values
     for name in ["welch", "spectrogram"]:
         expected = getattr(signal, name)(widened(x), return_onesided=dtype == np.float32, **settings)[-1]
@@ -173,7 +173,7 @@ def test_a_product_keeps_nan_and_infinity_in_their_places(webgpu, generator):
 
 def test_arithmetic_gives_ieee_results_at_any_size(webgpu, generator):
     values = any_floats(generator, 100)
-    a, b = values[:, None], values
+    a, b = values[:, None], values[None, :]
     for name in ["add", "subtract", "multiply", "divide", "maximum", "equal", "less", "less_equal"]:
         actual = fetched(getattr(td, name)(webgpu(a), webgpu(b)))
         np.testing.assert_array_equal(actual, getattr(np, name)(a, b), name)
@@ -216,11 +216,17 @@ def test_whole_numbers_use_all_their_bits(webgpu, generator, dtype):
     )
     a[:3] = limits.min, limits.max, 0
     b = generator.permutation(a)
-    for name in ["add", "subtract", "multiply", "minimum", "less"]:
-        np.testing.assert_array_equal(
-            fetched(getattr(td, name)(webgpu(a), webgpu(b))), getattr(np, name)(a, b)
+    for name in ["add", "subtract", "multiply", "minimum", "less", "power"]:
+        other = np.full_like(b, 5) if name == "power" else b
+        exact = getattr(np, name)(a.astype(object), other.astype(object))
+        room = np.iinfo(np.int64 if name in ("multiply", "power") else dtype)
+        fits = np.array([room.min <= value <= room.max for value in exact])
+        assert (
+            fetched(getattr(td, name)(webgpu(a[fits]), webgpu(other[fits]))).tolist() == exact[fits].tolist()
         )
-    np.testing.assert_array_equal(fetched(webgpu(a) ** 5), a**5)
+        if not fits.all():
+            with pytest.raises(td.InputError, match="does not fit"):
+                getattr(td, name)(webgpu(a), webgpu(other))
     with pytest.raises(td.InputError, match="no negative power"):
         td.power(webgpu(a), webgpu(b))
 

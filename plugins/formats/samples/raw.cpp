@@ -66,6 +66,9 @@ std::vector<FileEntry> read(const std::filesystem::path& path, const Arguments& 
   std::erase_if(entry.guessed, [&](const auto& option) { return !options.at(option.first).isNone(); });
 
   Description description = entry.tensor.description();
+  // As many frames as there are, of a few interleaved channels.
+  if (shape.size() == 2 && givenShape.list()[0] == -1 && shape[1] <= 64)
+    std::tie(description.axes[0].name, description.axes[1].name) = std::pair("time", "channel");
   if (!options.at("carrier").isNone()) description.attributes["carrier"] = options.at("carrier").real();
   entry.tensor = Tensor(entry.tensor.array(), description);
   return {entry};
