@@ -108,7 +108,14 @@ int axisAcross(const Workspace& workspace, Output output, std::optional<ViewId> 
     }
     if (id == current) break;
   }
-  return across ? *across : ViewPlan(data, {}).x;
+  if (across) return *across;
+  // A selection is drawn on the plot of its input.
+  const auto step = workspace.step(output.step);
+  const bool selects =
+      step->operation && (step->operation->name == "sel" || step->operation->name == "getitem");
+  if (selects && workspace.results().describe(step->inputs[0], false).rank() == data.rank())
+    return axisAcross(workspace, step->inputs[0], current);
+  return ViewPlan(data, {}).x;
 }
 
 std::optional<Unit> linkedUnit(const Workspace& workspace, const View& view) {

@@ -155,11 +155,12 @@ void ViewPlan::placeAxes(const Description& data, const Arguments& bound) {
   const bool byDefault = x < 0 && y < 0;
   const bool anyNumber = kind != ViewKind::line || !bound.at("show").isNone();
   if (x < 0 && !free.empty()) {
-    // A matrix is laid out as it is written, unless its axes say which is the signal's.
+    // A matrix is laid out as it is written, unless its axes or its proportions say which is the signal's.
     AxisList candidates = free;
     if (plane && std::ranges::any_of(free, isLong)) std::erase_if(candidates, std::not_fn(isLong));
     const AxisChoice choice = chooseAxis(data, candidates);
-    x = plane ? choice.axis : choice.likelier(data);
+    x = choice.likelier(data);
+    if (plane && size(x) <= mostChannels * size(choice.axis)) x = choice.axis;
     std::erase(free, x);
   }
   if (y < 0) {

@@ -13,11 +13,10 @@ def names_for(unit: str) -> dict[str, Any]:
     generator = np.random.default_rng(1)
     x, y = (td.calibrate(td.tensor(generator.uniform(1, 2, 512), unit=unit), fs=100) for _ in range(2))
     h = td.transfer_function(x, y)
-    return {
-        **{"td": td, "np": np, "x": x, "y": y, "X": td.rfft(x), "Y": td.rfft(y), "window": np.hamming(512)},
-        **{"p": td.welch(x), "q": td.welch(y), "c": td.csd(x, y), "h": h, "g": abs(h)},
-        **{"f": td.coords(h) + 1, "weights": td.tensor(np.linspace(1, 2, 33))},
-    }
+    signals = {"x": x, "y": y, "X": td.rfft(x), "Y": td.rfft(y), "window": np.hamming(512)}
+    spectra = {"p": td.welch(x), "q": td.welch(y), "c": td.csd(x, y), "h": h, "g": abs(h)}
+    scales = {"f": td.coords(h) + 1, "weights": td.tensor(np.linspace(1, 2, 33))}
+    return {"td": td, "np": np} | signals | spectra | scales
 
 
 def assert_level(value: td.Tensor, per_decade: int) -> None:
@@ -28,15 +27,17 @@ def assert_level(value: td.Tensor, per_decade: int) -> None:
 
 
 POWERS = """
-    x*x; x**2; td.multiply(x, x); x*y; x@x; X*td.conj(X); abs(X)*abs(X); td.mean(x*x); td.rms(x)**2; 1/p; 2*p; p+q
-    g*p; p*g; g*g*p; g*(g*p); p*g**2; p/g**2; p*f; f**2*p; p/f**4; p*weights; weights*p; p*(1/weights); p*(p > 0)
-    p/q; p*(1/q); p/td.max(p); g**2; g*g; abs(c)**2/(p*q); td.coherence(x, y); td.coherence(x, y)*q; c; td.sqrt(p*q)
-    td.where(p > 0, p, 0); td.maximum(1e-9, p); td.stack([p, q]); td.norm(p); td.pca(td.stack([x, y], 1)).variance
+    x*x; x**2; td.multiply(x, x); x*y; x@x; X*td.conj(X); abs(X)*abs(X); td.mean(x*x); td.rms(x)**2; 1/p
+    2*p; p+q; g*p; p*g; g*g*p; g*(g*p); p*g**2; p/g**2; p*f; f**2*p; p/f**4; p*weights; weights*p
+    p*(1/weights); p*(p > 0); p/q; p*(1/q); p/td.max(p); g**2; g*g; abs(c)**2/(p*q); td.coherence(x, y)
+    td.coherence(x, y)*q; c; td.sqrt(p*q); td.where(p > 0, p, 0); td.maximum(1e-9, p); td.stack([p, q])
+    td.norm(p); td.pca(td.stack([x, y], 1)).variance
 """
 AMPLITUDES = """
-    x; x*window; window*x; td.rfft(x*window); x*2; x/y; x*(1/y); td.rms(x)*np.sqrt(2); x/td.max(x); X*Y/Y; X**2/X
-    h; 1/h; h/(1 + h); c/p; abs(c)/p; q/td.conj(c); c/td.sqrt(p*q); td.sqrt(p); td.sqrt(p/q); g*td.sqrt(p)
-    td.sqrt(p)/f; td.sqrt(p*f); td.convolve(x, np.ones(3)); td.spectrum(x); td.sqrt(td.mean(x*x))
+    x; x*window; window*x; td.rfft(x*window); x*2; x/y; x*(1/y); td.rms(x)*np.sqrt(2); x/td.max(x); X*Y/Y
+    X**2/X; h; 1/h; h/(1 + h); c/p; abs(c)/p; q/td.conj(c); c/td.sqrt(p*q); td.sqrt(p); td.sqrt(p/q)
+    g*td.sqrt(p); td.sqrt(p)/f; td.sqrt(p*f); td.convolve(x, np.ones(3)); td.spectrum(x)
+    td.sqrt(td.mean(x*x))
 """
 UNKNOWN = "p*q; x**3; h*(2*h); c/c; p/q + g; 10**(td.db(p)/10)"
 

@@ -55,6 +55,11 @@ def test_an_axis_in_doubt_is_asked_for(shape: tuple[int, int], tmp_path: Path) -
     assert td.open(tmp_path / "a.npy", fs=10, axes=["time", None]).axes[0].step == 0.1
 
 
+@pytest.mark.parametrize(("shape", "across"), [((5000, 32), 5000), ((100, 64), 64)])
+def test_an_image_is_drawn_as_written_unless_it_is_very_tall(shape: tuple[int, int], across: int) -> None:
+    assert td.plot(noise(*shape)).data.shape[-1] == across
+
+
 def test_labels_are_never_taken_for_a_signal() -> None:
     with pytest.raises(td.InputError, match="give axis="):
         td.rfft(td.tensor(noise(20, 30), [labelled(20), "channel"]))

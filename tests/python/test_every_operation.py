@@ -47,7 +47,7 @@ def padded(x):
 
 
 def each_matrix(function):
-    """A reference for one matrix, on a batch. An empty batch takes the shapes of its results from a sample."""
+    """A reference for one matrix, on a batch. An empty batch takes its shapes from a sample."""
 
     def on_batch(x):
         sample = OTHER[:, : x.shape[-1]]

@@ -227,9 +227,9 @@ def test_a_right_side_that_is_not_finite_is_refused(name, side):
 @pytest.mark.parametrize("name", ["eigh", "eigvalsh", "cholesky"])
 def test_a_full_matrix_must_be_hermitian(name):
     good = np.array([[4.0, 1], [1, 3]])
-    for bad in (good + [[0, 0.01], [0, 0]], np.triu(good), good + 1j * (1 - np.eye(2))):
+    for bad in (good + 0.01 * np.eye(2, k=1), np.triu(good), good + 1j * (1 - np.eye(2))):
         with pytest.raises(td.InputError, match="batch entry 1 is not Hermitian"):
             getattr(td, name)(np.stack([np.tril(good), bad]))
     expected = parts_of(getattr(np.linalg, name)(good))[0]
-    for fair in (np.tril(good), good + [[0, 1e-11], [0, 0]]):
+    for fair in (np.tril(good), good + 1e-11 * np.eye(2, k=1)):
         assert_equal_to_rounding(parts_of(getattr(td, name)(fair))[0], expected)

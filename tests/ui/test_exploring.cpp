@@ -106,6 +106,30 @@ class ExploringTest : public QObject {
     QVERIFY(driver.transcript().endsWith("True"));
   }
 
+  void aClickUsesTheAxisDrawnAcrossAndNamesIt() {
+    WindowDriver driver;
+    driver.enter("grid = ws.add(td.tensor(np.ones((40, 6)), ['time', 'depth']), name='grid')");
+    driver.enter("ws.plot(grid, x='depth');");
+    const PlotPanel* panel = driver.panel("grid");
+    driver.select("grid");
+    driver.command("Real FFT");
+    VERIFY_CONTAINS(driver.transcript(), R"(spectrum = td.rfft(grid, axis="depth"))");
+    QCOMPARE(driver.valueOf("spectrum").shape(), Shape({40, 4}));
+
+    drag(panel, {0.5, 1}, {3.5, 1}, Qt::ShiftModifier);
+    driver.command("mean");
+    QCOMPARE(driver.valueOf("mean").shape(), Shape({40}));
+  }
+
+  void aClickOnInverseUndoesAnOrthonormalTransform() {
+    WindowDriver driver;
+    plotRamp(driver);
+    driver.enter("bins = td.rfft(ramp, norm='ortho', name='bins')");
+    driver.select("bins");
+    driver.command("Inverse real FFT");
+    QVERIFY(std::abs(valuesIn(driver.valueOf("inverse")).back() - 9.99) < 1e-12);
+  }
+
   void anAxisIsCalibratedInPlaceForAllThatUsesIt() {
     WindowDriver driver;
     driver.enter(

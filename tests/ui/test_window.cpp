@@ -95,11 +95,11 @@ class WindowTest : public QObject {
     QTRY_VERIFY(sameLevels(plottedIn(spectrum).y, tuned));
 
     const QString script = driver.transcript().remove(">>> ");
-    QCOMPARE(
-        script.split('\n'),
-        QStringList({QString(R"(tone = ws.open("%1"))").arg(driver.pathOf("tone.wav").c_str()),
-                     "view1 = ws.plot(tone)", "psd = td.welch(tone)", R"(view2 = ws.plot(psd, y_scale="db"))",
-                     "psd.set(nperseg=128)", "ws.undo()", "ws.redo()"}));
+    QCOMPARE(script.split('\n'),
+             QStringList({QString(R"(tone = ws.open("%1"))").arg(driver.pathOf("tone.wav").c_str()),
+                          "view1 = ws.plot(tone)", R"(psd = td.welch(tone, axis="time"))",
+                          R"(view2 = ws.plot(psd, y_scale="db"))", "psd.set(nperseg=128)", "ws.undo()",
+                          "ws.redo()"}));
     std::ofstream(driver.pathOf("echo.py"))
         << script.toStdString() << "\nimport sys\ntd.save(sys.argv[1], psd)\n";
     QCOMPARE(QProcess::execute(TD_PROGRAM,
@@ -246,7 +246,8 @@ class WindowTest : public QObject {
     QTest::mouseClick(segment, Qt::LeftButton);
     QTest::keyClicks(segment, "64");
     driver.clickTool("FFT");
-    VERIFY_CONTAINS(driver.transcript(), "ws[\"psd\"].set(nperseg=64)\n>>> spectrum = td.fft(ws[\"psd\"])");
+    VERIFY_CONTAINS(driver.transcript(),
+                    "ws[\"psd\"].set(nperseg=64)\n>>> spectrum = td.fft(ws[\"psd\"], axis=\"frequency\")");
   }
 
   void peaksAreMarkedAndAnInputMayBeANumber() {
