@@ -47,7 +47,7 @@ def padded(x):
 
 
 def each_matrix(function):
-    """A reference for one matrix, on a batch. An empty batch takes the shapes of its results from a sample."""
+    """A reference for one matrix, on a batch. An empty batch takes its shapes from a sample."""
 
     def on_batch(x):
         sample = OTHER[:, : x.shape[-1]]
@@ -62,8 +62,8 @@ def each_line(function):
 
 
 def phases(vectors):
-    """Of the largest element of each column."""
-    leading = np.take_along_axis(vectors, abs(vectors).argmax(0)[None], 0)
+    """Of the first element of each column that is within 0.1 % of the largest."""
+    leading = np.take_along_axis(vectors, (abs(vectors) >= 0.999 * abs(vectors).max(0)).argmax(0)[None], 0)
     return leading / abs(leading)
 
 
