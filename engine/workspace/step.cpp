@@ -16,6 +16,7 @@ Parameters Step::parameters() const {
 }
 
 void Step::give(const Arguments& changes) {
+  cautions.erase("");
   for (const auto& [parameter, value] : changes) {
     arguments[parameter] = value;
     inherited.erase(parameter);

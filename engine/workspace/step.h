@@ -33,7 +33,8 @@ struct Step {
 
   /// The arguments that nobody gave: the defaults that a saved step had, where today's are others.
   std::set<std::string> inherited = {};
-  /// By parameter, why its inherited value may be wrong. Setting the parameter ends the caution.
+  /// By parameter, why its inherited value may be wrong. Setting the parameter ends the caution, and
+  /// any edit ends the one under "", which is about the whole step.
   std::map<std::string, std::string> cautions = {};
   /// What version 1 chose by looking at the data is not written out yet, since the data were away.
   bool fromVersion1 = false;

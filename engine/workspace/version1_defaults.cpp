@@ -63,6 +63,9 @@ class Migration {
     if (is("cumsum") && given("axis").isNone())
       keepIf(input_.rank() != 1 && !isBare(input_), "flatten", true, "runs through all axes as one");
     if (is("coherence")) keepSingleSegment();
+    if (is("add subtract multiply divide power maximum minimum where equal not_equal less less_equal greater "
+           "greater_equal"))
+      noteOrderOfAxes();
   }
 
  private:
@@ -73,6 +76,28 @@ class Migration {
   void keepIf(bool matters, const std::string& parameter, const Value& former, std::string_view fault) {
     if (step_.inherited.erase(parameter) > 0) step_.arguments.erase(parameter);
     if (matters && given(parameter).isNone()) keep(step_, parameter, former, fault);
+  }
+
+  /// For what no argument can keep.
+  void note(std::string_view change) {
+    step_.cautions[""] =
+        fmt::format("unlike in an earlier version, {}. Any edit of it ends this warning", change);
+  }
+
+  /// Named axes came in the order in which the operands first had them.
+  void noteOrderOfAxes() {
+    std::vector<std::string> former;
+    for (const Description& input : inputs_) {
+      for (const Axis& axis : input.axes) {
+        if (axis.name.empty()) return;
+        if (std::ranges::count(former, axis.name) == 0) former.push_back(axis.name);
+      }
+    }
+    if (holds([&] { return !std::ranges::equal(inferred({}).axes, former, {}, &Axis::name); })) {
+      note(fmt::format(
+          "its axes do not come as {}; check the steps that take one by its position, or transpose it",
+          literal(Value::listOf(former))));
+    }
   }
 
   Description inferred(const Arguments& changes) const {
@@ -118,6 +143,7 @@ class Migration {
           isFormer([&](const auto& each) { return each.axisIndex(reference); }))
         return keepIf(true, "axis", reference, wrongAxis);
     }
+    if (given("axis").isNone()) note("its two signals are taken along the same axis; give axis");
   }
 
   void keepShift() {

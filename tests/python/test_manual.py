@@ -10,7 +10,7 @@ from scipy.io import wavfile
 from conftest import BUILD, ROOT
 from helpers import output_of
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def samples(language):
