@@ -1,8 +1,11 @@
 #include "engine/ops/whole_numbers.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <limits>
 
+#include "engine/base/parallel_blocks.h"
 #include "engine/ops/algebra.h"
 
 namespace td {
@@ -30,6 +33,33 @@ Array extremeOf(const Algebra& algebra, Reduction function, Array array) {
   if (array.layout().isPacked()) array = array.reshaped({array.size()});
   while (array.rank() > 0) array = algebra.reduce(function, array);
   return array;
+}
+
+/// Every bit that is set in any magnitude, which takes no comparison and so vectorises on any processor.
+template <class Whole>
+std::uint64_t bitsOf(const Whole* values, std::int64_t count) {
+  constexpr std::int64_t run = 64;
+  const auto magnitude = [](Whole value) { return value ^ (value >> std::numeric_limits<Whole>::digits); };
+  Whole bits = 0;
+  for (; count >= run; count -= run, values += run) {
+    for (std::int64_t index = 0; index < run; ++index) bits |= magnitude(values[index]);
+  }
+  for (std::int64_t index = 0; index < count; ++index) bits |= magnitude(values[index]);
+  return bits;
+}
+
+/// At least the largest magnitude, and at most about twice that.
+double magnitudeOf(const Call& call, const Array& array) {
+  const bool plain = array.type() == DType::int32 || array.type() == DType::int64;
+  if (!plain || array.storage()->device != hostDevice || !array.layout().isPacked())
+    return magnitudeOf(rangeOf(call, array));
+  std::atomic<std::uint64_t> bits = 0;
+  parallelForBlocks(
+      array.size(), 1 << 16, call.progress.quiet(), [&](std::int64_t first, std::int64_t count) {
+        bits |= array.type() == DType::int32 ? bitsOf(array.data<std::int32_t>() + first, count)
+                                             : bitsOf(array.data<std::int64_t>() + first, count);
+      });
+  return static_cast<double>(bits) + 1;
 }
 
 /// A result that has wrapped around lies a whole turn from the same work done in fractions.
@@ -78,7 +108,7 @@ Operation withoutWrapping(Operation operation, const Bound& bound, Widening wide
     std::vector<double> magnitudes = possibleMagnitudes(names, call);
     for (std::size_t index = 0; index < magnitudes.size() && bound(call, magnitudes) >= limitOf(type);
          ++index) {
-      if (!call.arrays[index].isInFile()) magnitudes[index] = magnitudeOf(rangeOf(call, call.arrays[index]));
+      if (!call.arrays[index].isInFile()) magnitudes[index] = magnitudeOf(call, call.arrays[index]);
     }
     if (bound(call, magnitudes) >= limitOf(type) && hasWrapped(call, results[0], run)) {
       throw InputError(R"(the result does not fit in {}; convert the input with astype(x, "{}") first)",
