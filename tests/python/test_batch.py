@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from signal import SIGINT
 
 import numpy as np
@@ -15,6 +16,7 @@ from scipy.io import wavfile
 import tensordesk as td
 from conftest import PROGRAM
 from helpers import assert_equal_to_rounding, output_of
+from tensordesk import _batch, _batch_workers
 
 
 def write_tone(path, frequency, amplitude=1):
@@ -190,6 +192,43 @@ def test_a_script_runs_a_batch_with_its_own_operation(program, tmp_path):
     assert [row["gained_result"] for row in summary_in(tmp_path / "out").values()] == ["2.0"] * 3 + [""]
 
 
+@contextmanager
+def cluster_in(folder, workers):
+    """Its address, and its workers, which nothing starts again."""
+
+    def start(module, *arguments):
+        command = [
+            sys.executable,
+            "-m",
+            f"distributed.cli.{module}",
+            "--host",
+            "127.0.0.1",
+            "--no-dashboard",
+            "--scheduler-file",
+            "cluster.json",
+            *arguments,
+        ]
+        return subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
+
+    processes = [start("dask_scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0")]
+    try:
+        processes += [
+            start("dask_worker", "--no-nanny", "--nthreads", "1", "--dashboard-address", "127.0.0.1:0")
+            for _ in range(workers)
+        ]
+        deadline = time.monotonic() + 60
+        while not (folder / "cluster.json").exists() and time.monotonic() < deadline:
+            time.sleep(0.1)
+        with Client(scheduler_file=str(folder / "cluster.json")) as client:
+            client.wait_for_workers(workers, timeout=60)
+            address = client.scheduler.address
+        yield address, processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
 def test_a_cluster_loses_a_worker(ws, program, tmp_path):
     # The first worker to reach the step is killed inside it, as by the kernel's out-of-memory killer.
     (tmp_path / "fatal.py").write_text(
@@ -211,32 +250,7 @@ def test_a_cluster_loses_a_worker(ws, program, tmp_path):
     for number in range(1, 7):
         write_tone(tmp_path / f"in/t{number}.wav", 50 * number)
 
-    def start(module, *arguments):
-        command = [
-            sys.executable,
-            "-m",
-            f"distributed.cli.{module}",
-            "--host",
-            "127.0.0.1",
-            "--no-dashboard",
-            "--scheduler-file",
-            "cluster.json",
-            *arguments,
-        ]
-        return subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL)
-
-    processes = [start("dask_scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0")]
-    try:
-        processes += [
-            start("dask_worker", "--no-nanny", "--nthreads", "1", "--dashboard-address", "127.0.0.1:0")
-            for _ in range(2)
-        ]
-        deadline = time.monotonic() + 60
-        while not (tmp_path / "cluster.json").exists() and time.monotonic() < deadline:
-            time.sleep(0.1)
-        with Client(scheduler_file=str(tmp_path / "cluster.json")) as client:
-            client.wait_for_workers(2, timeout=60)
-            address = client.scheduler.address
+    with cluster_in(tmp_path, 2) as (address, workers):
         result = program(
             "batch",
             "w.tdesk",
@@ -250,12 +264,27 @@ def test_a_cluster_loses_a_worker(ws, program, tmp_path):
             address,
         )
         assert result.returncode == 0, result.stderr
-        dead, survivor = sorted(processes[1:], key=lambda worker: worker.poll() is None)
+        dead, survivor = sorted(workers, key=lambda worker: worker.poll() is None)
         assert (dead.poll(), survivor.poll()) == (-9, None)
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
     rows = summary_in(tmp_path / "out").values()
     assert [float(row["../psd maximum at frequency (Hz)"]) for row in rows] == [50, 100, 150, 200, 250, 300]
     assert {row["fatal_result"] for row in rows} == {str(survivor.pid)}
+
+
+def test_a_batch_ends_when_its_last_worker_is_gone(ws, tmp_path, monkeypatch):
+    monkeypatch.setattr(_batch_workers, "PATIENCE", 0)
+    (tmp_path / "fatal.py").write_text("import os; os.kill(os.getpid(), 9)")
+    for name in "ab":
+        write_tone(tmp_path / f"in/{name}.wav", 100)
+    workspace, pattern, output, script = (
+        str(tmp_path / each) for each in ("w.tdesk", "in/*", "out", "fatal.py")
+    )
+    with cluster_in(tmp_path, 1) as (address, _):
+        outcomes = sorted(
+            _batch.Batch(workspace, "tone", [pattern], output, "html", script).run(None, address)
+        )
+    assert ["its worker died" in each.error for each in outcomes] == [True, False]
+    assert (
+        summary_in(tmp_path / "out")["b.wav"]["error"]
+        == "it was not started, and the cluster has no worker left"
+    )
