@@ -62,8 +62,9 @@ double binSpacing(const Axis& axis, std::int64_t length) {
 }
 
 bool isOneSided(const Axis& axis) {
-  return undoes(axis, true) && axis.roll == 0 && axis.size == axis.origin->size / 2 + 1 &&
-         std::min(axis.coordinate(0), axis.coordinate(axis.size - 1)) == 0;
+  if (!undoes(axis, true) || axis.size != axis.origin->size / 2 + 1) return false;
+  const std::int64_t wrap = axis.size - axis.roll;
+  return std::min(axis.coordinate(wrap % axis.size), axis.coordinate(wrap - 1)) == 0;
 }
 
 std::optional<Rearrangement> placementOf(const Axis& axis, int index) {

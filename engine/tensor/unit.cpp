@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 #include <map>
+#include <tuple>
 
 #include "engine/base/text.h"
 
@@ -122,13 +123,15 @@ std::string spell(const std::string& symbol, double exponent, bool alone) {
   return text;
 }
 
-/// A product is spelled alike in whichever order it was made, and as is usual: V·A, N·m, kg·m/s².
-std::pair<std::ptrdiff_t, std::string_view> placeOf(std::string_view symbol) {
+/// A product is spelled alike in whichever order it was made, and as is usual: V·A, N·m, and V²·mm with
+/// the squared quantity first.
+std::tuple<bool, std::ptrdiff_t, std::string_view> placeOf(const Unit::Factor& factor) {
+  const std::string_view symbol = factor.symbol;
   constexpr std::array<std::string_view, 9> usual{"V", "W", "N", "Pa", "g", "m", "s", "A", "Hz"};
   const auto* found = std::ranges::find_if(usual, [&](std::string_view base) {
     return symbol.ends_with(base) && symbol.size() <= base.size() + std::string_view("µ").size();
   });
-  return {found == usual.end() ? -1 : found - usual.begin(), symbol};
+  return {std::abs(factor.exponent) <= 1, found == usual.end() ? -1 : found - usual.begin(), symbol};
 }
 
 std::optional<double> secondsIn(const std::string& symbol) {
@@ -180,7 +183,9 @@ Unit Unit::product(const Factors& factors) {
 Unit Unit::operator*(const Unit& other) const {
   Factors factors = factors_;
   factors.insert(factors.end(), other.factors_.begin(), other.factors_.end());
-  std::ranges::stable_sort(factors, {}, [](const Factor& factor) { return placeOf(factor.symbol); });
+  if (factors_.empty() || other.factors_.empty()) return product(factors);
+  factors = product(factors).factors_;
+  std::ranges::sort(factors, {}, placeOf);
   return product(factors);
 }
 

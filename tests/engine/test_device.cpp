@@ -33,7 +33,8 @@ std::vector<Tensor> inputsFor(const Operation& operation, DType type) {
   if (name == "istft") inputs[0] = compute("stft", {matrix});
   if (name == "where") inputs[0] = compute("greater", {matrix}, {{"y", 2}});
   if (name == "einsum") inputs.push_back(matrix);
-  if (name == "cholesky") inputs[0] = compute("matmul", {matrix, compute("transpose", {matrix})});
+  if (name == "cholesky" || name == "eigh" || name == "eigvalsh")
+    inputs[0] = compute("matmul", {matrix, compute("transpose", {matrix})});
   if (name == "gather" || name == "scatter") inputs[1] = Tensor(indexArray({3, -1, 3}, {3}));
   if (name == "scatter") inputs[2] = Tensor(matrix.array().sliced(0, 0, 3));
   if (name == "lu_solve") inputs[1] = execute(operationNamed("lu_factor"), {matrix}, {})[1];

@@ -82,7 +82,7 @@ def test_matmul(shapes, dtype):
         left, right = (random_view(generator, shape, dtype) for shape in shapes)
         product = td.matmul(left, right)
         assert (product.dtype, product.shape) == (
-            np.int64 if dtype == np.int32 else dtype,
+            np.int64 if dtype == np.int32 and shapes[0][-1] else dtype,
             np.shape(left @ right),
         )
         if np.issubdtype(dtype, np.inexact):

@@ -93,6 +93,8 @@ def test_the_result_states_its_terms():
     assert density.attrs["enbw"] == pytest.approx(1.5 * 2000 / 8192)
     assert density.attrs["averages"] == 23
     assert td.welch(recording, scaling="spectrum").unit == "m²/s⁴"
+    for along, unit in [("", "A²·sample/cycles"), ("mm", "A²·mm")]:
+        assert td.welch(td.tensor(np.ones(64), [td.Axis("x", unit=along)], "A")).unit == unit
 
 
 @pytest.mark.parametrize("window", ["flattop", ("kaiser", 7.5), ("tukey", 0.3), ("gaussian", 9000)], ids=str)

@@ -250,7 +250,7 @@ with h5py.File(folder + "scan.h5", "w") as file:
 
     driver.command("ifft2");
     driver.choose(driver.shown("norm"), "ortho");
-    QTest::mouseClick(driver.shown("centered"), Qt::LeftButton, {}, {6, 8});
+    driver.choose(driver.shown("centered"), "yes");
     const std::string images = newest(driver);
     driver.command("rms");
     driver.type("axis", "coil");

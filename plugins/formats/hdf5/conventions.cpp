@@ -5,7 +5,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "engine/tensor/default_axis.h"
 #include "engine/tensor/host_copy.h"
 #include "plugins/formats/hdf5/attributes.h"
 #include "plugins/formats/shared/characters.h"
@@ -49,9 +48,7 @@ void applySpacing(Description& description, hid_t dataset) {
   const auto step = realAttribute(dataset, {"Xspacing", "dx"});
   const auto rate =
       realAttribute(dataset, {"sample_rate", "sampling_rate", "samplerate", "sampling_frequency", "fs"});
-  AxisList all(description.axes.size());
-  std::iota(all.begin(), all.end(), 0);
-  Axis& axis = description.axes[step ? 0 : chooseAxis(description, all).likelier(description)];
+  Axis& axis = step ? description.axes[0] : *std::ranges::max_element(description.axes, {}, &Axis::size);
   if (step) {
     setEven(axis, realAttribute(dataset, {"Xstart", "x0"}), step);
     axis.unit = Unit(textAttribute(dataset, {"Xunits", "xunit"}));
