@@ -28,12 +28,18 @@ bool isPlainCopy(DType from, DType to) {
          (to == kernelType(to) && to != DType::boolean && kindOf(from) != 'f');
 }
 
+bool couldWrap(DType from, DType to) {
+  const auto isWhole = [](DType type) { return kindOf(type) == 'i' || kindOf(type) == 'u'; };
+  return isWhole(from) && isWhole(to) && promote(from, to) != to;
+}
+
 Description describeConverted(const Request& request) {
   const DType from = request.inputs[0].type;
   Description output = request.inputs[0];
   output.type = typeNamed(request["dtype"].text());
   if (isComplex(from) && !isComplex(output.type))
     throw InputError("that would drop the imaginary part; take real or abs first");
+  if (couldWrap(from, output.type)) request.target().requireSupport(kernelType(from));
   if (isPlainCopy(from, output.type)) return output;
   request.requireOfDevice(request.target().isHost() || output.type == DType::boolean,
                           fmt::format("convert {} to {}", nameOf(from), nameOf(output.type)));
@@ -42,9 +48,8 @@ Description describeConverted(const Request& request) {
 }
 
 void requireRoom(const Call& call) {
-  const auto isWhole = [](DType type) { return kindOf(type) == 'i' || kindOf(type) == 'u'; };
   const auto [from, to] = std::pair(call.arrays[0].type(), call.outputs[0].type);
-  if (!isWhole(from) || !isWhole(to) || promote(from, to) == to) return;
+  if (!couldWrap(from, to)) return;
   const auto [lowest, highest] = rangeOf(call, call.arrays[0]);
   const auto [floor, ceiling] = rangeOf(to);
   // Beyond 2⁵³ the ends of the range are rounded, and only uint64 can lie above that of int64.

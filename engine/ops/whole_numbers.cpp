@@ -111,8 +111,8 @@ Operation withoutWrapping(Operation operation, const Bound& bound, Widening wide
       if (!call.arrays[index].isInFile()) magnitudes[index] = magnitudeOf(call, call.arrays[index]);
     }
     if (bound(call, magnitudes) >= limitOf(type) && hasWrapped(call, results[0], run)) {
-      throw InputError(R"(the result does not fit in {}; convert the input with astype(x, "{}") first)",
-                       nameOf(type), nameOf(call.backend.widestReal()));
+      throw InputError(R"(the result does not fit in {}; convert the input with astype(x, "float64") first)",
+                       nameOf(type));
     }
     return results;
   };

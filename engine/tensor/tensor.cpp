@@ -32,6 +32,8 @@ int Description::axisIndex(const Value& reference) const {
   if (reference.is<std::string>()) {
     const auto found = std::ranges::find(axes, reference.text(), &Axis::name);
     if (found != axes.end() && !found->name.empty()) return static_cast<int>(found - axes.begin());
+    // A table's rows become its time once it has a rate, and the steps and plots that name them must follow.
+    if (reference.text() == "row" && !axes.empty() && axes[0].isTime()) return 0;
   } else if (const std::int64_t position = reference.integer(); position >= -rank() && position < rank()) {
     return static_cast<int>(position < 0 ? position + rank() : position);
   }

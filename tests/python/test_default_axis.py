@@ -79,6 +79,11 @@ def test_a_table_runs_down_its_rows(shape: tuple[int, int], tmp_path: Path) -> N
     assert td.fftn(table).axes[1] == td.fftshift(table).axes[1] == table.axes[1]
     assert [axis.name for axis in td.open(path, fs=50).axes] == ["time", "column"]
 
+    step = td.Workspace().open(path)
+    clicked = td.rfft(step, axis="row")
+    step.set(fs=50)
+    assert clicked.value.axes[0].step == pytest.approx(50 / shape[0])
+
 
 def test_the_plain_transforms_of_a_bare_array_take_its_last_axis() -> None:
     assert_equal_to_rounding(td.rfft(noise(100, 3)), np.fft.rfft(noise(100, 3)))
