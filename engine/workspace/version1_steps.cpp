@@ -86,6 +86,7 @@ class Survey {
   void visit(StepId id, const Step& saved, std::vector<Description> outputs) {
     std::vector<Known> inputs;
     std::vector<Description> descriptions;
+    descriptions.reserve(saved.inputs.size());
     for (const Output input : saved.inputs)
       descriptions.push_back(inputs.emplace_back(known.at(input)).description);
     Step step = migrated(saved, descriptions);
