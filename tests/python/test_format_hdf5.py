@@ -23,9 +23,13 @@ def test_public_files(data):
             names = []
             file.visit(names.append)
             numeric = [name for name in names if getattr(file[name], "dtype", np.dtype("O")).kind in "biufc"]
+            # netCDF stands in for a dimension without coordinates by a dataset that holds nothing.
+            numeric = [
+                name for name in numeric if "not a netCDF variable" not in str(file[name].attrs.get("NAME"))
+            ]
             assert set(numeric) <= {entry.key for entry in td.contents(path)}
             for name in numeric:
-                np.testing.assert_array_equal(td.open(path, name), file[name][()], strict=True)
+                np.testing.assert_array_equal(td.open(path, name, unpack=False), file[name][()], strict=True)
 
 
 def test_the_axes_of_public_files(data):
