@@ -8,6 +8,7 @@
 #include "engine/device/device.h"
 #include "engine/io/atomic_write.h"
 #include "engine/io/input_file.h"
+#include "engine/tensor/default_axis.h"
 #include "engine/tensor/host_copy.h"
 
 namespace td {
@@ -86,13 +87,11 @@ void applyAxes(Description& description, const Value::List& axes) {
   }
 }
 
-/// The rate belongs to the time axis, or else to the longest.
 void applyRate(Description& description, double rate) {
   if (description.axes.empty()) throw InputError("fs: a scalar has no axis");
-  auto axis = std::ranges::find_if(description.axes, &Axis::isTime);
-  if (axis == description.axes.end()) axis = std::ranges::max_element(description.axes, {}, &Axis::size);
-  *axis = axis->sampledAt(rate);
-  if (axis->name.empty() || axis->name == "row") axis->name = description.unusedAxisName("time");
+  Axis& axis = description.axes[defaultAxis(description, Role::time, R"(name one "time" in axes=)")];
+  axis = axis.sampledAt(rate);
+  if (axis.name.empty() || axis.name == "row") axis.name = description.unusedAxisName("time");
 }
 
 std::vector<FileEntry> readEntries(const fs::path& path, const Arguments& options, const Value& key,
@@ -184,17 +183,25 @@ std::vector<FileEntry> fileContents(const fs::path& path, const Arguments& optio
 
 Parameters openParameters(const fs::path& file) {
   using enum ParameterType;
-  Parameters parameters{
-      {"key", "Array", text, "Which array, in a file that holds several."},
-      {"fs", "Sample rate", positiveReal, "In hertz, for the time axis or else the longest."},
-      {"axes", "Axis names", list, "A name for each axis."},
-      {"unit", "Unit", text, "The unit of the values."}};
+  Parameters parameters{{"key", "Array", text, "Which array, in a file that holds several."},
+                        {"fs", "Sample rate", positiveReal,
+                         "In hertz, for the default axis: time, a table's rows, or the only long one."},
+                        {"axes", "Axis names", list, "A name for each axis."},
+                        {"unit", "Unit", text, "The unit of the values."}};
   const Parameters& options = formatFor(file).options;
   parameters.insert(parameters.end(), options.begin(), options.end());
   return parameters;
 }
 
-Tensor openFile(const fs::path& path, const Arguments& arguments, const Progress& progress) {
+Description labelled(Description description, const Arguments& arguments) {
+  if (const Value& axes = lookUp(arguments, "axes"); !axes.isNone()) applyAxes(description, axes.list());
+  if (const Value& rate = lookUp(arguments, "fs"); !rate.isNone()) applyRate(description, rate.real());
+  if (const Value& unit = lookUp(arguments, "unit"); !unit.isNone()) description.unit = Unit(unit.text());
+  return description;
+}
+
+Tensor openFile(const fs::path& path, const Arguments& arguments, const Progress& progress,
+                Description* asRead) {
   return withContext(path.string(), [&] {
     const InputFile exists(path);
     const Arguments bound = bindArguments(openParameters(path), arguments);
@@ -204,12 +211,21 @@ Tensor openFile(const fs::path& path, const Arguments& arguments, const Progress
     const FileEntry entry = chosenEntry(readEntries(path, options, key, progress), key, progress);
     for (const std::string& warning : entry.warnings) progress.warn(warning);
 
-    Description description = entry.tensor.description();
-    if (!bound.at("axes").isNone()) applyAxes(description, bound.at("axes").list());
-    if (!bound.at("fs").isNone()) applyRate(description, bound.at("fs").real());
-    if (!bound.at("unit").isNone()) description.unit = Unit(bound.at("unit").text());
+    if (asRead) *asRead = entry.tensor.description();
+    const Description description = labelled(entry.tensor.description(), bound);
     return Tensor(openedArray(entry, progress), description);
   });
+}
+
+std::vector<fs::path> pathsSavedWith(const fs::path& path) {
+  std::vector paths{path};
+  for (const FileFormat* format : formats().all()) {
+    if (!format->writesEveryExtension || !hasExtension(*format, path)) continue;
+    for (const std::string& extension : format->extensions) {
+      if (extension != extensionOf(path)) paths.push_back(fs::path(path).replace_extension(extension));
+    }
+  }
+  return paths;
 }
 
 void saveFile(const fs::path& path, const Tensor& tensor, const Progress& progress) {
@@ -218,15 +234,10 @@ void saveFile(const fs::path& path, const Tensor& tensor, const Progress& progre
     if (!found->write) throw UnsupportedError("{} files can only be read", found->name);
     return found;
   });
-  std::vector paths{path};
-  for (const std::string& extension : format->extensions) {
-    if (format->writesEveryExtension && extension != extensionOf(path))
-      paths.push_back(fs::path(path).replace_extension(extension));
-  }
   Description description = tensor.description();
   description.device = hostDevice;
   const Array array = tensor.array().isInFile() ? tensor.array() : onHost(tensor.array(), progress.quiet());
-  writeFiles(*format, paths, {array, description}, progress);
+  writeFiles(*format, pathsSavedWith(path), {array, description}, progress);
 }
 
 std::vector<Array> blocksOf(const Array& array) {

@@ -78,15 +78,15 @@ Array averaged(const Call& call, const Segments& segments, const BlockTerms& ter
     call.progress.report(share * static_cast<double>(end) / static_cast<double>(segments.count));
   }
 
-  warnIfSpoiled(call, totals[0]);
   const std::vector<Array> means = averagesOf(segments.count);
+  requireSound(call, segments, means, spoilsSpectra);
   return finish(share < 1 ? std::vector{median(call, segments, terms, means[0], call.progress.part(share, 1))}
                           : means);
 }
 
 void warnIfSpoiled(const Call& call, const Array& result) {
   if (countNonFinite(call.backend, result, call.progress.quiet()) > 0)
-    warnOfNonFiniteSamples(call, "and so is each spectrum that includes one");
+    warnOfNonFiniteSamples(call, spoilsSpectra);
 }
 
 }  // namespace td

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/ops/power_range.h"
 #include "engine/ops/segments.h"
 
 namespace td {
@@ -13,6 +14,8 @@ using Finish = std::function<Array(const std::vector<Array>& averages)>;
 /// Combines all segments by the call's `average`, by default the mean, and streams the estimate as it
 /// settles. The median is of real and imaginary parts apart, and corrected for its bias, as in SciPy.
 Array averaged(const Call& call, const Segments& segments, const BlockTerms& terms, const Finish& finish);
+
+inline constexpr std::string_view spoilsSpectra = "and so is each spectrum that includes one";
 
 /// Counts the bad samples in a warning, if any reached `result`. That saves a pass over a good recording.
 void warnIfSpoiled(const Call& call, const Array& result);

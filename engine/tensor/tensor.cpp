@@ -4,6 +4,7 @@
 
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
+#include "engine/tensor/kind.h"
 
 namespace td {
 
@@ -23,10 +24,16 @@ bool Description::isKnown() const {
   return std::ranges::count(axes, unknownExtent, &Axis::size) == 0;
 }
 
+bool Description::isPower() const {
+  return Kind::of(*this).order == 2;
+}
+
 int Description::axisIndex(const Value& reference) const {
   if (reference.is<std::string>()) {
     const auto found = std::ranges::find(axes, reference.text(), &Axis::name);
     if (found != axes.end() && !found->name.empty()) return static_cast<int>(found - axes.begin());
+    // A table's rows become its time once it has a rate, and the steps and plots that name them must follow.
+    if (reference.text() == "row" && !axes.empty() && axes[0].isTime()) return 0;
   } else if (const std::int64_t position = reference.integer(); position >= -rank() && position < rank()) {
     return static_cast<int>(position < 0 ? position + rank() : position);
   }

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 #include <map>
+#include <tuple>
 
 #include "engine/base/text.h"
 
@@ -122,6 +123,17 @@ std::string spell(const std::string& symbol, double exponent, bool alone) {
   return text;
 }
 
+/// A product is spelled alike in whichever order it was made, and as is usual: V·A, N·m, and V²·mm with
+/// the squared quantity first.
+std::tuple<bool, std::ptrdiff_t, std::string_view> placeOf(const Unit::Factor& factor) {
+  const std::string_view symbol = factor.symbol;
+  constexpr std::array<std::string_view, 9> usual{"V", "W", "N", "Pa", "g", "m", "s", "A", "Hz"};
+  const auto* found = std::ranges::find_if(usual, [&](std::string_view base) {
+    return symbol.ends_with(base) && symbol.size() <= base.size() + std::string_view("µ").size();
+  });
+  return {std::abs(factor.exponent) <= 1, found == usual.end() ? -1 : found - usual.begin(), symbol};
+}
+
 std::optional<double> secondsIn(const std::string& symbol) {
   static const std::map<std::string, double> symbols{
       {"fs", 1e-15}, {"ps", 1e-12}, {"ns", 1e-9}, {"us", 1e-6}, {"µs", 1e-6}, {"μs", 1e-6},
@@ -171,6 +183,9 @@ Unit Unit::product(const Factors& factors) {
 Unit Unit::operator*(const Unit& other) const {
   Factors factors = factors_;
   factors.insert(factors.end(), other.factors_.begin(), other.factors_.end());
+  if (factors_.empty() || other.factors_.empty()) return product(factors);
+  factors = product(factors).factors_;
+  std::ranges::sort(factors, {}, placeOf);
   return product(factors);
 }
 
@@ -197,19 +212,6 @@ std::optional<double> Unit::inHertz() const {
   if (symbols.contains(text_)) return symbols.at(text_);
   const auto period = power(-1).inSeconds();
   return period ? std::optional(1 / *period) : std::nullopt;
-}
-
-bool Unit::isOfPower() const {
-  Factors rest = factors_;
-  const auto perFrequency = std::erase_if(rest, [](const Factor& factor) {
-    return factor == Factor{"Hz", -1} || factor == Factor{"cycles", -1} || factor == Factor{"sample", 1};
-  });
-  if (rest.empty()) return perFrequency > 0 && text_ != "sample";
-  constexpr std::array<std::string_view, 6> watts{"W", "mW", "µW", "nW", "kW", "MW"};
-  const auto even = [](const Factor& factor) { return std::fmod(factor.exponent, 2) == 0; };
-  const bool inWatts = rest[0].exponent == 1 && std::ranges::count(watts, rest[0].symbol) > 0;
-  return (inWatts || (rest[0].exponent > 0 && even(rest[0]))) &&
-         std::all_of(rest.begin() + 1, rest.end(), even);
 }
 
 std::string quantityText(double value, const Unit& unit) {

@@ -7,8 +7,10 @@
 #include <utility>
 
 #include "engine/device/plan_cache.h"
+#include "engine/jobs/job_queue.h"
 #include "engine/ops/operation.h"
 #include "engine/runtime/runtime.h"
+#include "engine/workspace/workspace.h"
 #include "tests/cuda/faults.h"
 #include "tests/support/helpers.h"
 
@@ -111,6 +113,25 @@ class CudaTest : public QObject {
     VERIFY_CONTAINS(errorFrom<InputError>([&] { onCard("fft", {input}); }),
                     "too little memory to allocate 7.8 KiB");
     QVERIFY(distance(onCard("negative", {input})[0], compute("negative", {input})) == 0);
+  }
+
+  void resultsOnACardCountAgainstItsOwnMemory() {
+    constexpr std::int64_t bytesEach = 1 << 20;
+    faults().memory = 8 * bytesEach;
+    QCOMPARE(backendNamed("stand-in:1").hardware().memory, 8 * bytesEach);  // It is opened here.
+    for (const std::int64_t hostCache : {bytesEach, 100 * bytesEach}) {
+      Workspace workspace(hostCache);
+      StepId last = workspace.add({.name = {}, .data = noise({bytesEach / 8})});
+      for (int count = 0; count < 12; ++count) {
+        last = workspace.add({.name = {},
+                              .operation = &operationNamed("negative"),
+                              .inputs = {{last}},
+                              .device = "stand-in:1"});
+        workspace.results().wait(last);
+        computeJobs().waitUntilIdle();
+      }
+      QCOMPARE(usage().bytesInUse, 4 * bytesEach);
+    }
   }
 
   void aMatrixThatDoesNotConvergeIsNamedOrTriedAgain() {

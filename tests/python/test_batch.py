@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from signal import SIGINT
 
 import numpy as np
@@ -15,6 +16,7 @@ from scipy.io import wavfile
 import tensordesk as td
 from conftest import PROGRAM
 from helpers import assert_equal_to_rounding, output_of
+from tensordesk import _batch, _batch_workers
 
 
 def write_tone(path, frequency, amplitude=1):
@@ -108,6 +110,56 @@ def test_odd_names_and_a_table_of_the_users(ws, program, tmp_path):
     assert (tmp_path / "summary.csv").read_text() == "1,2"
 
 
+def test_a_batch_replaces_only_what_a_batch_wrote(ws, program, tmp_path):
+    for name in ("noted", "edited", "plain"):
+        write_tone(tmp_path / f"in/{name}.wav", 100)
+    (tmp_path / "out/noted").mkdir(parents=True)
+    (tmp_path / "out/noted/___psd.csv").write_text("mine")
+    command = ["batch", "w.tdesk", "--input", "tone=in/*.wav", "-o", "out", "--format", "html", "--jobs", "1"]
+    assert program(*command).stdout.startswith("2 done, 0 unchanged, 1 failed")
+    (tmp_path / "out/edited/report.html").write_text("mine")
+    (tmp_path / "out/plain/notes.txt").write_text("mine")
+    ws["../psd"].set(nperseg=100)
+    ws.save(tmp_path / "w.tdesk")
+    result = program(*command)
+    assert (result.stdout[:29], result.stderr.count("not written by a batch")) == (
+        "1 done, 0 unchanged, 2 failed",
+        2,
+    )
+    for name in ("noted/___psd.csv", "edited/report.html", "plain/notes.txt"):
+        assert (tmp_path / "out" / name).read_text() == "mine"
+
+    # A result that the workspace reads has become an input.
+    ws.open(tmp_path / "out/plain/___psd.csv", name="earlier")
+    ws.save(tmp_path / "w.tdesk")
+    before = (tmp_path / "out/plain/___psd.csv").stat().st_mtime_ns
+    assert "is an input, and would be replaced" in program(*command).stderr
+    assert (tmp_path / "out/plain/___psd.csv").stat().st_mtime_ns == before
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_a_file_that_kills_its_worker_takes_the_blame_alone(program, tmp_path, jobs):
+    definition = (
+        "import os\n"
+        "@td.operation\n"
+        "def logged(x):\n"
+        "    number = round(float(np.max(x)))\n"
+        "    with open('log', 'a') as log:\n"
+        "        print(number, file=log)\n"
+        "    return os.kill(os.getpid(), 9) if number == 3 else number\n"
+    )
+    (tmp_path / "logged.py").write_text(definition)
+    (tmp_path / "make.py").write_text(definition + "logged(ws.add([0], 'tone')).value; ws.save('w.tdesk')")
+    assert program("run", "make.py").returncode == 0
+    for number in range(1, 7):
+        write_tone(tmp_path / f"in/{number}.wav", 50, number)
+    options = ["--script", "logged.py", "--format", "html", "--jobs", jobs]
+    result = program("batch", "w.tdesk", "--input", "tone=in/*.wav", "-o", "out", *options)
+    assert result.stdout.startswith("5 done, 0 unchanged, 1 failed"), result.stderr
+    assert "killed its worker" in summary_in(tmp_path / "out")["3.wav"]["error"]
+    assert sorted((tmp_path / "log").read_text().split()) == [*"01233456"]
+
+
 def test_ctrl_c_stops_a_batch_quietly(ws, tmp_path):
     for number in range(200):
         write_tone(tmp_path / f"in/{number}.wav", 100)
@@ -140,6 +192,43 @@ def test_a_script_runs_a_batch_with_its_own_operation(program, tmp_path):
     assert [row["gained_result"] for row in summary_in(tmp_path / "out").values()] == ["2.0"] * 3 + [""]
 
 
+@contextmanager
+def cluster_in(folder, workers):
+    """Its address, and its workers, which nothing starts again."""
+
+    def start(module, *arguments):
+        command = [
+            sys.executable,
+            "-m",
+            f"distributed.cli.{module}",
+            "--host",
+            "127.0.0.1",
+            "--no-dashboard",
+            "--scheduler-file",
+            "cluster.json",
+            *arguments,
+        ]
+        return subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
+
+    processes = [start("dask_scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0")]
+    try:
+        processes += [
+            start("dask_worker", "--no-nanny", "--nthreads", "1", "--dashboard-address", "127.0.0.1:0")
+            for _ in range(workers)
+        ]
+        deadline = time.monotonic() + 60
+        while not (folder / "cluster.json").exists() and time.monotonic() < deadline:
+            time.sleep(0.1)
+        with Client(scheduler_file=str(folder / "cluster.json")) as client:
+            client.wait_for_workers(workers, timeout=60)
+            address = client.scheduler.address
+        yield address, processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
 def test_a_cluster_loses_a_worker(ws, program, tmp_path):
     # The first worker to reach the step is killed inside it, as by the kernel's out-of-memory killer.
     (tmp_path / "fatal.py").write_text(
@@ -161,32 +250,7 @@ def test_a_cluster_loses_a_worker(ws, program, tmp_path):
     for number in range(1, 7):
         write_tone(tmp_path / f"in/t{number}.wav", 50 * number)
 
-    def start(module, *arguments):
-        command = [
-            sys.executable,
-            "-m",
-            f"distributed.cli.{module}",
-            "--host",
-            "127.0.0.1",
-            "--no-dashboard",
-            "--scheduler-file",
-            "cluster.json",
-            *arguments,
-        ]
-        return subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL)
-
-    processes = [start("dask_scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0")]
-    try:
-        processes += [
-            start("dask_worker", "--no-nanny", "--nthreads", "1", "--dashboard-address", "127.0.0.1:0")
-            for _ in range(2)
-        ]
-        deadline = time.monotonic() + 60
-        while not (tmp_path / "cluster.json").exists() and time.monotonic() < deadline:
-            time.sleep(0.1)
-        with Client(scheduler_file=str(tmp_path / "cluster.json")) as client:
-            client.wait_for_workers(2, timeout=60)
-            address = client.scheduler.address
+    with cluster_in(tmp_path, 2) as (address, workers):
         result = program(
             "batch",
             "w.tdesk",
@@ -200,12 +264,27 @@ def test_a_cluster_loses_a_worker(ws, program, tmp_path):
             address,
         )
         assert result.returncode == 0, result.stderr
-        dead, survivor = sorted(processes[1:], key=lambda worker: worker.poll() is None)
+        dead, survivor = sorted(workers, key=lambda worker: worker.poll() is None)
         assert (dead.poll(), survivor.poll()) == (-9, None)
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
     rows = summary_in(tmp_path / "out").values()
     assert [float(row["../psd maximum at frequency (Hz)"]) for row in rows] == [50, 100, 150, 200, 250, 300]
     assert {row["fatal_result"] for row in rows} == {str(survivor.pid)}
+
+
+def test_a_batch_ends_when_its_last_worker_is_gone(ws, tmp_path, monkeypatch):
+    monkeypatch.setattr(_batch_workers, "PATIENCE", 0)
+    (tmp_path / "fatal.py").write_text("import os; os.kill(os.getpid(), 9)")
+    for name in "ab":
+        write_tone(tmp_path / f"in/{name}.wav", 100)
+    workspace, pattern, output, script = (
+        str(tmp_path / each) for each in ("w.tdesk", "in/*", "out", "fatal.py")
+    )
+    with cluster_in(tmp_path, 1) as (address, _):
+        outcomes = sorted(
+            _batch.Batch(workspace, "tone", [pattern], output, "html", script).run(None, address)
+        )
+    assert ["its worker died" in each.error for each in outcomes] == [True, False]
+    assert (
+        summary_in(tmp_path / "out")["b.wav"]["error"]
+        == "it was not started, and the cluster has no worker left"
+    )

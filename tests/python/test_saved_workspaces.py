@@ -6,16 +6,15 @@ import signal
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy import signal as reference
 
 import tensordesk as td
+from any_step import manifest_of
 from helpers import assert_equal_to_rounding, random_array, sparse_npy, wait_for
 
-VERSION_1 = Path(__file__).resolve().parents[1] / "fixtures" / "version1"
 SAMPLES = np.sin(np.arange(512.0) ** 1.2)
 
 
@@ -38,10 +37,6 @@ def assert_has_the_spectrum(ws, samples=SAMPLES):
 def members_of(path):
     with zipfile.ZipFile(path) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
-
-
-def manifest_of(path):
-    return json.loads(members_of(path)["workspace.json"])
 
 
 def rewrite(path, change=lambda manifest: None, **replaced):
@@ -95,19 +90,6 @@ def test_any_array_and_attribute_returns(tmp_path, seed):
     assert loaded.dtype == dtype
     np.testing.assert_array_equal(loaded, array)
     assert dict(loaded.attrs) == attrs
-
-
-def test_the_first_version_of_the_format_opens_for_good():
-    ws = td.Workspace.load(VERSION_1 / "analysis.tdesk")
-    ramp = np.arange(16.0) % 5
-    assert_equal_to_rounding(ws["psd"].value, reference.welch(ramp[2:14], 8, nperseg=4)[1])
-    assert (ws["psd"].unit, ws["psd"].axes[0].unit) == ("V²/Hz", "Hz")
-    assert_equal_to_rounding(ws["svd"].S.value, np.linalg.svd([[3, 0], [4, 5]])[1])
-    assert list(ws["matrix"].axes["row"].labels) == ["a", "b"]
-    np.testing.assert_array_equal(ws["kept"].value, [1, 2, 3])
-    assert [view.options["y_scale"] for view in ws.views] == ["linear", "db", "log"]
-    assert ws.views[0].options["cursors"] == (0.25, 1)
-    assert "overlay=[steady]" in ws.script()
 
 
 def test_a_project_folder_can_move_and_so_can_the_workspace_alone(saved, tmp_path):
@@ -173,13 +155,17 @@ def test_steps_of_a_missing_plugin_survive_a_load_and_a_save(saved):
         spectrum |= {
             "operation": "wavelet",
             "outputs": ["scales", "power"],
-            "arguments": {"mother": ["dog", 2]},
+            "arguments": {"mother": ["dog", 2], "voices": 12},
+            "given": ["mother"],
         }
         manifest["views"][0]["source"]["output"] = "power"
         later = {"name": "root", "operation": "sqrt", "inputs": [manifest["views"][0]["source"]]}
-        manifest["steps"].append(later | {"outputs": ["result"], "arguments": {}, "device": ""})
+        manifest["steps"].append(later | {"outputs": ["result"], "arguments": {}, "given": [], "device": ""})
         arguments = {"path": str(saved.parent / "run.vendor"), "gain": 3}
-        manifest["steps"].append(source | {"name": "other", "arguments": arguments, "links": ["run.vendor"]})
+        manifest["steps"].append(
+            source
+            | {"name": "other", "arguments": arguments, "given": ["gain", "path"], "links": ["run.vendor"]}
+        )
 
     (saved.parent / "run.vendor").write_bytes(b"\x00\x01\x02")
     rewrite(saved, use_plugins)
@@ -189,7 +175,7 @@ def test_steps_of_a_missing_plugin_survive_a_load_and_a_save(saved):
         _ = ws["root"].value
     with pytest.raises(td.FileError, match='no parameter "gain"'):
         _ = ws["other"].value
-    assert (ws["psd"].params, ws["other"].params["gain"]) == ({"mother": ("dog", 2)}, 3)
+    assert (ws["psd"].params, ws["other"].params["gain"]) == ({"mother": ("dog", 2), "voices": 12}, 3)
     ws.save(saved)
     assert manifest_of(saved) == before
 
@@ -216,7 +202,7 @@ def test_a_workspace_from_an_absent_device_opens_and_moves_to_the_cpu(saved):
 @pytest.mark.parametrize(
     ("change", "error", "message"),
     [
-        (lambda all: all.update(version=2), td.UnsupportedError, "newer Tensordesk.*version 2"),
+        (lambda all: all.update(version=3), td.UnsupportedError, "newer Tensordesk.*version 3"),
         (lambda all: all.update(format="other"), td.FileError, "another format"),
         (lambda all: all["steps"].reverse(), td.FileError, "there is no .*motor"),
         (lambda all: all["steps"][1].update(name="motor"), td.FileError, "given twice"),

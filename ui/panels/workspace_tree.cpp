@@ -91,6 +91,11 @@ QMimeData* WorkspaceTree::mimeData(const QList<QTreeWidgetItem*>& items) const {
   return row ? new DraggedOutput(row->output) : nullptr;
 }
 
+/// Drags offer the same. After a move, which Shift asks for, Qt would delete the row of a step that stays.
+Qt::DropActions WorkspaceTree::supportedDropActions() const {
+  return Qt::CopyAction;
+}
+
 void WorkspaceTree::rebuild() {
   if (sameOutline(std::exchange(shown_, session_.document().steps), session_.document().steps)) return;
   rows_.clear();

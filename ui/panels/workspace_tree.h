@@ -15,6 +15,7 @@ class WorkspaceTree : public QTreeWidget {
 
  protected:
   QMimeData* mimeData(const QList<QTreeWidgetItem*>& items) const override;
+  Qt::DropActions supportedDropActions() const override;
 
  private:
   struct Row {

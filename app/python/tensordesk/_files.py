@@ -6,7 +6,7 @@ import numpy as np
 
 from . import _native
 from ._errors import warn
-from ._step import evaluated
+from ._step import Step, evaluated
 from ._tensor import Tensor, borrowed
 from ._values import FilePath, FilePaths, paths, plain, text
 
@@ -22,7 +22,7 @@ def open(path: FilePaths, key: str | None = None, **options: Any) -> Tensor:
 
     A list of paths stacks the files along a leading `sample` axis, labelled by their names.
 
-    fs: The sample rate in hertz, for the time axis or else the longest.
+    fs: The sample rate in hertz, for the default axis: time, a table's rows, or the only long one.
     axes: A name or an `Axis` for each dimension.
     unit: The unit of the values.
     Text tables also take delimiter, decimal, header, index, skiprows, max_rows, dayfirst and encoding.
@@ -41,5 +41,10 @@ def contents(path: FilePath, **options: Any) -> list[Entry]:
 
 
 def save(path: FilePath, tensor: Any) -> None:
-    """Write a tensor, an array or a step's value. An earlier file stays whole unless the write succeeds."""
+    """Write a tensor, an array or a step's value. An earlier file stays whole unless the write succeeds.
+
+    It refuses values that the format would not give back, and to put a step over an input of its workspace.
+    """
+    if isinstance(tensor, Step):
+        tensor._engine.require_no_input(text("path", path))
     warn(_native.save(text("path", path), borrowed(evaluated(tensor))))
