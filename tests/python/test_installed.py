@@ -55,6 +55,8 @@ def test_the_example_plugin_works_like_any_other(prefix, tmp_path, runner):
         assert (step.unit, step.axes) == ("V²", tone.axes)
         with pytest.raises(td.InputError, match="teager: lag: give"):
             td.teager(tone, axis=1)
+        channels = td.tensor(np.ones((5, 9)), ["time", "channel"])
+        assert np.isnan(np.asarray(td.teager(channels))).all(1).tolist() == [True, False, False, False, True]
         ws.plot(step).save("teager.svg")
 
         header = b"Gwyddion Simple Field 1.0\\nXRes = 3\\nYRes=2\\nXReal = 6e-6\\nXYUnits = m\\nZUnits = V\\n"

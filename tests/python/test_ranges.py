@@ -112,6 +112,16 @@ def test_silence_constants_and_weak_signals_have_their_spectra() -> None:
     assert np.asarray(td.spectrogram(x))[:2].max() == 0
 
 
+@pytest.mark.parametrize("device", td.devices())
+def test_every_device_is_right_or_refuses(device: str) -> None:
+    x = (1e-25 * NOISE[0]).astype(np.float32)
+    assert_equal_to_rounding(td.std(x, device=device).to("cpu"), x.astype(float).std())
+    with pytest.raises(td.InputError, match="too small for float32"):
+        td.welch(x, device=device)
+    with pytest.raises(td.InputError, match="does not fit in int64"):
+        td.multiply([2**40], [2**40], device=device)
+
+
 def test_a_determinant_is_right_or_refused() -> None:
     assert float(td.det(np.diag([1e200, -1e200, 1e-250, 1e-100]))) == pytest.approx(-1e50, rel=1e-12)
     assert float(td.det(np.ones((2, 2)))) == 0
