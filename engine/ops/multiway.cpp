@@ -245,7 +245,7 @@ Parameter iterationsParameter(std::int64_t fallback) {
 
 Parameter toleranceParameter() {
   return {"tol", "Tolerance", ParameterType::real,
-          "It has converged once the error falls by less than this share of itself.", 1e-8};
+          "It has converged once the error changes by less than this share of itself.", 1e-8};
 }
 
 std::vector<Description> describeFitReport(const Request& request, const char* stepAxis) {

@@ -171,13 +171,15 @@ Alignment align(const std::vector<Description>& operands, int coreRank) {
     }
     AxisList& places = alignment.places.emplace_back(namesakes(frame, axes));
     if (coreRank == 0 && isColumnFor(frame, axes) && places[0] < 0) {
-      if (isBare(leader) && isBare(operand)) {
+      // Between bare arrays this is NumPy's way to ask for all pairs, unless the column is MATLAB's.
+      if (!isBare(leader) || !isBare(operand)) {
+        places[0] = 0;
+      } else if (leader.attributes.contains("column_vector")) {
         throw InputError(
             "a column of {0}×1 and {0} values would make {0}×{0}; take [:, 0] of the column to pair them, or "
             "[None, :] of the values for that square",
             axes[0].size);
       }
-      places[0] = 0;
     }
     if (!std::ranges::all_of(frame, isNamed) || !std::ranges::all_of(axes, isNamed))
       placeTheRest(places, static_cast<int>(frame.size()));

@@ -35,9 +35,14 @@ def test_a_column_and_a_signal_never_make_a_square(tmp_path: Path) -> None:
     ]:
         assert_equal_to_rounding(column + line, 2 * VALUES[:, None])
         assert_equal_to_rounding(line + column, 2 * VALUES[:, None])
-    with pytest.raises(td.InputError, match="would make 300×300"):
-        bare - VALUES
+    for column in (bare, td.detrend(bare) * 2):
+        with pytest.raises(td.InputError, match="would make 300×300"):
+            column - VALUES
     assert (bare - VALUES[None, :]).shape == (300, 300)
+
+
+def test_bare_arrays_give_all_pairs_as_in_numpy() -> None:
+    assert_equal_to_rounding(td.subtract(VALUES[:, None], VALUES), VALUES[:, None] - VALUES)
 
 
 def test_time_is_time_under_any_name() -> None:

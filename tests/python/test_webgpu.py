@@ -173,7 +173,7 @@ def test_a_product_keeps_nan_and_infinity_in_their_places(webgpu, generator):
 
 def test_arithmetic_gives_ieee_results_at_any_size(webgpu, generator):
     values = any_floats(generator, 100)
-    a, b = values[:, None], values[None, :]
+    a, b = values[:, None], values
     for name in ["add", "subtract", "multiply", "divide", "maximum", "equal", "less", "less_equal"]:
         actual = fetched(getattr(td, name)(webgpu(a), webgpu(b)))
         np.testing.assert_array_equal(actual, getattr(np, name)(a, b), name)

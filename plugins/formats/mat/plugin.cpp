@@ -54,7 +54,11 @@ FileEntry arrayEntry(const fs::path& path, fs::file_time_type written, const Lea
         if (type == DType::boolean) normaliseBooleans(array.data(), array.size());
         return array;
       });
-  entry.tensor = Tensor(withAxesReversed(entry.tensor.array()));
+  const Array array = withAxesReversed(entry.tensor.array());
+  Description description = Tensor(array).description();
+  if (array.rank() == 2 && array.extent(0) > 1 && array.extent(1) == 1)
+    description.attributes["column_vector"] = true;
+  entry.tensor = Tensor(array, description);
   return entry;
 }
 
