@@ -245,7 +245,8 @@ void keep(Step& step, const std::string& parameter, const Value& former, std::st
   if (lookUp(step.arguments, parameter).isNone()) step.inherited.insert(parameter);
   step.arguments[parameter] = former;
   step.cautions[parameter] = fmt::format(
-      "it keeps {0}={1}, an earlier version's default, which {2}; set {0} yourself, or to None for today's "
+      "it keeps {0}={1}, an earlier version's default, which {2}; set {0} yourself, or to None (auto) for "
+      "today's "
       "default",
       parameter, briefLiteral(former), fault);
 }

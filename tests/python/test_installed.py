@@ -57,6 +57,11 @@ def test_the_example_plugin_works_like_any_other(prefix, tmp_path, runner):
             td.teager(tone, axis=1)
         ws.plot(step).save("teager.svg")
 
+        # In a workspace of version 1, a plugin keeps the longest axis.
+        with pytest.warns(UserWarning, match="it keeps axis=1"):
+            former = td.Workspace.load({str(ROOT / "tests/fixtures/version1/plugin.tdesk")!r})
+            np.testing.assert_allclose(np.asarray(former["energy"])[:, 1:-1], 9 * np.sin(0.3) ** 2)
+
         header = b"Gwyddion Simple Field 1.0\\nXRes = 3\\nYRes=2\\nXReal = 6e-6\\nXYUnits = m\\nZUnits = V\\n"
         content = header + bytes(4 - len(header) % 4) + np.arange(6, dtype="<f4").tobytes()
         open("a.gsf", "wb").write(content)
