@@ -107,6 +107,17 @@ class Survey {
   }
 };
 
+/// The reader of raw samples named no axis, and the steps that follow chose theirs accordingly.
+Step withoutNamesOfAxes(Step step) {
+  if (isBare(step.asRead)) return step;
+  Value& given = step.arguments["axes"];
+  if (given.isNone()) step.inherited.insert("axes");
+  Value::List axes = given.isNone() ? Value::List(step.asRead.rank()) : given.list();
+  std::ranges::replace(axes, Value(), Value(""));
+  given = axes;
+  return relabelled(std::move(step));
+}
+
 /// The axis that ran across: for lines time or frequency, else the longest; for a plane time, else the last
 /// long one.
 int formerAcross(const Description& data, const Arguments& options, const ViewPlan& plan) {
@@ -131,12 +142,14 @@ int formerAcross(const Description& data, const Arguments& options, const ViewPl
 
 Step read(Step step, const Progress& progress) {
   step.fromVersion1 = false;
-  for (const auto& [option, former] : readingDefaults(formatFor(step.paths().at(0)).name)) {
+  const std::string format = formatFor(step.paths().at(0)).name;
+  for (const auto& [option, former] : readingDefaults(format)) {
     if (step.arguments.try_emplace(option, former).second) step.inherited.insert(option);
   }
   const Value rate = lookUp(step.arguments, "fs");
   step.arguments.erase("fs");
   step = readAgain(std::move(step), progress);
+  if (format == "Raw samples") step = withoutNamesOfAxes(std::move(step));
   if (rate.isNone()) return step;
 
   // The rate went to the time axis, or else to the longest.

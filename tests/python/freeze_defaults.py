@@ -32,6 +32,9 @@ def add_files(ws):
     with h5py.File("array.h5", "w") as file:
         file.create_dataset("data", data=noise(66, 65) > 0, compression=9).attrs["fs"] = 10
     ws.open("array.h5", name="stated_rate")
+    noise(40, 2).tofile("frames.f64")
+    td.hilbert(ws.open("frames.f64", shape=(-1, 2), name="interleaved"), name="fault_frames")
+    td.hilbert(ws.open("frames.f64", shape=(-1, 2), fs=10, name="timed_frames"), name="after_frames")
     ws.open("table.csv", name="table")
     ws.open("channels.npy", fs=10, name="channels")
     ws.open("wide.csv", fs=10, name="fault_rate_of_table")
