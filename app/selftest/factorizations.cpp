@@ -69,7 +69,8 @@ void judgeSpectrum(const Judge& judge, const Matrix& values, const Matrix& squar
   double largest = 1;
   for (const Number value : values.values) largest = std::max(largest, std::abs(value));
   const std::int64_t side = square.rows;
-  const Matrix scaled = Matrix::of(side, side, [&](auto row, auto column) { return square(row, column) / largest; });
+  const Matrix scaled =
+      Matrix::of(side, side, [&](auto row, auto column) { return square(row, column) / largest; });
   Matrix lower = Matrix{side, side}.triangle(true, true);  // The power below the present one.
   for (int exponent = 1; exponent <= 3; ++exponent) {
     if (exponent > 1) lower = exponent == 2 ? scaled : scaled * scaled;
@@ -127,7 +128,7 @@ void judgeFactors(Factorization kind, const Judge& judge, const std::vector<Matr
       return judge.sameProduct("Q·R", {first, factors[1]}, {a});
     case Factorization::cholesky:
       return judge.sameProduct("L·Lᴴ", {first.triangle(true), first.triangle(true).adjoint()},
-                         {hermitianFromLower(a)});
+                               {hermitianFromLower(a)});
     case Factorization::eigh:
     case Factorization::eig: {
       const bool hermitian = kind == Factorization::eigh;
@@ -224,8 +225,8 @@ void trySvd(Suite& suite, DType type, const Shape& shape, bool full, const Numbe
       Judge::require(factors[1].values.empty() || factors[1].values.back().real() >= 0,
                      "a value is negative");
       judge.sameProduct("U·S·Vh",
-                  {factors[0], diagonalOf(factors[1], factors[0].columns, factors[2].rows), factors[2]},
-                  {judge.a});
+                        {factors[0], diagonalOf(factors[1], factors[0].columns, factors[2].rows), factors[2]},
+                        {judge.a});
     });
   });
 }
@@ -282,7 +283,8 @@ void tryThresholds(Suite& suite, DType type) {
   for (const std::int64_t side : {4, 5, 8, 9, 32, 33, 127, 128, 129})
     tryEach({2, side, side}, {singularValues, qr, cholesky, eigh, eig, lu, fullPivotLu});
   for (const std::int64_t side : {512, 513}) {
-    for (const Factorization kind : {cholesky, eigh, lu}) tryFactorization(suite, kind, type, {2, side, side});
+    for (const Factorization kind : {cholesky, eigh, lu})
+      tryFactorization(suite, kind, type, {2, side, side});
     trySolve(suite, type, {2, side, 3}, true, false);
   }
   for (const std::int64_t side : {1024, 1025}) tryEach({1, side, side}, {});

@@ -22,9 +22,28 @@ struct Rule {
   bool swapped = false;  ///< x > y is y < x.
 };
 
-Description broadcast(const Inputs& inputs, DType type) {
+Parameter orderParameter() {
+  return {"order", "Order of axes", ParameterType::axes,
+          "All axes of the result, in order. By default as in the operand that has most."};
+}
+
+Alignment aligned(const Request& request, const Inputs& inputs) {
+  Alignment alignment = align(inputs);
+  if (request["order"].isNone()) return alignment;
+  const Description natural{.axes = alignment.axes};
+  const AxisList order = natural.axisIndices(request["order"]);
+  if (std::ssize(order) != natural.rank())
+    throw InputError("order: name each of the {} axes once", natural.rank());
+  alignment.axes = permuted(natural, order).axes;
+  for (AxisList& places : alignment.places) {
+    for (int& place : places) place = static_cast<int>(std::ranges::find(order, place) - order.begin());
+  }
+  return alignment;
+}
+
+Description broadcast(const Request& request, const Inputs& inputs, DType type) {
   Description output{.type = type, .attributes = sharedAttributes(inputs)};
-  for (Axis& axis : align(inputs).axes) appendAxis(output, std::move(axis));
+  for (Axis& axis : aligned(request, inputs).axes) appendAxis(output, std::move(axis));
   return output;
 }
 
@@ -57,7 +76,7 @@ Description describe(Binary function, const Request& request) {
   const bool ordered = function == Binary::maximum || function == Binary::minimum || function >= Binary::less;
   if (ordered) requireOrder(type);
   request.target().requireSupport(type);
-  Description output = broadcast(request.inputs, resultType(function, type));
+  Description output = broadcast(request, request.inputs, resultType(function, type));
   if (function == Binary::multiply || function == Binary::divide) {
     multiplyUnits(output, x, y, function == Binary::divide ? -1 : 1);
     if (function == Binary::divide && isComplex(y.type) && Kind::of(output).isRatio() &&
@@ -79,7 +98,7 @@ Description describe(Binary function, const Request& request) {
 Array combine(const Rule& rule, const Call& call) {
   const MutableArray output = call.allocateOutput();
   const DType type = rule.function >= Binary::equal ? workingType(rule.function, call) : output.type();
-  const Alignment alignment = align(call.inputs);
+  const Alignment alignment = aligned(call, call.inputs);
   const Array left = operand(call, alignment, rule.swapped ? 1 : 0, type);
   if (rule.function == Binary::power && call["y"].isNumber() && call["y"].real() == 2) {
     call.backend.map(Binary::multiply, left, left, output,
@@ -98,6 +117,7 @@ Operation declare(const Rule& rule) {
       .menu = rule.function >= Binary::equal ? "Compute/Comparisons" : "Compute/Arithmetic",
       .description = rule.description,
       .inputs = {"x", "y"},
+      .parameters = {orderParameter()},
       .stepName = rule.stepName,
       .numberInputs = {"x", "y"},
       .infer = [rule](const Request& request) { return std::vector{describe(rule.function, request)}; },
@@ -130,14 +150,15 @@ Description describeChoice(const Request& request) {
   const Inputs& inputs = request.inputs;
   if (inputs[0].type != DType::boolean)
     throw InputError("condition: must be boolean, as a comparison is, not {}", nameOf(inputs[0].type));
-  Description output = broadcast(valuesFirst(inputs), kernelType(promote(inputs[1].type, inputs[2].type)));
+  Description output =
+      broadcast(request, valuesFirst(inputs), kernelType(promote(inputs[1].type, inputs[2].type)));
   shareUnit(output, inputs[1], inputs[2]);
   return output;
 }
 
 Array choose(const Call& call) {
   const MutableArray output = call.allocateOutput();
-  const Alignment alignment = align(valuesFirst(call.inputs));
+  const Alignment alignment = aligned(call, valuesFirst(call.inputs));
   const auto loaded = [&](std::size_t input, std::size_t place, DType type) {
     return alignment.apply(place, call.backend.load(call.arrays[input], type, call.progress.quiet()));
   };
@@ -173,6 +194,7 @@ void addArithmetic(OperationRegistry& registry) {
       .menu = "Compute/Comparisons",
       .description = "x where the condition holds, and y elsewhere.",
       .inputs = {"condition", "x", "y"},
+      .parameters = {orderParameter()},
       .stepName = "chosen",
       .numberInputs = {"x", "y"},
       .suggest = [](const Request&) { return Arguments{{"y", 0}}; },

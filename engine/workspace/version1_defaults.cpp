@@ -65,7 +65,7 @@ class Migration {
     if (is("coherence")) keepSingleSegment();
     if (is("add subtract multiply divide power maximum minimum where equal not_equal less less_equal greater "
            "greater_equal"))
-      noteOrderOfAxes();
+      keepOrderOfAxes();
   }
 
  private:
@@ -85,7 +85,7 @@ class Migration {
   }
 
   /// Named axes came in the order in which the operands first had them.
-  void noteOrderOfAxes() {
+  void keepOrderOfAxes() {
     std::vector<std::string> former;
     for (const Description& input : inputs_) {
       for (const Axis& axis : input.axes) {
@@ -93,11 +93,10 @@ class Migration {
         if (std::ranges::count(former, axis.name) == 0) former.push_back(axis.name);
       }
     }
-    if (holds([&] { return !std::ranges::equal(inferred({}).axes, former, {}, &Axis::name); })) {
-      note(fmt::format(
-          "its axes do not come as {}; check the steps that take one by its position, or transpose it",
-          literal(Value::listOf(former))));
-    }
+    const Value order = Value::listOf(former);
+    const bool differs =
+        fits({{"order", order}}) && !std::ranges::equal(inferred({}).axes, former, {}, &Axis::name);
+    keepIf(differs, "order", order, "depends on which operand comes first");
   }
 
   Description inferred(const Arguments& changes) const {

@@ -95,12 +95,13 @@ def test_a_default_that_was_harmless_does_not_stick(first):
     assert_equal_to_rounding(ws["round_trip"], np.asarray(ws["x"]) + 0j)
 
 
-def test_another_order_of_axes_is_pointed_out(first):
+def test_the_order_of_axes_is_kept(first):
     ws = td.Workspace.load(first.with_name("order.tdesk"))
-    assert_equal_to_rounding(ws["product"], [[1, 4, 9], [4, 10, 18]])
-    assert 'its axes do not come as ("time", "channel")' in ws["product"].warnings[0]
-    assert ws["product"].set(name="seen").value.shape == (2, 3)
-    assert ws["seen"].warnings == []
+    assert_equal_to_rounding(ws["product"], [[1, 4], [4, 10], [9, 18]])
+    assert [axis.name for axis in ws["product"].axes] == ["time", "channel"]
+    assert 'keeps order=("time", "channel")' in ws["product"].warnings[0]
+    assert_equal_to_rounding(ws["product"].set(order=None), [[1, 4, 9], [4, 10, 18]])
+    assert ws["product"].warnings == []
 
 
 def test_the_migration_waits_for_files_that_are_away(first):

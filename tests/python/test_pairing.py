@@ -45,6 +45,20 @@ def test_bare_arrays_give_all_pairs_as_in_numpy() -> None:
     assert_equal_to_rounding(td.subtract(VALUES[:, None], VALUES), VALUES[:, None] - VALUES)
 
 
+def test_the_order_of_a_result_can_be_given() -> None:
+    values = VALUES[:24].reshape(2, 3, 4)
+    x, weights = td.tensor(values, ["a", "b", "c"]), td.tensor(VALUES[:3], ["b"])
+    for result, expected in [
+        (td.subtract(weights, x, order=["b", "c", "a"]), VALUES[:3, None] - values),
+        (td.where(weights > 0, x, 0.0, order=["b", "c", "a"]), np.where(VALUES[:3, None] > 0, values, 0)),
+    ]:
+        assert [axis.name for axis in result.axes] == ["b", "c", "a"]
+        assert_equal_to_rounding(result, expected.transpose(1, 2, 0))
+    for order in (["b", "c"], ["b", "b", "a"]):
+        with pytest.raises(td.InputError):
+            td.add(weights, x, order=order)
+
+
 def test_time_is_time_under_any_name() -> None:
     assert_equal_to_rounding(SIGNAL * td.calibrate(SIGNAL, new_name="t"), VALUES**2)
 

@@ -115,6 +115,14 @@ class FilesTest : public QObject {
     QCOMPARE(valuesIn(openFile(driver.pathOf("ramp.npy"))), Values({1, 2, 3, 4}));
   }
 
+  void theConsoleDoesNotSaveOverAnInput() {
+    WindowDriver driver;
+    openRamp(driver);
+    driver.enter(QString("td.save('%1', [0.0])").arg(QString::fromStdString(driver.pathOf("ramp.npy"))));
+    QTRY_VERIFY(driver.transcript().contains("is read by the step"));
+    QCOMPARE(valuesIn(openFile(driver.pathOf("ramp.npy"))), Values({1, 2, 3, 4}));
+  }
+
   void neitherADragWithShiftNorAClosedPipeEndsTheWindow() {
     WindowDriver driver;
     openRamp(driver);

@@ -19,7 +19,7 @@ from . import _native
 from ._step import Step
 from ._suggestions import suggestions
 from ._view import View
-from ._workspace import Workspace
+from ._workspace import Workspace, in_window
 
 
 def predefined_names() -> dict[str, Any]:
@@ -54,6 +54,7 @@ class Console(code.InteractiveConsole):
         super().__init__(self._names)
         self._workspace: Workspace = self._names["ws"]
         self._workspace._engine = _native.Workspace.from_capsule(workspace)
+        in_window.add(self._workspace)
         self._blocks = 0
         self._bound: dict[str, int] = {}
         sys.stdin, sys.stdout, sys.stderr = _NoInput(), _Stream(write, False), _Stream(write, True)

@@ -9,6 +9,7 @@ from ._errors import warn
 from ._step import Step, evaluated
 from ._tensor import Tensor, borrowed
 from ._values import FilePath, FilePaths, paths, plain, text
+from ._workspace import Workspace, in_window
 
 
 class Entry(NamedTuple):
@@ -43,8 +44,10 @@ def contents(path: FilePath, **options: Any) -> list[Entry]:
 def save(path: FilePath, tensor: Any) -> None:
     """Write a tensor, an array or a step's value. An earlier file stays whole unless the write succeeds.
 
-    It refuses values that the format would not give back, and to put a step over an input of its workspace.
+    It refuses values that the format would not give back, and to replace an input of the step's workspace
+    or of the window's.
     """
-    if isinstance(tensor, Step):
-        tensor._engine.require_no_input(text("path", path))
+    owners: list[Workspace | Step] = [*in_window, tensor] if isinstance(tensor, Step) else [*in_window]
+    for owner in owners:
+        owner._engine.require_no_input(text("path", path))
     warn(_native.save(text("path", path), borrowed(evaluated(tensor))))

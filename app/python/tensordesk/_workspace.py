@@ -13,6 +13,7 @@ from ._values import FilePath, FilePaths, paths, plain, text
 from ._view import View
 
 living: WeakSet["Workspace"] = WeakSet()
+in_window: WeakSet["Workspace"] = WeakSet()
 
 
 class Workspace:
