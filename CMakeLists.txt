@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Tensordesk VERSION 0.1.0 LANGUAGES CXX)
+project(Tensordesk VERSION 0.2.0 LANGUAGES CXX)
 
 option(TD_WARNINGS_AS_ERRORS "Fail on any compiler warning" OFF)
 option(TD_DESKTOP "Build the programs, and not only the Python package" ON)

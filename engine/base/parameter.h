@@ -36,9 +36,11 @@ struct Parameter {
   Value fallback = {};  ///< The default. None leaves the choice to the operation.
   Value::List choices = {};
   std::int64_t minimum = std::numeric_limits<std::int64_t>::min();  ///< For integers.
+  bool rare = false;  ///< A step shows it only once it is given.
 
   /// `value` in its standard form, or InputError. None stands for the default.
   Value checked(const Value& value) const;
+  bool isShownAmong(const Value::Map& given) const { return !rare || given.contains(name); }
 };
 
 using Parameters = std::vector<Parameter>;

@@ -44,6 +44,10 @@ struct FileFormat {
       write = {};
   /// The other files that reading this one reads, if the format has such.
   std::function<std::vector<std::filesystem::path>(const std::filesystem::path&)> companions = {};
+  /// Further files that it reads with these options. Finding them takes long, so they are not watched for
+  /// changes.
+  std::function<std::vector<std::filesystem::path>(const std::filesystem::path&, const Arguments&)> linked =
+      {};
   /// Settles the format of a file whose extension does not.
   std::function<Likeness(std::string_view opening)> likeness = {};
   /// Saving writes one file for each of the extensions.

@@ -23,8 +23,11 @@ struct Rule {
 };
 
 Parameter orderParameter() {
-  return {"order", "Order of axes", ParameterType::axes,
-          "All axes of the result, in order. By default as in the operand that has most."};
+  return {.name = "order",
+          .label = "Order of axes",
+          .type = ParameterType::axes,
+          .description = "All axes of the result, in order. By default as in the operand that has most.",
+          .rare = true};
 }
 
 Alignment aligned(const Request& request, const Inputs& inputs) {
@@ -91,7 +94,9 @@ Description describe(Binary function, const Request& request) {
     if (function == Binary::subtract && x.isLevel() && y.isLevel()) output.attributes.erase("reference");
     if (function == Binary::add || function == Binary::subtract) requireSameCarrier(x, y);
   }
-  if (output.type == DType::boolean) output = {.type = output.type, .axes = output.axes};
+  if (output.type != DType::boolean) return output;
+  output.unit = {};
+  std::erase_if(output.attributes, [](const auto& entry) { return entry.first != "vector"; });
   return output;
 }
 

@@ -81,23 +81,22 @@ class Fitter {
 
   /// The best of all starts. `show` sees each iteration.
   Fit best(std::int64_t rank, const Progress& progress, const std::function<void(const Fit&)>& show) const {
-    const std::int64_t starts = call_["n_starts"].integer();
+    // Holes that hold zeros can lead the SVD astray, so it has a second start, on which they are filled.
+    const std::int64_t again = observed_ && rank > 1 && call_["init"] == "svd" ? 1 : 0;
+    const std::int64_t starts = again + call_["n_starts"].integer();
     const std::int64_t most = std::max<std::int64_t>(call_["max_iter"].integer(), 1);
     Fit best;
     for (std::int64_t start = 0; start < starts; ++start) {
-      Fit fit{firstFactors(rank, start)};
-      MatchedProducts matched(algebra_, data_);
-      ErrorTracker tracker(algebra_, type_);
-      for (int axis = 1; axis + 1 < data_.rank(); ++axis) moveWeights(fit.factors, axis, 0);
-      while (!fit.converged && std::ssize(fit.errors) < most) {
-        for (int axis = 0; axis < data_.rank(); ++axis) update(fit, axis, matched, tracker);
-        fit.errors.push_back(tracker.error([&] { return errorOf(fit); }));
-        fit.converged = hasSettled(fit.errors, call_["tol"].real(), epsilonOf(type_));
-        show(fit);
-        progress.report((static_cast<double>(start) +
-                         static_cast<double>(fit.errors.size()) / static_cast<double>(most)) /
-                        static_cast<double>(starts));
-      }
+      const Array seen = again == 1 && start == 1
+                             ? filledBy(improved(firstFactors(data_, 1, 0), 3, [](const Fit&) {}))
+                             : data_;
+      const Fit fit = improved(
+          firstFactors(seen, rank, std::max<std::int64_t>(start - again, 0)), most, [&](const Fit& current) {
+            show(current);
+            progress.report((static_cast<double>(start) +
+                             static_cast<double>(current.errors.size()) / static_cast<double>(most)) /
+                            static_cast<double>(starts));
+          });
       if (start == 0 || fit.errors.back() < best.errors.back()) best = fit;
     }
     return best;
@@ -144,12 +143,7 @@ class Fitter {
       roots.emplace_back(
           algebra_.product(orthonormalized(algebra_, inverse).transposed(), inverse).selected(0, 0));
     }
-    Array filled = data_;
-    if (observed_) {
-      const Array guessed = algebra_.select(algebra_.map(Binary::equal, *observed_, 0.0),
-                                            sumOfOuterProducts(algebra_, fit.factors), 0);
-      filled = algebra_.map(Binary::add, data_, guessed);
-    }
+    const Array filled = filledBy(fit);
     const std::vector<double> diagonal = algebra_.values(algebra_.reduce(
         Reduction::sum,
         algebra_.map(Binary::multiply, matchedProduct(algebra_, filled, inverses, 0), inverses[0])
@@ -177,14 +171,37 @@ class Fitter {
   }
 
  private:
-  std::vector<Array> firstFactors(std::int64_t rank, std::int64_t start) const {
+  Fit improved(std::vector<Array> factors, std::int64_t most,
+               const std::function<void(const Fit&)>& show) const {
+    Fit fit{std::move(factors)};
+    MatchedProducts matched(algebra_, data_);
+    ErrorTracker tracker(algebra_, type_);
+    for (int axis = 1; axis + 1 < data_.rank(); ++axis) moveWeights(fit.factors, axis, 0);
+    while (!fit.converged && std::ssize(fit.errors) < most) {
+      for (int axis = 0; axis < data_.rank(); ++axis) update(fit, axis, matched, tracker);
+      fit.errors.push_back(tracker.error([&] { return errorOf(fit); }));
+      fit.converged = hasSettled(fit.errors, call_["tol"].real(), epsilonOf(type_));
+      show(fit);
+    }
+    return fit;
+  }
+
+  /// The data, with the model's values where they are missing.
+  Array filledBy(const Fit& fit) const {
+    if (!observed_) return data_;
+    const Array guessed = algebra_.select(algebra_.map(Binary::equal, *observed_, 0.0),
+                                          sumOfOuterProducts(algebra_, fit.factors), 0);
+    return algebra_.map(Binary::add, data_, guessed);
+  }
+
+  std::vector<Array> firstFactors(const Array& seen, std::int64_t rank, std::int64_t start) const {
     std::vector<Array> factors;
     for (int axis = 0; axis < data_.rank(); ++axis) {
       const std::uint64_t seed =
           (static_cast<std::uint64_t>(call_["seed"].integer()) << 24) + start * highestRank + axis;
       MutableArray factor = algebra_.copy(algebra_.gaussian({data_.extent(axis), rank}, type_, seed));
       if (start == 0 && call_["init"] == "svd") {
-        const Array matrix = unfolding(algebra_, data_, axis);
+        const Array matrix = unfolding(algebra_, seen, axis);
         const std::int64_t count = std::min({rank, matrix.extent(1), matrix.extent(2)});
         call_.backend.copy(leadingSvd(algebra_, matrix, count).u.selected(0, 0), factor.sliced(1, 0, count),
                            algebra_.quiet);

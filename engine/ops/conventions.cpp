@@ -23,9 +23,11 @@ Description derivedFrom(const Description& input, DType type) {
   Description output = input;
   output.type = type;
   std::erase_if(output.attributes, [](const auto& entry) {
-    constexpr std::array<std::string_view, 5> lasting{"kind", "degree", "form", "reference", "carrier"};
+    constexpr std::array<std::string_view, 6> lasting{"kind",      "degree",  "form",
+                                                      "reference", "carrier", "vector"};
     return std::ranges::count(lasting, entry.first) == 0;
   });
+  if (Kind::of(input).form == Kind::Form::weight) Kind{.stated = false}.writeTo(output);
   // A product of plain numbers that is treated as a signal is as likely to be one under a window.
   if (input.unit.empty() && Kind::of(input).form == Kind::Form::product) Kind::unknown().writeTo(output);
   return output;
@@ -40,6 +42,7 @@ void raiseUnit(Description& output, const Description& input, double exponent) {
 void multiplyUnits(Description& output, const Description& x, const Description& y, int exponent) {
   const Kind kind = kindOfProduct(x, y, exponent);
   output.unit = exponent == 1 ? x.unit * y.unit : x.unit / y.unit;
+  if (kind.degree != 1) output.attributes.erase("conjugated");
   kind.writeTo(output);
 }
 

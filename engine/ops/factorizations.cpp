@@ -1,5 +1,6 @@
 // Factorizations into orthonormal vectors.
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "engine/ops/conventions.h"
@@ -163,6 +164,13 @@ std::vector<Array> pca(const Call& call) {
   // Of the transpose, so that the sign convention falls on the components and not on the scores.
   const auto [u, s, vh] = leadingSvd(algebra, centred.transposed(),
                                      keptRank(call, matrix.rowCount, matrix.columnCount), &call.progress);
+  const double largest = s.size() > 0 ? algebra.values(s)[0] : 0;
+  const bool single = s.type() == DType::float32;
+  if (largest > 0 && !(single ? std::isnormal(static_cast<float>(largest * largest / samples)) &&
+                                    std::isnormal(static_cast<float>(largest * largest))
+                              : std::isnormal(largest * largest / samples)))
+    throw InputError("the variances are beyond the range of {}; {}", nameOf(s.type()),
+                     single ? R"(convert with astype(x, "float64"))" : "scale the input");
   const Array shares = algebra.ratioOrZero(s, algebra.norms(algebra.flattened(centred)).withNewAxis(-1));
   return asOutputs(call, {algebra.map(Binary::multiply, vh.transposed(), s), u.transposed(), mean,
                           algebra.map(Binary::divide, algebra.map(Unary::absoluteSquared, s), samples - 1),

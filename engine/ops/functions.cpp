@@ -1,4 +1,7 @@
 // Elementwise operations on one input.
+#include <algorithm>
+#include <array>
+
 #include "engine/base/text.h"
 #include "engine/ops/constants.h"
 #include "engine/ops/conventions.h"
@@ -33,6 +36,11 @@ Description describe(const Rule& rule, const Request& request) {
   output.type = resultType(rule.function, type);
   raiseUnit(output, input, rule.unitPower);
   if (rule.function == Unary::angle) output.unit = Unit("rad");
+  using enum Unary;
+  if (std::ranges::count(std::array{sign, exp, expm1, sin, cos, tanh}, rule.function) > 0)
+    Kind{.form = Kind::Form::weight}.writeTo(output);
+  if (output.attributes.erase("conjugated") == 0 && rule.function == conjugate && input.unit.empty())
+    output.attributes["conjugated"] = true;
   return output;
 }
 

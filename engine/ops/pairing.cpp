@@ -91,6 +91,14 @@ bool isColumnFor(Axes frame, Axes axes) {
          frame[0].size == axes[0].size && !(isNamed(frame[0]) && isNamed(axes[0]) && !isNamed(frame[1]));
 }
 
+/// Whether one was read as a column of N values and the other as a row, and they still lie so.
+bool areCrossedVectors(const Description& x, const Description& y) {
+  const Value& first = lookUp(x.attributes, "vector");
+  const Value& second = lookUp(y.attributes, "vector");
+  return !first.isNone() && !second.isNone() && first != second && x.rank() == 2 &&
+         (x.axes[0].size == 1) != (x.axes[1].size == 1) && y.shape() == Shape{x.axes[1].size, x.axes[0].size};
+}
+
 }  // namespace
 
 Axis paired(const Axis& first, const Axis& second) {
@@ -174,7 +182,7 @@ Alignment align(const std::vector<Description>& operands, int coreRank) {
       // Between bare arrays this is NumPy's way to ask for all pairs, unless the column is MATLAB's.
       if (!isBare(leader) || !isBare(operand)) {
         places[0] = 0;
-      } else if (leader.attributes.contains("column_vector")) {
+      } else if (leader.attributes.contains("vector")) {
         throw InputError(
             "a column of {0}×1 and {0} values would make {0}×{0}; take [:, 0] of the column to pair them, or "
             "[None, :] of the values for that square",
@@ -183,6 +191,10 @@ Alignment align(const std::vector<Description>& operands, int coreRank) {
     }
     if (!std::ranges::all_of(frame, isNamed) || !std::ranges::all_of(axes, isNamed))
       placeTheRest(places, static_cast<int>(frame.size()));
+    if (coreRank == 0 && areCrossedVectors(leader, operand) && places[0] == 0)
+      throw InputError(
+          "a column and a row of {0} values would make {0}×{0}; transpose one to pair them, or use outer",
+          elementCount(leader.shape()));
 
     for (std::size_t index = 0; index < axes.size(); ++index) {
       const Axis& axis = axes[index];

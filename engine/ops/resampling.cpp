@@ -9,6 +9,7 @@
 #include "engine/ops/families.h"
 #include "engine/ops/fourier_axes.h"
 #include "engine/ops/padding.h"
+#include "engine/ops/signal_ends.h"
 #include "engine/ops/signals.h"
 #include "engine/ops/window.h"
 
@@ -226,16 +227,6 @@ std::vector<double> polyphaseTaps(Ratio ratio) {
   return taps;
 }
 
-/// The straight line through the first and the last finite sample, as its value at 0 and its slope.
-std::pair<double, double> chordOf(std::span<const double> samples) {
-  const auto isFinite = [](double value) { return std::isfinite(value); };
-  const auto first = std::ranges::find_if(samples, isFinite);
-  if (first == samples.end()) return {0, 0};
-  const auto last = std::find_if(samples.rbegin(), samples.rend(), isFinite).base() - 1;
-  const double slope = first == last ? 0 : (*last - *first) / static_cast<double>(last - first);
-  return {*first - slope * static_cast<double>(first - samples.begin()), slope};
-}
-
 /// With `extend`, the chord bypasses the filter, whose ripple would show on a large offset, and the rest is
 /// mirrored through each end.
 void byPolyphase(const std::vector<double>& taps, Ratio ratio, bool extend, std::span<const double> input,
@@ -243,7 +234,8 @@ void byPolyphase(const std::vector<double>& taps, Ratio ratio, bool extend, std:
   const std::int64_t half = std::ssize(taps) / 2;
   const std::int64_t length = std::ssize(input);
   const std::int64_t margin = half / ratio.up + 1;
-  const auto [level, slope] = extend ? chordOf(input) : std::pair(0.0, 0.0);
+  const auto [level, slope] =
+      extend ? chordOf(input, static_cast<double>(ratio.down) / static_cast<double>(ratio.up)) : Chord();
   const Buffer buffer(bytesFor<double>(length + 2 * margin));
   double* const rest = buffer.data<double>() + margin;
   for (std::int64_t index = 0; index < length; ++index)
@@ -265,18 +257,13 @@ void byPolyphase(const std::vector<double>& taps, Ratio ratio, bool extend, std:
   }
 }
 
-/// The slope of a line whose ends lie much farther apart than any two neighbours. Others pass for periodic.
-void findDrift(std::span<const double> input, std::span<double> slope) {
-  double largestStep = 0;
-  for (std::size_t index = 1; index < input.size(); ++index)
-    largestStep = std::max(largestStep, std::abs(input[index] - input[index - 1]));
-  slope[0] = std::abs(input.back() - input.front()) > 2 * largestStep ? chordOf(input).second : 0;
-}
-
 /// The drift bypasses the transform, to which it would be a jump.
 Array byFourierWithDrift(const Call& call, const Array& lines, std::int64_t length) {
   const Algebra algebra(call);
-  const Array slopes = mapLines(call, lines, 1, findDrift);
+  const double stretch = static_cast<double>(lines.extent(-1)) / static_cast<double>(length);
+  const Array slopes = mapLines(call, lines, 1, [&](std::span<const double> input, std::span<double> slope) {
+    slope[0] = drifts(input) ? chordOf(input, stretch).slope : 0;
+  });
   if (algebra.norm(slopes) == 0) return byFourier(call, lines, length, lines.type());
   const auto drift = [&](std::int64_t count) {
     const Axis positions{.size = count,

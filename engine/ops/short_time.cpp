@@ -288,6 +288,8 @@ Array istft(const Call& call) {
                       .permuted(terms.order)
                       .withAxisMoved(terms.axis, -1);
   const int last = spectra.rank() - 1;
+  if (const Axis& bins = terms.input.axes[terms.axis]; bins.isCalibrated() && bins.direction() <= 0)
+    spectra = Algebra(call).take(spectra, indexArray(bins.risingOrder(), {bins.size}));
   if (!terms.oneSided) spectra = shifted(backend, spectra, spectra.type(), {last}, true, quiet);
   Shape shape = spectra.shape();
   shape.back() = terms.transformLength;

@@ -90,7 +90,8 @@ Tensor shownOf(const Tensor& data, const ViewPlan& plan, const Framing& framing,
   if (isComplex(data.array().type()) || plan.part != Part::real)
     shown = applied(parts.at(static_cast<std::size_t>(plan.part)), {shown}, {}, progress);
   return plan.valueScale == Scale::decibels
-             ? applied("db", {applied("abs", {shown}, {}, progress)}, {}, progress)
+             ? applied("db", {applied("abs", {shown}, {}, progress)},
+                       {{"kind", plan.perDecade == 10 ? "power" : "amplitude"}}, progress)
              : shown;
 }
 

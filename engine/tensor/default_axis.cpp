@@ -21,6 +21,8 @@ Role roleOf(const Axis& axis) {
   if (name == "row") return Role::row;
   if (std::ranges::count(spatial, name) > 0) return Role::space;
   if (!axis.unit.empty()) return Role::measured;
+  // A wide table without a header is a matrix, such as an image.
+  if (name == "column" && !axis.labels && axis.size > mostChannels) return Role::none;
   return axis.labels || std::ranges::count(sideBySide, name) > 0 || name.ends_with("component")
              ? Role::channel
              : Role::none;
@@ -42,8 +44,11 @@ AxisChoice chooseAxis(const Description& data, AxisList candidates, Role preferr
   };
   const bool onlyChannels = !narrow([&](int axis) { return role(axis) != Role::channel; });
   narrow([&](int axis) { return size(axis) != 1; });
-  for (const Role wanted : {preferred, Role::time, Role::frequency, Role::row})
+  for (const Role wanted : {preferred, Role::time, Role::frequency})
     narrow([&](int axis) { return role(axis) == wanted; });
+  // A few rows may each hold a signal.
+  const bool anyLong = std::ranges::any_of(candidates, [&](int axis) { return size(axis) > mostChannels; });
+  narrow([&](int axis) { return role(axis) == Role::row && (size(axis) > mostChannels || !anyLong); });
   narrow([&](int axis) { return role(axis) == Role::measured && size(axis) > mostChannels; });
   if (!onlyChannels) narrow([&](int axis) { return size(axis) > mostChannels; });
 

@@ -13,6 +13,8 @@ namespace {
 using Form = Kind::Form;
 using Factor = Unit::Factor;
 
+constexpr std::array<std::string_view, 6> formNames{"plain", "factor", "weight", "cross", "product", "level"};
+
 /// Whether `symbol` is one of `bases`, with or without a decimal prefix.
 bool isOneOf(std::string_view symbol, std::initializer_list<std::string_view> bases) {
   constexpr std::array<std::string_view, 11> prefixes{"", "f", "p", "n", "u", "µ", "μ", "m", "k", "M", "G"};
@@ -50,7 +52,8 @@ bool isSquare(const Unit& unit) {
 /// Of what scales a signal without being one.
 bool isPassive(const Factor& factor) {
   return isOneOf(factor.symbol, {"s", "Hz", "Ω", "ohm", "Ohm", "F", "H"}) || factor.symbol == "kg" ||
-         factor.symbol == "cycles" || factor.symbol == "sample" || factor.symbol == "rpm";
+         factor.symbol == "cycles" || factor.symbol == "sample" || factor.symbol == "rpm" ||
+         factor.symbol == "rad" || factor.symbol == "%";
 }
 
 int orderOfUnit(const Unit& unit) {
@@ -113,6 +116,8 @@ Kind Kind::of(const Description& data) {
   const Value& name = lookUp(data.attributes, "kind");
   if (!name.is<std::string>()) return kindOfUnit(data.unit);
   if (name.text() == "factor") return {0, orderOfUnit(data.unit), Form::factor};
+  const Value& form = lookUp(data.attributes, "form");
+  if (form == "weight" && !data.unit.empty()) return kindOfUnit(data.unit);
   Kind kind;
   if (name.text() == "power") {
     kind = power();
@@ -122,9 +127,9 @@ Kind Kind::of(const Description& data) {
     return kindOfUnit(data.unit);
   }
   if (const Value& degree = lookUp(data.attributes, "degree"); degree.isNumber()) kind.degree = degree.real();
-  if (const Value& form = lookUp(data.attributes, "form"); form.is<std::string>())
-    kind.form =
-        form.text() == "cross" ? Form::cross : (form.text() == "product" ? Form::product : Form::plain);
+  if (const auto* found = std::ranges::find(formNames, form.is<std::string>() ? form.text() : "");
+      found != formNames.end())
+    kind.form = static_cast<Form>(found - formNames.begin());
   return kind;
 }
 
@@ -143,13 +148,14 @@ void Kind::writeTo(Description& data) const {
   if (order != 2 && isInWatts(data.unit)) return power().writeTo(data);
   attributes["kind"] = std::array{"unknown", "amplitude", "power"}.at(order);
   if (!std::isnan(degree) && (order == 0 || degree != order)) attributes["degree"] = degree;
-  if (form != Form::plain) attributes["form"] = form == Form::cross ? "cross" : "product";
+  if (form != Form::plain) attributes["form"] = std::string(formNames.at(static_cast<std::size_t>(form)));
 }
 
 Kind Kind::raised(double exponent) const {
   if (exponent == 1) return *this;
   if (form == Form::level) return unknown();
   if (form == Form::factor) return factor();
+  if (form == Form::weight) return {degree * exponent, orderOf(degree * exponent) == 2 ? 2 : 1, form};
   if (degree == 0) return ratio(orderOf(order * exponent));
   // Whoever takes the root of a plain number takes it for a power.
   if (!stated && degree == 1 && std::abs(exponent) == 0.5) return {2 * exponent, 1, form, exponent < 0};
@@ -166,6 +172,9 @@ Kind kindOfProduct(const Description& x, const Description& y, int exponent) {
   if (right.form == Form::level) return right.raised(exponent);
   if (right.form == Form::factor) return left.form == Form::factor ? Kind::factor() : left;
   if (left.form == Form::factor) return right.raised(exponent);
+  if (left.form == Form::weight && right.form == Form::weight) return {.form = Form::weight};
+  if (right.form == Form::weight) return left;
+  if (left.form == Form::weight) return right.raised(exponent);
   if (onlyScales(y, right, x)) return left;
   if (onlyScales(x, left, y)) return right.raised(exponent);
 
@@ -181,6 +190,10 @@ Kind kindOfProduct(const Description& x, const Description& y, int exponent) {
   Kind kind{degree, orderOf(degree)};
   if (left.degree * exponent * right.degree < 0) return kind;
   const bool unsaid = !left.stated && !right.stated && x.unit.empty() && y.unit.empty();
+  // Without a conjugate, a product of spectra is as likely to be a filter at work, or a mixer.
+  if (unsaid && isComplex(x.type) && isComplex(y.type) &&
+      x.attributes.contains("conjugated") == y.attributes.contains("conjugated"))
+    return {degree, 0, Form::product};
   if (left.order == 1 && right.order == 1 && (unsaid || (isComplex(x.type) && isComplex(y.type))))
     kind.form = Form::product;
   if (left.form != Form::plain || right.form != Form::plain)
@@ -194,7 +207,8 @@ Kind commonKind(const Description& x, const Description& y) {
   // What says nothing of itself, such as an offset, is taken to be like the other.
   const auto weight = [](const Kind& kind, const Description& data) {
     if (kind.form == Form::level) return 4;
-    if (data.unit.empty()) return kind.form == Form::factor ? 0 : (kind.stated ? 3 : 1);
+    if (kind.form == Form::weight) return 0;
+    if (data.unit.empty()) return kind.form == Form::factor ? -1 : (kind.stated ? 3 : 1);
     return kind.stated ? 3 : 2;
   };
   if (weight(first, x) != weight(second, y)) return weight(first, x) > weight(second, y) ? first : second;

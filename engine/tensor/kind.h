@@ -10,6 +10,7 @@ struct Kind {
   enum class Form {
     plain,
     factor,   ///< A number, a mask, a frequency or a gain in ohms: it leaves the kind of a product alone.
+    weight,   ///< A sine, a decay or a sign: a factor beside any other value, and an amplitude alone.
     cross,    ///< Of two different signals, so that its ratio to a power is one of amplitudes.
     product,  ///< It may be a square, or of two different signals.
     level,    ///< In decibels.

@@ -30,7 +30,8 @@ Step migrated(Step step, const std::vector<Description>& inputs);
 /// The migrated form of each step whose inputs can be described. `computed` may know what inference does not.
 Steps migrations(const Steps& steps, const std::function<std::vector<Description>(StepId)>& computed = {});
 
-/// Keeps the axes that each view drew. A view whose data are away takes today's.
+/// Keeps the axes that each view drew, and decibels that cannot be told today. A view whose data are away
+/// takes today's.
 void migrateViews(Document& document);
 
 }  // namespace td::version1

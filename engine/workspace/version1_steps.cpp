@@ -185,15 +185,22 @@ void migrateViews(Document& document) {
     const Step& step = *document.steps.at(view->source.step);
     const bool marks = step.operation && step.operation->marksInput && view->source.index == 0;
     const auto drawn = survey.known.find(marks ? step.inputs[0] : view->source);
-    if (drawn == survey.known.end() || view->options.contains("x")) continue;
+    if (drawn == survey.known.end()) continue;
     try {
       const Description& data = drawn->second.description;
-      const ViewPlan plan(data, view->options);
-      if (plan.x < 0 || plan.kind == ViewKind::table) continue;
-      const int across = formerAcross(data, view->options, plan);
-      if (across == plan.x) continue;
       View kept = *view;
-      kept.options["x"] = data.axisReference(across);
+      // A scale that is surely another today was plainly wrong.
+      const Kind kind = Kind::of(data);
+      const bool wasPower = drawn->second.wasPower();
+      if (!data.isLevel() &&
+          (kind.order == 0 || (kind.form == Kind::Form::product && !wasPower && data.unit.empty())))
+        kept.options["decibels_of"] = wasPower ? "power" : "amplitude";
+      const ViewPlan plan(data, kept.options);
+      if (plan.valueScale != Scale::decibels) kept.options.erase("decibels_of");
+      if (plan.x >= 0 && plan.kind != ViewKind::table && !kept.options.contains("x")) {
+        if (const int across = formerAcross(data, kept.options, plan); across != plan.x)
+          kept.options["x"] = data.axisReference(across);
+      }
       view = std::make_shared<const View>(std::move(kept));
     } catch (const InputError&) {
       continue;  // Its panel will say why.

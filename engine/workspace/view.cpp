@@ -209,7 +209,10 @@ void ViewPlan::setScales(const Description& data, const Arguments& bound) {
     case ViewKind::table: break;
   }
   if (valueScale == Scale::decibels && (data.isLevel() || part == Part::phase)) valueScale = Scale::linear;
-  if (valueScale == Scale::decibels) decibelsPerDecade(data, "plot td.db(x, kind=…) instead");
+  if (valueScale != Scale::decibels) return;
+  const Value& stated = bound.at("decibels_of");
+  perDecade = stated.isNone() ? decibelsPerDecade(data, "give decibels_of, or plot td.db(x, kind=…)")
+                              : (stated == "power" ? 10 : 20);
 }
 
 ViewPlan ViewPlan::forOverlay(const Description& data, const Description& other) const {
@@ -237,7 +240,10 @@ ViewPlan ViewPlan::forOverlay(const Description& data, const Description& other)
   plan.xScale = xScale;
   const bool levels = valueScale == Scale::decibels || data.isLevel();
   plan.valueScale = levels ? (other.isLevel() ? Scale::linear : Scale::decibels) : valueScale;
-  if (plan.valueScale == Scale::decibels) decibelsPerDecade(other, "draw td.db(x, kind=…) instead");
+  if (plan.valueScale != Scale::decibels) return plan;
+  plan.perDecade = Kind::of(other).order == 0 && perDecade > 0 && other.unit == data.unit
+                       ? perDecade
+                       : decibelsPerDecade(other, "draw td.db(x, kind=…) instead");
   return plan;
 }
 

@@ -85,6 +85,7 @@ struct ViewPlan {
   Scale xScale = Scale::linear;
   Scale yScale = Scale::linear;      ///< Of the upright axis, where that does not show the values.
   Scale valueScale = Scale::linear;  ///< Of the values: the height of a line, or the colours of an image.
+  double perDecade = 0;              ///< 10 or 20 where the values are drawn in decibels.
   Framing framing;
   Look look;
 

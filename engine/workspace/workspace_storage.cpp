@@ -11,6 +11,24 @@ namespace td {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+std::vector<fs::path> filesReadBy(const Step& step) {
+  if (!step.isFile()) return {};
+  std::vector all = step.allPaths();
+  for (const fs::path& path : step.paths()) {
+    try {
+      if (const FileFormat& format = formatFor(path); format.linked)
+        std::ranges::move(format.linked(path, step.arguments), std::back_inserter(all));
+    } catch (const FileError&) {
+      continue;  // A file that is away must not stop a save.
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
 void Workspace::requireNoInput(const fs::path& path) const {
   const Steps steps = document().steps;
   for (const fs::path& written : pathsSavedWith(path)) {
@@ -20,7 +38,7 @@ void Workspace::requireNoInput(const fs::path& path) const {
       return fs::equivalent(input, target, absent) || targetOf(input) == target;
     };
     for (const auto& [id, step] : steps) {
-      if (step->isFile() && std::ranges::any_of(step->allPaths(), isTarget))
+      if (std::ranges::any_of(filesReadBy(*step), isTarget))
         throw FileError("{} is read by the step {}; choose another name", written.string(),
                         literal(step->name));
     }

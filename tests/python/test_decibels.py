@@ -31,13 +31,14 @@ POWERS = """
     2*p; p+q; g*p; p*g; g*g*p; g*(g*p); p*g**2; p/g**2; p*f; f**2*p; p/f**4; p*weights; weights*p
     p*(1/weights); p*(p > 0); p/q; p*(1/q); p/td.max(p); g**2; g*g; abs(c)**2/(p*q); td.coherence(x, y)
     td.coherence(x, y)*q; c; td.sqrt(p*q); td.where(p > 0, p, 0); td.maximum(1e-9, p); td.stack([p, q])
-    td.norm(p); td.pca(td.stack([x, y], 1)).variance
+    td.norm(p); td.pca(td.stack([x, y], 1)).variance; td.sin(x)**2; p*td.exp(-f); X*(2*td.conj(Y))
 """
 AMPLITUDES = """
     x; x*window; window*x; td.rfft(x*window); x*2; x/y; x*(1/y); td.rms(x)*np.sqrt(2); x/td.max(x); X*Y/Y
     X**2/X; h; 1/h; h/(1 + h); c/p; abs(c)/p; q/td.conj(c); c/td.sqrt(p*q); td.sqrt(p); td.sqrt(p/q)
     g*td.sqrt(p); td.sqrt(p)/f; td.sqrt(p*f); td.convolve(x, np.ones(3)); td.spectrum(x)
-    td.sqrt(td.mean(x*x))
+    td.sqrt(td.mean(x*x)); abs(X)*td.exp(1j*td.angle(X)); X*td.exp(-1j*td.coords(X)); x*td.sign(x)
+    x*td.exp(-td.coords(x)); x*td.cos(td.coords(x))**2; x*(2 + td.cos(y)); td.exp(-x)*td.sin(y)
 """
 UNKNOWN = "p*q; x**3; h*(2*h); c/c; p/q + g; 10**(td.db(p)/10)"
 
@@ -78,6 +79,8 @@ def test_what_cannot_be_told_is_asked(expression: str, unit: str) -> None:
         ("V²/Hz", "*", "Hz", 10),
         ("W", "/", "V", 20),
         ("A", "*", "Ω", 20),
+        ("V", "*", "%", 20),
+        ("m/s", "*", "rad/s", 20),
         ("V", "/", "A", 20),
         ("mV/g", "*", "g", 20),
         ("m/s", "/", "s", 20),
@@ -98,3 +101,11 @@ def test_plain_arrays_make_a_square_or_a_windowed_signal() -> None:
 
 def test_a_temperature_is_no_angle() -> None:
     assert_equal_to_rounding(td.unwrap(td.tensor([0, 7.0], unit="degC")), np.unwrap([0, 7.0]))
+
+
+def test_a_product_of_spectra_without_a_conjugate_may_be_a_filter() -> None:
+    value = eval("X*Y", names_for(""))
+    with pytest.raises(td.InputError, match="kind="):
+        td.db(value)
+    drawn = td.plot(value, y_scale="db", decibels_of="amplitude").data
+    assert_equal_to_rounding(np.ravel(drawn), 20 * np.log10(abs(np.asarray(value))))

@@ -92,3 +92,16 @@ def test_the_plain_transforms_of_a_bare_array_take_its_last_axis() -> None:
 def test_the_colours_of_a_picture_are_not_transformed() -> None:
     picture = td.tensor(noise(6, 5, 3), ["y", "x", "sample"])
     assert_equal_to_rounding(td.fft2(picture), np.fft.fft2(np.asarray(picture), axes=(0, 1)))
+
+
+@pytest.mark.parametrize("rows", [1, 3])
+def test_a_few_rows_without_a_header_are_signals(rows: int, tmp_path: Path) -> None:
+    np.savetxt(tmp_path / "rows.csv", values := noise(rows, 500), delimiter=",")
+    assert_equal_to_rounding(td.detrend(td.open(tmp_path / "rows.csv")), signal.detrend(values))
+    assert td.open(tmp_path / "rows.csv", fs=10).axes[1].step == 0.1
+
+
+def test_a_table_without_a_header_can_be_an_image(tmp_path: Path) -> None:
+    np.savetxt(tmp_path / "image.csv", values := noise(32, 30), delimiter=",")
+    image = td.open(tmp_path / "image.csv")
+    assert_equal_to_rounding(td.fftn(td.ifftshift(image)), np.fft.fftn(np.fft.ifftshift(values)))

@@ -121,3 +121,10 @@ def test_another_file_gets_the_defaults_of_version_1_too(first):
     np.save(first.parent / "other.npy", other)
     ws = td.Workspace.load(first, {"table": first.parent / "other.npy"})
     assert_equal_to_rounding(ws["fault_pair"], reference.convolve(other, [[1.0, 2]]))
+
+
+def test_plots_keep_decibels_that_cannot_be_told():
+    ws = td.Workspace.load(FIXTURES / "version1/decibels.tdesk")
+    windowed = 10 * np.linspace(1, 2, 16)
+    for view, values in zip(ws.views, [windowed, np.cumsum(windowed - 15)], strict=True):
+        assert_equal_to_rounding(np.ravel(view.data)[:15], 20 * np.log10(abs(values[:15])))

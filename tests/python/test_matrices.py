@@ -233,3 +233,10 @@ def test_a_full_matrix_must_be_hermitian(name):
     expected = parts_of(getattr(np.linalg, name)(good))[0]
     for fair in (np.tril(good), good + 1e-11 * np.eye(2, k=1)):
         assert_equal_to_rounding(parts_of(getattr(td, name)(fair))[0], expected)
+
+
+@pytest.mark.parametrize(("large", "dtype"), [(1e5, "f4"), (1e9, "f8")])
+def test_one_large_element_does_not_hide_an_asymmetry(large, dtype):
+    for call in (td.eigvalsh, td.cholesky):
+        with pytest.raises(td.InputError, match="not Hermitian"):
+            call(np.array([[large, 0, 0], [0, 4, 3], [0, -1, 4]], dtype))

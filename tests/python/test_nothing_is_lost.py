@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 
+import h5py
 import numpy as np
 import pytest
 
@@ -270,3 +271,34 @@ def test_a_refusal_names_what_would_be_lost(tmp_path, name, tensor, message):
     with pytest.raises(td.InputError, match=message):
         td.save(tmp_path / name, tensor)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("virtual", [False, True])
+def test_a_file_that_an_input_links_to_is_not_replaced(tmp_path, virtual):
+    with h5py.File(tmp_path / "far.h5", "w") as far, h5py.File(tmp_path / "top.h5", "w") as top:
+        far["d"] = np.arange(5.0)
+        if virtual:
+            layout = h5py.VirtualLayout((5,), "f8")
+            layout[:] = h5py.VirtualSource("far.h5", "d", (5,))
+            top.create_virtual_dataset("d", layout)
+        else:
+            top["d"] = h5py.ExternalLink("far.h5", "d")
+    doubled = td.Workspace().open(tmp_path / "top.h5", "d", follow_links=True) * 2
+    with pytest.raises(td.FileError, match="is read by the step"):
+        td.save(tmp_path / "far.h5", doubled)
+    td.save(tmp_path / "other.h5", doubled)
+    assert np.asarray(td.open(tmp_path / "far.h5")).tolist() == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv"])
+def test_a_table_keeps_what_decides_later_results(tmp_path, name):
+    def back(tensor):
+        td.save(tmp_path / name, tensor)
+        return td.open(tmp_path / name)[:, 0]
+
+    x, y = (td.calibrate(each, fs=100) for each in np.random.default_rng(1).standard_normal((2, 512)))
+    np.testing.assert_allclose(td.irfft(back(td.rfft(x, norm="ortho"))), x, atol=1e-12)
+    np.testing.assert_allclose(td.db(back(td.coherence(x, y))), 10 * np.log10(np.asarray(td.coherence(x, y))))
+    assert back(td.tensor(x + 1j * y, attrs={"carrier": 433e6})).attrs["carrier"] == 433e6
+    with pytest.raises(td.InputError, match="centring"):
+        back(td.fft(x, centered=True))

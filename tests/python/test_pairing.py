@@ -35,9 +35,14 @@ def test_a_column_and_a_signal_never_make_a_square(tmp_path: Path) -> None:
     ]:
         assert_equal_to_rounding(column + line, 2 * VALUES[:, None])
         assert_equal_to_rounding(line + column, 2 * VALUES[:, None])
-    for column in (bare, td.detrend(bare) * 2):
+    for column in (bare, td.detrend(bare) * 2, bare > 0):
         with pytest.raises(td.InputError, match="would make 300×300"):
             column - VALUES
+    io.savemat(tmp_path / "row.mat", {"x": VALUES[None]})
+    row = td.open(tmp_path / "row.mat")
+    with pytest.raises(td.InputError, match="would make 300×300"):
+        timed - row
+    assert_equal_to_rounding(timed + td.transpose(row), 2 * VALUES[:, None])
     assert (bare - VALUES[None, :]).shape == (300, 300)
 
 

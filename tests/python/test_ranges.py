@@ -128,3 +128,12 @@ def test_a_determinant_is_right_or_refused() -> None:
     for value in (0.01, 100):
         with pytest.raises(td.InputError, match=f"about 1e{200 * round(math.log10(value))}.*slogdet"):
             td.det(value * np.eye(200))
+
+
+@pytest.mark.parametrize("scale", [1e-24, 1e24])
+def test_variances_beyond_the_range_are_refused(scale: float) -> None:
+    x = (np.random.default_rng(1).standard_normal((128, 4)) * scale).astype("f4")
+    with pytest.raises(td.InputError, match="float64"):
+        td.pca(x)
+    expected = np.linalg.eigvalsh(np.cov(x.astype("f8").T / scale))[::-1]
+    np.testing.assert_allclose(np.asarray(td.pca(td.astype(x, "float64")).variance) / scale**2, expected)

@@ -122,6 +122,27 @@ def test_resample_keeps_an_offset_and_a_drift_to_the_ends(settings):
         np.testing.assert_allclose(result, pressure(result.axes[0].coords, swing), rtol=0, atol=tolerance)
 
 
+@pytest.mark.parametrize("phase", [0, 1, np.pi / 2])
+def test_resample_lets_no_hum_through_at_the_ends(phase):
+    hum = np.cos(2 * np.pi * 50 * np.arange(10_000) / 1000 + phase)
+    np.testing.assert_allclose(td.resample(sampled(5 + hum, 1000), fs=10), 5, atol=0.05)
+
+
+@pytest.mark.parametrize("settings", [{"fs": 10}, {"num": 100}], ids=str)
+def test_resample_follows_a_noisy_drift_to_the_ends(settings):
+    noisy = np.arange(10_000) / 10_000 + 0.1 * np.random.default_rng(0).standard_normal(10_000)
+    noisy[[0, -1]] += 0.2
+    result = td.resample(sampled(noisy, 1000), **settings)
+    np.testing.assert_allclose(result, result.axes[0].coords / 10, atol=0.04)  # Four deviations.
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.complex128])
+@pytest.mark.parametrize("size", [20, 21])
+def test_istft_places_bins_by_their_frequencies(dtype, size):
+    x = sampled(random_array(np.random.default_rng(2), (512,), dtype), 100)
+    assert_equal_to_rounding(td.istft(td.ifftshift(td.stft(x, nperseg=size))), np.asarray(x))
+
+
 def test_resample_by_fft_is_exact_for_a_periodic_signal():
     wave = [7 + np.sin(2 * np.pi * np.arange(count) / count) for count in (40, 93)]
     assert_equal_to_rounding(td.resample(wave[0], 93), wave[1])

@@ -71,7 +71,8 @@ Parameters StepForm::rowsFor(StepId id, const Step& step) const {
                     constant ? ParameterType::any : ParameterType::choice,
                     constant ? "A step, or a constant." : "The step that this one works on.", "", sources});
   }
-  rows.insert(rows.end(), step.operation->parameters.begin(), step.operation->parameters.end());
+  std::ranges::copy_if(step.operation->parameters, std::back_inserter(rows),
+                       [&](const Parameter& each) { return each.isShownAmong(step.arguments); });
   return rows;
 }
 

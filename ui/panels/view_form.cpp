@@ -27,6 +27,7 @@ bool bearsOn(const std::string& option, ViewKind kind, const Description& data) 
                                                                     {"labels", {line, scatter, histogram}},
                                                                     {"colors", {line, scatter, histogram}}};
   if (option == "part" && !isComplex(data.type)) return false;
+  if (option == "decibels_of" && (kind == table || kind == scatter || data.isLevel())) return false;
   if (option == "x" || option == "y" || option == "at" || option == "show") {
     if (data.rank() < 2) return false;
   }

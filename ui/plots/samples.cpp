@@ -107,7 +107,7 @@ Ruler rulerFor(const Axis& axis, Scale scale) {
 
 Samples::Samples(const Tensor& data, const ViewPlan& plan, const Progress& progress)
     : plane_(planeOf(data, plan)), values_(valueRuler(data.description(), plan)), part_(plan.part) {
-  if (plan.valueScale == Scale::decibels) decibelsPerDecade_ = data.description().isPower() ? 10 : 20;
+  if (plan.valueScale == Scale::decibels) decibelsPerDecade_ = plan.perDecade;
   if (!plane_.isInFile()) plane_ = onHost(plane_, progress);
   if (plan.x >= 0) columns_ = data.axis(plan.x);
   if (plan.y >= 0) rows_ = data.axis(plan.y);

@@ -173,7 +173,10 @@ void bindQueries(Class& type) {
   });
   query("name", [](Workspace& self, StepId id) { return self.step(id)->name; });
   query("parameters", [](Workspace& self, StepId id) {
-    return bindArguments(self.step(id)->parameters(), self.step(id)->arguments);
+    const auto step = self.step(id);
+    Parameters shown = step->parameters();
+    std::erase_if(shown, [&](const Parameter& each) { return !each.isShownAmong(step->arguments); });
+    return bindArguments(shown, step->arguments);
   });
   query("options",
         [](Workspace& self, ViewId id) { return bindArguments(viewParameters(), self.view(id)->options); });

@@ -17,6 +17,7 @@ TD_PLUGIN(registries) {
                    {true, false}}},
       .read = td::hdf5::read,
       .write = td::hdf5::write,
+      .linked = td::hdf5::linkedFiles,
       .likeness =
           [](std::string_view opening) {
             return opening.starts_with("\x89HDF\r\n\x1a\n") ? td::Likeness::certain : td::Likeness::none;

@@ -56,8 +56,8 @@ FileEntry arrayEntry(const fs::path& path, fs::file_time_type written, const Lea
       });
   const Array array = withAxesReversed(entry.tensor.array());
   Description description = Tensor(array).description();
-  if (array.rank() == 2 && array.extent(0) > 1 && array.extent(1) == 1)
-    description.attributes["column_vector"] = true;
+  if (array.rank() == 2 && array.size() > 1 && std::min(array.extent(0), array.extent(1)) == 1)
+    description.attributes["vector"] = array.extent(1) == 1 ? "column" : "row";
   entry.tensor = Tensor(array, description);
   return entry;
 }

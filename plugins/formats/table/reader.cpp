@@ -7,6 +7,7 @@
 #include "engine/io/input_file.h"
 #include "plugins/formats/shared/entries.h"
 #include "plugins/formats/table/columns.h"
+#include "plugins/formats/table/footer.h"
 #include "plugins/formats/table/margins.h"
 #include "plugins/formats/table/table.h"
 #include "plugins/formats/table/text_file.h"
@@ -221,8 +222,10 @@ FileEntry tableOfSheet(const Workbook& workbook, const Workbook::Sheet& sheet, c
 std::vector<FileEntry> readText(const std::filesystem::path& path, const Arguments& options,
                                 const Progress& progress) {
   const TextFile file(path, options, progress.part(0, 0.2));
-  return {tableOfLines(file.lines(), detectDialect(file.lines(), options, progress), options,
-                       progress.part(0.2, 1))};
+  FileEntry entry = tableOfLines(file.lines(), detectDialect(file.lines(), options, progress), options,
+                                 progress.part(0.2, 1));
+  entry.tensor = withFooter(entry.tensor, path);
+  return {entry};
 }
 
 std::vector<FileEntry> readWorkbook(const std::filesystem::path& path, const Arguments& options,

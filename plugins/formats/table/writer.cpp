@@ -6,6 +6,7 @@
 #include "engine/io/atomic_write.h"
 #include "engine/tensor/host_copy.h"
 #include "plugins/formats/shared/exactness.h"
+#include "plugins/formats/table/footer.h"
 #include "plugins/formats/table/header.h"
 #include "plugins/formats/table/table.h"
 
@@ -95,6 +96,7 @@ void writeTable(const std::filesystem::path& path, const Tensor& tensor, Index k
       });
       stream << text;
     });
+    stream << footerFor(tensor.description());
   });
 }
 
@@ -130,6 +132,8 @@ std::string lossIn(const std::filesystem::path& path, const Tensor& tensor, cons
       if (axis.labels ? !read.axis(index).labels
                       : axis.isCalibrated() && !axis.hasCoordinatesOf(read.axis(index)))
         return fmt::format("it would be read without the axis ({})", summaryText(axis));
+      if (isComplex(tensor.array().type()) && (axis.centered || axis.norm != read.axis(index).norm))
+        return "an inverse transform would not know its norm or its centring";
     }
     const DType type = kernelType(tensor.array().type());
     const Array flat = read.array().reshaped({read.array().size()});
