@@ -7,9 +7,19 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${TD_WARNINGS_AS_ERRORS})
 # Only the engine's kernels gain from -O3, and it slows the build of everything else.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
-# Most of the time that a file takes to compile, and to lint, goes to the headers of Qt and the standard library. Targets
-# that set UNITY_BUILD therefore take their files a few at a time, and must not give two private names one spelling.
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 8)
+# For targets that only hand work on. They build in two thirds of the time.
+function(td_optimize_lightly)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endforeach()
+endfunction()
+
+# Most of the time that a file takes to compile, and to lint, goes to its headers and their templates. A target's files
+# are therefore taken several at a time, and must not give two private names one spelling.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+# A change inside the engine's library relinks nothing else.
+set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 
 # The layout of the build tree is that of an installed one: programs find the engine, and the engine its
 # plugins and the Python package, by relative paths.
@@ -19,7 +29,12 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(TD_PLUGIN_FOLDER ${PROJECT_BINARY_DIR}/lib/tensordesk/plugins)
 set(TD_PYTHON_FOLDER ${PROJECT_BINARY_DIR}/python)
 
-find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
+find_program(TD_CCACHE ccache)
+if(TD_CCACHE)
+  # It refuses precompiled headers without the first setting, and reads each file twice without the second.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 ${TD_CCACHE})
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>)
+endif()
 find_program(TD_MOLD mold)
 if(TD_MOLD)
   add_link_options(-fuse-ld=mold)

@@ -1,22 +1,39 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+# One library, of three parts that differ in how hard the compiler works on them.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+file(GLOB bookkeeping CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  jobs/*.cpp publish/*.cpp runtime/*.cpp sdk/*.cpp workspace/*.cpp)
+file(GLOB kernels CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cpu/vector/*.cpp)
+list(APPEND kernels cpu/fft.cpp cpu/fft_long.cpp cpu/map_unary.cpp cpu/map_binary.cpp cpu/reduce.cpp cpu/gemm.cpp
+  cpu/segment_spectra.cpp tensor/host_copy.cpp)
+list(REMOVE_ITEM sources ${bookkeeping} ${kernels})
 if(TD_SANITIZERS MATCHES thread)
   list(FILTER sources EXCLUDE REGEX parallel_tbb)
 else()
   list(FILTER sources EXCLUDE REGEX parallel_threads)
 endif()
 
+add_library(td_engine_options INTERFACE)
+target_link_libraries(td_engine_options INTERFACE td_options fmt::fmt PkgConfig::Zip OpenSSL::Crypto nlohmann_json::nlohmann_json
+  Eigen3::Eigen PkgConfig::Highway TBB::tbb ${FFTW_DOUBLE_THREADS} ${FFTW_SINGLE_THREADS} PkgConfig::FFTW PkgConfig::OpenBLAS ${CMAKE_DL_LIBS})
+target_compile_options(td_engine_options INTERFACE -fno-semantic-interposition -ffp-contract=off)
+
+add_library(td_kernels OBJECT ${kernels})
+target_link_libraries(td_kernels PRIVATE td_engine_options)
+target_compile_options(td_kernels PRIVATE $<$<CONFIG:Release>:-O3>)
+# Highway includes a file again for each processor, and what is inlined must not depend on the files beside it.
+set_target_properties(td_kernels PROPERTIES UNITY_BUILD OFF)
+
+add_library(td_bookkeeping OBJECT ${bookkeeping})
+target_link_libraries(td_bookkeeping PRIVATE td_engine_options)
+td_optimize_lightly(td_bookkeeping)
+target_compile_definitions(td_bookkeeping PRIVATE TD_VERSION="${PROJECT_VERSION}")
+
 add_library(td_engine SHARED ${sources})
-set_target_properties(td_engine PROPERTIES OUTPUT_NAME tensordesk)
-target_link_libraries(td_engine
-  PUBLIC td_options fmt::fmt Threads::Threads
-  PRIVATE PkgConfig::Zip OpenSSL::Crypto nlohmann_json::nlohmann_json
-          Eigen3::Eigen PkgConfig::Highway TBB::tbb ${FFTW_DOUBLE_THREADS} ${FFTW_SINGLE_THREADS} PkgConfig::FFTW PkgConfig::OpenBLAS ${CMAKE_DL_LIBS})
-target_compile_options(td_engine PRIVATE -fno-semantic-interposition -ffp-contract=off)
+target_link_libraries(td_engine PUBLIC td_options fmt::fmt Threads::Threads PRIVATE td_engine_options td_kernels td_bookkeeping)
 target_link_options(td_engine PRIVATE -Wl,-Bsymbolic-functions)
-set_source_files_properties(runtime/runtime.cpp workspace/manifest_writer.cpp
-  PROPERTIES COMPILE_DEFINITIONS TD_VERSION="${PROJECT_VERSION}")
-file(GLOB vector_sources CONFIGURE_DEPENDS cpu/vector/*.cpp)
-set_source_files_properties(${vector_sources} cpu/fft.cpp cpu/fft_long.cpp cpu/map_unary.cpp cpu/map_binary.cpp cpu/reduce.cpp
-  cpu/gemm.cpp cpu/segment_spectra.cpp tensor/host_copy.cpp
-  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+# Small groups, so that an edit of one operation builds in seconds.
+set_target_properties(td_engine PROPERTIES OUTPUT_NAME tensordesk UNITY_BUILD_BATCH_SIZE 6)
+target_precompile_headers(td_engine PRIVATE <algorithm> <cmath> <numeric> <fmt/format.h> ops/operation.h)
+# Its settings for Eigen and for warnings must reach no other file.
+set_source_files_properties(cpu/eigen_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 install(TARGETS td_engine DESTINATION ${TD_INSTALL_ROOT}/lib)

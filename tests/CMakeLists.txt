@@ -1,12 +1,15 @@
+# Tests are built more often than their own code takes time.
+string(REPLACE -O2 -O1 CMAKE_CXX_FLAGS_RELEASE ${CMAKE_CXX_FLAGS_RELEASE})
+
 # Each test_*.cpp is one Qt Test program.
-function(td_add_tests folder)
+function(td_add_tests folder support)
   add_custom_target(${folder}_tests)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/test_*.cpp)
   foreach(source IN LISTS sources)
     get_filename_component(name ${source} NAME_WE)
     add_executable(${name} ${source})
     set_target_properties(${name} PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-    target_link_libraries(${name} PRIVATE Qt6::Test ${ARGN})
+    target_link_libraries(${name} PRIVATE Qt6::Test ${support})
     add_dependencies(${name} td_plugins test_plugins)
     add_dependencies(${folder}_tests ${name})
     add_test(NAME ${name} COMMAND ${name})

@@ -1,12 +1,14 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
 add_library(td_ui STATIC ${sources})
-set_target_properties(td_ui PROPERTIES AUTOMOC ON UNITY_BUILD ON)
+set_target_properties(td_ui PROPERTIES AUTOMOC ON)
+target_precompile_headers(td_ui PRIVATE <QBoxLayout> <QLabel> <QPainter> <QTimer> ${PROJECT_SOURCE_DIR}/engine/workspace/workspace.h)
+td_optimize_lightly(td_ui)
 target_link_libraries(td_ui PUBLIC td_engine Qt6::Widgets PRIVATE Qt6::Svg QCustomPlotQt6::QCustomPlotQt6)
 target_compile_definitions(td_ui PUBLIC QCUSTOMPLOT_USE_LIBRARY)
 
 # These reduce every sample of a plot, and gain from vector code.
 set_source_files_properties(plots/samples.cpp plots/image_levels.cpp plots/image_picture.cpp
-  PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3;-fno-trapping-math;-fno-math-errno>")
+  PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3;-fno-trapping-math;-fno-math-errno>")
 
 set(folder ${PROJECT_SOURCE_DIR}/resources)
 file(GLOB resources CONFIGURE_DEPENDS ${folder}/icons/*.svg ${folder}/themes/*)

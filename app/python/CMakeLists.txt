@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 Python3_add_library(td_native MODULE WITH_SOABI ${sources})
 target_link_libraries(td_native PRIVATE td_engine pybind11::headers)
+td_optimize_lightly(td_native)
 set_target_properties(td_native PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${TD_PYTHON_FOLDER}/tensordesk CXX_VISIBILITY_PRESET hidden)
 
@@ -28,6 +29,7 @@ if(TD_BUNDLE_PYTHON)
   string(REPLACE . "" digits ${TD_BUNDLE_PYTHON})
   add_library(td_other_native MODULE EXCLUDE_FROM_ALL ${sources})
   target_link_libraries(td_other_native PRIVATE td_engine pybind11::headers)
+  td_optimize_lightly(td_other_native)
   target_include_directories(td_other_native SYSTEM BEFORE
     PRIVATE ${PROJECT_BINARY_DIR}/python-${TD_BUNDLE_PYTHON}/include/python${TD_BUNDLE_PYTHON})
   set_target_properties(td_other_native PROPERTIES PREFIX "" OUTPUT_NAME _native.cpython-${digits}-x86_64-linux-gnu

@@ -13,7 +13,7 @@ namespace {
 
 using Inputs = std::vector<Description>;
 
-struct Rule {
+struct BinaryRule {
   const char* name;
   const char* title;
   const char* description;
@@ -100,7 +100,7 @@ Description describe(Binary function, const Request& request) {
   return output;
 }
 
-Array combine(const Rule& rule, const Call& call) {
+Array combine(const BinaryRule& rule, const Call& call) {
   const MutableArray output = call.allocateOutput();
   const DType type = rule.function >= Binary::equal ? workingType(rule.function, call) : output.type();
   const Alignment alignment = aligned(call, call.inputs);
@@ -115,7 +115,7 @@ Array combine(const Rule& rule, const Call& call) {
   return output;
 }
 
-Operation declare(const Rule& rule) {
+Operation declare(const BinaryRule& rule) {
   Operation operation{
       .name = rule.name,
       .title = rule.title,
@@ -175,7 +175,7 @@ Array choose(const Call& call) {
 }  // namespace
 
 void addArithmetic(OperationRegistry& registry) {
-  for (const Rule& rule : std::initializer_list<Rule>{
+  for (const BinaryRule& rule : std::initializer_list<BinaryRule>{
            {"add", "Add", "x + y, in the same unit.", "total", Binary::add},
            {"subtract", "Subtract", "x − y, in the same unit.", "difference", Binary::subtract},
            {"multiply", "Multiply", "x · y, element by element. Units multiply.", "product",

@@ -11,7 +11,7 @@
 namespace td {
 namespace {
 
-struct Rule {
+struct UnaryRule {
   const char* name;
   const char* title;
   const char* description;
@@ -24,7 +24,7 @@ DType workingType(Unary function, DType input) {
   return input == DType::boolean && function != Unary::absolute ? DType::int32 : kernelType(input);
 }
 
-Description describe(const Rule& rule, const Request& request) {
+Description describe(const UnaryRule& rule, const Request& request) {
   const Description& input = request.inputs[0];
   if ((rule.function == Unary::sin || rule.function == Unary::cos) && isInDegrees(input)) {
     throw InputError("the input is in degrees, and this takes radians");
@@ -106,8 +106,8 @@ Array clipped(const Call& call) {
 }  // namespace
 
 void addFunctions(OperationRegistry& registry) {
-  const auto add = [&](const char* menu, std::initializer_list<Rule> rules) {
-    for (const Rule& rule : rules) {
+  const auto add = [&](const char* menu, std::initializer_list<UnaryRule> rules) {
+    for (const UnaryRule& rule : rules) {
       const Operation operation{
           .name = rule.name,
           .title = rule.title,

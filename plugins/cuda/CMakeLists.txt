@@ -17,13 +17,14 @@ list(JOIN machines , machines)
 file(GLOB sources CONFIGURE_DEPENDS backend/*.cpp)
 add_library(cuda_host_code OBJECT ${sources})
 target_link_libraries(cuda_host_code PUBLIC td_engine)
-set_source_files_properties(backend/card.cpp PROPERTIES COMPILE_DEFINITIONS TD_CUDA_ARCHITECTURE=${oldest})
+target_compile_definitions(cuda_host_code PRIVATE TD_CUDA_ARCHITECTURE=${oldest})
+td_optimize_lightly(cuda cuda_host_code)
 target_include_directories(cuda_host_code SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 
 # One command, and not CMake's CUDA language, which would pass nvcc the options that are meant for GCC.
 # Without fused multiply-adds the kernels round as the CPU's do, which the exact product needs.
 add_custom_command(OUTPUT launch.o DEPENDS kernels/launch.cu DEPFILE launch.d VERBATIM COMMAND_EXPAND_LISTS
-  COMMAND $<$<BOOL:${CMAKE_CXX_COMPILER_LAUNCHER}>:${CMAKE_CXX_COMPILER_LAUNCHER}> ${CUDAToolkit_NVCC_EXECUTABLE}
+  COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${CUDAToolkit_NVCC_EXECUTABLE}
     -ccbin ${CMAKE_CXX_COMPILER} -std=c++20 -O2 -fmad=false -arch=compute_${oldest} -code=compute_${oldest},${machines}
     -Xcompiler=-fPIC
     $<$<BOOL:${TD_WARNINGS_AS_ERRORS}>:--Werror=all-warnings> -I${PROJECT_SOURCE_DIR}

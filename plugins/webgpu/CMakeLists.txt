@@ -30,8 +30,9 @@ add_library(webgpu_backend MODULE ${sources} shaders.inc)
 target_link_libraries(webgpu_backend PRIVATE td_engine wgpu)
 target_include_directories(webgpu_backend PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 # WebGPU's descriptors are made to be left zero wherever the default serves.
-set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)
+target_compile_options(webgpu_backend PRIVATE -Wno-missing-field-initializers)
 set_target_properties(webgpu_backend PROPERTIES PREFIX "" OUTPUT_NAME backend LIBRARY_OUTPUT_DIRECTORY ${folder})
+td_optimize_lightly(device_webgpu webgpu_backend)
 
 target_compile_definitions(device_webgpu PRIVATE TD_WEBGPU_BUILT)
 add_dependencies(device_webgpu webgpu_backend)

@@ -11,7 +11,7 @@ list(TRANSFORM toolkit APPEND /cccl OUTPUT_VARIABLE standard_library)
 target_include_directories(cuda_stand_ins SYSTEM PUBLIC ${toolkit} PRIVATE ${standard_library})
 target_link_libraries(cuda_stand_ins PUBLIC td_engine PRIVATE ${FFTW_DOUBLE_THREADS} ${FFTW_SINGLE_THREADS} PkgConfig::FFTW PkgConfig::OpenBLAS)
 # Kernels move any element as plain bits.
-target_compile_options(cuda_stand_ins PRIVATE -ffp-contract=off -fno-strict-aliasing $<$<CONFIG:Release>:-O1>)
+target_compile_options(cuda_stand_ins PRIVATE -ffp-contract=off -fno-strict-aliasing)
 
 add_library(stand_in_backend MODULE $<TARGET_OBJECTS:cuda_host_code>)
 target_link_libraries(stand_in_backend PRIVATE cuda_stand_ins)

@@ -9,10 +9,6 @@
 #include "engine/base/registry.h"
 
 namespace td::stand_in {
-namespace {
-
-constexpr std::intptr_t firstAddress = std::intptr_t{1} << 62;
-constexpr int rubbish = 0xFF;
 
 struct Moment {
   cudaStream_t stream;
@@ -28,8 +24,6 @@ struct Access {
   std::int64_t end;
 };
 
-}  // namespace
-
 struct Step::Allocation {
   int card;
   std::intptr_t start;
@@ -38,6 +32,9 @@ struct Step::Allocation {
 };
 
 namespace {
+
+constexpr std::intptr_t firstAddress = std::intptr_t{1} << 62;
+constexpr int rubbish = 0xFF;
 
 struct State {
   std::recursive_mutex mutex;

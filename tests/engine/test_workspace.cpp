@@ -87,7 +87,7 @@ class WorkspaceTest : public QObject {
     constexpr int moreThanRunAtOnce = 6;
     for (int count = 1; count <= moreThanRunAtOnce; ++count) {
       const StepId stuck = addPlus(workspace, source, {{"stuck", true}});
-      QTRY_COMPARE(runs, count);
+      WAIT_UNTIL_EQUAL(runs, count);
       workspace.cancel(stuck);
       QCOMPARE(workspace.results().status(stuck).state, JobState::cancelled);
     }
@@ -100,7 +100,7 @@ class WorkspaceTest : public QObject {
     Workspace workspace;
     const StepId step =
         addPlus(workspace, workspace.add({.name = "x", .data = tensorOf({0})}), {{"stuck", true}});
-    QTRY_COMPARE(runs, 1);
+    WAIT_UNTIL_EQUAL(runs, 1);
     workspace.edit(EditStep{step, {{"stuck", false}, {"amount", 5}}});
     QCOMPARE(firstValue(workspace, step), 5);
     libraryReturns = true;

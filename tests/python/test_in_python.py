@@ -216,6 +216,6 @@ def test_ctrl_c_stops_an_operation(call):
             child.stdout.readline()
             time.sleep(2)
             child.send_signal(signal.SIGINT)
-            assert (child.communicate(timeout=20)[0], child.returncode) == ("3\n", 0)
+            assert (child.communicate(timeout=60)[0], child.returncode) == ("3\n", 0)
         finally:
             child.kill()

@@ -30,7 +30,22 @@ QString errorFrom(const std::function<void()>& work) {
   return "no error";
 }
 
+/// Handles events until the condition holds. The limit only ends a test that hangs: Qt's own five seconds are
+/// too few for a busy machine. After a failure, nothing more is waited for.
+inline bool eventually(const std::function<bool()>& condition) {
+  return QTest::qWaitFor([&] { return condition() || QTest::currentTestFailed(); }, 120'000) &&
+         !QTest::currentTestFailed();
+}
+
 }  // namespace td::test
+
+#define WAIT_OR_SAY(condition, message) \
+  QVERIFY2(td::test::eventually([&] { return static_cast<bool>(condition); }), message)
+#define WAIT_UNTIL(condition) WAIT_OR_SAY(condition, #condition)
+#define WAIT_UNTIL_EQUAL(actual, expected)                                                         \
+  do {                                                                                             \
+    if (!td::test::eventually([&] { return (actual) == (expected); })) QCOMPARE(actual, expected); \
+  } while (false)
 
 #define VERIFY_CONTAINS(text, part)                      \
   do {                                                   \

@@ -59,14 +59,26 @@ QPoint pixelOf(const QWidget* panel, double x, double y) {
   return QPointF(plot->xAxis->coordToPixel(x), plot->yAxis->coordToPixel(y)).toPoint();
 }
 
-void drag(const QWidget* panel, QPointF from, QPointF to, Qt::KeyboardModifiers modifiers, bool release) {
+void settle(const PlotPanel* panel) {
+  // A frame moves the axes, and the size that they leave asks for one more.
+  QSize size;
+  WAIT_UNTIL([&] {
+    QApplication::processEvents();
+    panel->window()->findChild<Session*>()->refresh();
+    return panel->isUpToDate() &&
+           std::exchange(size, canvasOf(panel).plotSize()) == canvasOf(panel).plotSize();
+  }());
+}
+
+void drag(const PlotPanel* panel, QPointF from, QPointF to, Qt::KeyboardModifiers modifiers, bool release) {
+  settle(panel);
   QWidget* plot = plotWidgetOf(panel);
   const QPoint start = pixelOf(panel, from.x(), from.y());
   const QPoint end = pixelOf(panel, to.x(), to.y());
   QTest::mousePress(plot, Qt::LeftButton, modifiers, start);
   for (const double share : {0.3, 0.6, 1.0}) {
     QTest::mouseMove(plot, start + (end - start) * share);
-    QTest::qWait(40);
+    settle(panel);
   }
   if (release) QTest::mouseRelease(plot, Qt::LeftButton, modifiers, end);
 }
@@ -103,9 +115,9 @@ WindowDriver::WindowDriver(Start start)
       window(workspace, *interpreter) {
   window.resize(1280, 720);
   window.show();
-  QVERIFY(QTest::qWaitForWindowExposed(&window));
+  WAIT_UNTIL(window.windowHandle()->isExposed());
   window.activateWindow();
-  QVERIFY(QTest::qWaitForWindowActive(&window));
+  WAIT_UNTIL(window.windowHandle()->isActive());
 }
 
 bool WindowDriver::isWithinReach(const QWidget* widget) {
@@ -136,14 +148,14 @@ QString WindowDriver::transcript() const {
 void WindowDriver::press(const QKeySequence& keys) {
   // Without a window manager, the focus stays with a pop-up that has closed.
   window.activateWindow();
-  QTRY_VERIFY(QGuiApplication::focusWindow() == window.windowHandle() && window.isActiveWindow());
+  WAIT_UNTIL(QGuiApplication::focusWindow() == window.windowHandle() && window.isActiveWindow());
   QTest::keySequence(window.focusWidget() ? window.focusWidget() : &window, keys);
 }
 
 void WindowDriver::clickTool(const QString& text) {
   for (QToolButton* button : window.findChild<QToolBar*>()->findChildren<QToolButton*>()) {
     if (button->text() != text) continue;
-    QTRY_VERIFY(button->isEnabled());
+    WAIT_UNTIL(button->isEnabled());
     return QTest::mouseClick(button, Qt::LeftButton);
   }
   QFAIL(qPrintable("no tool " + text));
@@ -154,7 +166,8 @@ void WindowDriver::command(const QString& text) {
   type("search", text);
 }
 
-void WindowDriver::pickFromMenu(const QWidget* panel, QPointF point, const QStringList& entries) {
+void WindowDriver::pickFromMenu(const PlotPanel* panel, QPointF point, const QStringList& entries) {
+  settle(panel);
   QWidget* plot = plotWidgetOf(panel);
   const QPoint pixel = pixelOf(panel, point.x(), point.y());
   QContextMenuEvent click(QContextMenuEvent::Mouse, pixel, plot->mapToGlobal(pixel));
@@ -169,13 +182,13 @@ void WindowDriver::pickFromMenu(const QWidget* panel, QPointF point, const QStri
     menu->setActiveAction(*found);
     const QMenu* next = (*found)->menu();
     if (!next) QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(*found).center());
-    QTRY_VERIFY(QApplication::activePopupWidget() == next);
+    WAIT_UNTIL(QApplication::activePopupWidget() == next);
   }
 }
 
 void WindowDriver::select(const QString& name) {
   auto* tree = window.findChild<QDockWidget*>("Workspace")->findChild<QTreeWidget*>();
-  QTRY_VERIFY2(!tree->findItems(name, Qt::MatchRecursive).isEmpty(), qPrintable(name));
+  WAIT_OR_SAY(!tree->findItems(name, Qt::MatchRecursive).isEmpty(), qPrintable(name));
   QTreeWidgetItem* item = tree->findItems(name, Qt::MatchRecursive)[0];
   tree->scrollToItem(item);
   QTest::mouseClick(tree->viewport(), Qt::LeftButton, {}, tree->visualItemRect(item).center());
@@ -187,16 +200,15 @@ Tensor WindowDriver::valueOf(const std::string& name, int output) const {
 
 const PlotPanel* WindowDriver::panel(const QString& title) const {
   const PlotPanel* found = nullptr;
-  const bool drawn = QTest::qWaitFor(
-      [&] {
-        for (const PlotPanel* each : panels()) {
-          if (each->findChild<QLabel*>("heading")->text() == title) found = each;
-        }
-        return found && (canvasOf(found).frame() || canvasOf(found).isHidden());
-      },
-      15'000);
-  if (!drawn) qFatal("no plot of %s; the errors are: %s", qPrintable(title), qPrintable(labels("error")));
-  QTest::qWait(100);  // The frame for the size that its axes leave.
+  const bool drawn = eventually([&] {
+    for (const PlotPanel* each : panels()) {
+      if (each->findChild<QLabel*>("heading")->text() == title) found = each;
+    }
+    return found && (canvasOf(found).frame() || canvasOf(found).isHidden());
+  });
+  if (!found || !(drawn || QTest::currentTestFailed()))
+    qFatal("no plot of %s; the errors are: %s", qPrintable(title), qPrintable(labels("error")));
+  settle(found);
   return found;
 }
 
@@ -209,12 +221,12 @@ void WindowDriver::clickButton(const QString& text) {
     }
     return nullptr;
   };
-  QTRY_VERIFY2(find(), qPrintable("no button " + text));
+  WAIT_OR_SAY(find(), qPrintable("no button " + text));
   QTest::mouseClick(find(), Qt::LeftButton);
 }
 
 void WindowDriver::type(const QString& field, const QString& text) {
-  QTRY_VERIFY2(shown<QLineEdit>(field), qPrintable(field));
+  WAIT_OR_SAY(shown<QLineEdit>(field), qPrintable(field));
   auto* line = shown<QLineEdit>(field);
   QTest::mouseClick(line, Qt::LeftButton);
   QTest::keySequence(line, QKeySequence::SelectAll);
@@ -224,7 +236,7 @@ void WindowDriver::type(const QString& field, const QString& text) {
 }
 
 void WindowDriver::typeChoice(const QString& field, const QString& text) {
-  QTRY_VERIFY2(shown<QComboBox>(field) && shown<QComboBox>(field)->isEditable(), qPrintable(field));
+  WAIT_OR_SAY(shown<QComboBox>(field) && shown<QComboBox>(field)->isEditable(), qPrintable(field));
   QLineEdit* line = shown<QComboBox>(field)->lineEdit();
   QTest::keySequence(line, QKeySequence::SelectAll);
   QTest::keyClicks(line, text);
@@ -235,23 +247,23 @@ void WindowDriver::choose(QWidget* comboBox, const QString& text) {
   auto* box = qobject_cast<QComboBox*>(comboBox);
   QVERIFY(box);
   QTest::mouseClick(box, Qt::LeftButton, {}, {box->width() - 8, box->height() / 2});
-  QTRY_VERIFY(box->view()->isVisible());
-  QTRY_VERIFY2_WITH_TIMEOUT(box->findText(text) >= 0, qPrintable(text), 30'000);
+  WAIT_UNTIL(box->view()->isVisible());
+  WAIT_OR_SAY(box->findText(text) >= 0, qPrintable(text));
   QTest::keyClicks(box->view(), text);
   QTest::keyClick(box->view(), Qt::Key_Return);
   QCOMPARE(box->currentText(), text);
 }
 
 void WindowDriver::answerDialog(const std::string& path) {
-  QTRY_VERIFY(shown<QFileDialog>());
-  QVERIFY(QTest::qWaitForWindowActive(shown<QFileDialog>()));
+  WAIT_UNTIL(shown<QFileDialog>());
+  WAIT_UNTIL(shown<QFileDialog>()->windowHandle()->isActive());
   auto* line = shown<QFileDialog>()->findChild<QLineEdit*>("fileNameEdit");
   line->setText(path.c_str());  // Whole, since completions would pop up and take some of the keys.
   if (QWidget* completions = QApplication::activePopupWidget()) completions->hide();
   QTest::keyClick(line, Qt::Key_Return);
-  QTRY_VERIFY(!shown<QFileDialog>());
+  WAIT_UNTIL(!shown<QFileDialog>());
   window.activateWindow();
-  QTRY_VERIFY(window.isActiveWindow() || !window.isVisible() || shown<QDialog>());
+  WAIT_UNTIL(window.isActiveWindow() || !window.isVisible() || shown<QDialog>());
 }
 
 void WindowDriver::open(const std::string& path) {
@@ -265,7 +277,7 @@ void WindowDriver::enter(const QString& line) {
   QTest::keySequence(input, QKeySequence::MoveToEndOfDocument);
   QTest::keyClicks(input, line);
   QTest::keyClick(input, Qt::Key_Return);
-  QTRY_VERIFY_WITH_TIMEOUT(interpreter->status() != Interpreter::Status::busy, 60'000);
+  WAIT_UNTIL(interpreter->status() != Interpreter::Status::busy);
   window.findChild<Session*>()->refresh();
 }
 

@@ -30,8 +30,11 @@ QWidget* plotWidgetOf(const QWidget* panel);
 /// Where a point of the data lies in that widget.
 QPoint pixelOf(const QWidget* panel, double x, double y);
 
+/// Waits until a panel shows its view as it is now, laid out, so that a point of the data keeps its pixel.
+void settle(const PlotPanel* panel);
+
 /// Drags between two points of the data, in several moves. With `release` false, the button stays down.
-void drag(const QWidget* panel, QPointF from, QPointF to, Qt::KeyboardModifiers modifiers = {},
+void drag(const PlotPanel* panel, QPointF from, QPointF to, Qt::KeyboardModifiers modifiers = {},
           bool release = true);
 
 QString contentOf(const std::string& path);
@@ -64,7 +67,7 @@ class WindowDriver {
   /// Runs an operation or a menu entry from the command palette.
   void command(const QString& text);
   /// Right-clicks a point of the data, and picks entries of the menu and its submenus by how they begin.
-  void pickFromMenu(const QWidget* panel, QPointF point, const QStringList& entries);
+  void pickFromMenu(const PlotPanel* panel, QPointF point, const QStringList& entries);
   /// Clicks a step in the tree.
   void select(const QString& name);
   /// The value of a step, once it is there.

@@ -44,7 +44,7 @@ class ExploringTest : public QObject {
     QVERIFY(std::abs(mean() - 3) < 0.03);
 
     drag(panel, {3, 5}, {7, 5}, {}, false);
-    QTRY_VERIFY(std::abs(mean() - 7) < 0.05);
+    WAIT_UNTIL(std::abs(mean() - 7) < 0.05);
     QVERIFY(!driver.transcript().contains("part.set("));
     QTest::mouseRelease(plotWidgetOf(panel), Qt::LeftButton, {}, pixelOf(panel, 7, 5));
     QCOMPARE(driver.transcript().count("part.set(selection="), 1);
@@ -65,18 +65,18 @@ class ExploringTest : public QObject {
     QVERIFY(driver.transcript().endsWith(
         "part = td.getitem(cube, index=(slice(None, None), slice(3, 5), slice(2, 6)))"));
     QTest::mouseClick(plotWidgetOf(image), Qt::LeftButton, {}, pixelOf(image, 12, 7));
-    QTRY_COMPARE(driver.panels().size(), 2);
-    QTRY_COMPARE(plottedIn(driver.panels()[1]).y, Values({152, 352, 552}));
+    WAIT_UNTIL_EQUAL(driver.panels().size(), 2);
+    WAIT_UNTIL_EQUAL(plottedIn(driver.panels()[1]).y, Values({152, 352, 552}));
     QTest::mouseClick(plotWidgetOf(image), Qt::LeftButton, {}, pixelOf(image, 15, 1));
-    QTRY_COMPARE(plottedIn(driver.panels()[1]).y, Values({35, 235, 435}));
+    WAIT_UNTIL_EQUAL(plottedIn(driver.panels()[1]).y, Values({35, 235, 435}));
 
     auto* slider = image->findChild<QSlider*>();
     QTest::mouseClick(image->findChild<QToolButton*>("play"), Qt::LeftButton);
-    QTRY_COMPARE(slider->value(), 2);
+    WAIT_UNTIL_EQUAL(slider->value(), 2);
     QTest::mouseClick(image->findChild<QToolButton*>("play"), Qt::LeftButton);
-    QTRY_COMPARE(driver.transcript().count("view1.set(at="), slider->value() == 0 ? 0 : 1);
+    WAIT_UNTIL_EQUAL(driver.transcript().count("view1.set(at="), slider->value() == 0 ? 0 : 1);
     driver.pickFromMenu(image, {15, 8}, {"Up", "axis 0"});
-    QTRY_COMPARE(plottedIn(image).yRange, Range({-0.5, 2.5}));
+    WAIT_UNTIL_EQUAL(plottedIn(image).yRange, Range({-0.5, 2.5}));
   }
 
   void overlaysLinksAndTabs() {
@@ -85,22 +85,22 @@ class ExploringTest : public QObject {
     driver.enter("ws.plot(td.sqrt(ramp, name='root'));");
     const PlotPanel* second = driver.panel("root");
     dropOn(driver.panels()[0], DraggedOutput({driver.workspace->stepNamed("root")}));
-    QTRY_COMPARE(canvasOf(first).frame().value_or(Frame{}).curves.size(), 2);
+    WAIT_UNTIL_EQUAL(canvasOf(first).frame().value_or(Frame{}).curves.size(), 2);
     QCOMPARE(canvasOf(first).frame().value_or(Frame{}).curves[1].label, "root");
     QVERIFY(driver.transcript().endsWith("view1.set(overlay=[root])"));
 
     for (const PlotPanel* panel : {first, second}) driver.pickFromMenu(panel, {5, 2}, {"Link"});
     QTest::keyClick(plotWidgetOf(first), Qt::Key_Plus);
     drag(first, {5, 4}, {4, 4}, {}, false);
-    QTRY_VERIFY(std::abs(plottedIn(second).xRange.low - 3.5) < 0.05);
+    WAIT_UNTIL(std::abs(plottedIn(second).xRange.low - 3.5) < 0.05);
     QTest::mouseRelease(plotWidgetOf(first), Qt::LeftButton);
     QTest::keyClick(plotWidgetOf(second), Qt::Key_C);
-    QTRY_COMPARE(driver.labels("measures").count("1/Δt"), 2);
+    WAIT_UNTIL_EQUAL(driver.labels("measures").count("1/Δt"), 2);
 
     driver.pickFromMenu(second, {5, 2}, {"Move to a tab", "A new one"});
-    QTRY_VERIFY(second->isVisible() && !first->isVisible());
+    WAIT_UNTIL(second->isVisible() && !first->isVisible());
     driver.press(QKeySequence("Ctrl+PgDown"));
-    QTRY_VERIFY(first->isVisible() && !second->isVisible());
+    WAIT_UNTIL(first->isVisible() && !second->isVisible());
 
     driver.enter("view2.options['x_range'] == view1.options['x_range'] != None");
     QVERIFY(driver.transcript().endsWith("True"));
@@ -141,13 +141,13 @@ class ExploringTest : public QObject {
     QTest::keyClicks(driver.shown("new_name"), "time");
     QTest::keyClicks(driver.shown("fs"), "8");
     QTest::keyClick(driver.shown("fs"), Qt::Key_Return);
-    QTRY_COMPARE(plottedIn(panel).xLabel, "time (s)");
-    QTRY_COMPARE(plottedIn(driver.panels()[1]).x.back(), 4);
+    WAIT_UNTIL_EQUAL(plottedIn(panel).xLabel, "time (s)");
+    WAIT_UNTIL_EQUAL(plottedIn(driver.panels()[1]).x.back(), 4);
     driver.press(QKeySequence::Undo);
-    QTRY_COMPARE(plottedIn(panel).xLabel, "n");
-    QTRY_COMPARE(plottedIn(driver.panels()[1]).x.back(), 0.5);
+    WAIT_UNTIL_EQUAL(plottedIn(panel).xLabel, "n");
+    WAIT_UNTIL_EQUAL(plottedIn(driver.panels()[1]).x.back(), 0.5);
     driver.press(QKeySequence("Ctrl+D"));
-    QTRY_COMPARE(driver.workspace->document().steps.size(), 3);
+    WAIT_UNTIL_EQUAL(driver.workspace->document().steps.size(), 3);
   }
 
   void aTableScrollsBillionsOfRowsAndCopiesExactly() {
@@ -159,7 +159,7 @@ class ExploringTest : public QObject {
     QTest::keyClick(table, Qt::Key_Up, Qt::ShiftModifier);
     QTest::keyClick(table, Qt::Key_Left, Qt::ShiftModifier);
     QTest::keySequence(table, QKeySequence::Copy);
-    QTRY_COMPARE(QApplication::clipboard()->text(), "0.1\t0.3333333333333333\n0.1\t0.3333333333333333\n");
+    WAIT_UNTIL_EQUAL(QApplication::clipboard()->text(), "0.1\t0.3333333333333333\n0.1\t0.3333333333333333\n");
     QTest::keySequence(table, QKeySequence::SelectAll);
     QTest::keySequence(table, QKeySequence::Copy);
     VERIFY_CONTAINS(driver.labels({}), "too many to copy");
@@ -193,9 +193,9 @@ class ExploringTest : public QObject {
       plotRamp(driver);
       auto* input = driver.shown<QPlainTextEdit>("input");
       QTest::keyClicks(input, "td.wel\t");
-      QTRY_COMPARE(input->toPlainText(), "td.welch");
+      WAIT_UNTIL_EQUAL(input->toPlainText(), "td.welch");
       QTest::keyClicks(input, "(ramp, npers\t");
-      QTRY_COMPARE(input->toPlainText(), "td.welch(ramp, nperseg=");
+      WAIT_UNTIL_EQUAL(input->toPlainText(), "td.welch(ramp, nperseg=");
       VERIFY_CONTAINS(driver.labels("callTip"), "noverlap=None");
       driver.enter("");  // The bracket is open, so this goes on to a second line.
       driver.enter("64).shape");
@@ -210,16 +210,16 @@ class ExploringTest : public QObject {
       QTest::keyClick(script, Qt::Key_Backspace);
       QTest::keyClicks(script, "broken()");
       driver.clickButton("Run");
-      QTRY_VERIFY(driver.transcript().endsWith("InputError: fft: n: must be at least 1, not 0"));
+      WAIT_UNTIL(driver.transcript().endsWith("InputError: fft: n: must be at least 1, not 0"));
       VERIFY_CONTAINS(driver.transcript(), "in broken\n    return td.fft(ramp, n=0)\n");
       QVERIFY(!driver.transcript().contains(".py"));
 
       driver.interpreter->enter(
           "x = np.ones(1 << 24); print('be' + 'gun')\ntd.welch(x, nperseg=1 << 16, noverlap=(1 << 16) - 1)");
-      QTRY_VERIFY_WITH_TIMEOUT(driver.transcript().endsWith("begun"), 30'000);
-      QTest::qWait(300);
+      WAIT_UNTIL(driver.transcript().endsWith("begun"));
+      QTest::qWait(300);  // So that it is mostly the operation that is stopped. Either way it must end.
       QTest::keySequence(input, QKeySequence::Copy);
-      QTRY_VERIFY_WITH_TIMEOUT(driver.transcript().endsWith("KeyboardInterrupt"), 30'000);
+      WAIT_UNTIL(driver.transcript().endsWith("KeyboardInterrupt"));
     }
     const WindowDriver later(WindowDriver::Start::later);
     QTest::keyClick(later.shown("input"), Qt::Key_Up);
@@ -240,12 +240,12 @@ class ExploringTest : public QObject {
     const auto entryFor = [&](const QString& name) {
       return device->model()->index(device->findData(name), 0);
     };
-    QTRY_VERIFY_WITH_TIMEOUT(entryFor("absent").data().toString().endsWith("no driver"), 30'000);
+    WAIT_UNTIL(entryFor("absent").data().toString().endsWith("no driver"));
     VERIFY_CONTAINS(entryFor("separate").data().toString(), "float64");
     QVERIFY(!entryFor("separate").flags().testFlag(Qt::ItemIsEnabled));
     device->hidePopup();
     driver.command("view devices");
-    QTRY_VERIFY(driver.labels("muted").contains("Unavailable: no driver"));
+    WAIT_UNTIL(driver.labels("muted").contains("Unavailable: no driver"));
     VERIFY_CONTAINS(driver.labels("cell"), "complex128");
     driver.clickButton("Close");
 
@@ -259,7 +259,7 @@ class ExploringTest : public QObject {
     driver.shown<QSpinBox>("Memory budget")->selectAll();
     QTest::keyClicks(driver.shown("Memory budget"), "300\r");
     QCOMPARE(memoryLimit(), 300 << 20);
-    QTRY_COMPARE(driver.shown<QComboBox>("defaultDevice")->currentText(), "separate");
+    WAIT_UNTIL_EQUAL(driver.shown<QComboBox>("defaultDevice")->currentText(), "separate");
     driver.command("sqrt");
     VERIFY_CONTAINS(driver.labels("message"), "runs on the cpu, not on separate");
   }
@@ -309,7 +309,7 @@ class ExploringTest : public QObject {
       any(actions)();
       QTest::qWait(static_cast<int>(random() % 25));
     }
-    QTest::qWait(500);  // The last gesture becomes an edit.
+    for (PlotPanel* panel : driver.window.findChildren<PlotPanel*>()) panel->commitGesture();
     const Document document = driver.workspace->document();
     QVERIFY(driver.workspace->trace().size() > 100);
     for (const auto& [id, step] : document.steps) driver.workspace->cancel(id);
@@ -320,7 +320,7 @@ class ExploringTest : public QObject {
     }
     QVERIFY(driver.workspace->document() == document);
     driver.workspace->clear();
-    QTRY_VERIFY_WITH_TIMEOUT(!computeJobs().isBusy() && !displayJobs().isBusy(), 60'000);
+    WAIT_UNTIL(!computeJobs().isBusy() && !displayJobs().isBusy());
   }
 };
 

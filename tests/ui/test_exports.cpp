@@ -12,8 +12,6 @@ using namespace td::test;
 
 namespace {
 
-constexpr int patience = 60'000;
-
 void openRamp(WindowDriver& driver) {
   saveFile(driver.pathOf("ramp.npy"), tensorOf({1, 2, 3, 4}));
   driver.open(driver.pathOf("ramp.npy"));
@@ -42,19 +40,19 @@ class ExportsTest : public QObject {
     driver.type("size_mm", "127 x 50.8");
     driver.type("x_label", "Sample <i>");
     driver.type("colors", "#ff0000");
-    QTRY_VERIFY_WITH_TIMEOUT(hasColour(driver.shown("preview")->grab().toImage(), qRgb(255, 0, 0)), patience);
+    WAIT_UNTIL(hasColour(driver.shown("preview")->grab().toImage(), qRgb(255, 0, 0)));
     VERIFY_CONTAINS(driver.labels("muted"), "1000 × 400 pixels");
 
     QApplication::clipboard()->clear();
     driver.clickButton("Copy");
-    QTRY_COMPARE_WITH_TIMEOUT(QApplication::clipboard()->image().size(), QSize(1000, 400), patience);
+    WAIT_UNTIL_EQUAL(QApplication::clipboard()->image().size(), QSize(1000, 400));
     QCOMPARE(QApplication::clipboard()->image().pixelColor(500, 300), QColor(Qt::white));
     VERIFY_CONTAINS(QString(QApplication::clipboard()->mimeData()->data("image/svg+xml")),
                     "Sample &lt;i&gt;");
 
     driver.clickButton("Save…");
     driver.answerDialog(driver.pathOf("ramp"));
-    QTRY_VERIFY_WITH_TIMEOUT(driver.transcript().endsWith("size_mm=(127, 50.8))"), patience);
+    WAIT_UNTIL(driver.transcript().endsWith("size_mm=(127, 50.8))"));
     QVERIFY(contentOf(driver.pathOf("ramp.pdf")).startsWith("%PDF"));
     QCOMPARE(plottedIn(driver.panel("ramp")).xLabel, "Sample <i>");
     driver.command("dark theme");
@@ -66,12 +64,12 @@ class ExportsTest : public QObject {
     driver.command("cumsum");
     driver.command("export the plot's data");
     driver.answerDialog(driver.pathOf("sums"));
-    QTRY_COMPARE(contentOf(driver.pathOf("sums.csv")), "1\n3\n6\n10\n");
+    WAIT_UNTIL_EQUAL(contentOf(driver.pathOf("sums.csv")), "1\n3\n6\n10\n");
     driver.press(QKeySequence("Ctrl+Shift+E"));
     driver.type("columns", "2");
     driver.clickButton("Save…");
     driver.answerDialog(driver.pathOf("grid.svg"));
-    QTRY_VERIFY_WITH_TIMEOUT(driver.transcript().endsWith("[view1, view2], columns=2)"), patience);
+    WAIT_UNTIL(driver.transcript().endsWith("[view1, view2], columns=2)"));
     QCOMPARE(contentOf(driver.pathOf("grid.svg")).count(">index<"), 2);
   }
 
@@ -87,12 +85,12 @@ class ExportsTest : public QObject {
     QTest::keyClick(sections, Qt::Key_Space);
     driver.clickButton("Save…");
     driver.answerDialog(driver.pathOf("r.html"));
-    QTRY_VERIFY_WITH_TIMEOUT(driver.transcript().contains("ws.report("), patience);
+    WAIT_UNTIL(driver.transcript().contains("ws.report("));
     const QString page = contentOf(driver.pathOf("r.html"));
     QVERIFY(page.contains("<h1>A &amp; B</h1>"));
     QVERIFY(page.indexOf("<h2>Inputs") < page.indexOf("&lt;u&gt;mine") && !page.contains("<h2>Script"));
     QCOMPARE(driver.transcript().count("ws.set_report("), 1);
-    QTRY_VERIFY(driver.window.isWindowModified());  // Notes are work, even on a file that was only opened.
+    WAIT_UNTIL(driver.window.isWindowModified());  // Notes are work, even on a file that was only opened.
     driver.press(QKeySequence::Undo);
     QVERIFY(driver.workspace->reportOptions().empty());
   }
@@ -101,17 +99,17 @@ class ExportsTest : public QObject {
     WindowDriver driver;
     openRamp(driver);
     driver.interpreter->runText("@td.operation\ndef scaled_up(x, gain=2):\n    return gain * x\n");
-    QTRY_VERIFY_WITH_TIMEOUT(driver.window.findChild<QAction*>("scaled_up"), patience);
+    WAIT_UNTIL(driver.window.findChild<QAction*>("scaled_up"));
     driver.command("scaled up");
     driver.type("gain", "10");
-    QTRY_COMPARE(plottedIn(driver.panel("scaled_up_result")).y, Values({10, 20, 30, 40}));
+    WAIT_UNTIL_EQUAL(plottedIn(driver.panel("scaled_up_result")).y, Values({10, 20, 30, 40}));
     VERIFY_CONTAINS(driver.transcript(), "scaled_up_result = td.scaled_up(ramp)");
 
     saveFile(driver.pathOf("other.npy"), tensorOf({5, 6}));
     std::filesystem::copy_file(TD_PROGRAM, driver.pathOf("bad.npy"));
     driver.command("run on files");
     driver.clickButton("Run");
-    QTRY_VERIFY_WITH_TIMEOUT(driver.labels("muted").contains("2 done, 0 unchanged, 1 failed"), patience);
+    WAIT_UNTIL(driver.labels("muted").contains("2 done, 0 unchanged, 1 failed"));
     QCOMPARE(contentOf(driver.pathOf("results/other/scaled_up_result.csv")), "50\n60\n");
     VERIFY_CONTAINS(driver.transcript(), "ws.batch(");
   }

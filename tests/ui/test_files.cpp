@@ -27,7 +27,7 @@ void openRamp(WindowDriver& driver) {
   driver.open(driver.pathOf("ramp.npy"));
   driver.panel("ramp");
   driver.command("cumsum");
-  QTRY_COMPARE(driver.panels().size(), 2);
+  WAIT_UNTIL_EQUAL(driver.panels().size(), 2);
 }
 
 bool showsSums(const WindowDriver& driver, const Values& sums) {
@@ -44,28 +44,28 @@ class FilesTest : public QObject {
     WindowDriver first;
     openRamp(first);
     first.window.findChild<QDockWidget*>("Jobs")->close();
-    QTRY_VERIFY(first.window.isWindowModified());
+    WAIT_UNTIL(first.window.isWindowModified());
     first.press(QKeySequence("Ctrl+Q"));
     first.clickButton("Cancel");
     QVERIFY(first.window.isVisible());
     first.press(QKeySequence("Ctrl+Q"));
     first.clickButton("Save");
     first.answerDialog(first.pathOf("kept"));
-    QTRY_VERIFY(!first.window.isVisible());
+    WAIT_UNTIL(!first.window.isVisible());
 
     WindowDriver second;
     second.open(first.pathOf("kept.tdesk"));
-    QTRY_VERIFY(showsSums(second, {1, 3, 6, 10}));
+    WAIT_UNTIL(showsSums(second, {1, 3, 6, 10}));
     QCOMPARE(second.window.windowTitle(), "kept[*] – Tensordesk");
     QVERIFY(!second.window.isWindowModified());
     QVERIFY(second.window.findChild<QDockWidget*>("Jobs")->isHidden());
     QVERIFY(second.transcript().startsWith(">>> [view1, view2] = ws.restore("));
     second.enter("view1.set(title='changed');");
-    QTRY_VERIFY(second.window.isWindowModified());
+    WAIT_UNTIL(second.window.isWindowModified());
     second.press(QKeySequence::Save);
-    QTRY_VERIFY(!second.window.isWindowModified());
+    WAIT_UNTIL(!second.window.isWindowModified());
     second.press(QKeySequence::New);
-    QTRY_VERIFY(second.shown("welcome"));
+    WAIT_UNTIL(second.shown("welcome"));
     QCOMPARE(readWorkspace(first.pathOf("kept.tdesk"), {})
                  .document.views.begin()
                  ->second->options.at("title")
@@ -85,13 +85,13 @@ class FilesTest : public QObject {
     driver.press(QKeySequence::Save);
     driver.clickButton("Save under another name…");
     driver.answerDialog(driver.pathOf("mine"));
-    QTRY_COMPARE(driver.window.windowTitle(), "mine[*] – Tensordesk");
+    WAIT_UNTIL_EQUAL(driver.window.windowTitle(), "mine[*] – Tensordesk");
     QCOMPARE(stepsIn(shared), 0);
 
     Workspace().save(driver.pathOf("mine.tdesk"));
     driver.press(QKeySequence::Save);
     driver.clickButton("Replace it");
-    QTRY_COMPARE(stepsIn(driver.pathOf("mine.tdesk")), 2);
+    WAIT_UNTIL_EQUAL(stepsIn(driver.pathOf("mine.tdesk")), 2);
   }
 
   void aSaveGoesAheadOfComputationsAndNotOverAnInput() {
@@ -106,12 +106,12 @@ class FilesTest : public QObject {
       computeJobs().submit(std::make_shared<Job>("Busy", [released](Job&) { released->wait(false); }));
     driver.press(QKeySequence::Save);
     driver.answerDialog(driver.pathOf("busy"));
-    QTRY_VERIFY(!driver.window.isWindowModified());
+    WAIT_UNTIL(!driver.window.isWindowModified());
 
     std::filesystem::remove(driver.pathOf("busy.tdesk"));
     std::filesystem::create_symlink(driver.pathOf("ramp.npy"), driver.pathOf("busy.tdesk"));
     driver.press(QKeySequence::Save);
-    QTRY_VERIFY(driver.labels("error").contains("is read by the step"));
+    WAIT_UNTIL(driver.labels("error").contains("is read by the step"));
     QCOMPARE(valuesIn(openFile(driver.pathOf("ramp.npy"))), Values({1, 2, 3, 4}));
   }
 
@@ -119,7 +119,7 @@ class FilesTest : public QObject {
     WindowDriver driver;
     openRamp(driver);
     driver.enter(QString("td.save('%1', [0.0])").arg(QString::fromStdString(driver.pathOf("ramp.npy"))));
-    QTRY_VERIFY(driver.transcript().contains("is read by the step"));
+    WAIT_UNTIL(driver.transcript().contains("is read by the step"));
     QCOMPARE(valuesIn(openFile(driver.pathOf("ramp.npy"))), Values({1, 2, 3, 4}));
   }
 
@@ -128,7 +128,7 @@ class FilesTest : public QObject {
     openRamp(driver);
     QCOMPARE(driver.shown<WorkspaceTree>()->model()->supportedDragActions(), Qt::CopyAction);
     driver.enter("import os; ends = os.pipe(); os.close(ends[0]); os.write(ends[1], b'x')");
-    QTRY_VERIFY(driver.transcript().contains("BrokenPipeError"));
+    WAIT_UNTIL(driver.transcript().contains("BrokenPipeError"));
   }
 
   void workReturnsAfterACrashAndNotAfterAProperClose() {
@@ -142,20 +142,20 @@ class FilesTest : public QObject {
     {
       WindowDriver crashing;
       crashing.enter("ws.plot(ws.add([1., 2, 3])); ws.plot(td.cumsum(ws.steps[0]))");
-      QTRY_COMPARE(copies(), 1);
+      WAIT_UNTIL_EQUAL(copies(), 1);
       const WindowDriver beside(WindowDriver::Start::later);
-      QTest::qWait(100);
+      QApplication::processEvents();  // Leftovers are offered as the event loop starts.
       QCOMPARE(beside.labels("message"), "");
     }  // Its window goes without having been closed.
     {
       WindowDriver next(WindowDriver::Start::later);
       next.clickButton("Recover");
-      QTRY_VERIFY(showsSums(next, {1, 3, 6}));
+      WAIT_UNTIL(showsSums(next, {1, 3, 6}));
       QVERIFY(next.window.isWindowModified());
       QCOMPARE(copies(), 1);
       next.press(QKeySequence("Ctrl+Q"));
       next.clickButton("Don't save");
-      QTRY_VERIFY(!next.window.isVisible());
+      WAIT_UNTIL(!next.window.isVisible());
     }
     QCOMPARE(copies(), 0);
   }
@@ -165,8 +165,8 @@ class FilesTest : public QObject {
     openRamp(driver);
     saveFile(driver.pathOf("ramp.npy"), tensorOf({5, 5}));
     driver.clickButton("Reload");
-    QTRY_VERIFY(showsSums(driver, {5, 10}));
-    QTRY_COMPARE(driver.labels("message"), "");
+    WAIT_UNTIL(showsSums(driver, {5, 10}));
+    WAIT_UNTIL_EQUAL(driver.labels("message"), "");
 
     Document document = driver.workspace->document();
     Step onCard = *document.steps.rbegin()->second;
@@ -176,11 +176,11 @@ class FilesTest : public QObject {
     std::filesystem::rename(driver.pathOf("ramp.npy"), driver.pathOf("moved.npy"));
     driver.open(driver.pathOf("card.tdesk"));
     driver.clickButton("Don't save");
-    QTRY_VERIFY(driver.labels("message").contains("cannot use absent"));
+    WAIT_UNTIL(driver.labels("message").contains("cannot use absent"));
     driver.clickButton("Use the CPU");
     driver.clickButton("Locate…");
     driver.answerDialog(driver.pathOf("moved.npy"));
-    QTRY_VERIFY(showsSums(driver, {5, 10}));
+    WAIT_UNTIL(showsSums(driver, {5, 10}));
     QCOMPARE(driver.labels("message"), "");
   }
 
@@ -189,10 +189,10 @@ class FilesTest : public QObject {
     driver.enter(
         QString("np.savez('%1', first=[1., 2], second=[[3., 4, 5]])").arg(driver.pathOf("two.npz").c_str()));
     driver.open(driver.pathOf("two.npz"));
-    QTRY_VERIFY(driver.shown<ImportDialog>() &&
-                driver.shown<ImportDialog>()->findChild<QTreeWidget*>()->isVisible());
+    WAIT_UNTIL(driver.shown<ImportDialog>() &&
+               driver.shown<ImportDialog>()->findChild<QTreeWidget*>()->isVisible());
     QTest::keyClick(driver.shown<ImportDialog>()->findChild<QTreeWidget*>(), Qt::Key_Down);
-    QTRY_VERIFY(driver.labels("muted").contains("1×3 float64"));
+    WAIT_UNTIL(driver.labels("muted").contains("1×3 float64"));
     driver.clickButton("Open");
     QCOMPARE(plottedIn(driver.panel("two")).y, Values({3, 4, 5}));
     QVERIFY(driver.transcript().contains("two.npz\", key=\"second\")"));
@@ -204,15 +204,15 @@ class FilesTest : public QObject {
 
     std::ofstream(driver.pathOf("bytes.bin")) << "\x01\x02\x03\x04";
     driver.open(driver.pathOf("bytes.bin"));
-    QTRY_VERIFY(driver.labels("error").contains("dtype"));
+    WAIT_UNTIL(driver.labels("error").contains("dtype"));
     QVERIFY(!driver.shown<QPushButton>("primary")->isEnabled());
     driver.choose(driver.shown("dtype"), "uint8");
-    QTRY_VERIFY(driver.labels("muted").contains("4 uint8"));
+    WAIT_UNTIL(driver.labels("muted").contains("4 uint8"));
     driver.type("offset", "1");
-    QTRY_VERIFY(driver.labels("muted").contains("3 uint8"));
+    WAIT_UNTIL(driver.labels("muted").contains("3 uint8"));
     driver.clickButton("Open");
-    QTRY_COMPARE(driver.panels().size(), 3);
-    QTRY_COMPARE(plottedIn(driver.panels()[2]).y, Values({2, 3, 4}));
+    WAIT_UNTIL_EQUAL(driver.panels().size(), 3);
+    WAIT_UNTIL_EQUAL(plottedIn(driver.panels()[2]).y, Values({2, 3, 4}));
   }
 
   void theDialogShowsWhatWasGuessedOfATable() {
@@ -220,8 +220,8 @@ class FilesTest : public QObject {
     std::ofstream(driver.pathOf("german.csv")) << "t;a\n0;1,5\n1;2,5\n";
     driver.press(QKeySequence("Ctrl+I"));
     driver.answerDialog(driver.pathOf("german.csv"));
-    QTRY_VERIFY(driver.shown<QComboBox>("delimiter") &&
-                driver.shown<QComboBox>("delimiter")->currentText().contains(";"));
+    WAIT_UNTIL(driver.shown<QComboBox>("delimiter") &&
+               driver.shown<QComboBox>("delimiter")->currentText().contains(";"));
     VERIFY_CONTAINS(driver.shown<QComboBox>("decimal")->currentText(), ",");
     driver.clickButton("Open");
     QCOMPARE(plottedIn(driver.panel("german")).y, Values({1.5, 2.5}));

@@ -22,8 +22,8 @@ namespace {
 void generate(WindowDriver& driver, const QString& script) {
   driver.interpreter->runText("folder = '" + driver.pathOf("") + "'\nrandom = np.random.default_rng(1)\n" +
                               script.toStdString());
-  QTRY_VERIFY_WITH_TIMEOUT(driver.interpreter->status() == Interpreter::Status::ready, 60'000);
-  QTest::qWait(50);
+  WAIT_UNTIL(driver.interpreter->status() == Interpreter::Status::ready);
+  driver.window.findChild<Session*>()->refresh();
   QCOMPARE(driver.transcript(), "");
 }
 
@@ -72,14 +72,12 @@ for name, fault in (("motor", 108), ("later", 162)):
     QCOMPARE(peakOf(driver.valueOf("psd")), 25);
 
     driver.select("psd");
-    QTRY_VERIFY(
-        driver.labels("muted").contains("Resolution 3.125 Hz\nNoise bandwidth 4.6875 Hz\n8 averages"));
+    WAIT_UNTIL(driver.labels("muted").contains("Resolution 3.125 Hz\nNoise bandwidth 4.6875 Hz\n8 averages"));
     driver.press(QKeySequence("Ctrl+5"));
     driver.type("x_range", "0, 110");
-    QTRY_COMPARE(plottedIn(spectrum).xRange, Range({0, 110}));
-    QTest::qWait(200);
+    WAIT_UNTIL_EQUAL(plottedIn(spectrum).xRange, Range({0, 110}));
     driver.pickFromMenu(spectrum, {25.5, -40}, {"Mark the harmonics"});
-    QTRY_COMPARE(plottedIn(spectrum).texts, QStringList({"1× 25 Hz", "2×", "3×", "4×"}));
+    WAIT_UNTIL_EQUAL(plottedIn(spectrum).texts, QStringList({"1× 25 Hz", "2×", "3×", "4×"}));
 
     driver.press(QKeySequence("Ctrl+2"));
     driver.select("part");
@@ -103,12 +101,12 @@ for name, fault in (("motor", 108), ("later", 162)):
 
     driver.select("motor");
     driver.type("path", driver.pathOf("later.wav").c_str());
-    QTRY_COMPARE(peakOf(driver.valueOf("psd2"), 10), 162);
+    WAIT_UNTIL_EQUAL(peakOf(driver.valueOf("psd2"), 10), 162);
 
     driver.clickTool("Report");
     driver.clickButton("Save…");
     driver.answerDialog(driver.pathOf("report.html"));
-    QTRY_VERIFY_WITH_TIMEOUT(driver.transcript().contains("ws.report("), 30'000);
+    WAIT_UNTIL(driver.transcript().contains("ws.report("));
     for (const char* setting : {"later.wav", "low = 2000", "nperseg = 12800", "harmonics=25"})
       VERIFY_CONTAINS(contentOf(driver.pathOf("report.html")), setting);
   }
@@ -132,7 +130,7 @@ for number in range(1, 61):
     files.setUrls(urls);
     dropOn(&driver.window, files);
     driver.type("axes", "excitation, emission");
-    QTRY_VERIFY(driver.labels("muted").contains("emission: 40"));
+    WAIT_UNTIL(driver.labels("muted").contains("emission: 40"));
     driver.clickButton("Open");
     driver.panel("stacked");
     const Tensor stacked = driver.valueOf("stacked");
@@ -154,7 +152,7 @@ for number in range(1, 61):
     const Values consistency = valuesIn(driver.valueOf(sweep, 1));
     QVERIFY(explained[0] < 0.99 && explained[1] > 0.999);
     QVERIFY(consistency[1] > 0.9 * consistency[0] && consistency[5] < 0.5 * consistency[1]);
-    QTRY_COMPARE(plottedIn(driver.panel(QString::fromStdString(sweep + ".explained"))).y, explained);
+    WAIT_UNTIL_EQUAL(plottedIn(driver.panel(QString::fromStdString(sweep + ".explained"))).y, explained);
 
     driver.select(masked.c_str());
     driver.clickTool("CP");
@@ -162,8 +160,8 @@ for number in range(1, 61):
     driver.type("rank", "3");
     driver.valueOf("cp");
     const PlotPanel* loadings = driver.panel("cp.factors[2]");
-    QTRY_COMPARE(driver.labels("state"), "");
-    QTRY_COMPARE(frameOf(loadings).curves.size(), 3);
+    WAIT_UNTIL_EQUAL(driver.labels("state"), "");
+    WAIT_UNTIL_EQUAL(frameOf(loadings).curves.size(), 3);
     QCOMPARE(plottedIn(loadings).xLabel, "emission (nm)");
     Values peaks;
     for (const Curve& curve : frameOf(loadings).curves)
@@ -192,8 +190,7 @@ with open(folder + "air.sigmf-meta", "w") as file:
     VERIFY_CONTAINS(driver.labels("state"), "partial");
     driver.press(QKeySequence("Ctrl+5"));
     driver.type("x_range", "-0.5, 2.5");
-    QTRY_COMPARE(plottedIn(air).xRange, Range({-0.5, 2.5}));
-    QTest::qWait(200);
+    WAIT_UNTIL_EQUAL(plottedIn(air).xRange, Range({-0.5, 2.5}));
     drag(air, {0.2, 0.5}, {1.8, 0.5}, Qt::ShiftModifier);
     QTest::mouseClick(air->findChild<QToolButton*>("close"), Qt::LeftButton);
 
@@ -203,10 +200,10 @@ with open(folder + "air.sigmf-meta", "w") as file:
     const Tensor power = driver.valueOf("waterfall");
     QCOMPARE(power.axis(0).coordinate(0), 432.5e6);
     const PlotPanel* waterfall = driver.panel("waterfall");
-    QTRY_COMPARE(driver.labels("state"), "");
+    WAIT_UNTIL_EQUAL(driver.labels("state"), "");
     QTest::keyClick(plotWidgetOf(waterfall), Qt::Key_C);
-    QTRY_COMPARE(frameOf(waterfall).cursors.size(), 2);
-    QTest::qWait(200);
+    WAIT_UNTIL_EQUAL(frameOf(waterfall).cursors.size(), 2);
+    settle(waterfall);
     for (const auto& [index, place] : {std::pair(0, QPointF(0.5, 432.875e6)), {1, {1.5, 433.25e6}}}) {
       const Reading cursor = frameOf(waterfall).cursors.at(index);
       drag(waterfall, {cursor.x, cursor.y}, place);
@@ -219,7 +216,7 @@ with open(folder + "air.sigmf-meta", "w") as file:
           .section(' ', 0, 0)
           .toDouble();
     };
-    QTRY_COMPARE(measured("Δf"), 375.0);
+    WAIT_UNTIL_EQUAL(measured("Δf"), 375.0);
     QVERIFY(std::abs(measured("Δt") - 1) < 0.01 && std::abs(measured("1/Δt") - 1) < 0.01);
     QVERIFY(std::abs(measured("Δpower") + 20) < 0.01);
   }
@@ -236,17 +233,17 @@ with h5py.File(folder + "scan.h5", "w") as file:
     file["raw/kspace"] = shift(np.fft.fft2(shift(coils, np.fft.ifftshift), norm="ortho"), np.fft.fftshift).astype("c8")
 )");
     driver.open(driver.pathOf("scan.h5"));
-    QTRY_VERIFY(driver.labels("muted").contains("4 float64"));
+    WAIT_UNTIL(driver.labels("muted").contains("4 float64"));
     QTest::keyClick(driver.shown<ImportDialog>()->findChild<QAbstractItemView*>(), Qt::Key_End);
-    QTRY_VERIFY(driver.labels("muted").contains("3×4×32×32 complex64"));
+    WAIT_UNTIL(driver.labels("muted").contains("3×4×32×32 complex64"));
     driver.type("axes", "slice, coil, ky, kx");
     driver.clickButton("Open");
     const PlotPanel* scan = driver.panel("scan");
     driver.choose(scan->findChild<QWidget*>("y_scale"), "dB");
     QTest::keyClick(scan->findChildren<QSlider*>().at(0), Qt::Key_End);
     QCOMPARE(scan->findChildren<QSlider*>().size(), 2);
-    QTRY_VERIFY(std::abs(frameOf(scan).colours.value_or(Ruler{}).range.high -
-                         20 * std::log10(3 * 128 / 32.0)) < 1e-4);
+    WAIT_UNTIL(std::abs(frameOf(scan).colours.value_or(Ruler{}).range.high -
+                        20 * std::log10(3 * 128 / 32.0)) < 1e-4);
 
     driver.command("ifft2");
     driver.choose(driver.shown("norm"), "ortho");
@@ -269,7 +266,7 @@ with h5py.File(folder + "scan.h5", "w") as file:
     driver.choose(driver.shown("device"), "separate");
     QCOMPARE(driver.valueOf(images).description().device, "separate");
     driver.clickButton("Compare devices");
-    QTRY_VERIFY_WITH_TIMEOUT(driver.labels("cell").contains("0, or 0 of the largest value"), 60'000);
+    WAIT_UNTIL(driver.labels("cell").contains("0, or 0 of the largest value"));
     VERIFY_CONTAINS(driver.labels("muted"), "no driver");
     VERIFY_CONTAINS(driver.transcript(), ".compare_devices()");
   }
@@ -280,7 +277,7 @@ with h5py.File(folder + "scan.h5", "w") as file:
     driver.select("hilbert");
     driver.clickTool("SVD");
     driver.clickButton("Check the result");
-    QTRY_VERIFY(driver.labels("muted").contains("condition: 1.52576e+10"));
+    WAIT_UNTIL(driver.labels("muted").contains("condition: 1.52576e+10"));
     for (const int output : {0, 1}) QVERIFY(valuesIn(driver.valueOf(newest(driver), output))[0] < 1e-14);
 
     driver.enter("large = td.ones((12000, 12000), dtype='float32', workspace=ws, name='large')");
@@ -288,19 +285,19 @@ with h5py.File(folder + "scan.h5", "w") as file:
     driver.command("einsum");
     driver.type("subscripts", "ij,jk->ik");
     driver.type("operands", "large, large");
-    QTRY_VERIFY(driver.labels("muted").contains("12000×12000 float32"));
+    WAIT_UNTIL(driver.labels("muted").contains("12000×12000 float32"));
     VERIFY_CONTAINS(driver.labels("muted"), "About 3.5e+12 floating-point operations");
     const StepId product = driver.workspace->stepNamed("product");
-    QTRY_COMPARE_WITH_TIMEOUT(driver.workspace->results().status(product).state, JobState::running, 60'000);
+    WAIT_UNTIL_EQUAL(driver.workspace->results().status(product).state, JobState::running);
     driver.press(QKeySequence("Ctrl+."));
     QCOMPARE(driver.workspace->results().status(product).state, JobState::cancelled);
-    QTRY_VERIFY_WITH_TIMEOUT(!computeJobs().isBusy(), 30'000);
+    WAIT_UNTIL(!computeJobs().isBusy());
     driver.select("large");
     driver.press(QKeySequence::Delete);
 
     driver.command("export script");
     driver.answerDialog(driver.pathOf("replay.py"));
-    QTRY_VERIFY(std::filesystem::exists(driver.pathOf("replay.py")));
+    WAIT_UNTIL(std::filesystem::exists(driver.pathOf("replay.py")));
     std::ofstream(driver.pathOf("replay.py"), std::ios::app)
         << fmt::format("assert np.asarray(svd.S)[-1] == {}\n", valuesIn(driver.valueOf("svd", 1)).back());
     QCOMPARE(QProcess::execute(TD_PROGRAM, {"run", driver.pathOf("replay.py").c_str()}), 0);

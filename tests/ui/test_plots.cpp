@@ -273,11 +273,11 @@ class PlotsTest : public QObject {
     WindowDriver driver;
     driver.enter(
         "ws.plot(td.tensor(np.arange(24).reshape(3, 2, 4), ['run', 'channel', 'x']), x='x', y='channel')");
-    QTRY_COMPARE(driver.panels().size(), 1);
-    QTRY_COMPARE(plottedIn(driver.panels()[0]).y, Values({0, 1, 2, 3}));
+    WAIT_UNTIL_EQUAL(driver.panels().size(), 1);
+    WAIT_UNTIL_EQUAL(plottedIn(driver.panels()[0]).y, Values({0, 1, 2, 3}));
     QTest::keyClick(driver.shown<QSlider>(), Qt::Key_End);
-    QTRY_COMPARE(plottedIn(driver.panels()[0]).y, Values({16, 17, 18, 19}));
-    QTRY_VERIFY(driver.transcript().endsWith(R"(view1.set(at={"run": 2}))"));
+    WAIT_UNTIL_EQUAL(plottedIn(driver.panels()[0]).y, Values({16, 17, 18, 19}));
+    WAIT_UNTIL(driver.transcript().endsWith(R"(view1.set(at={"run": 2}))"));
   }
 };
 

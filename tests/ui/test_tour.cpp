@@ -11,13 +11,13 @@ using namespace td::test;
 
 namespace {
 
-constexpr int patience = 60'000;
 const QString pictures = qEnvironmentVariable("TD_PICTURES");
 
 void photograph(WindowDriver& driver, QWidget* widget, const QString& name) {
   if (pictures.isEmpty()) return;
-  QTRY_COMPARE_WITH_TIMEOUT(driver.labels("state"), "", patience);
-  QTest::qWait(1000);
+  WAIT_UNTIL_EQUAL(driver.labels("state"), "");
+  for (const PlotPanel* panel : driver.panels()) settle(panel);
+  QTest::qWait(1000);  // Previews and animations. Nothing is checked after it.
   QVERIFY(widget->grab().save(pictures + "/" + name + ".png"));
 }
 
@@ -39,8 +39,7 @@ class TourTest : public QObject {
     driver.panel("psd");
     const PlotPanel* bearing = driver.panel("bearing");
     QTest::keyClick(plotWidgetOf(bearing), Qt::Key_Home);
-    QTRY_VERIFY(plottedIn(bearing).xRange.high > 7);
-    QTest::qWait(200);
+    WAIT_UNTIL(plottedIn(bearing).xRange.high > 7);
     drag(bearing, {2, 0}, {6, 0}, Qt::ShiftModifier);
     driver.clickTool("Spectrogram");
     driver.type("nperseg", "512");
@@ -58,16 +57,15 @@ class TourTest : public QObject {
     const PlotPanel* lines = driver.panel("psd2");
     driver.press(QKeySequence("Ctrl+5"));
     driver.type("x_range", "10, 500");
-    QTRY_COMPARE(plottedIn(lines).xRange, Range({10, 500}));
-    QTest::qWait(200);
+    WAIT_UNTIL_EQUAL(plottedIn(lines).xRange, Range({10, 500}));
     driver.pickFromMenu(lines, {108, -30}, {"Mark the harmonics"});
-    QTRY_COMPARE(plottedIn(lines).texts.value(0), "1× 108 Hz");
+    WAIT_UNTIL_EQUAL(plottedIn(lines).texts.value(0), "1× 108 Hz");
     photograph(driver, &driver.window, "envelope");
 
     driver.press(QKeySequence("Ctrl+E"));
     driver.type("size_mm", "120, 70");
     driver.type("title", "Envelope spectrum");
-    QTRY_VERIFY_WITH_TIMEOUT(driver.labels("muted").contains("120 × 70 mm"), patience);
+    WAIT_UNTIL(driver.labels("muted").contains("120 × 70 mm"));
     photograph(driver, driver.shown<QDialog>(), "figure");
     driver.clickButton("Close");
 
@@ -77,7 +75,7 @@ class TourTest : public QObject {
     for (int move = 0; move < 2; ++move) driver.clickButton("Move up");
     driver.clickButton("Save…");
     driver.answerDialog(driver.pathOf("report.pdf"));
-    QTRY_VERIFY_WITH_TIMEOUT(driver.transcript().contains("ws.report("), patience);
+    WAIT_UNTIL(driver.transcript().contains("ws.report("));
     const QString picture = pictures.isEmpty() ? driver.pathOf("report").c_str() : pictures + "/report";
     QCOMPARE(QProcess::execute("pdftoppm", {"-png", "-r", "100", "-H", "745", "-singlefile",
                                             driver.pathOf("report.pdf").c_str(), picture}),

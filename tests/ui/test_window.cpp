@@ -62,8 +62,8 @@ bool sameLevels(const Values& actual, const Values& expected) {
 void openTone(WindowDriver& driver) {
   saveFile(driver.pathOf("tone.wav"), compute("calibrate", {tensorOf(noisyTone())}, {{"fs", rate}}));
   driver.open(driver.pathOf("tone.wav"));
-  QTRY_COMPARE(driver.panels().size(), 1);
-  QTRY_COMPARE(plottedIn(driver.panels()[0]).xLabel, "time (s)");
+  WAIT_UNTIL_EQUAL(driver.panels().size(), 1);
+  WAIT_UNTIL_EQUAL(plottedIn(driver.panels()[0]).xLabel, "time (s)");
 }
 
 }  // namespace
@@ -76,10 +76,10 @@ class WindowTest : public QObject {
     WindowDriver driver;
     openTone(driver);
     driver.clickTool("Spectrum");
-    QTRY_COMPARE(driver.panels().size(), 2);
+    WAIT_UNTIL_EQUAL(driver.panels().size(), 2);
     const PlotPanel* spectrum = driver.panels()[1];
     const Values byDefault = referenceLevels(noisyTone(), 512);
-    QTRY_VERIFY(sameLevels(plottedIn(spectrum).y, byDefault));
+    WAIT_UNTIL(sameLevels(plottedIn(spectrum).y, byDefault));
     QCOMPARE(plottedIn(spectrum).xLabel, "frequency (Hz)");
     QCOMPARE(plottedIn(spectrum).yLabel, "power (dB re 1/Hz)");
     QCOMPARE(plottedIn(spectrum).x[64], 1000);
@@ -87,12 +87,12 @@ class WindowTest : public QObject {
 
     driver.type("nperseg", "128");
     const Values tuned = referenceLevels(noisyTone(), 128);
-    QTRY_VERIFY(sameLevels(plottedIn(spectrum).y, tuned));
+    WAIT_UNTIL(sameLevels(plottedIn(spectrum).y, tuned));
     driver.press(QKeySequence::Undo);
-    QTRY_VERIFY(sameLevels(plottedIn(spectrum).y, byDefault));
+    WAIT_UNTIL(sameLevels(plottedIn(spectrum).y, byDefault));
     QCOMPARE(driver.shown<QLineEdit>("nperseg")->text(), "");
     driver.clickTool("Redo");
-    QTRY_VERIFY(sameLevels(plottedIn(spectrum).y, tuned));
+    WAIT_UNTIL(sameLevels(plottedIn(spectrum).y, tuned));
 
     const QString script = driver.transcript().remove(">>> ");
     QCOMPARE(script.split('\n'),
@@ -115,12 +115,12 @@ class WindowTest : public QObject {
     driver.enter("ones = ws.add(np.ones(16))");
     driver.press(QKeySequence("Ctrl+K"));
     driver.type("search", "rfft");
-    QTRY_COMPARE(driver.panels().size(), 1);
+    WAIT_UNTIL_EQUAL(driver.panels().size(), 1);
     const PlotPanel* panel = driver.panels()[0];
-    QTRY_COMPARE(plottedIn(panel).y, Values({16, 0, 0, 0, 0, 0, 0, 0, 0}));
+    WAIT_UNTIL_EQUAL(plottedIn(panel).y, Values({16, 0, 0, 0, 0, 0, 0, 0, 0}));
     QCOMPARE(driver.shown<QComboBox>("device")->currentText(), "cpu");
     driver.choose(driver.shown("norm"), "ortho");
-    QTRY_COMPARE(plottedIn(panel).y[0], 4);
+    WAIT_UNTIL_EQUAL(plottedIn(panel).y[0], 4);
 
     for (const auto& [typed, reason] : {std::pair("0", "must be at least 1, not 0"),
                                         {"many", "expected a whole number"},
@@ -130,7 +130,7 @@ class WindowTest : public QObject {
       QCOMPARE(plottedIn(panel).y[0], 4);
     }
     driver.type("n", "4");
-    QTRY_COMPARE(plottedIn(panel).y, Values({2, 0, 0}));
+    WAIT_UNTIL_EQUAL(plottedIn(panel).y, Values({2, 0, 0}));
     QCOMPARE(driver.labels("error"), "");
     const auto* svd = driver.window.findChild<QAction*>("svd");
     QVERIFY(!svd->isEnabled());
@@ -141,22 +141,22 @@ class WindowTest : public QObject {
     WindowDriver driver;
     driver.enter("noise = ws.add(np.random.default_rng(1).standard_normal(1 << 23, 'f4'))");
     driver.enter("ws.plot(td.welch(noise, nperseg=16384, noverlap=16383))");
-    QTRY_COMPARE(driver.panels().size(), 1);
+    WAIT_UNTIL_EQUAL(driver.panels().size(), 1);
     const PlotPanel* panel = driver.panels()[0];
-    QTRY_VERIFY(!plottedIn(panel).y.empty());
+    WAIT_UNTIL(!plottedIn(panel).y.empty());
     const Values early = plottedIn(panel).y;
-    QTRY_VERIFY(plottedIn(panel).y != early);
+    WAIT_UNTIL(plottedIn(panel).y != early);
     VERIFY_CONTAINS(driver.labels("state"), "partial");
     driver.enter("psd.state");
     QVERIFY(driver.transcript().endsWith("'running'"));
 
     driver.press(QKeySequence("Ctrl+4"));
-    QTRY_VERIFY(driver.shown<QProgressBar>());
+    WAIT_UNTIL(driver.shown<QProgressBar>());
     driver.clickButton("Cancel");
     QCOMPARE(driver.workspace->results().status(driver.workspace->stepNamed("psd")).state,
              JobState::cancelled);
-    QTRY_VERIFY(!computeJobs().isBusy());
-    QTRY_VERIFY(driver.transcript().endsWith(">>> psd.cancel()"));
+    WAIT_UNTIL(!computeJobs().isBusy());
+    WAIT_UNTIL(driver.transcript().endsWith(">>> psd.cancel()"));
     VERIFY_CONTAINS(driver.labels("state"), "cancelled; this is not its result");
   }
 
@@ -171,26 +171,25 @@ class WindowTest : public QObject {
       QWheelEvent wheel(point, plot->mapToGlobal(point), {}, {0, 120}, {}, {}, Qt::NoScrollPhase, false);
       QApplication::sendEvent(plot, &wheel);
     }
-    QTRY_COMPARE(driver.transcript().count("view1.set(x_range="), 1);
+    WAIT_UNTIL_EQUAL(driver.transcript().count("view1.set(x_range="), 1);
     const Range zoomed = plottedIn(panel).xRange;
     QVERIFY(zoomed.low > 0.23 && zoomed.low < 0.25 && zoomed.high > 0.25 && zoomed.high < 0.27);
-    QTRY_VERIFY(plottedIn(panel).x.size() < 300);
+    WAIT_UNTIL(plottedIn(panel).x.size() < 300);
     QCOMPARE(plottedIn(panel).y[5], noisyTone()[qRound(plottedIn(panel).x[5] * rate)]);
 
     QTest::mousePress(plot, Qt::LeftButton, {}, point);
     for (const int distance : {20, 60, 100}) QTest::mouseMove(plot, point - QPoint(distance, 0));
     QTest::mouseRelease(plot, Qt::LeftButton, {}, point - QPoint(100, 0));
-    QTRY_COMPARE(driver.transcript().count("view1.set(x_range="), 2);
+    WAIT_UNTIL_EQUAL(driver.transcript().count("view1.set(x_range="), 2);
     QVERIFY(std::abs(pixelOf(panel, 0.25, 0).x() - (point.x() - 100)) <= 8);
     QTest::mouseDClick(plot, Qt::LeftButton);
-    QTRY_COMPARE(plottedIn(panel).xRange, whole);
+    WAIT_UNTIL_EQUAL(plottedIn(panel).xRange, whole);
 
     driver.press(QKeySequence("Ctrl+E"));
     driver.clickButton("Save…");
     driver.answerDialog(driver.pathOf("tone.png"));
-    QTRY_VERIFY_WITH_TIMEOUT(
-        driver.transcript().endsWith(QString(R"(view1.save("%1"))").arg(driver.pathOf("tone.png").c_str())),
-        60'000);
+    WAIT_UNTIL(
+        driver.transcript().endsWith(QString(R"(view1.save("%1"))").arg(driver.pathOf("tone.png").c_str())));
     const QImage figure(driver.pathOf("tone.png").c_str());
     QCOMPARE(figure.size(), QSize(1260, 787));
     QCOMPARE(figure.pixelColor(0, 0), QColor(Qt::white));
@@ -202,24 +201,24 @@ class WindowTest : public QObject {
     openTone(driver);
     QVERIFY(QFile::resize(driver.pathOf("tone.wav").c_str(), 1000));
     driver.open(driver.pathOf("tone.wav"));
-    QTRY_VERIFY(driver.labels("error").contains("tone.wav: the file is cut off"));
+    WAIT_UNTIL(driver.labels("error").contains("tone.wav: the file is cut off"));
     driver.type("path", "/no/such.wav");
-    QTRY_VERIFY(driver.labels("error").contains("/no/such.wav: No such file"));
+    WAIT_UNTIL(driver.labels("error").contains("/no/such.wav: No such file"));
     driver.clickTool("Spectrum");
-    QTRY_COMPARE(driver.panels().size(), 2);
-    QTRY_VERIFY(sameLevels(plottedIn(driver.panels()[1]).y, referenceLevels(noisyTone(), 512)));
+    WAIT_UNTIL_EQUAL(driver.panels().size(), 2);
+    WAIT_UNTIL(sameLevels(plottedIn(driver.panels()[1]).y, referenceLevels(noisyTone(), 512)));
   }
 
   void theConsoleSharesTheWorkspaceAndSurvivesAnything() {
     WindowDriver driver;
     driver.clickButton("Vibration");
-    QTRY_COMPARE(driver.panels().size(), 2);
+    WAIT_UNTIL_EQUAL(driver.panels().size(), 2);
     driver.enter("for each in (bearing, psd):");
     driver.enter("print(each.shape, each.unit)");
     driver.enter("");
     QVERIFY(driver.transcript().endsWith("(204800,) g\n(2049,) g²/Hz"));
     driver.enter("psd.set(nperseg=64);");
-    QTRY_COMPARE(plottedIn(driver.panels()[1]).y.size(), 33);
+    WAIT_UNTIL_EQUAL(plottedIn(driver.panels()[1]).y.size(), 33);
     QCOMPARE(driver.shown<QLineEdit>("nperseg")->text(), "64");
     driver.enter(QString("view2.save('%1')").arg(driver.pathOf("psd.png").c_str()));
     QVERIFY(!QImage(driver.pathOf("psd.png").c_str()).isNull());
@@ -232,9 +231,9 @@ class WindowTest : public QObject {
       VERIFY_CONTAINS(driver.transcript(), answer);
     }
     driver.interpreter->enter("print('loop' + 'ing')\nwhile True: pass");
-    QTRY_VERIFY(driver.transcript().endsWith("looping"));
+    WAIT_UNTIL(driver.transcript().endsWith("looping"));
     driver.press(QKeySequence::Copy);
-    QTRY_VERIFY(driver.transcript().endsWith("KeyboardInterrupt"));
+    WAIT_UNTIL(driver.transcript().endsWith("KeyboardInterrupt"));
   }
 
   void aTypedValueAppliesBeforeAToolAndTheEchoNamesTheRightStep() {
@@ -256,15 +255,15 @@ class WindowTest : public QObject {
     driver.clickTool("Spectrum");
     driver.type("search", "find_peaks");
     driver.type("count", "1");
-    QTRY_COMPARE(driver.panels().size(), 3);
-    QTRY_COMPARE(plottedIn(driver.panels()[2]).texts, QStringList({"1000 Hz"}));
-    QTRY_VERIFY(sameLevels(plottedIn(driver.panels()[2]).y, referenceLevels(noisyTone(), 512)));
+    WAIT_UNTIL_EQUAL(driver.panels().size(), 3);
+    WAIT_UNTIL_EQUAL(plottedIn(driver.panels()[2]).texts, QStringList({"1000 Hz"}));
+    WAIT_UNTIL(sameLevels(plottedIn(driver.panels()[2]).y, referenceLevels(noisyTone(), 512)));
 
     driver.type("search", "multiply");
-    QTRY_COMPARE(driver.panels().size(), 4);
+    WAIT_UNTIL_EQUAL(driver.panels().size(), 4);
     driver.typeChoice("y", "60");
-    QTRY_VERIFY(plottedIn(driver.panels()[3]).y.size() == 1 &&
-                std::abs(plottedIn(driver.panels()[3]).y[0] - 60'000) < 1);
+    WAIT_UNTIL(plottedIn(driver.panels()[3]).y.size() == 1 &&
+               std::abs(plottedIn(driver.panels()[3]).y[0] - 60'000) < 1);
     QVERIFY(driver.transcript().endsWith("product.set(y=60)"));
   }
 
@@ -273,13 +272,13 @@ class WindowTest : public QObject {
     driver.enter("hilbert = ws.add(1 / (1 + np.add.outer(range(4), range(4))), name='hilbert')");
     driver.clickTool("SVD");
     driver.clickButton("Check the result");
-    QTRY_VERIFY(driver.labels("muted").contains("condition: 15513.7"));
+    WAIT_UNTIL(driver.labels("muted").contains("condition: 15513.7"));
     QVERIFY(driver.transcript().endsWith(R"(td.evidence([hilbert, svd.U, svd.S, svd.Vh], of="svd"))"));
 
     driver.type("search", "einsum");
     driver.type("operands", "hilbert, svd.U");
     driver.type("subscripts", "ij,jk->ik");
-    QTRY_VERIFY(driver.labels("muted").contains("About 1.3e+02 floating-point operations"));
+    WAIT_UNTIL(driver.labels("muted").contains("About 1.3e+02 floating-point operations"));
     std::ofstream(driver.pathOf("all.py"))
         << driver.workspace->script() << "assert product.value.shape == (4, 4)";
     QCOMPARE(QProcess::execute(TD_PROGRAM, {"run", driver.pathOf("all.py").c_str()}), 0);
@@ -290,10 +289,10 @@ class WindowTest : public QObject {
     driver.enter("ws.add(np.einsum('i,j,k', [1, 2], [1, 3], [1., 5, 2]))");
     driver.clickTool("CP");
     driver.type("rank", "1");
-    QTRY_VERIFY(driver.labels("muted").contains("converged: yes"));
-    QTRY_COMPARE(driver.panels().size(), 4);
+    WAIT_UNTIL(driver.labels("muted").contains("converged: yes"));
+    WAIT_UNTIL_EQUAL(driver.panels().size(), 4);
     driver.type("search", "reconstruct");
-    QTRY_COMPARE(driver.panels().size(), 1);
+    WAIT_UNTIL_EQUAL(driver.panels().size(), 1);
     driver.enter("print(round(float(model.value[1, 1, 1]), 9))");
     QVERIFY(driver.transcript().endsWith("30.0"));
   }
@@ -304,18 +303,18 @@ class WindowTest : public QObject {
     driver.clickTool("Spectrum");
     auto* tree = driver.shown<QTreeWidget>();
     QCOMPARE(tree->topLevelItem(0)->child(0)->text(0), "psd");
-    QTRY_COMPARE(tree->topLevelItem(0)->child(0)->text(1), "257 f64");
+    WAIT_UNTIL_EQUAL(tree->topLevelItem(0)->child(0)->text(1), "257 f64");
     QTest::mouseClick(tree->viewport(), Qt::LeftButton, {},
                       tree->visualItemRect(tree->topLevelItem(0)).center());
     driver.press(Qt::Key_F2);
     QTest::keyClicks(tree->findChild<QLineEdit*>(), "<b>run 1");
     QTest::keyClick(tree->findChild<QLineEdit*>(), Qt::Key_Return);
-    QTRY_VERIFY(driver.labels("heading").contains("<b>run 1"));
+    WAIT_UNTIL(driver.labels("heading").contains("<b>run 1"));
     driver.press(QKeySequence::Delete);
-    QTRY_VERIFY(driver.shown("welcome"));
+    WAIT_UNTIL(driver.shown("welcome"));
     QVERIFY(driver.transcript().endsWith(R"(ws.remove(ws["<b>run 1"]))"));
     driver.press(QKeySequence::Undo);
-    QTRY_COMPARE(driver.panels().size(), 2);
+    WAIT_UNTIL_EQUAL(driver.panels().size(), 2);
   }
 };
 

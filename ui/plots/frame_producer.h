@@ -33,6 +33,7 @@ class FrameProducer : public QObject {
   void probe(Errand& errand, QPointF point, const Framing& shown,
              const std::function<void(const std::optional<Reading>&)>& then) const;
 
+  bool isReducing() const { return reducing_.isBusy(); }
   /// Whether the current frame has taken long enough that the user should be told.
   bool isSlow() const { return reducing_.elapsed() > 0.3; }
   /// How far the survey is, while there is one.

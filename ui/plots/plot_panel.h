@@ -25,6 +25,8 @@ class PlotPanel : public QFrame {
   PlotPanel(Session& session, ViewId id);
 
   ViewId id() const { return id_; }
+  /// Whether the frame that was last asked for has arrived.
+  bool isUpToDate() const { return !producer_.isReducing(); }
   /// Makes a zoom or a slide that is still under way an edit now.
   void commitGesture();
   /// Follows the gesture of a view that it may be linked to, until that is an edit. No options end that.

@@ -38,8 +38,8 @@ Shape settledShape(const Value& given, std::int64_t available) {
   return shape;
 }
 
-std::vector<FileEntry> read(const std::filesystem::path& path, const Arguments& options,
-                            const Progress& /*progress*/) {
+std::vector<FileEntry> readRaw(const std::filesystem::path& path, const Arguments& options,
+                               const Progress& /*progress*/) {
   const auto implied = impliedTypes.find(lowerCase(path.extension().string()));
   if (options.at("dtype").isNone() && implied == impliedTypes.end()) {
     throw FileError(
@@ -103,7 +103,7 @@ FileFormat rawFormat() {
                    {},
                    -1},
                   {"carrier", "Carrier", real, "The centre frequency of a complex recording, in hertz."}},
-      .read = read,
+      .read = readRaw,
       .likeness = [](std::string_view opening) {
         return looksLikeText(opening) ? Likeness::none : Likeness::possible;
       }};

@@ -150,7 +150,8 @@ Tensor stretchOf(const Tensor& whole, std::int64_t first, std::int64_t end, std:
   return {whole.array().sliced(0, first, end - first), description};
 }
 
-std::vector<FileEntry> read(const fs::path& path, const Arguments& options, const Progress& /*progress*/) {
+std::vector<FileEntry> readRecording(const fs::path& path, const Arguments& options,
+                                     const Progress& /*progress*/) {
   const fs::path meta = metaPath(path);
   const Metadata metadata = isMeta(path)
                                 ? readMetadata(meta)
@@ -254,7 +255,7 @@ FileFormat sigmfFormat() {
   return {.name = "SigMF",
           .extensions = {metaExtension, dataExtension},
           .options = scalingOptions(),
-          .read = read,
+          .read = readRecording,
           .write = write,
           .companions = companions,
           .writesEveryExtension = true};

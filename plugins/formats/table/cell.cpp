@@ -13,8 +13,6 @@
 namespace td::table {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 std::optional<double> plainNumber(std::string_view text, char decimal) {
   if (text.starts_with('+')) text.remove_prefix(1);
   double value = 0;

@@ -13,7 +13,6 @@
 namespace td::table {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 // Where two fit a line equally, the one less likely to stand inside a cell wins.
 constexpr std::array delimiters{'\t', ';', '|', ',', blanks};
 

@@ -16,7 +16,8 @@ constexpr std::string_view mark = "# tensordesk:";
 
 std::string footerFor(const Description& description) {
   Description facts{.unit = description.unit};
-  if (const Kind kind = Kind::of(description); kind.order != Kind::of(facts).order) kind.writeTo(facts);
+  if (const auto kind = td::Kind::of(description); kind.order != td::Kind::of(facts).order)
+    kind.writeTo(facts);
   const Value& carrier = lookUp(description.attributes, "carrier");
   if (carrier.isNumber() && isComplex(description.type)) facts.attributes["carrier"] = carrier;
   if (const Axis& rows = description.axes[0]; rows.norm != Norm::backward)

@@ -7,13 +7,13 @@
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/tensor/unit.h"
+#include "plugins/formats/table/lines.h"
 
 namespace td::table {
 namespace {
 
 using Kind = Cell::Kind;
 using Names = std::vector<std::string>;
-constexpr auto npos = std::string::npos;
 
 bool isBracketed(std::string_view text) {
   return (text.starts_with('(') && text.ends_with(')')) || (text.starts_with('[') && text.ends_with(']'));

@@ -10,7 +10,6 @@
 namespace td::table {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::string_view cellEdges = ",;\t| \r\n";
 
 bool isEdge(char character) {

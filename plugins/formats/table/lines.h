@@ -9,6 +9,8 @@
 
 namespace td::table {
 
+inline constexpr auto npos = std::string_view::npos;
+
 struct Line {
   std::string_view text;
   std::int64_t number;  ///< From 1, as an editor counts.

@@ -11,8 +11,6 @@
 namespace td::table {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 /// The first `size` bytes of the file as UTF-8, kept in `text`.
 std::string_view decoded(const InputFile& file, std::int64_t size, const std::string& encoding,
                          std::unique_ptr<Buffer>& text) {
