@@ -67,10 +67,13 @@ install_wgpu() {
   echo "Building without WebGPU. To get it, put a working micromamba, mamba or conda on PATH, and run this again." >&2
 }
 
-# Builds one target of the release preset into build/, with any further options for CMake.
+# Builds one target of a preset, with any further options for CMake.
 # Where CI is set, warnings are errors and WebGPU is required.
-build() {
+build_preset() (
   install_wgpu
-  cmake -S "$root" --preset release --log-level=WARNING -DTD_WARNINGS_AS_ERRORS="${CI:-OFF}" -DTD_REQUIRE_WEBGPU="${CI:-OFF}" "${@:2}"
-  cmake --build "$root/build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$1"
-}
+  cd "$root"
+  cmake --preset "$1" --log-level=WARNING -DTD_WARNINGS_AS_ERRORS="${CI:-OFF}" -DTD_REQUIRE_WEBGPU="${CI:-OFF}" "${@:3}"
+  cmake --build --preset "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$2"
+)
+
+build() { build_preset release "$@"; }

@@ -6,4 +6,4 @@ source "$(dirname "$0")/common.sh"
 install_packages build test
 build all
 cd "$root"
-ctest --preset release "$@"
+ctest --preset release --parallel "$(nproc)" "$@"

@@ -46,14 +46,14 @@ set_target_properties(bench_plots PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY
 target_link_libraries(bench_plots PRIVATE window_driver QCustomPlotQt6::QCustomPlotQt6)
 
 set(environment PYTHONPATH=${TD_PYTHON_FOLDER} PYTHONDONTWRITEBYTECODE=1 TENSORDESK=$<TARGET_FILE:tensordesk>)
-if(TD_SANITIZERS MATCHES address)
+if(TD_SANITIZERS MATCHES "(a)ddress|(t)hread")
   # Python itself is not instrumented, so the sanitizer must be loaded before it.
-  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libasan.so
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=lib${CMAKE_MATCH_1}${CMAKE_MATCH_2}san.so
     OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
   list(APPEND environment LD_PRELOAD=${runtime}:libstdc++.so.6)
 endif()
-add_test(NAME python COMMAND Python3::Interpreter -m pytest WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-set_tests_properties(python PROPERTIES LABELS python ENVIRONMENT "${environment}")
+add_test(NAME python COMMAND Python3::Interpreter -m pytest --numprocesses=auto --dist=loadfile WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(python PROPERTIES LABELS python COST 1000 ENVIRONMENT "${environment}")
 
 add_test(NAME selftest COMMAND tensordesk-selftest)
 set_tests_properties(selftest PROPERTIES LABELS devices)

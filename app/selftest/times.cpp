@@ -29,7 +29,8 @@ double millisecondsOf(const Benchmark& benchmark, const Backend& backend) {
   };
   timed();
   std::vector<double> times;
-  for (double total = 0; times.size() < 3 || total < 250; total += times.back()) times.push_back(timed());
+  double total = 0;
+  while (times.size() < 3 || total < 250) total += times.emplace_back(timed());
   return std::ranges::min(times);
 }
 

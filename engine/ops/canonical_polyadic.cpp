@@ -239,23 +239,23 @@ class Fitter {
   }
 
   Array gramOf(const std::vector<Array>& factors, int except) const {
-    std::optional<Array> gram;
-    for (int axis = 0; axis < std::ssize(factors); ++axis) {
-      if (axis == except) continue;
-      const Array own = algebra_.product(factors[axis].transposed(), factors[axis]);
-      gram = gram ? algebra_.map(Binary::multiply, *gram, own) : own;
+    const auto own = [&](int axis) { return algebra_.product(factors[axis].transposed(), factors[axis]); };
+    const int first = except == 0 ? 1 : 0;
+    Array gram = own(first);
+    for (int axis = first + 1; axis < std::ssize(factors); ++axis) {
+      if (axis != except) gram = algebra_.map(Binary::multiply, gram, own(axis));
     }
-    return gram.value();
+    return gram;
   }
 
   /// With missing elements, each row has normal equations of its own.
-  Array observedGrams(const std::vector<Array>& factors, int axis) const {
+  Array observedGrams(const Array& observed, const std::vector<Array>& factors, int axis) const {
     const std::int64_t rank = factors[0].extent(1);
     const MutableArray grams = call_.backend.allocate({data_.extent(axis), rank, rank}, type_);
     for (std::int64_t column = 0; column < rank; ++column) {
       std::vector<Array> pairs = factors;
       for (Array& pair : pairs) pair = algebra_.map(Binary::multiply, pair, pair.sliced(1, column, 1));
-      call_.backend.copy(matchedProduct(algebra_, *observed_, pairs, axis), grams.selected(1, column),
+      call_.backend.copy(matchedProduct(algebra_, observed, pairs, axis), grams.selected(1, column),
                          algebra_.quiet);
     }
     return grams;
@@ -293,7 +293,7 @@ class Fitter {
     std::vector<Array>& factors = fit.factors;
     moveWeights(factors, (axis + data_.rank() - 1) % data_.rank(), axis);
     const Array whole = gramOf(factors, axis).withNewAxis(0);
-    const Array grams = observed_ ? observedGrams(factors, axis) : whole;
+    const Array grams = observed_ ? observedGrams(*observed_, factors, axis) : whole;
     const MutableArray weighted =
         observed_ ? algebra_.map(Binary::add, grams,
                                  algebra_.map(Binary::multiply, algebra_.map(Binary::subtract, whole, grams),

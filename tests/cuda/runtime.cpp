@@ -53,7 +53,7 @@ cudaError_t attempt(Body body) {
 
 CUresult cuInit(unsigned /*flags*/) {
   const char* status = std::getenv("STAND_IN_DRIVER_STATUS");
-  return static_cast<CUresult>(status ? std::atoi(status) : 0);
+  return static_cast<CUresult>(status ? std::stoi(status) : 0);
 }
 
 CUresult cuDeviceGetCount(int* count) {

@@ -6,9 +6,10 @@ import subprocess
 
 import numpy as np
 import pytest
+from scipy.io import wavfile
+
 from conftest import PROGRAM
 from helpers import wait_for
-from scipy.io import wavfile
 
 WATCHER = """
 import os, pathlib, time

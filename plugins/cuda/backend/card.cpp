@@ -8,13 +8,12 @@
 namespace td::cuda {
 namespace {
 
-/// From the runtime, since linking to the driver would need one wherever this is built.
+/// From the runtime, since linking to the driver would need one wherever this is built. Null if it fails,
+/// since destructors come here too.
 template <class Function>
 Function* driverFunction(const char* name) {
   void* found = nullptr;
-  check(cudaGetDriverEntryPointByVersion(name, &found, CUDART_VERSION / 1000 * 1000, cudaEnableDefault,
-                                         nullptr),
-        "reach the driver");
+  cudaGetDriverEntryPointByVersion(name, &found, CUDART_VERSION / 1000 * 1000, cudaEnableDefault, nullptr);
   return reinterpret_cast<Function*>(found);
 }
 
@@ -32,13 +31,14 @@ const Contexts& contexts() {
 }  // namespace
 
 CardScope::CardScope(int card) : card_(card) {
+  if (!contexts().get || !contexts().set) return;
   contexts().get(&previous_);
   // Also where it is current already: on a new thread, this is what gives the libraries a context.
   status_ = cudaSetDevice(card);
 }
 
 CardScope::~CardScope() {
-  if (previous_ || card_ != 0) contexts().set(previous_);
+  if (contexts().set && (previous_ || card_ != 0)) contexts().set(previous_);
 }
 
 Block::~Block() {

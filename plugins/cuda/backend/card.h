@@ -22,7 +22,7 @@ class CardScope {
  private:
   int card_;
   CUcontext previous_ = nullptr;
-  cudaError_t status_;
+  cudaError_t status_ = cudaErrorInsufficientDriver;
 };
 
 /// What owns the memory of an array on a card.
