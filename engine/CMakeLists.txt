@@ -19,7 +19,7 @@ target_compile_options(td_engine_options INTERFACE -fno-semantic-interposition -
 
 add_library(td_kernels OBJECT ${kernels})
 target_link_libraries(td_kernels PRIVATE td_engine_options)
-target_compile_options(td_kernels PRIVATE $<$<CONFIG:Release>:-O3> $<$<BOOL:${TD_SANITIZERS}>:-O1>)
+target_compile_options(td_kernels PRIVATE $<IF:$<CONFIG:Release>,-O3,-O1>)
 # Highway includes a file again for each processor, and what is inlined must not depend on the files beside it.
 set_target_properties(td_kernels PROPERTIES UNITY_BUILD OFF)
 

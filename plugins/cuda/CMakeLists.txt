@@ -33,7 +33,9 @@ add_custom_command(OUTPUT launch.o DEPENDS kernels/launch.cu DEPFILE launch.d VE
 
 add_library(cuda_backend MODULE ${CMAKE_CURRENT_BINARY_DIR}/launch.o)
 target_link_libraries(cuda_backend PRIVATE cuda_host_code CUDA::cudart CUDA::cufft CUDA::cublas CUDA::cusolver)
-target_link_options(cuda_backend PRIVATE $<$<NOT:$<BOOL:${TD_SANITIZERS}>>:LINKER:--no-undefined>)
+if(NOT TD_SANITIZERS)
+  target_link_options(cuda_backend PRIVATE LINKER:--no-undefined)
+endif()
 set_target_properties(cuda_backend PROPERTIES PREFIX "" LINKER_LANGUAGE CXX LIBRARY_OUTPUT_DIRECTORY ${TD_PLUGIN_FOLDER}/..)
 add_dependencies(td_plugins cuda_backend)
 td_install(cuda_backend ${TD_INSTALL_ROOT}/lib/tensordesk COMPONENT cuda)
