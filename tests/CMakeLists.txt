@@ -1,6 +1,13 @@
 # Tests are built more often than their own code takes time.
 string(REPLACE -O2 -O1 CMAKE_CXX_FLAGS_RELEASE ${CMAKE_CXX_FLAGS_RELEASE})
 
+if(TD_SANITIZERS MATCHES "(a)ddress|(t)hread")
+  # Python itself is not instrumented, so the sanitizer must be loaded before it, also in the workers of a batch.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=lib${CMAKE_MATCH_1}${CMAKE_MATCH_2}san.so
+    OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+  set(preload LD_PRELOAD=${runtime}:libstdc++.so.6)
+endif()
+
 # Each test_*.cpp is one Qt Test program.
 function(td_add_tests folder support)
   add_custom_target(${folder}_tests)
@@ -13,7 +20,7 @@ function(td_add_tests folder support)
     add_dependencies(${name} td_plugins test_plugins)
     add_dependencies(${folder}_tests ${name})
     add_test(NAME ${name} COMMAND ${name})
-    set_tests_properties(${name} PROPERTIES LABELS ${folder} ENVIRONMENT QT_QPA_PLATFORM=offscreen)
+    set_tests_properties(${name} PROPERTIES LABELS ${folder} ENVIRONMENT "QT_QPA_PLATFORM=offscreen;${preload}")
   endforeach()
 endfunction()
 
@@ -45,13 +52,7 @@ add_executable(bench_plots bench/plots.cpp)
 set_target_properties(bench_plots PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(bench_plots PRIVATE window_driver QCustomPlotQt6::QCustomPlotQt6)
 
-set(environment PYTHONPATH=${TD_PYTHON_FOLDER} PYTHONDONTWRITEBYTECODE=1 TENSORDESK=$<TARGET_FILE:tensordesk>)
-if(TD_SANITIZERS MATCHES "(a)ddress|(t)hread")
-  # Python itself is not instrumented, so the sanitizer must be loaded before it.
-  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=lib${CMAKE_MATCH_1}${CMAKE_MATCH_2}san.so
-    OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
-  list(APPEND environment LD_PRELOAD=${runtime}:libstdc++.so.6)
-endif()
+set(environment PYTHONPATH=${TD_PYTHON_FOLDER} PYTHONDONTWRITEBYTECODE=1 TENSORDESK=$<TARGET_FILE:tensordesk> ${preload})
 add_test(NAME python COMMAND Python3::Interpreter -m pytest --numprocesses=auto --dist=loadfile WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(python PROPERTIES LABELS python COST 1000 ENVIRONMENT "${environment}")
 
