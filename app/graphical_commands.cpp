@@ -33,12 +33,19 @@ void startQt() {
   new QApplication(count, const_cast<char**>(arguments.data()));
 }
 
+void awaitIdle(const Interpreter& interpreter, int milliseconds) {
+  for (const QDeadlineTimer deadline(milliseconds);
+       interpreter.status() == Interpreter::Status::busy && !deadline.hasExpired();)
+    QThread::msleep(5);
+}
+
 [[noreturn]] void runWindow(const std::function<void(MainWindow&)>& begin) {
   startQt();
   prepareApplication();
   const auto workspace = std::make_shared<Workspace>();
   const auto interpreter = makeInterpreter(workspace);
   MainWindow window(workspace, *interpreter);
+  awaitIdle(*interpreter, 30'000);  // Python brings formats and operations that the first file may need.
   window.show();
   begin(window);
   const int status = QApplication::exec();
@@ -46,9 +53,7 @@ void startQt() {
   interpreter->interrupt();
   interpreter->finish();
   // Long enough to flush files, but quitting does not wait for a library call.
-  for (const QDeadlineTimer deadline(1000);
-       interpreter->status() == Interpreter::Status::busy && !deadline.hasExpired();)
-    QThread::msleep(5);
+  awaitIdle(*interpreter, 1000);
   leave(status);
 }
 

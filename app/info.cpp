@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/commands.h"
+#include "app/python/embedded.h"
 #include "engine/io/file_format.h"
 
 namespace td {
@@ -31,6 +32,7 @@ Json toJson(const std::string& name, const FileEntry& entry) {
 }  // namespace
 
 int printInfo(const std::string& path, bool asJson) {
+  loadPythonFormats();
   Monitor monitor;
   Json arrays = Json::array();
   for (const FileEntry& entry : fileContents(path, {}, Progress(monitor))) {

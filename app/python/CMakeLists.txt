@@ -5,7 +5,7 @@ td_optimize_lightly(td_native)
 set_target_properties(td_native PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${TD_PYTHON_FOLDER}/tensordesk CXX_VISIBILITY_PRESET hidden)
 
-file(GLOB package CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} tensordesk/*.py* tensordesk/py.typed)
+file(GLOB package CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} tensordesk/*.py* tensordesk/_readers/*.py tensordesk/py.typed)
 foreach(file IN LISTS package)
   add_custom_command(OUTPUT ${TD_PYTHON_FOLDER}/${file} DEPENDS ${file}
     COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/${file} ${TD_PYTHON_FOLDER}/${file})
@@ -15,13 +15,17 @@ list(TRANSFORM package PREPEND ${TD_PYTHON_FOLDER}/)
 if(NOT TD_SANITIZERS)
   set(stub ${TD_PYTHON_FOLDER}/tensordesk/__init__.pyi)
   add_custom_command(OUTPUT ${stub} DEPENDS td_engine td_native ${package} WORKING_DIRECTORY ${TD_PYTHON_FOLDER}
-    COMMAND ${CMAKE_COMMAND} -E env --unset=TENSORDESK_PLUGIN_PATH $<TARGET_FILE:Python3::Interpreter> -B -m tensordesk._generate ${stub})
+    COMMAND ${CMAKE_COMMAND} -E env --unset=TENSORDESK_PLUGIN_PATH TENSORDESK_NO_STARTUP=1 $<TARGET_FILE:Python3::Interpreter> -B -m tensordesk._generate ${stub})
   list(APPEND package ${stub})
 endif()
 add_custom_target(td_python ALL DEPENDS td_native td_plugins ${package})
 
 td_install(td_native ${TD_INSTALL_PYTHON})
-install(FILES ${package} DESTINATION ${TD_INSTALL_PYTHON})
+foreach(file IN LISTS package)
+  cmake_path(GET file PARENT_PATH folder)
+  cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${TD_PYTHON_FOLDER}/tensordesk)
+  install(FILES ${file} DESTINATION ${TD_INSTALL_PYTHON}/${folder})
+endforeach()
 
 # The GPU bundle also holds the module for a Python of which this machine has only the headers.
 set(TD_BUNDLE_PYTHON "" CACHE STRING "The version of Python that installer/gpu-bundle.sh has put in the build folder")

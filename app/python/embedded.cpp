@@ -215,6 +215,11 @@ std::unique_ptr<Interpreter> makeInterpreter(std::shared_ptr<Workspace> workspac
   return std::make_unique<EmbeddedInterpreter>(std::move(workspace));
 }
 
+void loadPythonFormats() {
+  startPython({});
+  PyEval_SaveThread();
+}
+
 int runPython(const std::vector<std::string>& arguments) {
   {
     const py::module_ console = startPython(arguments);

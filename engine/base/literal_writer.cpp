@@ -8,7 +8,7 @@
 namespace td {
 namespace {
 
-std::string quoted(std::string_view text) {
+std::string inQuotes(std::string_view text) {
   std::string source = "\"";
   for (const char character : text) {
     const auto code = static_cast<unsigned char>(character);
@@ -49,13 +49,13 @@ struct LiteralWriter {
   std::string operator()(std::complex<double> value) const {
     return fmt::format("complex({}, {})", (*this)(value.real()), (*this)(value.imag()));
   }
-  std::string operator()(const std::string& value) const { return quoted(value); }
+  std::string operator()(const std::string& value) const { return inQuotes(value); }
   std::string operator()(const Value::List& list) const {
     return fmt::format("({}{})", joined(list, literal, ", "), list.size() == 1 ? "," : "");
   }
   std::string operator()(const Value::Map& map) const {
     std::vector<std::string> entries;
-    for (const auto& [key, value] : map) entries.push_back(quoted(key) + ": " + literal(value));
+    for (const auto& [key, value] : map) entries.push_back(inQuotes(key) + ": " + literal(value));
     return "{" + join(entries, ", ") + "}";
   }
   std::string operator()(const Value::Slice& slice) const {

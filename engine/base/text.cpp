@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 namespace td {
@@ -54,6 +55,39 @@ std::string_view trimmed(std::string_view text) {
     text.remove_suffix(blank(text.back()) ? 1 : noBreakSpace.size());
   }
   return text;
+}
+
+std::vector<std::string> inNaturalOrder(const std::vector<std::string>& names) {
+  // Each number becomes the count of its digits and those digits, which sorts as its value does.
+  const auto keyOf = [](const std::string& name) {
+    std::string key;
+    for (std::size_t at = 0; at < name.size();) {
+      if (!isDigit(name[at])) {
+        key += name[at++];
+        continue;
+      }
+      const std::size_t end = std::min(name.find_first_not_of("0123456789", at), name.size());
+      const std::string_view run =
+          std::string_view(name).substr(at, name.find_first_not_of("0123456789.", at) - at);
+      const std::string_view number = run.substr(0, run.find_last_not_of('.') + 1);
+      // Several points make a date or a version, whose parts are whole numbers.
+      const bool isDecimal =
+          std::ranges::count(number, '.') == 1 && !(at > 1 && name[at - 1] == '.' && isDigit(name[at - 2]));
+      const std::size_t first = std::min(name.find_first_not_of('0', at), end);
+      key += fmt::format("{:04}{}", end - first, name.substr(first, end - first));
+      if (isDecimal) key += number.substr(end - at + 1);
+      key += '\1';
+      at = isDecimal ? at + number.size() : end;
+    }
+    return lowerCase(key);
+  };
+  std::vector<std::pair<std::string, std::string>> keyed;
+  keyed.reserve(names.size());
+  for (const std::string& name : names) keyed.emplace_back(keyOf(name), name);
+  std::ranges::sort(keyed);
+  std::vector<std::string> ordered(names.size());
+  std::ranges::transform(keyed, ordered.begin(), [](const auto& each) { return each.second; });
+  return ordered;
 }
 
 }  // namespace td

@@ -22,6 +22,9 @@ std::string byteText(double bytes);
 std::string lowerCase(std::string_view text);
 std::string_view trimmed(std::string_view text);
 
+/// With numbers by their values, so that run 9 comes before run 10 and 0.25 V before 0.5 V.
+std::vector<std::string> inNaturalOrder(const std::vector<std::string>& names);
+
 constexpr bool isDigit(char character) {
   return character >= '0' && character <= '9';
 }

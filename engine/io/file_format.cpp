@@ -94,47 +94,23 @@ void applyRate(Description& description, double rate) {
   if (axis.name.empty() || axis.name == "row") axis.name = description.unusedAxisName("time");
 }
 
-std::vector<FileEntry> readEntries(const fs::path& path, const Arguments& options, const Value& key,
-                                   const Progress& progress) {
-  if (InputFile(path).size() == 0) throw FileError("the file is empty");
-  const FileFormat& format = formatFor(path);
+/// A file that is missing or empty is told as such, whatever its name.
+const FileFormat& formatForReading(const fs::path& path, const Arguments& arguments) {
+  std::error_code error;
+  const bool named = !lookUp(arguments, "format").isNone();
+  const bool isFolder =
+      named ? fs::is_directory(path, error) && formatFor(path, arguments).isPython : isDataFolder(path);
+  if (!isFolder && InputFile(path).size() == 0) throw FileError("the file is empty");
+  return formatFor(path, arguments);
+}
+
+std::vector<FileEntry> readEntries(const fs::path& path, const FileFormat& format, const Arguments& options,
+                                   const Value& key, const Progress& progress) {
   return format.read(path, overlaid(bindArguments(format.options, options), {{"key", key}}), progress);
 }
 
 std::string extensionOf(const fs::path& path) {
   return lowerCase(path.extension().string());
-}
-
-bool hasExtension(const FileFormat& format, const fs::path& path) {
-  return std::ranges::count(format.extensions, extensionOf(path)) > 0;
-}
-
-/// Of two formats that share an extension, the one that writes it.
-const FileFormat& formatByExtension(const fs::path& path) {
-  const FileFormat* found = nullptr;
-  std::vector<std::string> known;
-  for (const FileFormat* format : formats().all()) {
-    if (hasExtension(*format, path) && (!found || !found->write)) found = format;
-    known.push_back(fmt::format("{} ({})", format->name, join(format->extensions, " ")));
-  }
-  if (found) return *found;
-  throw FileError("no format has the extension {}; known are {}", literal(extensionOf(path)),
-                  join(known, ", "));
-}
-
-const FileFormat* formatByContent(const fs::path& path) {
-  std::error_code error;
-  if (!fs::is_regular_file(path, error)) return nullptr;
-  const InputFile file(path);
-  std::string opening(4096, '\0');
-  opening.resize(file.readSome(0, std::ssize(opening), opening.data()));
-  const FileFormat* best = nullptr;
-  Likeness highest = Likeness::none;
-  for (const FileFormat* format : formats().all()) {
-    const Likeness likeness = format->likeness ? format->likeness(opening) : Likeness::none;
-    if (likeness > highest) std::tie(best, highest) = std::pair(format, likeness);
-  }
-  return best;
 }
 
 /// No file is replaced until all are written.
@@ -159,21 +135,13 @@ void appendBlocks(const Array& array, std::vector<Array>& blocks) {
 
 }  // namespace
 
-FormatRegistry& formats() {
-  return immortal<FormatRegistry>();
-}
-
-const FileFormat& formatFor(const fs::path& path) {
-  const auto claims = std::ranges::count_if(
-      formats().all(), [&](const FileFormat* each) { return hasExtension(*each, path); });
-  const FileFormat* recognised = claims == 1 ? nullptr : formatByContent(path);
-  return recognised ? *recognised : formatByExtension(path);
-}
-
 std::vector<FileEntry> fileContents(const fs::path& path, const Arguments& options,
                                     const Progress& progress) {
   return withContext(path.string(), [&] {
-    std::vector<FileEntry> entries = readableEntries(readEntries(path, options, {}, progress), progress);
+    const FileFormat& format = formatForReading(path, options);
+    Arguments own = options;
+    own.erase("format");
+    std::vector<FileEntry> entries = readableEntries(readEntries(path, format, own, {}, progress), progress);
     for (const FileEntry& entry : entries) {
       for (const std::string& warning : entry.warnings) progress.warn(aboutEntry(entry, warning));
     }
@@ -181,15 +149,21 @@ std::vector<FileEntry> fileContents(const fs::path& path, const Arguments& optio
   });
 }
 
-Parameters openParameters(const fs::path& file) {
+Parameters openParameters(const FileFormat& format) {
   using enum ParameterType;
+  Parameter choiceOfFormat{.name = "format",
+                           .label = "Read as",
+                           .type = choice,
+                           .description = "The format, where the file's name and first bytes do not tell it.",
+                           .rare = true};
+  for (const FileFormat* each : formats().all()) choiceOfFormat.choices.emplace_back(each->name);
   Parameters parameters{{"key", "Array", text, "Which array, in a file that holds several."},
                         {"fs", "Sample rate", positiveReal,
                          "In hertz, for the default axis: time, a table's rows, or the only long one."},
                         {"axes", "Axis names", list, "A name for each axis."},
-                        {"unit", "Unit", text, "The unit of the values."}};
-  const Parameters& options = formatFor(file).options;
-  parameters.insert(parameters.end(), options.begin(), options.end());
+                        {"unit", "Unit", text, "The unit of the values."},
+                        choiceOfFormat};
+  parameters.insert(parameters.end(), format.options.begin(), format.options.end());
   return parameters;
 }
 
@@ -203,12 +177,12 @@ Description labelled(Description description, const Arguments& arguments) {
 Tensor openFile(const fs::path& path, const Arguments& arguments, const Progress& progress,
                 Description* asRead) {
   return withContext(path.string(), [&] {
-    const InputFile exists(path);
-    const Arguments bound = bindArguments(openParameters(path), arguments);
+    const FileFormat& format = formatForReading(path, arguments);
+    const Arguments bound = bindArguments(openParameters(format), arguments);
     Arguments options;
-    for (const Parameter& option : formatFor(path).options) options[option.name] = bound.at(option.name);
+    for (const Parameter& option : format.options) options[option.name] = bound.at(option.name);
     const Value& key = bound.at("key");
-    const FileEntry entry = chosenEntry(readEntries(path, options, key, progress), key, progress);
+    const FileEntry entry = chosenEntry(readEntries(path, format, options, key, progress), key, progress);
     for (const std::string& warning : entry.warnings) progress.warn(warning);
 
     if (asRead) *asRead = entry.tensor.description();
@@ -220,7 +194,8 @@ Tensor openFile(const fs::path& path, const Arguments& arguments, const Progress
 std::vector<fs::path> pathsSavedWith(const fs::path& path) {
   std::vector paths{path};
   for (const FileFormat* format : formats().all()) {
-    if (!format->writesEveryExtension || !hasExtension(*format, path)) continue;
+    if (!format->writesEveryExtension || std::ranges::count(format->extensions, extensionOf(path)) == 0)
+      continue;
     for (const std::string& extension : format->extensions) {
       if (extension != extensionOf(path)) paths.push_back(fs::path(path).replace_extension(extension));
     }
@@ -229,11 +204,7 @@ std::vector<fs::path> pathsSavedWith(const fs::path& path) {
 }
 
 void saveFile(const fs::path& path, const Tensor& tensor, const Progress& progress) {
-  const FileFormat* format = withContext(path.string(), [&] {
-    const FileFormat* found = &formatByExtension(path);
-    if (!found->write) throw UnsupportedError("{} files can only be read", found->name);
-    return found;
-  });
+  const FileFormat* format = withContext(path.string(), [&] { return &formatForSaving(path); });
   Description description = tensor.description();
   description.device = hostDevice;
   const Array array = tensor.array().isInFile() ? tensor.array() : onHost(tensor.array(), progress.quiet());

@@ -31,7 +31,7 @@ enum class Likeness { none, possible, certain };
 /// A kind of file, as a plugin declares it. Its errors need not name the file; callers do.
 struct FileFormat {
   std::string name;
-  std::vector<std::string> extensions;  ///< In lower case, with the dot.
+  std::vector<std::string> extensions;  ///< In lower case, with the dot. They may hold `[0-9]`.
   Parameters options = {};
 
   /// Every array in the file, left in the file as a Source wherever the format allows.
@@ -52,21 +52,36 @@ struct FileFormat {
   std::function<Likeness(std::string_view opening)> likeness = {};
   /// Saving writes one file for each of the extensions.
   bool writesEveryExtension = false;
+  /// Its extensions say little, so any format that is certain of a file takes it.
+  bool yields = false;
+  /// A Python function, which may also be given a folder.
+  bool isPython = false;
+  /// A user's plugin or function, which comes before the formats of Tensordesk.
+  bool isUsersOwn = false;
+  /// The Python that a script needs in order to have this format.
+  std::string definition = {};
 };
 
 using FormatRegistry = Registry<FileFormat>;
 FormatRegistry& formats();
 
-/// By extension, in any letter case, or else by the first bytes. Throws FileError, listing the known ones.
-const FileFormat& formatFor(const std::filesystem::path& path);
+/// The one that `format` names among `arguments`; or by extension, in any letter case; or else by the first
+/// bytes. Throws FileError, listing the known ones.
+const FileFormat& formatFor(const std::filesystem::path& path, const Arguments& arguments = {});
+/// The same choice, among some of the formats.
+const FileFormat& formatAmong(const std::vector<const FileFormat*>& all, const std::filesystem::path& path);
+/// By extension. Throws UnsupportedError if such files can only be read.
+const FileFormat& formatForSaving(const std::filesystem::path& path);
+/// Whether it is a folder that some format reads as one file.
+bool isDataFolder(const std::filesystem::path& path);
 
 /// The arrays that can be read, the main one first. Those that cannot are warnings, or the error if that is
 /// all.
 std::vector<FileEntry> fileContents(const std::filesystem::path& path, const Arguments& options = {},
                                     const Progress& progress = {});
 
-/// What openFile takes for this file: `key`, `fs`, `axes`, `unit`, and its format's options.
-Parameters openParameters(const std::filesystem::path& path);
+/// What openFile takes for a file of this format: `key`, `fs`, `axes`, `unit`, `format`, and its own options.
+Parameters openParameters(const FileFormat& format);
 
 /// `description` with the `axes`, `fs` and `unit` among `arguments`.
 Description labelled(Description description, const Arguments& arguments);

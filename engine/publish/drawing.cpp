@@ -4,12 +4,12 @@
 
 #include <array>
 
+#include "engine/base/json_text.h"
 #include "engine/device/device.h"
 #include "engine/io/child_process.h"
 #include "engine/runtime/runtime.h"
 #include "engine/tensor/host_copy.h"
 #include "engine/tensor/source.h"
-#include "engine/workspace/json_text.h"
 #include "engine/workspace/manifest.h"
 
 namespace td {

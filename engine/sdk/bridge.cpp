@@ -182,7 +182,7 @@ void Registry::add(const Operation& operation) {
 }
 
 void Registry::add(const Format& format) {
-  td::FileFormat declared{format.name, format.extensions};
+  td::FileFormat declared{.name = format.name, .extensions = format.extensions, .isUsersOwn = true};
   declared.read = [format](const std::filesystem::path& path, const td::Arguments&,
                            const td::Progress& progress) {
     return std::vector<td::FileEntry>{{"", Bridge::inward(guarded<td::FileError>([&] {

@@ -2,6 +2,7 @@
 
 #include <zip.h>
 
+#include "engine/base/json_text.h"
 #include "engine/base/literal.h"
 #include "engine/base/memory.h"
 #include "engine/base/text.h"
@@ -10,7 +11,6 @@
 #include "engine/io/file_format.h"
 #include "engine/io/input_file.h"
 #include "engine/workspace/file_step.h"
-#include "engine/workspace/json_text.h"
 #include "engine/workspace/version1.h"
 
 namespace td {
@@ -119,7 +119,7 @@ Array extractArray(zip_t* zip, const std::string& name, const Description& expec
     readMember(zip, member, progress, [&](std::string_view block) { stream << block; });
   });
   // A large array stays in the file, which lasts for as long as it is open.
-  return openFile(file, {}, progress.quiet()).array();
+  return openFile(file, {{"format", formatForSaving(file).name}}, progress.quiet()).array();
 }
 
 Value readManifest(zip_t* zip, const Progress& progress) {
@@ -173,7 +173,7 @@ class ArrayStore {
 
   std::string add(const Array& array, const fs::path& file) {
     const Tensor readable(array.isInFile() ? array : onHost(array, progress_.quiet()));
-    formatFor(file).write(file, ".npy", readable, progress_.quiet());
+    formatForSaving(file).write(file, ".npy", readable, progress_.quiet());
     std::string member = "arrays" / file.filename();
     addMember(zip_, member, zip_source_file(zip_, file.c_str(), 0, -1), ZIP_CM_STORE);
     return member;

@@ -10,10 +10,11 @@ namespace td {
 namespace {
 
 /// The files themselves first, and then those that they bring with them.
-std::vector<Fingerprint> fingerprintsOf(const std::vector<std::filesystem::path>& paths) {
+std::vector<Fingerprint> fingerprintsOf(const std::vector<std::filesystem::path>& paths,
+                                        const Arguments& options) {
   std::vector<std::filesystem::path> all = paths;
   for (const std::filesystem::path& path : paths) {
-    if (const FileFormat& format = formatFor(path); format.companions)
+    if (const FileFormat& format = formatFor(path, options); format.companions)
       std::ranges::move(format.companions(path), std::back_inserter(all));
   }
   std::vector<Fingerprint> fingerprints(all.size());
@@ -48,17 +49,19 @@ Step fileStep(const Arguments& arguments, const Progress& progress) {
   Value::List absolute;
   for (const std::filesystem::path& each : step.paths())
     absolute.emplace_back(std::filesystem::absolute(each).string());
-  step.reading = openParameters(absolute[0].text());
+  step.format = &formatFor(absolute[0].text(), options);
+  step.reading = openParameters(*step.format);
   step.arguments = checkedArguments(step.reading, options);
   step.arguments["path"] = path.is<Value::List>() ? absolute : absolute[0];
-  step.fingerprints = fingerprintsOf(step.paths());
+  step.fingerprints = fingerprintsOf(step.paths(), options);
   return step;
 }
 
 Step readAgain(Step step, const Progress& progress) {
   if (step.fromVersion1) return version1::read(std::move(step), progress);
+  step.dropNeedlessFormat();
   if (!step.inherited.empty() && !step.paths().empty())
-    step.dropNeedlessInherited(openParameters(step.paths()[0]));
+    step.dropNeedlessInherited(openParameters(formatFor(step.paths()[0], step.arguments)));
   Step read = fileStep(step.arguments, progress);
   read.name = step.name;
   read.inherited = step.inherited;

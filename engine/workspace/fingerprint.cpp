@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <openssl/evp.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <memory>
@@ -51,12 +52,36 @@ class Hash {
   std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
 };
 
-std::string sampledDigestOf(const InputFile& file) {
+/// The file itself, or those in a folder.
+std::vector<fs::path> filesAt(const fs::path& path) {
+  std::error_code error;
+  if (!fs::is_directory(path, error)) return {path};
+  std::vector<fs::path> files;
+  for (fs::recursive_directory_iterator entry(path, error); !error && entry != end(entry);
+       entry.increment(error)) {
+    if (std::error_code gone; entry->is_regular_file(gone)) files.push_back(entry->path());
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+/// Of a file's bytes. In a folder, each file's name comes before them, and a sample skips files.
+std::string digestOfFiles(const fs::path& path, bool sampled, const Progress& progress) {
   Hash hash;
-  for (std::int64_t block = 0; block < blockCount && block * blockBytes < file.size(); ++block) {
-    const std::int64_t offset =
-        isSampled(file.size()) ? (file.size() - blockBytes) * block / (blockCount - 1) : block * blockBytes;
-    hash.add(file.read(offset, std::min(blockBytes, file.size() - offset)));
+  const std::vector<fs::path> files = filesAt(path);
+  const std::int64_t stride = sampled ? (std::ssize(files) + blockCount - 1) / blockCount : 1;
+  const std::int64_t samples =
+      std::max<std::int64_t>(blockCount / std::max<std::int64_t>(std::ssize(files), 1), 2);
+  for (std::int64_t index = 0; index < std::ssize(files); index += stride) {
+    if (files[index] != path) hash.add(files[index].lexically_relative(path).string() + '\0');
+    const InputFile file(files[index]);
+    const bool spread = sampled && file.size() > blockBytes * samples;
+    for (std::int64_t block = 0; spread ? block < samples : block * blockBytes < file.size(); ++block) {
+      progress.check();
+      const std::int64_t offset =
+          spread ? (file.size() - blockBytes) * block / (samples - 1) : block * blockBytes;
+      hash.add(file.read(offset, std::min(blockBytes, file.size() - offset)));
+    }
   }
   return hash.finish();
 }
@@ -64,16 +89,7 @@ std::string sampledDigestOf(const InputFile& file) {
 }  // namespace
 
 std::string digestOf(const fs::path& path, const Progress& progress) {
-  constexpr std::int64_t bytesPerRead = 1 << 20;
-  return withContext(path.string(), [&] {
-    const InputFile file(path);
-    Hash hash;
-    for (std::int64_t offset = 0; offset < file.size(); offset += bytesPerRead) {
-      progress.check();
-      hash.add(file.read(offset, std::min(bytesPerRead, file.size() - offset)));
-    }
-    return hash.finish();
-  });
+  return withContext(path.string(), [&] { return digestOfFiles(path, false, progress); });
 }
 
 std::string digestOf(const Array& array, const Progress& progress) {
@@ -88,16 +104,26 @@ std::string digestOf(const Array& array, const Progress& progress) {
 
 Fingerprint Fingerprint::of(const fs::path& path) {
   return withContext(path.string(), [&] {
-    const InputFile file(path);
-    std::error_code error;
-    return Fingerprint{path, file.size(), modificationTime(path, error), sampledDigestOf(file)};
+    Fingerprint found = stampOf(path).value_or(Fingerprint{path});
+    found.digest = digestOfFiles(path, isSampled(found.size), {});
+    return found;
   });
 }
 
+std::optional<Fingerprint> Fingerprint::stampOf(const fs::path& path) {
+  Fingerprint stamp{.path = path, .modified = std::numeric_limits<std::int64_t>::min()};
+  for (const fs::path& file : filesAt(path)) {
+    std::error_code error;
+    stamp.modified = std::max(stamp.modified, modificationTime(file, error));
+    if (!error) stamp.size += static_cast<std::int64_t>(fs::file_size(file, error));
+    if (error) return std::nullopt;
+  }
+  return stamp;
+}
+
 bool Fingerprint::isOutdated() const {
-  std::error_code error;
-  const std::int64_t time = modificationTime(path, error);
-  return !error && (time != modified || static_cast<std::int64_t>(fs::file_size(path, error)) != size);
+  const std::optional<Fingerprint> now = stampOf(path);
+  return now && (now->modified != modified || now->size != size);
 }
 
 std::string changeBetween(const std::vector<Fingerprint>& saved, const std::vector<Fingerprint>& found) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,7 +11,7 @@
 
 namespace td {
 
-/// What a file was like when it was read.
+/// What a file was like when it was read. A folder counts as all the files in it.
 struct Fingerprint {
   std::filesystem::path path;
   std::int64_t size = 0;
@@ -20,7 +21,10 @@ struct Fingerprint {
   /// Throws FileError.
   static Fingerprint of(const std::filesystem::path& path);
 
-  /// Whether the file is there, and has been written since. It reads none of the file.
+  /// Only `size` and `modified`, for which it reads none of the file. Nothing, if the file is away.
+  static std::optional<Fingerprint> stampOf(const std::filesystem::path& path);
+
+  /// Whether the file is there, and has been written since.
   bool isOutdated() const;
 };
 

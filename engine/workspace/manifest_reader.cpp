@@ -84,7 +84,9 @@ Arguments optionsIn(const Value& entry, const Parameters& parameters) {
 void settleReading(Step& step) {
   Step settled = step;
   try {
-    settled.reading = openParameters(step.paths()[0]);
+    settled.format = &formatFor(step.paths()[0], step.arguments);
+    settled.reading = openParameters(*settled.format);
+    settled.dropNeedlessFormat();
     bindArguments(settled.reading, readingOptions(step));
     settled.dropNeedlessInherited(settled.parameters());
     step = std::move(settled);
@@ -179,6 +181,7 @@ class Reader {
     if (!step.isFile() && (array.isNone() || !step.arguments.empty()))
       throw InputError("it has no operation, file or array");
     if (step.inherited.contains("path")) throw InputError("its path was not given");
+    if (lookUp(step.arguments, "format").isNone()) step.inherited.erase("format");
     if (sources_.replaced.contains(step.name)) return step;
     if (step.isFile()) {
       followLinks(step, entry);

@@ -22,6 +22,9 @@ Value referencesTo(const std::vector<Output>& outputs, const Steps& steps) {
 }
 
 void addLinks(Value::Map& entry, const Step& step, const fs::path& folder) {
+  // So that no other format reads the file, where this one is missing or a later one has its extension.
+  if (step.format && !step.fromVersion1)
+    entry["arguments"] = overlaid(entry.at("arguments").map(), {{"format", step.format->name}});
   Value::List links;
   for (const fs::path& path : step.paths()) links.emplace_back(path.lexically_proximate(folder).string());
   entry["links"] = links;

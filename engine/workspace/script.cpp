@@ -227,11 +227,12 @@ std::string figureLine(const std::vector<ViewId>& views, const std::string& path
 }
 
 std::string definitionsFor(const Document& document) {
-  std::set<const Operation*> defined;
+  std::set<std::string> defined{""};
   std::string text;
   for (const auto& [id, step] : document.steps) {
-    if (step->operation && !step->operation->definition.empty() && defined.insert(step->operation).second)
-      text += "\n" + step->operation->definition + "\n";
+    const std::string definition =
+        step->operation ? step->operation->definition : (step->format ? step->format->definition : "");
+    if (defined.insert(definition).second) text += "\n" + definition + "\n";
   }
   return text;
 }

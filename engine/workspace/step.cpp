@@ -1,7 +1,6 @@
 #include "engine/workspace/step.h"
 
 #include "engine/base/text.h"
-#include "engine/io/file_format.h"
 
 namespace td {
 
@@ -17,11 +16,32 @@ Parameters Step::parameters() const {
 
 void Step::give(const Arguments& changes) {
   cautions.erase("");
+  const Value& path = lookUp(changes, "path");
+  if (isFile() && inherited.contains("format") && !path.isNone() && path != arguments.at("path")) {
+    // Another file gets its own format, unless it is of the kind that a user's format or version 1 read.
+    const FileFormat* saved = formats().find(arguments.at("format").text());
+    const std::vector others = Step{.name = {}, .arguments = changes}.paths();
+    const bool special = !saved || saved->isUsersOwn || cautions.contains("format");
+    if (!special || others.empty() ||
+        lowerCase(others[0].extension().string()) != lowerCase(paths().at(0).extension().string()))
+      give({{"format", {}}});
+  }
   for (const auto& [parameter, value] : changes) {
     arguments[parameter] = value;
     inherited.erase(parameter);
     cautions.erase(parameter);
   }
+}
+
+void Step::dropNeedlessFormat() {
+  if (!inherited.contains("format") || paths().empty()) return;
+  try {
+    if (arguments.at("format") != formatFor(paths()[0]).name) return;
+  } catch (const FileError&) {
+    return;
+  }
+  arguments.erase("format");
+  inherited.erase("format");
 }
 
 void Step::dropNeedlessInherited(const Parameters& current) {
@@ -85,11 +105,7 @@ std::string Step::title() const {
   if (operation) return operation->title;
   if (!isFile()) return "Array";
   if (arguments.at("path").is<Value::List>()) return "Stack of " + counted(std::ssize(paths()), "file");
-  try {
-    return data && !embedded ? formatFor(paths()[0]).name : "File";
-  } catch (const FileError&) {
-    return "File";  // It was known by its content, and has gone.
-  }
+  return format && data && !embedded ? format->name : "File";
 }
 
 bool Step::computesSameAs(const Step& other) const {

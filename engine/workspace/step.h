@@ -3,6 +3,7 @@
 #include <optional>
 #include <set>
 
+#include "engine/io/file_format.h"
 #include "engine/ops/operation.h"
 #include "engine/workspace/fingerprint.h"
 
@@ -40,6 +41,7 @@ struct Step {
   bool fromVersion1 = false;
 
   std::vector<Fingerprint> fingerprints = {};  ///< Of the files that `data` was read from.
+  const FileFormat* format = nullptr;          ///< What read them, where that is known.
   Parameters reading = {};                     ///< What openFile takes for them.
   Description asRead = {};                     ///< One of them, before `axes`, `fs` and `unit`.
   bool embedded = false;                       ///< The workspace's own file holds what they held.
@@ -70,6 +72,8 @@ struct Step {
   Parameters parameters() const;
   /// Puts `changes` over the arguments, as the user's own. It checks nothing.
   void give(const Arguments& changes);
+  /// Drops an inherited format that its file would get anyway.
+  void dropNeedlessFormat();
   /// Drops the inherited arguments that `current` has as its defaults, or does not have.
   void dropNeedlessInherited(const Parameters& current);
   /// What is known to be amiss before it runs.

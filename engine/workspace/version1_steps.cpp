@@ -1,12 +1,9 @@
-// Migrates what needs more than one step's inputs: files, the kinds of values, and views.
+// Migrates what needs more than one step's inputs: the kinds of values, and views.
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
-#include "engine/io/file_format.h"
 #include "engine/tensor/default_axis.h"
 #include "engine/tensor/kind.h"
-#include "engine/workspace/file_step.h"
 #include "engine/workspace/version1.h"
 
 namespace td::version1 {
@@ -107,17 +104,6 @@ class Survey {
   }
 };
 
-/// The reader of raw samples named no axis, and the steps that follow chose theirs accordingly.
-Step withoutNamesOfAxes(Step step) {
-  if (isBare(step.asRead)) return step;
-  Value& given = step.arguments["axes"];
-  if (given.isNone()) step.inherited.insert("axes");
-  Value::List axes = given.isNone() ? Value::List(step.asRead.rank()) : given.list();
-  std::ranges::replace(axes, Value(), Value(""));
-  given = axes;
-  return relabelled(std::move(step));
-}
-
 /// The axis that ran across: for lines time or frequency, else the longest; for a plane time, else the last
 /// long one.
 int formerAcross(const Description& data, const Arguments& options, const ViewPlan& plan) {
@@ -139,40 +125,6 @@ int formerAcross(const Description& data, const Arguments& options, const ViewPl
 }
 
 }  // namespace
-
-Step read(Step step, const Progress& progress) {
-  step.fromVersion1 = false;
-  const std::string format = formatFor(step.paths().at(0)).name;
-  for (const auto& [option, former] : readingDefaults(format)) {
-    if (step.arguments.try_emplace(option, former).second) step.inherited.insert(option);
-  }
-  const Value rate = lookUp(step.arguments, "fs");
-  step.arguments.erase("fs");
-  step = readAgain(std::move(step), progress);
-  if (format == "Raw samples") step = withoutNamesOfAxes(std::move(step));
-  if (rate.isNone()) return step;
-
-  // The rate went to the time axis, or else to the longest.
-  const Description data = labelled(step.asRead, step.arguments);
-  auto axis = std::ranges::find_if(data.axes, &Axis::isTime);
-  if (axis == data.axes.end()) axis = std::ranges::max_element(data.axes, {}, &Axis::size);
-  const auto index = static_cast<int>(axis - data.axes.begin());
-  if (data.rank() > 1) {
-    AxisList all(data.rank());
-    std::iota(all.begin(), all.end(), 0);
-    if (const AxisChoice today = chooseAxis(data, all); today.axis != index || today.rival >= 0) {
-      const Value& given = lookUp(step.arguments, "axes");
-      Value::List axes = given.isNone() ? Value::List(data.rank()) : given.list();
-      const bool renamed = axis->name.empty() || axis->name == "row";
-      Axis sampled = axis->sampledAt(rate.real());
-      if (renamed) sampled.name = data.unusedAxisName("time");
-      axes[index] = renamed && !axes[index].is<Value::Map>() ? Value(sampled.name) : sampled.toMap();
-      keep(step, "axes", axes, "gives fs to the longest axis");
-    }
-  }
-  step.arguments["fs"] = rate;
-  return relabelled(std::move(step));
-}
 
 Steps migrations(const Steps& steps, const std::function<std::vector<Description>(StepId)>& computed) {
   const bool any = std::ranges::any_of(steps, [](const auto& entry) { return entry.second->fromVersion1; });

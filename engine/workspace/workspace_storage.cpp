@@ -18,7 +18,7 @@ std::vector<fs::path> filesReadBy(const Step& step) {
   std::vector all = step.allPaths();
   for (const fs::path& path : step.paths()) {
     try {
-      if (const FileFormat& format = formatFor(path); format.linked)
+      if (const FileFormat& format = formatFor(path, step.arguments); format.linked)
         std::ranges::move(format.linked(path, step.arguments), std::back_inserter(all));
     } catch (const FileError&) {
       continue;  // A file that is away must not stop a save.
@@ -35,7 +35,9 @@ void Workspace::requireNoInput(const fs::path& path) const {
     const fs::path target = targetOf(written);
     const auto isTarget = [&](const fs::path& input) {
       std::error_code absent;  // The place of a file that is away is still its own.
-      return fs::equivalent(input, target, absent) || targetOf(input) == target;
+      const bool inFolder = fs::is_directory(input, absent) &&
+                            !target.lexically_relative(targetOf(input)).string().starts_with("..");
+      return inFolder || fs::equivalent(input, target, absent) || targetOf(input) == target;
     };
     for (const auto& [id, step] : steps) {
       if (std::ranges::any_of(filesReadBy(*step), isTarget))
@@ -125,6 +127,8 @@ void Workspace::replace(const Document& document) {
 void Workspace::restore(const fs::path& path, Origin origin, const Progress& progress,
                         const Value::Map& inputs,
                         const std::function<void(const std::vector<std::string>&)>& heed) {
+  if (std::error_code error; fs::is_directory(path, error))
+    throw FileError("{}: this is a folder, not a file", path.string());
   // Taken first, so that a save from elsewhere during the reading is noticed too.
   const std::string digest = Fingerprint::of(path).digest;
   const SavedWorkspace read = readWorkspace(path, progress, inputs);

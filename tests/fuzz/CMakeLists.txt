@@ -17,7 +17,7 @@ add_compile_options(-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -Wno-deprecated
   -fsanitize=address,fuzzer-no-link)
 add_link_options(-fsanitize=address,fuzzer)
 link_libraries(${root}/build/lib/libtensordesk.so fmt::fmt nlohmann_json::nlohmann_json FastFloat::fast_float
-  EXPAT::EXPAT ICU::uc PkgConfig::Zip PkgConfig::Tiff)
+  EXPAT::EXPAT ICU::uc PkgConfig::Zip PkgConfig::Tiff PkgConfig::SndFile)
 
 file(GLOB shared CONFIGURE_DEPENDS ${root}/plugins/formats/shared/*.cpp)
 add_library(harness STATIC harness.cpp ${shared} ${root}/engine/base/literal_parser.cpp)
@@ -30,11 +30,12 @@ function(td_add_fuzzer name)
   target_link_libraries(fuzz_${name} harness)
 endfunction()
 
+td_add_fuzzer(wav plugins/formats/audio/*.cpp)
 td_add_fuzzer(matrix_market plugins/formats/matrix_market/*.cpp)
 td_add_fuzzer(npy plugins/formats/npy/*.cpp)
 td_add_fuzzer(sigmf plugins/formats/samples/*.cpp)
 td_add_fuzzer(table plugins/formats/table/*.cpp)
 td_add_fuzzer(tiff plugins/formats/tiff/*.cpp)
 td_add_fuzzer(xlsx plugins/formats/table/workbook.cpp plugins/formats/table/sheet.cpp plugins/formats/table/lines.cpp)
-td_add_fuzzer(workspace engine/workspace/json_text.cpp engine/workspace/manifest_*.cpp engine/workspace/step.cpp
+td_add_fuzzer(workspace engine/base/json_text.cpp engine/workspace/manifest_*.cpp engine/workspace/step.cpp
   engine/tensor/axis.cpp engine/tensor/unit.cpp)

@@ -1,5 +1,5 @@
+#include "engine/base/json_text.h"
 #include "engine/runtime/runtime.h"
-#include "engine/workspace/json_text.h"
 #include "engine/workspace/manifest.h"
 #include "tests/fuzz/harness.h"
 

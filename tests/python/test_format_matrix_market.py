@@ -57,3 +57,9 @@ def test_bad_files(tmp_path, content, message):
     (tmp_path / "a.mtx").write_text(content)
     with pytest.raises(td.Error, match=message):
         td.open(tmp_path / "a.mtx")
+
+
+def test_unsigned_integers(tmp_path):
+    values = np.array([[2**64 - 1, 2], [3, 4]], np.uint64)
+    io.mmwrite(tmp_path / "a.mtx", values)
+    np.testing.assert_array_equal(td.open(tmp_path / "a.mtx"), values, strict=True)

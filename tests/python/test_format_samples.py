@@ -1,5 +1,6 @@
 import json
 import os
+import tarfile
 
 import numpy as np
 import pytest
@@ -107,3 +108,78 @@ def test_a_recording_larger_than_memory(tmp_path):
     os.truncate(tmp_path / "a.sigmf-data", 2**40)
     huge = td.open(path)
     assert (huge.shape, np.asarray(huge[:: 2**37]).tolist()) == ((2**38,), [0.5 - 0.5j, 0])
+
+
+def with_annotations(path, annotations):
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"annotations": annotations}))
+    return path
+
+
+NOTES = [
+    {
+        "core:sample_start": 10,
+        "core:sample_count": 20,
+        "core:label": "burst",
+        "core:freq_lower_edge": 1e6,
+        "core:freq_upper_edge": 2e6,
+    },
+    {"core:sample_start": 60, "core:sample_count": 5, "core:comment": "=odd", "lab:bits": [1, {"a": None}]},
+]
+
+
+def test_annotations_follow_the_samples_through_a_slice_and_a_save(tmp_path):
+    first = {"sample_start": 0, "datetime": "2024-03-01T10:00:00.25Z"}
+    x = td.open(with_annotations(recording(tmp_path, bytes(800), "cf32_le", [first], sample_rate=10), NOTES))
+    assert x.attrs["annotations"][0] == {"label": "burst", "start": 1, "stop": 3, "low": 1e6, "high": 2e6}
+    assert x.attrs["start_time"] == 1709287200.25
+    td.save(tmp_path / "b.sigmf-meta", x)
+    assert json.loads((tmp_path / "b.sigmf-meta").read_text())["annotations"] == NOTES
+    assert td.open(tmp_path / "b.sigmf-meta").attrs == x.attrs
+
+    td.save(tmp_path / "c.sigmf-meta", x[20:50:2])
+    saved = json.loads((tmp_path / "c.sigmf-meta").read_text())
+    assert saved["annotations"] == [NOTES[0] | {"core:sample_start": 0, "core:sample_count": 5}]
+    assert saved["captures"][0]["core:datetime"] == "2024-03-01T10:00:02.250000Z"
+    (note,) = td.open(tmp_path / "c.sigmf-meta").attrs["annotations"]
+    assert (note["start"], note["stop"]) == pytest.approx((2, 3))
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [
+        [{"global_index": 100}, {"global_index": 150}],
+        [{"datetime": "2023-12-31T23:59:58.000Z"}, {"datetime": "2024-01-01T00:00:03.000Z"}],
+    ],
+)
+def test_a_gap_between_captures_stays_open(tmp_path, marks):
+    captures = [{"sample_start": start, **mark} for start, mark in zip((0, 20), marks, strict=True)]
+    path = recording(tmp_path, np.arange(40, dtype="f4").tobytes(), "rf32_le", captures, sample_rate=10)
+    with pytest.warns(UserWarning, match="samples are missing"):
+        x = td.open(with_annotations(path, [{"core:sample_start": 25}]))
+    np.testing.assert_allclose(x.axes["time"].coords, np.r_[0:20, 50:70] / 10)
+    assert x.attrs["annotations"] == ({"label": "", "start": 5.5, "stop": 7},)
+    second = td.open(path, "captures/1")
+    assert (second.axes[0].start, second.axes[0].step, float(second[0])) == (5, 0.1, 20)
+    assert td.open(path, close_gaps=True).axes[0].step == 0.1
+
+
+def test_the_rounding_of_a_stamp_is_no_gap(tmp_path):
+    captures = [
+        {"sample_start": 0, "datetime": "2024-01-01T00:00:00Z"},
+        {"sample_start": 16, "datetime": "2024-01-01T00:00:02Z"},
+    ]
+    assert td.open(recording(tmp_path, bytes(40), "ri8", captures, sample_rate=10)).axes[0].step == 0.1
+
+
+@pytest.mark.parametrize(("name", "mode"), [("a.sigmf", "w"), ("a.sigmf.gz", "w:gz")])
+@pytest.mark.parametrize("first", [0, 3])
+def test_an_archive_gives_what_its_files_give(tmp_path, name, mode, first):
+    values = np.arange(200, dtype="<i2")
+    captures = [{"sample_start": first, "frequency": 1e9}]
+    path = with_annotations(recording(tmp_path, values.tobytes(), "ci16_le", captures, sample_rate=10), NOTES)
+    with tarfile.open(tmp_path / name, mode) as archive:
+        for part in ("data", "meta"):
+            archive.add(tmp_path / f"a.sigmf-{part}", f"radio/radio.sigmf-{part}")
+    x = td.open(tmp_path / name, scale=False)
+    np.testing.assert_array_equal(x, values[::2] + 1j * values[1::2])
+    assert (x.attrs, x.axes[0].step) == (td.open(path).attrs, 0.1)

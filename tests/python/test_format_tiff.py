@@ -116,3 +116,60 @@ def test_a_large_stack_is_read_by_the_page(path):
     os.truncate(path, 1000)
     with pytest.raises(td.FileError, match="has changed since it was opened"):
         np.asarray(lazy)
+
+
+@pytest.mark.parametrize(("factor", "dtype"), [(1, "u1"), (256, "u1"), (257, "u1"), (255, "u2")])
+def test_a_palette_gives_the_colours_that_it_shows(path, factor, dtype):
+    generator = np.random.default_rng(0)
+    colours, indices = generator.integers(0, 256, (256, 3)), generator.integers(0, 256, (5, 7), "u1")
+    tifffile.imwrite(path, indices, photometric="palette", colormap=(factor * colours.T).astype("u2"))
+    x = td.open(path)
+    shown = colours[indices] * (factor if dtype == "u2" else 1)
+    np.testing.assert_array_equal(x, shown.astype(dtype), strict=True)
+    assert [axis.name for axis in x.axes] == ["y", "x", "sample"]
+    np.testing.assert_array_equal(td.open(path, unpack=False), indices)
+
+
+def test_a_grey_palette_gives_one_value_for_a_pixel(path):
+    falling = np.tile(257 * np.arange(255, -1, -1, dtype="u2"), (3, 1))
+    tifffile.imwrite(path, np.array([[0, 5]], "u1"), photometric="palette", colormap=falling)
+    assert np.asarray(td.open(path)).tolist() == [[255, 250]]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "text", "stored"),
+    [("i2", "-9999", -9999), ("u1", "0", 0), ("f4", "-3.40282e+38", np.finfo("f4").min), ("f4", "0.1", 0.1)],
+)
+def test_no_data_is_missing(path, dtype, text, stored):
+    tifffile.imwrite(path, np.array([[stored, 7]], dtype), extratags=[(42113, "s", 0, text)])
+    np.testing.assert_array_equal(td.open(path), np.array([[np.nan, 7]], "f4"), strict=True)
+
+
+def test_a_tile_that_is_left_out_is_no_data(path):
+    tiles = iter([np.ones((16, 16), "i2"), None])
+    tifffile.imwrite(
+        path, tiles, shape=(16, 32), dtype="i2", tile=(16, 16), extratags=[(42113, "s", 0, "-5")]
+    )
+    np.testing.assert_array_equal(np.asarray(td.open(path))[3, 15:17], [1, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"cf": 0, "c0": -32768, "c1": 0.5}, [-32768, -32763]),
+        ({"cf": 1, "c0": -1, "c1": 2, "c2": 3, "zeroclip": "true"}, [0, 319]),
+        ({"cf": 4, "c0": 2, "c1": 0.1}, [2, 2 * np.e]),
+        ({"cf": 20}, [0, 10]),
+    ],
+)
+def test_the_calibration_of_imagej(path, fields, expected):
+    tifffile.imwrite(path, np.array([[0, 10]], "u2"), imagej=True, metadata={**fields, "vunit": r"\u00B0C"})
+    x = td.open(path)
+    np.testing.assert_allclose(x, [expected], rtol=1e-7)
+    assert x.unit == "°C"
+
+
+def test_a_calibration_that_is_unknown_is_not_passed_over(path):
+    tifffile.imwrite(path, np.array([[0, 10]], "u2"), imagej=True, metadata={"cf": 8, "vunit": "a"})
+    with pytest.raises(td.FileError, match="unpack=False"):
+        td.open(path)

@@ -2,7 +2,6 @@
 
 #include <QApplication>
 #include <QClipboard>
-#include <QCollator>
 #include <QDir>
 #include <QMimeData>
 #include <QStandardPaths>
@@ -24,7 +23,7 @@ bool leavesChoice(const QString& path, const QString& error) {
   const QString reason = QString(error).remove(path);
   bool named = false;
   Session::quietly([&] {
-    named = std::ranges::any_of(openParameters(path.toStdString()), [&](const Parameter& option) {
+    named = std::ranges::any_of(openParameters(formatFor(path.toStdString())), [&](const Parameter& option) {
       return reason.contains(qString(option.name + "=")) ||
              reason.contains(qString(": " + option.name + ": "));
     });
@@ -52,6 +51,10 @@ void FileActions::chooseFiles() {
             [this](const QStringList& paths) { openTogether(paths); });
 }
 
+void FileActions::chooseFolder() {
+  askForFolder(window_, "Open a folder of data", [this](const QStringList& paths) { open(paths); });
+}
+
 void FileActions::chooseImport() {
   askToOpen(window_, "Import", filtersForOpening(false), true,
             [this](const QStringList& paths) { import(paths, {}, {}); });
@@ -65,10 +68,10 @@ void FileActions::openTogether(const QStringList& paths) {
             });
   });
   if (!alike) return open(paths);
-  QStringList ordered = paths;
-  QCollator byNumber{QLocale(QLocale::English)};  // So that run 10 comes after run 9.
-  byNumber.setNumericMode(true);
-  std::sort(ordered.begin(), ordered.end(), byNumber);
+  std::vector<std::string> names;
+  for (const QString& path : paths) names.push_back(path.toStdString());
+  QStringList ordered;
+  for (const std::string& name : inNaturalOrder(names)) ordered.append(qString(name));
   import(ordered, {}, {});
 }
 

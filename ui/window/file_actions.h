@@ -18,6 +18,7 @@ class FileActions : public QObject {
 
   void chooseFiles();
   /// The same, always through the import dialog.
+  void chooseFolder();
   void chooseImport();
   /// Offers to stack several files of one format, and otherwise opens each.
   void openTogether(const QStringList& paths);

@@ -44,9 +44,12 @@ QStringList filtersForOpening(bool withWorkspaces) {
   QStringList all;
   QStringList filters;
   if (withWorkspaces) filters << "Workspace (" + all.emplaceBack("*.tdesk") + ")";
-  for (const FileFormat* format : formats().all())
+  for (const FileFormat* format : formats().all()) {
+    if (format->extensions.empty()) continue;
     filters << qString(format->name) + " (" + all.emplaceBack(qString("*" + join(format->extensions, " *"))) +
                    ")";
+  }
+  filters << "All files (*)";
   filters.prepend("All data (" + all.join(' ') + ")");
   return filters;
 }
@@ -56,6 +59,14 @@ void askToOpen(QWidget* window, const QString& title, const QStringList& filters
   QFileDialog* dialog = newFileDialog(window, title, filters);
   dialog->setOption(QFileDialog::HideNameFilterDetails);
   dialog->setFileMode(several ? QFileDialog::ExistingFiles : QFileDialog::ExistingFile);
+  QObject::connect(dialog, &QFileDialog::filesSelected, window, chosen, Qt::QueuedConnection);
+  dialog->open();
+}
+
+void askForFolder(QWidget* window, const QString& title,
+                  const std::function<void(const QStringList&)>& chosen) {
+  QFileDialog* dialog = newFileDialog(window, title, {});
+  dialog->setFileMode(QFileDialog::Directory);
   QObject::connect(dialog, &QFileDialog::filesSelected, window, chosen, Qt::QueuedConnection);
   dialog->open();
 }

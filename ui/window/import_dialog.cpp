@@ -25,6 +25,7 @@ constexpr int rowsInPreview = 500;
 ImportDialog::ImportDialog(const QStringList& paths, const QString& title, QWidget* parent)
     : FormDialog(parent, "Import " + title, {940, 560}),
       paths_(paths),
+      options_(new QScrollArea(this)),
       arrays_(new QTreeWidget(this)),
       stack_(
           new QCheckBox(QString("Stack the %1 files along a new axis, \"sample\"").arg(paths.size()), this)),
@@ -46,7 +47,10 @@ ImportDialog::ImportDialog(const QStringList& paths, const QString& title, QWidg
 
   auto* left = new QVBoxLayout;
   left->addWidget(arrays_, 3);
-  left->addWidget(makeOptions(), 2);
+  options_->setWidgetResizable(true);
+  options_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  showOptions();
+  left->addWidget(options_, 2);
   auto* right = new QVBoxLayout;
   for (QLabel* label : {summary_, warnings_, error_}) right->addWidget(label);
   right->addWidget(table_, 1);
@@ -67,35 +71,38 @@ ImportDialog::ImportDialog(const QStringList& paths, const QString& title, QWidg
   refresh();
 }
 
-QWidget* ImportDialog::makeOptions() {
+void ImportDialog::showOptions() {
+  const FileFormat& format = formatFor(paths_[0].toStdString(), given_);
+  fields_.clear();
   QVBoxLayout* page = newFormPage();
   QFormLayout* form = newFormIn(page);
-  Parameters rows = openParameters(paths_[0].toStdString());
+  Parameters rows = openParameters(format);
   std::erase_if(rows, [](const Parameter& row) { return row.name == "key"; });
-  // The format's own options decide what is read, so they come first.
-  std::rotate(rows.begin(), rows.end() - std::ssize(formatFor(paths_[0].toStdString()).options), rows.end());
+  // The format and its own options decide what is read, so they come first.
+  std::rotate(rows.begin(), std::ranges::find(rows, "format", &Parameter::name), rows.end());
   for (const Parameter& row : rows) {
     Field* field = fields_.emplace_back(new Field(row, nullptr, form));
-    field->present(row.fallback);
+    field->present(row.name == "format" ? Value(format.name) : row.fallback);
     connect(field, &Field::entered, this, [this, field](const Value& value) {
-      given_[field->name()] = value;
-      if (value.isNone()) given_.erase(field->name());
+      const bool isFormat = field->name() == "format";
+      if (isFormat) given_.clear();
+      if (value.isNone())
+        given_.erase(field->name());
+      else
+        given_[field->name()] = value;
+      if (isFormat) showOptions();
       refresh();
     });
   }
-  auto* area = new QScrollArea;
-  area->setWidgetResizable(true);
-  area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-  showFormPage(*area, page);
-  return area;
+  showFormPage(*options_, page);
 }
 
 ImportDialog::Preview ImportDialog::previewOf(const std::string& path, Arguments given,
                                               const std::string& key, const Progress& progress) {
   Preview preview;
   try {
-    Arguments options;
-    for (const Parameter& option : formatFor(path).options) {
+    Arguments options{{"format", lookUp(given, "format")}};
+    for (const Parameter& option : formatFor(path, given).options) {
       if (option.name == "max_rows" && !given.contains(option.name)) given[option.name] = rowsInPreview;
       options[option.name] = lookUp(given, option.name);
     }

@@ -7,6 +7,7 @@
 class QCheckBox;
 class QLabel;
 class QPushButton;
+class QScrollArea;
 class QTreeWidget;
 
 namespace td {
@@ -44,7 +45,7 @@ class ImportDialog : public FormDialog {
 
   static Preview previewOf(const std::string& path, Arguments given, const std::string& key,
                            const Progress& progress);
-  QWidget* makeOptions();
+  void showOptions();
   void refresh();
   void show(const Preview& preview);
   void list(const std::vector<Listed>& entries, const std::string& current);
@@ -53,6 +54,7 @@ class ImportDialog : public FormDialog {
   Arguments given_;
   std::vector<Listed> listed_;
   std::vector<Field*> fields_;
+  QScrollArea* options_;
   QTreeWidget* arrays_;
   QCheckBox* stack_;
   QLabel* summary_;

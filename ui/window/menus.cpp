@@ -103,6 +103,7 @@ void MainWindow::addFileMenu(QToolBar* tools) {
   add("&New workspace", QKeySequence::New, [this] { workspaceFile_->startAfresh(); });
   addTool(tools, add("&Open…", QKeySequence::Open, [this] { files_->chooseFiles(); }), "open", "Open");
   add("&Import with options…", QKeySequence("Ctrl+I"), [this] { files_->chooseImport(); });
+  add("Open a fo&lder of data…", {}, [this] { files_->chooseFolder(); });
   QMenu* recent = menu->addMenu("Open &recent");
   connect(menu, &QMenu::aboutToShow, this, [this, recent] {
     recent->clear();

@@ -28,9 +28,13 @@ using Outcome = std::pair<std::vector<Tensor>, std::vector<std::string>>;
 Outcome runOperation(const Operation& operation, const py::object& given, const Arguments& arguments,
                      const std::string& device);
 
+/// Those of a Python function, as `_functions.declared` gives them.
+Parameters parametersFrom(const Value& declared);
+
 void bindTensors(py::module_& module);
 void bindOperations(py::module_& module);
 void bindUserOperations(py::module_& module);
+void bindFormats(py::module_& module);
 void bindWorkspace(py::module_& module);
 
 }  // namespace td

@@ -1,4 +1,4 @@
-#include "app/python/native/bindings.h"
+#include "app/python/native/visits.h"
 #include "engine/base/error.h"
 #include "engine/runtime/runtime.h"
 
@@ -84,8 +84,10 @@ PYBIND11_MODULE(_native, module) {
   pybind11::register_local_exception_translator(td::translateError);
   module.attr("version") = td::version();
   td::findMainThread();
+  td::endVisitsAtExit();
   td::bindTensors(module);
   td::bindOperations(module);
   td::bindUserOperations(module);
+  td::bindFormats(module);
   td::bindWorkspace(module);
 }

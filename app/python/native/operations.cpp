@@ -4,6 +4,7 @@
 #include "engine/device/plan_cache.h"
 #include "engine/io/stack.h"
 #include "engine/ops/operation.h"
+#include "engine/workspace/fingerprint.h"
 
 namespace td {
 namespace {
@@ -18,6 +19,19 @@ auto withWarnings(Work work) {
 }
 
 void bindFiles(py::module_& module) {
+  module.def(
+      "digest",
+      [](const std::string& path) {
+        return interruptibly([&](const Progress& progress) { return digestOf(path, progress); });
+      },
+      WithoutGil());
+  module.def(
+      "stamp",
+      [](const std::string& path) {
+        const Fingerprint stamp = Fingerprint::stampOf(path).value_or(Fingerprint());
+        return std::pair(stamp.size, stamp.modified);
+      },
+      WithoutGil());
   module.def(
       "open",
       [](const Value& path, const Arguments& arguments) {

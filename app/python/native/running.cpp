@@ -1,7 +1,7 @@
 // Running an operation for a Python caller.
 #include <future>
 
-#include "app/python/native/bindings.h"
+#include "app/python/native/visits.h"
 #include "engine/jobs/job_queue.h"
 
 namespace td {
@@ -12,17 +12,6 @@ bool maySitInLibrary(const Operation& operation, const std::vector<Tensor>& inpu
   constexpr std::int64_t manyElements = 1 << 20;
   return operation.factorizes && isMainThread() && !inputs.empty() &&
          inputs[0].array().size() >= manyElements;
-}
-
-/// A reference that any thread can let go of.
-std::shared_ptr<PyObject> sharedReference(py::handle object) {
-  return {object.inc_ref().ptr(), [](PyObject* held) {
-            const auto release = [](void* pointer) {
-              Py_DECREF(static_cast<PyObject*>(pointer));
-              return 0;
-            };
-            if (Py_IsInitialized() != 0) Py_AddPendingCall(release, held);
-          }};
 }
 
 /// On another thread, which Ctrl+C abandons. `owners` keeps borrowed inputs alive for as long as that runs.

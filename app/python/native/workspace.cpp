@@ -152,6 +152,14 @@ void bindCommands(Class& type) {
   command("remove_view", [](Workspace& self, ViewId id) { self.remove(id); });
   command("edit_report", [](Workspace& self, const Arguments& changes) { self.editReport(changes); });
   command("follow_operations", &Workspace::followOperations);
+  command("follow_format", [](Workspace& self, StepId id, const std::string& name) {
+    const auto step = self.step(id);
+    const bool uses = step->format ? step->format->name == name : lookUp(step->arguments, "format") == name;
+    if (!uses || !step->isFile() || step->embedded) return;
+    interruptibly([&](const Progress& progress) {
+      self.edit(EditStep{id, {{"path", step->arguments.at("path")}}}, Origin::python, progress);
+    });
+  });
   command("shadow", &Workspace::shadow);
   command("undo", [](Workspace& self) { return self.undo(); });
   command("redo", [](Workspace& self) { return self.redo(); });

@@ -6,10 +6,12 @@ An operation on tensors returns a tensor. An operation on a workspace's steps re
 from collections.abc import Callable
 from typing import Any
 
-from . import _native, _operations
+from . import _native, _operations, _startup
+from . import _sigmf_archive as _sigmf_archive
 from ._axis import Axis
 from ._errors import Cancelled, Error, FileError, InputError, LinAlgError, UnsupportedError
 from ._files import contents, open, save
+from ._formats import format as format
 from ._operations import clear_plan_cache, devices, infer, operations, plan_cache_stats
 from ._scipy_backend import scipy_backend
 from ._step import Step
@@ -20,7 +22,7 @@ from ._workspace import Workspace, plot
 from ._xarray import from_xarray
 
 __version__: str = _native.version
-# The operations are left out, so that a star import cannot hide `abs` and `slice`.
+# The operations and `format` are left out, so that a star import cannot hide `abs` and `slice`.
 __all__ = [
     "Axis",
     "Cancelled",
@@ -57,4 +59,7 @@ def __getattr__(name: str) -> Callable[..., Any]:
 
 
 def __dir__() -> list[str]:
-    return sorted([*__all__, *operations()])
+    return sorted([*__all__, "format", *operations()])
+
+
+_startup.load()

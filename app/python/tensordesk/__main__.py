@@ -50,7 +50,9 @@ def _parser() -> argparse.ArgumentParser:
     for command in (report, batch):
         command.add_argument("workspace", metavar="W.tdesk")
         command.add_argument(
-            "--script", metavar="S.py", help="run first, to define the workspace's Python operations"
+            "--script",
+            metavar="S.py",
+            help="run first, to define the workspace's Python formats and operations",
         )
     report.add_argument("-o", "--output", required=True, type=_report_path, metavar="R.pdf|R.html")
     report.add_argument(

@@ -15,7 +15,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from . import _native
+from . import _native, _startup
 from ._batch_folder import SUMMARY, ResultFolder, digest, require_own_summary, write_summary
 from ._batch_process import FileOutcome
 from ._batch_workers import Dispatcher, Outcome
@@ -27,14 +27,16 @@ def _is_result(path: Path, output: Path) -> bool:
     return path == output / SUMMARY or (output in path.parents and ResultFolder(path.parent).lists(path.name))
 
 
+def _is_input(path: str) -> bool:
+    return Path(path).is_file() or _native.is_data_folder(path)
+
+
 def _matching(patterns: list[str], output: Path) -> list[Path]:
     files = set()
     for pattern in patterns:
         # A name with brackets in it is that file before it is a pattern.
-        found = (
-            [pattern] if Path(pattern).is_file() else glob.glob(os.path.expanduser(pattern), recursive=True)
-        )
-        paths = {Path(os.path.abspath(each)) for each in found if Path(each).is_file()}
+        found = [pattern] if _is_input(pattern) else glob.glob(os.path.expanduser(pattern), recursive=True)
+        paths = {Path(os.path.abspath(each)) for each in found if _is_input(each)}
         # The results of an earlier run are no inputs.
         paths = {path for path in paths if not _is_result(path, output)}
         if not paths and len(patterns) == 1:
@@ -42,7 +44,7 @@ def _matching(patterns: list[str], output: Path) -> list[Path]:
         # One of several that matches nothing is a bad file, and stops no other.
         paths = paths or {Path(os.path.abspath(pattern))}
         files |= paths
-    return sorted(files)
+    return list(map(Path, _native.in_natural_order(list(map(str, files)))))
 
 
 def _folders(files: list[Path], output: Path) -> list[Path]:
@@ -124,7 +126,7 @@ class Batch:
         self, workspace: str, step: str, patterns: list[str], output: str, format: str, script: str | None
     ) -> None:
         self.output = Path(os.path.abspath(output))
-        recipe, places = _analysis(workspace, step, format, script and digest(script))
+        recipe, places = _analysis(workspace, step, format, script and digest(script), *_startup.versions)
         files = _matching(patterns, self.output)
         among_results = (str(file) for file in files if _is_result(file.resolve(), self.output.resolve()))
         self._inputs = (*places, *among_results)

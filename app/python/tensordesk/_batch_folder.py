@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from . import _native
 from ._errors import FileError
 
 RECORD = "done.json"
@@ -17,8 +18,7 @@ _SUMMARY_DIGESTS = ".summary.sha256"
 
 
 def digest(path: str | Path) -> str:
-    with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return _native.digest(str(path))
 
 
 def _write_atomically(path: Path, content: bytes) -> None:

@@ -15,7 +15,7 @@ import numpy as np
 
 import tensordesk
 
-from . import _native
+from . import _native, _startup
 from ._step import Step
 from ._suggestions import suggestions
 from ._view import View
@@ -58,6 +58,8 @@ class Console(code.InteractiveConsole):
         self._blocks = 0
         self._bound: dict[str, int] = {}
         sys.stdin, sys.stdout, sys.stderr = _NoInput(), _Stream(write, False), _Stream(write, True)
+        for problem in _startup.problems:
+            self.write(f"{problem}\n")
 
     def enter(self, source: str) -> bool:
         """Run a typed line or a pasted block. Return whether the statement needs more lines."""

@@ -6,11 +6,13 @@ import inspect
 import math
 import sys
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+
+from . import _startup
 
 
 def _literal(value: Any) -> str:
@@ -47,10 +49,16 @@ def _binding(name: str, value: Any, own_module: str) -> str | None:
 class Definition:
     """It keeps the imports and constants that the function names as they are now, since its source does."""
 
-    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+    def __init__(
+        self, function: Callable[..., Any], kind: str, words: Sequence[str], options: dict[str, Any]
+    ) -> None:
+        """`kind` is the decorator, which was given `words` and `options`."""
         self._function = function
         self._kept: dict[str, Any] = {}
-        self.source = f"# Define the operation {function.__name__} here. Its source was not at hand.\n"
+        self.source = f"# Define the {kind} {function.__name__} here. Its source was not at hand.\n"
+        if _startup.loading:
+            self.source = f"# The {kind} {function.__name__} loads at start, from {_startup.loading[-1]}.\n"
+            return
         if not isinstance(function, FunctionType) or hasattr(function, "__wrapped__"):
             return
         try:
@@ -70,8 +78,8 @@ class Definition:
         if any("np.array(" in line for line in lines) and "import numpy as np" not in lines:
             lines.append("import numpy as np")
         lines.sort(key=lambda line: not line.startswith(("import ", "from ")))
-        spelled = ", ".join(f"{key}={value!r}" for key, value in options.items())
-        header = "@td.operation" + (f"({spelled})" if spelled else "")
+        spelled = ", ".join([*map(repr, words), *(f"{key}={value!r}" for key, value in options.items())])
+        header = f"@td.{kind}" + (f"({spelled})" if spelled else "")
         self.source = "\n".join(
             [*lines, *[""] * bool(lines), header, *source.splitlines()[node.lineno - 1 :], ""]
         )

@@ -26,6 +26,7 @@ def open(path: FilePaths, key: str | None = None, **options: Any) -> Tensor:
     fs: The sample rate in hertz, for the default axis: time, a table's rows, or the only long one.
     axes: A name or an `Axis` for each dimension.
     unit: The unit of the values.
+    format: The name of the format, where the extension and the first bytes do not tell it.
     Text tables also take delimiter, decimal, header, index, skiprows, max_rows, dayfirst and encoding.
     Workbooks take the same, but for delimiter and encoding. HDF5 takes follow_links and unpack. SigMF takes
     scale and midpoint; raw samples also dtype, byteorder, offset, shape and carrier.

@@ -77,13 +77,12 @@ def _summary_of(name: str, result: Tensor) -> dict[str, Any]:
 
 
 def _state_of(path: str) -> list[Any]:
-    status = Path(path).stat()
-    return [status.st_size, status.st_mtime_ns, digest(path)]
+    return [*_native.stamp(path), digest(path)]
 
 
 def _is_unchanged(path: str, size: int, modified: int, known: str) -> bool:
-    status = Path(path).stat()
-    return status.st_size == size and (status.st_mtime_ns == modified or digest(path) == known)
+    size_now, modified_now = _native.stamp(path)
+    return size_now == size and (modified_now == modified or digest(path) == known)
 
 
 def _save(folder: Path, name: str, result: Tensor) -> None:

@@ -10,6 +10,7 @@ from . import _native
 from ._axis import Axis
 from ._described import Operand
 from ._errors import InputError, UnsupportedError
+from ._lazy import Slicer
 from ._values import plain, text
 
 
@@ -127,20 +128,37 @@ def _fitted(axis: Axis | str | None, size: int) -> _native.Axis:
     return axis._native if axis.size == size else _native.Axis({**axis.to_dict(), "size": size})
 
 
+def _all_fitted(axes: Sequence[Axis | str | None], shape: Sequence[int]) -> list[_native.Axis]:
+    if isinstance(axes, str | Axis):
+        axes = [axes]
+    if len(axes) != len(shape):
+        raise InputError(f"axes: {len(axes)} given for the shape {tuple(shape)}")
+    return [_fitted(*pair) for pair in zip(axes, shape, strict=True)]
+
+
 def tensor(
     array: Any,
     axes: Sequence[Axis | str | None] | None = None,
     unit: str = "",
     attrs: Mapping[str, Any] | None = None,
+    *,
+    lazy: bool = False,
 ) -> Tensor:
-    """Copy an array. `axes` has a name or an `Axis` for each dimension. A tensor keeps what is left out."""
+    """Copy an array. `axes` has a name or an `Axis` for each dimension. A tensor keeps what is left out.
+
+    lazy: Copy nothing, and read slices of `array` as they are needed. Its values must not change.
+    """
+    if lazy and not isinstance(array, Tensor):
+        slicer = Slicer(array if hasattr(array, "dtype") else np.asarray(array))
+        fitted = _all_fitted([None] * len(slicer.shape) if axes is None else axes, slicer.shape)
+        return Tensor(
+            _native.lazy(
+                slicer, slicer.dtype.name, slicer.chunk, fitted, text("unit", unit), plain(attrs or {})
+            )
+        )
     source = borrowed(array)
     known = source.description
-    if isinstance(axes, str | Axis):
-        axes = [axes]
-    if axes is not None and len(axes) != len(known.shape):
-        raise InputError(f"axes: {len(axes)} given for the shape {tuple(known.shape)}")
-    fitted = known.axes if axes is None else [_fitted(*pair) for pair in zip(axes, known.shape, strict=True)]
+    fitted = known.axes if axes is None else _all_fitted(axes, known.shape)
     return Tensor(
         source.copied(fitted, text("unit", unit) or known.unit, plain({**known.attrs, **(attrs or {})}))
     )

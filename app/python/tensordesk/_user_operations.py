@@ -3,11 +3,7 @@
 import inspect
 import keyword
 import sys
-import traceback
-import types
-import typing
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,37 +11,8 @@ import numpy as np
 from . import _native, _operations, _workspace
 from ._definitions import Definition
 from ._errors import InputError
+from ._functions import Function, declared, parameters_of
 from ._tensor import Tensor, tensor
-from ._values import plain
-
-Function = Callable[..., Any]
-
-
-def _type_of(parameter: inspect.Parameter, hint: Any) -> tuple[str, list[Any]]:
-    """The kind of field that edits it, and its choices."""
-    if isinstance(hint, types.UnionType) or typing.get_origin(hint) is typing.Union:
-        others = [each for each in typing.get_args(hint) if each is not type(None)]
-        hint = others[0] if len(others) == 1 else Any
-    if typing.get_origin(hint) is typing.Literal:
-        return "choice", list(typing.get_args(hint))
-    if parameter.name == "axis":
-        return "axis", []
-    # `gain=2` is no promise that 2.5 is wrong.
-    kind = hint or (float if type(parameter.default) is int else type(parameter.default))
-    return (kind.__name__ if kind in (bool, int, float, str) else "any"), []
-
-
-def _declared(parameter: inspect.Parameter, hint: Any, documentation: str) -> dict[str, Any]:
-    kind, choices = _type_of(parameter, hint)
-    lines = (line.strip().partition(": ") for line in documentation.splitlines())
-    return {
-        "name": parameter.name,
-        "label": parameter.name.replace("_", " ").capitalize(),
-        "type": kind,
-        "description": next((text for name, _, text in lines if name == parameter.name), ""),
-        "default": plain(parameter.default),
-        "choices": choices,
-    }
 
 
 def _as_tensor(result: Any, like: Tensor) -> Tensor:
@@ -57,36 +24,20 @@ def _as_tensor(result: Any, like: Tensor) -> Tensor:
     return tensor(result, list(like.axes) if np.shape(result) == like.shape else None)
 
 
-def described(error: BaseException, trace: types.TracebackType | None) -> str:
-    """For a step's error, with the line of the user's function."""
-    frames = [
-        frame
-        for frame in traceback.extract_tb(trace)[1:2]
-        if Path(frame.filename).parent != Path(__file__).parent
-    ]
-    return f"{type(error).__name__}: {error}" + "".join(f" (line {frame.lineno})" for frame in frames)
-
-
 def _register(function: Function, options: dict[str, Any]) -> Function:
     package = sys.modules[__package__]
     name = function.__name__
     outputs = list(options.get("outputs", ["result"]))
-    if not name.isidentifier() or name.startswith("_") or name in package.__all__:
+    if not name.isidentifier() or name.startswith("_") or name in (*package.__all__, "format"):
         raise InputError(f"{name!r} cannot be the name of an operation")
     if not outputs or any(not each.isidentifier() or keyword.iskeyword(each) for each in outputs):
         raise InputError(f"outputs: expected names, not {outputs}")
-    declared = list(inspect.signature(function).parameters.values())
-    for each in declared:
-        if each.name in ("device", "name", "workspace") or each.kind not in (
-            each.POSITIONAL_OR_KEYWORD,
-            each.KEYWORD_ONLY,
-        ):
-            raise InputError(f"{name}: an operation cannot take {each}")
-    inputs = [each.name for each in declared if each.default is each.empty]
+    parameters = parameters_of(function, "an operation", ("device", "name", "workspace"))
+    inputs = [each.name for each in parameters if each.default is each.empty]
     if not inputs:
         raise InputError(f"{name}: an operation needs an input, which is a parameter without a default")
 
-    definition = Definition(function, options)
+    definition = Definition(function, "operation", (), options)
 
     def evaluate(natives: list[_native.Tensor], arguments: dict[str, Any]) -> list[_native.Tensor]:
         tensors = [Tensor(each) for each in natives]
@@ -95,7 +46,6 @@ def _register(function: Function, options: dict[str, Any]) -> Function:
         return [_as_tensor(each, tensors[0])._native for each in (results if several else [results])]
 
     documentation = inspect.getdoc(function) or "A Python function."
-    hints = typing.get_type_hints(function)
     fields = {
         "name": name,
         "title": options.get("title", name.replace("_", " ").capitalize()),
@@ -103,11 +53,7 @@ def _register(function: Function, options: dict[str, Any]) -> Function:
         "description": " ".join(documentation.split("\n\n")[0].split()),
         "inputs": inputs,
         "outputs": outputs,
-        "parameters": [
-            _declared(each, hints.get(each.name), documentation)
-            for each in declared
-            if each.name not in inputs
-        ],
+        "parameters": declared(function, [each for each in parameters if each.name not in inputs]),
         "definition": definition.source,
     }
     _native.define_operation(fields, evaluate)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from . import _native
 from ._errors import InputError
 
 FilePath = str | os.PathLike[str]
@@ -29,9 +30,9 @@ def plain(value: Any) -> Any:
 
 
 def paths(value: FilePaths) -> str | list[str]:
-    """One path, or the list of those to stack. What `Path.glob` yields has no order, so it is sorted."""
+    """One path, or the list of those to stack. What `Path.glob` yields is sorted, numbers by their values."""
     if isinstance(value, Iterator | set | frozenset):
-        return sorted(text("path", each) for each in value)
+        return _native.in_natural_order([text("path", each) for each in value])
     if isinstance(value, list | tuple):
         return [text("path", each) for each in value]
     return text("path", value)

@@ -3,8 +3,10 @@
 #include "plugins/formats/audio/audio.h"
 
 TD_PLUGIN(registries) {
-  registries.formats.add({.name = "Audio",
-                          .extensions = {".wav", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".au", ".ogg"},
-                          .read = td::readAudio,
-                          .write = td::writeAudio});
+  registries.formats.add(
+      {.name = "Audio",
+       .extensions = {".wav", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".au", ".ogg", ".oga", ".opus"},
+       .read = td::readAudio,
+       .write = td::writeAudio});
+  registries.formats.add({.name = "MP3", .extensions = {".mp3", ".mp2"}, .read = td::readMpeg});
 }

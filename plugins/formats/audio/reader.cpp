@@ -12,10 +12,12 @@
 namespace td {
 namespace {
 
-/// libsndfile reading an InputFile, which it is told has `length` bytes.
+/// libsndfile reading an InputFile from `start`, after which it is told there are `length` bytes. `bare`
+/// describes samples without a header.
 class Decoder {
  public:
-  Decoder(const InputFile& file, std::int64_t length) : file_(file), length_(length) {
+  Decoder(const InputFile& file, std::int64_t length, std::int64_t start = 0, const SF_INFO& bare = {})
+      : info(bare), file_(file), start_(start), length_(length) {
     SF_VIRTUAL_IO access{
         .get_filelen = [](void* self) -> sf_count_t { return static_cast<Decoder*>(self)->length_; },
         .seek = [](sf_count_t offset, int whence,
@@ -31,7 +33,7 @@ class Decoder {
     if (!sound) failure = sf_strerror(nullptr);
   }
 
-  SF_INFO info{};
+  SF_INFO info;
   Sound sound;
   std::string failure;
 
@@ -42,12 +44,13 @@ class Decoder {
   }
 
   sf_count_t read(void* bytes, sf_count_t count) {
-    const std::int64_t done = file_.readSome(position_, count, bytes);
+    const std::int64_t done = file_.readSome(start_ + position_, count, bytes);
     position_ += done;
     return done;
   }
 
   const InputFile& file_;
+  std::int64_t start_;
   std::int64_t length_;
   std::int64_t position_ = 0;
 };
@@ -102,6 +105,16 @@ void requireWhole(const InputFile& file, const SF_INFO& info) {
   }
 }
 
+/// All the samples from `start`, encoded as the header before them says.
+std::unique_ptr<Decoder> decoderOfRest(const InputFile& file, std::int64_t start) {
+  auto header = std::make_unique<Decoder>(file, start);
+  if (!header->sound) return header;
+  SF_INFO bare = header->info;
+  bare.format = SF_FORMAT_RAW | (bare.format & SF_FORMAT_SUBMASK) |
+                (file.read(0, 4) == "RIFX" ? SF_ENDIAN_BIG : SF_ENDIAN_LITTLE);
+  return std::make_unique<Decoder>(file, file.size() - start, start, bare);
+}
+
 DType sampleType(const SF_INFO& info) {
   const int encoding = info.format & SF_FORMAT_SUBMASK;
   return encoding == SF_FORMAT_PCM_32 || encoding == SF_FORMAT_DOUBLE ? DType::float64 : DType::float32;
@@ -147,23 +160,32 @@ class AudioSource : public SequentialSource {
 
 }  // namespace
 
+Description recordingOf(DType type, std::int64_t frames, double rate, std::int64_t channels) {
+  Description description{.type = type};
+  description.axes.push_back({.name = "time", .size = frames, .unit = Unit("s"), .spacing = 1 / rate});
+  if (channels > 1) description.axes.push_back({.name = "channel", .size = channels});
+  return description;
+}
+
 std::vector<FileEntry> readAudio(const std::filesystem::path& path, const Arguments& /*options*/,
                                  const Progress& /*progress*/) {
   auto file = std::make_unique<InputFile>(path);
-  auto decoder = std::make_unique<Decoder>(*file, file->size());
+  const std::optional<std::int64_t> unfinished = startOfUnfinishedSamples(*file);
+  auto decoder =
+      unfinished ? decoderOfRest(*file, *unfinished) : std::make_unique<Decoder>(*file, file->size());
   if (!decoder->sound) throw FileError("it is cut off, damaged or not audio: {}", decoder->failure);
   const SF_INFO info = decoder->info;
   if (info.frames == SF_COUNT_MAX) throw FileError("it does not state its length; it may be cut off");
   requireWhole(*file, info);
   if (info.frames == 0) throw FileError("it holds no samples; it may be cut off");
 
-  Description description{.type = sampleType(info)};
-  description.axes.push_back(
-      {.name = "time", .size = info.frames, .unit = Unit("s"), .spacing = 1.0 / info.samplerate});
-  if (info.channels > 1) description.axes.push_back({.name = "channel", .size = info.channels});
+  const Description description = recordingOf(sampleType(info), info.frames, info.samplerate, info.channels);
   const Array array =
       lazyArray(std::make_shared<AudioSource>(std::move(file), std::move(decoder)), description.shape());
-  return {{"", Tensor(array, description)}};
+  FileEntry entry{"", Tensor(array, description)};
+  if (unfinished)
+    entry.warnings = {"its header was never finished, so all that follows it is taken as samples"};
+  return {entry};
 }
 
 }  // namespace td

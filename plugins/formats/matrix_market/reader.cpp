@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
 #include "engine/io/input_file.h"
-#include "plugins/formats/shared/characters.h"
 #include "plugins/formats/shared/entries.h"
 
 namespace td {
@@ -29,10 +29,15 @@ class Lines {
 
   [[noreturn]] void fail(const std::string& what) const { throw FileError("line {}: {}", number_, what); }
 
-  std::int64_t integer(std::size_t index) const {
-    const auto value = integerFrom(words[index]);
-    if (!value) fail(briefLiteral(std::string(words[index])) + " is not a whole number");
-    return *value;
+  template <class Whole = std::int64_t>
+  Whole integer(std::size_t index) const {
+    const std::string_view text = words[index].substr(words[index].starts_with('+') ? 1 : 0);
+    Whole value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || end != text.data() + text.size())
+      fail(briefLiteral(std::string(words[index])) + " is not a whole number" +
+           (std::is_signed_v<Whole> ? "" : " from 0 up"));
+    return value;
   }
 
   double real(std::size_t index) const {
@@ -115,12 +120,13 @@ Header readHeader(Lines& lines) {
   Header header;
   header.coordinates = choice(lines, 2, {"array", "coordinate"}) == 1;
   using enum DType;
-  constexpr std::array<std::pair<DType, std::size_t>, 5> fields{
-      {{float64, 1}, {float64, 1}, {int64, 1}, {complex128, 2}, {float64, 0}}};
+  constexpr std::array<std::pair<DType, std::size_t>, 6> fields{
+      {{float64, 1}, {float64, 1}, {int64, 1}, {uint64, 1}, {complex128, 2}, {float64, 0}}};
   std::tie(header.type, header.wordsPerValue) =
-      fields[choice(lines, 3, {"real", "double", "integer", "complex", "pattern"})];
+      fields[choice(lines, 3, {"real", "double", "integer", "unsigned-integer", "complex", "pattern"})];
   header.symmetry =
       static_cast<Symmetry>(choice(lines, 4, {"general", "symmetric", "skew-symmetric", "hermitian"}));
+  if (header.type == uint64 && header.symmetry == Symmetry::skew) header.type = int64;
   if (header.wordsPerValue == 0 && !header.coordinates) lines.fail("a pattern needs coordinates");
 
   if (!lines.next()) throw FileError("the file is cut off before its size");
@@ -146,8 +152,9 @@ void addEntry(const Lines& lines, const Header& header, const MutableArray& matr
   const std::int64_t place = row * header.columns + column;
   const std::int64_t mirror = column * header.columns + row;
   const bool mirrored = header.symmetry != Symmetry::general && row != column;
-  if (header.type == DType::int64) {
-    const auto value = static_cast<std::uint64_t>(lines.integer(first));
+  if (header.type == DType::int64 || header.type == DType::uint64) {
+    const auto value = header.type == DType::int64 ? static_cast<std::uint64_t>(lines.integer(first))
+                                                   : lines.integer<std::uint64_t>(first);
     matrix.data<std::uint64_t>()[place] += value;
     if (mirrored) matrix.data<std::uint64_t>()[mirror] += header.symmetry == Symmetry::skew ? -value : value;
     return;

@@ -1,12 +1,9 @@
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
-#include "engine/base/literal.h"
-#include "engine/base/memory.h"
 #include "engine/base/text.h"
 #include "engine/io/atomic_write.h"
-#include "plugins/formats/samples/samples.h"
+#include "plugins/formats/samples/sigmf_metadata.h"
 #include "plugins/formats/shared/entries.h"
 #include "plugins/formats/shared/exactness.h"
 
@@ -14,96 +11,12 @@ namespace td::samples {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::json;
-
-constexpr const char* metaExtension = ".sigmf-meta";
-constexpr const char* dataExtension = ".sigmf-data";
-constexpr const char* descriptionField = "tensordesk:description";
-
-struct Capture {
-  std::int64_t firstSample = 0;
-  std::int64_t headerBytes = 0;
-  std::optional<double> frequency = {};
-};
-
-struct Metadata {
-  fs::path data;
-  SampleType type;
-  std::int64_t channels;
-  std::int64_t trailingBytes;
-  std::optional<double> rate;
-  std::vector<Capture> captures;
-  std::string description;
-};
-
-std::optional<double> realField(const Json& object, const char* name) {
-  if (!object.contains(name) || object[name].is_null()) return std::nullopt;
-  if (!object[name].is_number()) throw FileError("{} must be a number", name);
-  return object[name].get<double>();
-}
-
-std::int64_t countField(const Json& object, const char* name, double fallback) {
-  constexpr double largestExact = 0x1p53;
-  const double value = realField(object, name).value_or(fallback);
-  if (value < fallback || value > largestExact || value != std::floor(value))
-    throw FileError("{} must be a whole number from {} up, not {}", name, fallback, value);
-  return static_cast<std::int64_t>(value);
-}
-
 bool isMeta(const fs::path& path) {
   return lowerCase(path.extension().string()) == metaExtension;
 }
 
 fs::path metaPath(const fs::path& path) {
   return isMeta(path) ? path : fs::path(path).replace_extension(metaExtension);
-}
-
-Metadata metadataFrom(const Json& root, const fs::path& path) {
-  const Json& global = root.at("global");
-  const auto datatype = global.at("core:datatype").get<std::string>();
-  const auto type = sigmfType(datatype);
-  if (!type) throw FileError(R"(core:datatype {} is not a type such as "cf32_le")", briefLiteral(datatype));
-  const fs::path dataset = global.value("core:dataset", "");
-  if (dataset != dataset.filename()) throw FileError("core:dataset must name a file in the same folder");
-  Metadata metadata{.data = dataset.empty() ? fs::path(path).replace_extension(dataExtension)
-                                            : path.parent_path() / dataset,
-                    .type = *type,
-                    .channels = countField(global, "core:num_channels", 1),
-                    .trailingBytes = countField(global, "core:trailing_bytes", 0),
-                    .rate = realField(global, "core:sample_rate"),
-                    .captures = {},
-                    .description = global.value(descriptionField, "")};
-  if (metadata.rate && !(*metadata.rate > 0 && std::isnormal(1 / *metadata.rate)))
-    throw FileError("core:sample_rate must be above 0, not {}", *metadata.rate);
-  for (const Json& capture : root.value("captures", Json::array())) {
-    metadata.captures.push_back({countField(capture, "core:sample_start", 0),
-                                 countField(capture, "core:header_bytes", 0),
-                                 realField(capture, "core:frequency")});
-  }
-  if (metadata.captures.empty()) metadata.captures.emplace_back();
-  if (!std::ranges::is_sorted(metadata.captures, {}, &Capture::firstSample))
-    throw FileError("its captures are not in the order of their samples");
-  // Some programs count captures from the start of the whole recording, of which this file is a part.
-  const std::int64_t offset = countField(global, "core:offset", 0);
-  if (metadata.captures[0].firstSample >= offset) {
-    for (Capture& capture : metadata.captures) capture.firstSample -= offset;
-  }
-  return metadata;
-}
-
-Metadata readMetadata(const fs::path& path) {
-  const InputFile file(path);
-  const Reservation textAndValues(16 * file.size());
-  const auto limitNesting = [](int depth, Json::parse_event_t event, const Json& parsed) {
-    if (depth > deepestNesting) throw FileError("it nests more than {} deep", deepestNesting);
-    return !(depth == 1 && event == Json::parse_event_t::key && parsed == "annotations");
-  };
-  try {
-    return metadataFrom(Json::parse(file.read(0, file.size()), limitNesting), path);
-  } catch (const Json::exception& error) {
-    const std::string_view reason = error.what();
-    throw FileError("it is cut off, damaged or not SigMF: {}", reason.substr(reason.find(' ') + 1));
-  }
 }
 
 /// The samples of a file without the headers between them.
@@ -143,12 +56,98 @@ class Stretches {
   std::map<std::int64_t, std::int64_t> headersBefore_{{0, 0}};
 };
 
-Tensor stretchOf(const Tensor& whole, std::int64_t first, std::int64_t end, std::optional<double> frequency) {
-  Description description = whole.description();
-  description.axes[0] = description.axes[0].sliced(first, end - first, 1);
-  if (frequency) description.attributes["carrier"] = *frequency;
-  return {whole.array().sliced(0, first, end - first), description};
-}
+/// Where each capture lies in time. The receiver may have taken samples between two that were not kept.
+class Timeline {
+ public:
+  Timeline(const Metadata& metadata, std::int64_t samples, bool closeGaps)
+      : metadata_(metadata), samples_(samples) {
+    const std::vector<Capture>& captures = metadata.captures;
+    for (std::size_t index = 1; index < captures.size(); ++index)
+      lost_.push_back(lost_.back() + (closeGaps ? 0 : lostBetween(captures[index - 1], captures[index])));
+  }
+
+  bool hasGaps() const { return lost_.back() > 0; }
+
+  std::int64_t endOf(std::size_t capture) const {
+    return capture + 1 < lost_.size() ? metadata_.captures[capture + 1].firstSample : samples_;
+  }
+
+  Axis axisOf(std::size_t capture) const {
+    const std::int64_t first = metadata_.captures[capture].firstSample;
+    Axis axis = even().sliced(first, endOf(capture) - first, 1);
+    axis.base += lost_[capture] * axis.spacing;
+    return axis;
+  }
+
+  Axis whole() const {
+    if (!hasGaps()) return even();
+    constexpr std::int64_t longestUneven = 1 << 24;
+    if (samples_ > longestUneven)
+      throw FileError(
+          "samples are missing between its captures, and it is too long to give each its time; "
+          "close_gaps=True joins them");
+    std::vector<double> times(samples_);
+    for (std::int64_t sample = 0; sample < samples_; ++sample)
+      times[sample] = timeOf(sample, captureOf(sample));
+    return Axis::withCoordinates("time", std::move(times), even().unit);
+  }
+
+  /// Those that reach into the samples from `first` to `end`, in the coordinates of their `axis`.
+  Value::List annotations(std::int64_t first, std::int64_t end, const Axis& axis) const {
+    Value::List notes;
+    for (const Annotation& note : metadata_.annotations) {
+      const std::int64_t stop =
+          note.samples ? note.firstSample + *note.samples : endOf(captureOf(note.firstSample));
+      if (note.firstSample >= end || (stop <= first && note.firstSample < first)) continue;
+      const auto at = [&](std::int64_t sample, std::int64_t within) {
+        if (hasGaps()) return timeOf(sample, captureOf(within));
+        const double step = axis.isEven() ? axis.spacing : axis.samplingInterval();
+        return axis.coordinate(0) + static_cast<double>(sample - first) * step;
+      };
+      notes.emplace_back(overlaid(note.fields, {{"start", at(note.firstSample, note.firstSample)},
+                                                {"stop", at(stop, std::max(stop - 1, note.firstSample))}}));
+    }
+    return notes;
+  }
+
+ private:
+  Axis even() const {
+    const Axis counted{.name = "time", .size = samples_};
+    return metadata_.rate ? counted.sampledAt(*metadata_.rate) : counted;
+  }
+
+  std::size_t captureOf(std::int64_t sample) const {
+    const auto& captures = metadata_.captures;
+    return std::max<std::ptrdiff_t>(
+               std::ranges::upper_bound(captures, sample, {}, &Capture::firstSample) - captures.begin(), 1) -
+           1;
+  }
+
+  double timeOf(std::int64_t sample, std::size_t capture) const {
+    return (static_cast<double>(sample) + lost_[capture]) / metadata_.rate.value_or(1);
+  }
+
+  double lostBetween(const Capture& earlier, const Capture& later) const {
+    const auto kept = static_cast<double>(later.firstSample - earlier.firstSample);
+    if (later.globalIndex) {
+      const double before = earlier.globalIndex.value_or(static_cast<double>(earlier.firstSample));
+      return std::clamp(*later.globalIndex - before - kept, 0.0, 0x1p53);
+    }
+    if (!earlier.moment || !later.moment || !metadata_.rate) return 0;
+    const double taken =
+        *metadata_.rate * (static_cast<double>(later.moment->seconds - earlier.moment->seconds) +
+                           later.moment->fraction - earlier.moment->fraction);
+    // Less is the rounding of the stamps, or the drift between two clocks.
+    constexpr double drift = 1e-4;
+    const double doubt =
+        *metadata_.rate * std::min(earlier.moment->resolution, later.moment->resolution) + drift * kept + 0.5;
+    return taken - kept >= doubt ? std::min(std::round(taken - kept), 0x1p53) : 0;
+  }
+
+  const Metadata& metadata_;
+  std::int64_t samples_;
+  std::vector<double> lost_{0};  ///< Samples, before each capture.
+};
 
 std::vector<FileEntry> readRecording(const fs::path& path, const Arguments& options,
                                      const Progress& /*progress*/) {
@@ -161,32 +160,57 @@ std::vector<FileEntry> readRecording(const fs::path& path, const Arguments& opti
                                               [&] { return std::make_shared<InputFile>(metadata.data); }),
                                   metadata);
 
-  Description description{.axes = {{.name = "time", .size = stretches->samples}}};
-  if (metadata.rate) description.axes[0] = description.axes[0].sampledAt(*metadata.rate);
-  if (metadata.channels > 1) description.axes.push_back({.name = "channel", .size = metadata.channels});
-  std::vector entries{
-      sampleEntry(std::bind_front(&Stretches::read, stretches), metadata.type, description.shape(), options)};
-  description.type = entries[0].tensor.array().type();
-  const Tensor whole(entries[0].tensor.array(), description);
-
+  const Timeline timeline(metadata, stretches->samples, options.at("close_gaps").boolean());
   const std::vector<Capture>& captures = metadata.captures;
+  Shape shape{stretches->samples};
+  if (metadata.channels > 1) shape.push_back(metadata.channels);
+  const FileEntry stored =
+      sampleEntry(std::bind_front(&Stretches::read, stretches), metadata.type, shape, options);
+
+  const auto stretchOf = [&](std::int64_t first, const Axis& time, std::optional<double> carrier,
+                             std::string_view saved) {
+    Description description{.type = stored.tensor.array().type(), .axes = {time}};
+    if (metadata.channels > 1) description.axes.push_back({.name = "channel", .size = metadata.channels});
+    if (carrier) description.attributes["carrier"] = *carrier;
+    if (const auto& moment = captures[0].moment; moment && metadata.rate) {
+      description.attributes["start_time"] = static_cast<double>(moment->seconds) + moment->fraction -
+                                             static_cast<double>(captures[0].firstSample) / *metadata.rate;
+    }
+    FileEntry entry{"", Tensor(stored.tensor.array().sliced(0, first, time.size), description),
+                    stored.guessed};
+    restoreDescription(entry, saved);
+    description = entry.tensor.description();
+    if (description.rank() == 0) return entry;
+    if (const Value::List notes = timeline.annotations(first, first + time.size, description.axes[0]);
+        !notes.empty())
+      description.attributes["annotations"] = notes;
+    entry.tensor = Tensor(entry.tensor.array(), description);
+    return entry;
+  };
+
   const bool oneCarrier =
       std::ranges::count(captures, captures[0].frequency, &Capture::frequency) == std::ssize(captures);
-  entries[0].tensor =
-      stretchOf(whole, 0, stretches->samples, oneCarrier ? captures[0].frequency : std::nullopt);
-  restoreDescription(entries[0], metadata.description);
-  if (oneCarrier) return entries;
+  const auto whole = [&] {
+    return stretchOf(0, timeline.whole(), oneCarrier ? captures[0].frequency : std::nullopt,
+                     metadata.description);
+  };
+  if (oneCarrier && !timeline.hasGaps()) return {whole()};
 
-  entries[0].key = "recording";
-  entries[0].warnings.emplace_back(
-      R"(its captures differ in frequency, so it has no carrier; key="captures/0" opens the first)");
+  std::vector<FileEntry> entries;
+  const std::string advice = R"(; key="captures/0" opens the first)";
+  if (const Value& key = lookUp(options, "key"); key.isNone() || !key.text().starts_with("captures/")) {
+    FileEntry& entry = entries.emplace_back(entryOrProblem("recording", whole));
+    if (!entry.problem.empty()) entry.problem += advice;
+    if (timeline.hasGaps())
+      entry.warnings.push_back("samples are missing between its captures, so its time is uneven" + advice);
+    if (!oneCarrier)
+      entry.warnings.push_back("its captures differ in frequency, so it has no carrier" + advice);
+  }
   for (std::size_t index = 0; index < captures.size(); ++index) {
-    const std::int64_t end =
-        index + 1 < captures.size() ? captures[index + 1].firstSample : stretches->samples;
-    entries.push_back(
-        {.key = fmt::format("captures/{}", index),
-         .tensor = stretchOf(whole, captures[index].firstSample, end, captures[index].frequency),
-         .auxiliary = true});
+    FileEntry& entry = entries.emplace_back(
+        stretchOf(captures[index].firstSample, timeline.axisOf(index), captures[index].frequency, ""));
+    entry.key = fmt::format("captures/{}", index);
+    entry.auxiliary = true;
   }
   return entries;
 }
@@ -205,24 +229,6 @@ DType savedType(DType type) {
   if (type == DType::boolean) return DType::int32;
   if (type == DType::float16) return DType::float32;
   return type == DType::int64 || type == DType::uint64 ? DType::float64 : type;
-}
-
-std::string metadataText(const Description& description, DType type) {
-  const DType part = realType(type);
-  Json global{
-      {"core:version", "1.2.0"},
-      {"core:datatype", fmt::format("{}{}{}{}", isComplex(type) ? 'c' : 'r', kindOf(part), 8 * sizeOf(part),
-                                    sizeOf(part) > 1 ? "_le" : "")},
-      {"core:num_channels", description.rank() == 2 ? description.axes[1].size : 1},
-      {"core:extensions", Json::array({{{"name", "tensordesk"}, {"version", "1.0.0"}, {"optional", true}}})},
-      {descriptionField, descriptionText(description, true)}};
-  if (const auto seconds = description.axes[0].unit.inSeconds())
-    global["core:sample_rate"] = 1 / std::abs(description.axes[0].samplingInterval() * *seconds);
-  Json capture{{"core:sample_start", 0}};
-  if (const Value& carrier = lookUp(description.attributes, "carrier"); carrier.isNumber())
-    capture["core:frequency"] = carrier.real();
-  const Json root{{"global", global}, {"captures", Json::array({capture})}, {"annotations", Json::array()}};
-  return root.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 void write(const fs::path& path, const std::string& extension, const Tensor& tensor,
@@ -252,9 +258,12 @@ void write(const fs::path& path, const std::string& extension, const Tensor& ten
 }  // namespace
 
 FileFormat sigmfFormat() {
+  Parameters options = scalingOptions();
+  options.push_back({"close_gaps", "Close gaps", ParameterType::boolean,
+                     "Whether captures follow each other in time, whatever was lost between them.", false});
   return {.name = "SigMF",
           .extensions = {metaExtension, dataExtension},
-          .options = scalingOptions(),
+          .options = options,
           .read = readRecording,
           .write = write,
           .companions = companions,

@@ -45,7 +45,8 @@ TD_PLUGIN(registries) {
                           .options = td::textOptions(),
                           .read = td::table::readText,
                           .write = td::table::write,
-                          .likeness = td::likenessOfText});
+                          .likeness = td::likenessOfText,
+                          .yields = true});
   registries.formats.add({.name = "Excel workbook",
                           .extensions = {".xlsx", ".xlsm"},
                           .options = td::tableOptions(),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cfloat>
 #include <cstring>
 
 #include "engine/base/memory.h"
@@ -21,8 +22,17 @@ void unpackBits(const std::byte* row, std::int64_t count, std::int64_t bits, std
   }
 }
 
+/// One sample of this value, as it is stored.
+std::uint64_t bitsOf(double value, DType type) {
+  if (type == DType::float64) return std::bit_cast<std::uint64_t>(value);
+  if (type == DType::float32)
+    return std::bit_cast<std::uint32_t>(static_cast<float>(std::clamp<double>(value, -FLT_MAX, FLT_MAX)));
+  const bool isWhole = kindOf(type) == 'i' || kindOf(type) == 'u';
+  return isWhole && std::abs(value) < 0x1p63 ? static_cast<std::int64_t>(value) : 0;
+}
+
 /// Decodes the current page, a strip or a tile at a time.
-void decodePage(TiffFile& tiff, const PageFormat& format, std::byte* page) {
+void decodePage(TiffFile& tiff, const PageFormat& format, std::uint64_t blank, std::byte* page) {
   if (tiff.field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_JPEG &&
       tiff.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_YCBCR)
     TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
@@ -44,7 +54,10 @@ void decodePage(TiffFile& tiff, const PageFormat& format, std::byte* page) {
       const std::int64_t bytes = (tiled ? high : rows) * rowBytes;
       for (std::int64_t left = 0; left < format.width; left += wide, ++number) {
         if (TIFFGetStrileByteCount(tiff, number) == 0) {
-          std::fill_n(piece.data(), bytes, std::byte{0});  // GDAL leaves empty pieces out.
+          // GDAL leaves empty pieces out.
+          for (std::int64_t index = 0; index < bytes; ++index)
+            piece.data()[index] =
+                static_cast<std::byte>(format.bits == 8 * size ? blank >> 8 * (index % size % 8) : 0);
         } else {
           tiff.require((tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff, number, piece.data(),
                                                                             bytes) == bytes);
@@ -67,12 +80,13 @@ void decodePage(TiffFile& tiff, const PageFormat& format, std::byte* page) {
 class PagesSource : public SequentialSource {
  public:
   PagesSource(std::shared_ptr<SharedFile> file, const PageFormat& format,
-              std::vector<std::uint64_t> directories)
+              std::vector<std::uint64_t> directories, double blank)
       : SequentialSource(format.type(),
                          elementCount({std::ssize(directories), elementCount(format.shape())})),
         file_(std::move(file)),
         format_(format),
-        directories_(std::move(directories)) {}
+        directories_(std::move(directories)),
+        blank_(bitsOf(blank, type())) {}
 
  private:
   void readRange(std::int64_t first, std::int64_t count, std::byte* destination) const override {
@@ -95,7 +109,7 @@ class PagesSource : public SequentialSource {
       file_->input.requireUnchanged();
       file_->tiff.require(TIFFSetSubDirectory(file_->tiff, directories_[number]) != 0 &&
                           PageFormat(file_->tiff) == format_);
-      decodePage(file_->tiff, format_, page_->data());
+      decodePage(file_->tiff, format_, blank_, page_->data());
       kept_ = number;
     }
     return page_->data();
@@ -104,6 +118,7 @@ class PagesSource : public SequentialSource {
   std::shared_ptr<SharedFile> file_;
   PageFormat format_;
   std::vector<std::uint64_t> directories_;
+  std::uint64_t blank_;
   mutable std::unique_ptr<Buffer> page_;
   mutable std::int64_t kept_ = -1;
 };
@@ -162,10 +177,11 @@ void requireReadablePage(const SharedFile& file) {
 }
 
 Array pagesArray(std::shared_ptr<SharedFile> file, const PageFormat& format,
-                 std::vector<std::uint64_t> directories) {
+                 std::vector<std::uint64_t> directories, double blank) {
   Shape shape = format.shape();
   shape.insert(shape.begin(), std::ssize(directories));
-  return lazyArray(std::make_shared<PagesSource>(std::move(file), format, std::move(directories)), shape);
+  return lazyArray(std::make_shared<PagesSource>(std::move(file), format, std::move(directories), blank),
+                   shape);
 }
 
 }  // namespace td::tiff

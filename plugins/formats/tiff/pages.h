@@ -41,8 +41,9 @@ struct PageFormat {
 /// Throws FileError if the current page reaches beyond the file, or is encoded in a way that cannot be read.
 void requireReadablePage(const SharedFile& file);
 
-/// Pages × `format.shape()`, left in the file. `directories` are the pages' offsets.
+/// Pages × `format.shape()`, left in the file. `directories` are the pages' offsets. A piece that
+/// the file leaves out is all `blank`.
 Array pagesArray(std::shared_ptr<SharedFile> file, const PageFormat& format,
-                 std::vector<std::uint64_t> directories);
+                 std::vector<std::uint64_t> directories, double blank);
 
 }  // namespace td::tiff

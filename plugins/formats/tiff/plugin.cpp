@@ -6,6 +6,10 @@ TD_PLUGIN(registries) {
   registries.formats.add({
       .name = "TIFF",
       .extensions = {".tif", ".tiff", ".btf"},
+      .options =
+          {{"unpack", "Apply palette and calibration", td::ParameterType::boolean,
+            "Whether samples become a palette's colours, ImageJ's calibrated values, and NaN for no data.",
+            true}},
       .read = td::tiff::read,
       .write = td::tiff::write,
       .likeness =

@@ -3,6 +3,7 @@
 
 #include "plugins/formats/shared/entries.h"
 #include "plugins/formats/shared/packed_source.h"
+#include "plugins/formats/tiff/meaning.h"
 #include "plugins/formats/tiff/pages.h"
 #include "plugins/formats/tiff/stacks.h"
 #include "plugins/formats/tiff/tiff_format.h"
@@ -14,6 +15,7 @@ namespace {
 struct Series {
   explicit Series(const TiffFile& tiff)
       : format(tiff),
+        meaning(tiff),
         description(tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, "")),
         across(tiff.field<float>(TIFFTAG_XRESOLUTION)),
         down(tiff.field<float>(TIFFTAG_YRESOLUTION)),
@@ -23,6 +25,7 @@ struct Series {
         firstByte(static_cast<std::int64_t>(TIFFGetStrileOffset(tiff, 0))) {}
 
   PageFormat format;
+  Meaning meaning;
   std::string description;
   double across;
   double down;
@@ -86,9 +89,10 @@ Array unlistedPages(const std::shared_ptr<SharedFile>& file, const Series& serie
   return packedArray(bytesOf({file, &file->input}), packing, shape);
 }
 
-std::vector<FileEntry> entriesOf(const std::shared_ptr<SharedFile>& file, const Series& series) {
+std::vector<FileEntry> entriesOf(const std::shared_ptr<SharedFile>& file, const Series& series, bool unpack) {
   if (!series.problem.empty()) throw FileError("{}", series.problem);
-  Array pages = pagesArray(file, series.format, series.directories);
+  Array pages =
+      pagesArray(file, series.format, series.directories, unpack ? series.meaning.noData.value_or(0) : 0);
   const std::int64_t perPage = elementCount(series.format.shape());
   if (perPage == 0) throw FileError("its pages are empty");
   std::vector<Stack> stacks;
@@ -127,6 +131,7 @@ std::vector<FileEntry> entriesOf(const std::shared_ptr<SharedFile>& file, const 
     }
     FileEntry& entry =
         entries.emplace_back(entryOf(pages.sliced(0, first, counts[index]), series.format, stack));
+    if (unpack) entry.tensor = series.meaning.appliedTo(entry.tensor);
     entry.warnings.insert(entry.warnings.end(), warnings.begin(), warnings.end());
   }
   return entries;
@@ -134,7 +139,7 @@ std::vector<FileEntry> entriesOf(const std::shared_ptr<SharedFile>& file, const 
 
 }  // namespace
 
-std::vector<FileEntry> read(const std::filesystem::path& path, const Arguments& /*options*/,
+std::vector<FileEntry> read(const std::filesystem::path& path, const Arguments& options,
                             const Progress& progress) {
   const auto file = std::make_shared<SharedFile>(path);
   std::vector<Series> all = seriesIn(*file, progress);
@@ -143,7 +148,7 @@ std::vector<FileEntry> read(const std::filesystem::path& path, const Arguments& 
   for (const Series& series : all) {
     const std::size_t before = entries.size();
     try {
-      std::ranges::move(entriesOf(file, series), std::back_inserter(entries));
+      std::ranges::move(entriesOf(file, series, options.at("unpack").boolean()), std::back_inserter(entries));
     } catch (const Error& error) {
       entries.push_back(unreadableEntry("", error.what()));
     }

@@ -1,5 +1,7 @@
 #include "plugins/formats/tiff/stacks.h"
 
+#include <unicode/unistr.h>
+
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -22,11 +24,7 @@ Axis pageAxis(const char* name, std::string_view size, std::string_view step, st
 
 Stack imageJStack(std::string_view text, double across, double down) {
   const auto value = [&](const char* name, std::string_view fallback = "") {
-    const std::string opening = fmt::format("\n{}=", name);
-    const auto found = text.find(opening);
-    if (found == std::string_view::npos) return fallback;
-    const std::string_view rest = text.substr(found + opening.size());
-    return trimmed(rest.substr(0, rest.find('\n')));
+    return imageJField(text, name).empty() ? fallback : imageJField(text, name);
   };
   Stack stack{{pageAxis("time", value("frames"), value("finterval"), value("tunit", "s")),
                pageAxis("z", value("slices"), value("spacing", "1"), value("zunit", value("unit"))),
@@ -109,9 +107,22 @@ std::int64_t Stack::pages() const {
 void calibrate(Axis& axis, std::optional<double> step, std::string_view unit) {
   if (!step || !std::isnormal(*step) || unit.empty() || unit.starts_with("pixel")) return;
   axis.spacing = *step;
-  // ImageJ keeps its description in ASCII.
-  const bool micrometres = unit == "micron" || unit == "microns" || unit == "um" || unit == "\\u00B5m";
-  axis.unit = Unit(micrometres ? "µm" : validText(unit));
+  axis.unit = imageJUnit(unit);
+}
+
+std::string_view imageJField(std::string_view text, std::string_view name) {
+  const std::string opening = fmt::format("\n{}=", name);
+  const auto found = text.find(opening);
+  if (found == std::string_view::npos) return {};
+  const std::string_view rest = text.substr(found + opening.size());
+  return trimmed(rest.substr(0, rest.find('\n')));
+}
+
+Unit imageJUnit(std::string_view text) {
+  if (text == "micron" || text == "microns" || text == "um") return Unit("µm");
+  std::string plain;
+  icu::UnicodeString::fromUTF8(text).unescape().toUTF8String(plain);
+  return Unit(plain.empty() ? validText(text) : plain);
 }
 
 std::vector<Stack> stacksDescribedBy(std::string_view text, double across, double down) {

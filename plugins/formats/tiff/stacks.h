@@ -20,6 +20,11 @@ struct Stack {
 /// `across` and `down` are that page's resolution. Throws FileError or InputError for one that is damaged.
 std::vector<Stack> stacksDescribedBy(std::string_view text, double across, double down);
 
+/// The value of a line "name=value" in ImageJ's description, or nothing.
+std::string_view imageJField(std::string_view text, std::string_view name);
+/// ImageJ keeps its description in ASCII.
+Unit imageJUnit(std::string_view text);
+
 /// The JSON that tifffile reads a shape from, with our description beside it.
 std::string shapeDescription(const Shape& shape, const std::string& description);
 

@@ -1,4 +1,4 @@
-#include "engine/workspace/json_text.h"
+#include "engine/base/json_text.h"
 
 #include <algorithm>
 #include <cmath>
