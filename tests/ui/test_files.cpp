@@ -12,6 +12,7 @@
 #include <fstream>
 
 #include "engine/io/file_format.h"
+#include "engine/tensor/host_copy.h"
 #include "engine/workspace/archive.h"
 #include "tests/support/window_driver.h"
 #include "ui/panels/workspace_tree.h"
@@ -226,6 +227,30 @@ class FilesTest : public QObject {
     driver.clickButton("Open");
     QCOMPARE(plottedIn(driver.panel("german")).y, Values({1.5, 2.5}));
     QVERIFY(driver.transcript().contains("german.csv\")"));
+  }
+
+  void aFormatFromTheConsoleServesDropsAndTheDialog() {
+    WindowDriver driver;
+    driver.enter("td.format('.abc', title='Logger')(lambda path, gain=1.0: gain * np.loadtxt(path)[::-1])");
+    QList<QUrl> files;
+    for (const int number : {10, 9}) {
+      const std::string path = driver.pathOf(fmt::format("run{}.abc", number));
+      std::ofstream(path) << number << "\n1\n";
+      files << QUrl::fromLocalFile(path.c_str());
+    }
+    QMimeData dropped;
+    dropped.setUrls(files);
+    dropOn(&driver.window, dropped);
+    WAIT_UNTIL(driver.shown("gain"));
+    driver.choose(driver.shown("format"), "Text table");
+    WAIT_UNTIL(driver.shown("delimiter") && !driver.shown("gain"));
+    driver.choose(driver.shown("format"), "Logger");
+    WAIT_UNTIL(driver.shown("gain"));
+    driver.type("gain", "2");
+    WAIT_UNTIL(driver.shown<QPushButton>("primary")->isEnabled());
+    driver.clickButton("Open");
+    driver.panel("stacked");
+    QCOMPARE(valuesOf(driver.valueOf("stacked").array()), Values({2, 18, 2, 20}));
   }
 
   void aPastedTableIsKeptAndADroppedStackOfPagesHasASlider() {
