@@ -101,12 +101,13 @@ Axis Axis::withCoordinates(std::string name, std::vector<double> coordinates, Un
   if (!coordinates.empty()) axis.base = coordinates.front();
   if (coordinates.size() < 2) return axis;
   // The wrapped order of an FFT is even too, once it is turned to start at its lowest.
-  std::vector<double> ordered = coordinates;
-  const auto drop = std::ranges::is_sorted_until(ordered);
-  const bool wrapped = coordinates.size() > 2 && drop != ordered.end() &&
-                       std::is_sorted(drop, ordered.end()) && ordered.back() < ordered.front();
-  const auto roll = wrapped ? ordered.end() - drop : 0;
-  if (wrapped) std::ranges::rotate(ordered, drop);
+  const auto drop = std::ranges::is_sorted_until(coordinates);
+  const bool wrapped = coordinates.size() > 2 && drop != coordinates.end() &&
+                       std::is_sorted(drop, coordinates.end()) && coordinates.back() < coordinates.front();
+  const auto roll = wrapped ? coordinates.end() - drop : 0;
+  std::vector<double> turned;
+  if (wrapped) std::ranges::rotate_copy(coordinates, drop, std::back_inserter(turned));
+  const std::vector<double>& ordered = wrapped ? turned : coordinates;
   const Line line = lineThrough(ordered);
   const double rounding = 4 * std::numeric_limits<double>::epsilon() *
                           std::max(std::abs(ordered.front()), std::abs(ordered.back()));

@@ -128,3 +128,24 @@ def test_what_is_no_workbook(tmp_path):
             archive.writestr("_rels/.rels", content)
         with pytest.raises(td.FileError, match=message):
             td.open(path)
+
+
+@pytest.mark.parametrize("number_format", ["[h]:mm:ss", "h:mm"])
+def test_negative_durations(saved, number_format):
+    path = saved(CALENDAR_MAC_1904, number_format, log=[["lead", "a"], [0.75, 1], [-0.0625, 1], [0.5, 1]])
+    assert np.asarray(td.open(path, index=False))[:, 0].tolist() == [64800, -5400, 43200]
+
+
+@pytest.mark.parametrize(
+    ("results", "values", "message"),
+    [(b"00", [np.nan, np.nan], "2 formulas without a saved result"), (b"05", [0, 5], "1 formula saved as 0")],
+)
+def test_a_zero_in_place_of_a_result(saved, tmp_path, results, values, message):
+    with zipfile.ZipFile(saved(sums=[[0, "=A1"], [5, "=A2"]])) as old, zipfile.ZipFile(tmp_path / "b.xlsx", "w") as new:
+        for name in old.namelist():
+            part = old.read(name).replace(b"<v/>", b"<v></v>")
+            for result in results:
+                part = part.replace(b"<v></v>", b"<v>%c</v>" % result, 1)
+            new.writestr(name, part)
+    with pytest.warns(UserWarning, match=message):
+        np.testing.assert_array_equal(np.asarray(td.open(tmp_path / "b.xlsx"))[:, 1], values)

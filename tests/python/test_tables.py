@@ -136,8 +136,6 @@ def test_a_long_table_and_its_first_rows(read, tmp_path):
     np.testing.assert_array_equal(read(text, skiprows=20_000, max_rows=9), values[20_000:20_009])
     os.truncate(tmp_path / "table.csv", 10**10)
     np.testing.assert_array_equal(td.open(tmp_path / "table.csv", max_rows=9), values[:9])
-    with pytest.raises(td.FileError, match="up to 1 GB"):
-        td.open(tmp_path / "table.csv")
 
 
 def test_seeded_tables_in_any_dialect(read):

@@ -76,6 +76,21 @@ std::optional<Cell> complexNumber(std::string_view text, char decimal) {
   return Cell{Cell::Kind::complex, *real, *imaginary};
 }
 
+/// What instruments and older C libraries write for a reading beyond their range, or for none.
+std::optional<Cell> instrumentSign(std::string_view text) {
+  const double sign = text.starts_with('-') || text.starts_with("\u2212") ? -1 : 1;
+  const std::string word =
+      lowerCase(text.substr(text.starts_with("\u2212") ? 3 : (text[0] == '-' || text[0] == '+')));
+  // Without its sign, "over" could be a name.
+  const bool over =
+      word.size() < text.size() && (word == "over" || word == "ol" || word == "ovld" || word == "overflow");
+  if (over || word == "∞" || word.starts_with("1.#inf") ||
+      (word.size() > 2 && text.find_first_not_of('+') == npos))
+    return Cell{Cell::Kind::number, sign * std::numeric_limits<double>::infinity()};
+  if (text == "NaT" || word.starts_with("1.#ind") || word.starts_with("1.#qnan")) return Cell{};
+  return std::nullopt;
+}
+
 }  // namespace
 
 bool isCommonUnit(std::string_view text) {
@@ -86,7 +101,7 @@ bool isCommonUnit(std::string_view text) {
   return unit.inSeconds() || unit.inHertz() || std::ranges::count(common, lowerCase(text)) > 0;
 }
 
-Cell parseCell(std::string_view text, char decimal) {
+Cell parseCell(std::string_view text, char decimal, bool interpret) {
   using Kind = Cell::Kind;
   if (text.empty()) return {};
   if (const auto value = plainNumber(text, decimal)) return {Kind::number, *value};
@@ -103,6 +118,7 @@ Cell parseCell(std::string_view text, char decimal) {
   const std::string word = lowerCase(text);
   if (std::ranges::count(missingWords, word) > 0 || isSpreadsheetError(text)) return {};
   if (word == "true" || word == "false") return {Kind::number, word == "true" ? 1.0 : 0.0};
+  if (const auto cell = interpret ? instrumentSign(text) : std::nullopt) return *cell;
   const bool notFinite = word.ends_with("nanj") || word.ends_with("infj");
   if (isLetter(text[0]) && !notFinite && std::ranges::none_of(text, isDigit)) return {Kind::text};
   if (const auto value = respelledNumber(text, decimal)) return {Kind::number, *value};
@@ -114,6 +130,8 @@ Cell parseCell(std::string_view text, char decimal) {
       return {.kind = Kind::number, .real = *value, .unit = trimmed(text.substr(unitStart))};
     }
   }
+  if (const auto parsed = interpret ? parseWordyMoment(text) : std::nullopt)
+    return {.kind = Kind::moment, .moment = *parsed};
   return {Kind::text};
 }
 

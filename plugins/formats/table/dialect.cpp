@@ -16,19 +16,6 @@ namespace {
 // Where two fit a line equally, the one less likely to stand inside a cell wins.
 constexpr std::array delimiters{'\t', ';', '|', ',', blanks};
 
-/// Lines from all over the file, few enough to read in every dialect.
-std::vector<Line> sampleOf(const std::vector<Line>& lines) {
-  std::vector<Line> withDigits;
-  std::size_t bytes = 0;
-  for (const Line& line : lines) bytes += line.text.size();
-  const std::size_t stride = std::min(std::max(lines.size() / 2000, bytes >> 18), lines.size() / 8) + 1;
-  for (std::size_t index = 0; index < lines.size(); index += stride) {
-    if (!lines[index].isComment() && std::ranges::any_of(lines[index].text, isDigit))
-      withDigits.push_back(lines[index]);
-  }
-  return withDigits;
-}
-
 /// The digits in cells that begin as a number does and are none: the sign of a wrong dialect.
 std::int64_t brokenDigits(const Row& row) {
   std::int64_t broken = 0;
@@ -40,7 +27,7 @@ std::int64_t brokenDigits(const Row& row) {
   return broken;
 }
 
-char detectDelimiter(const std::vector<Line>& sample, std::string_view decimals) {
+char detectDelimiter(const std::vector<Line>& sample, std::string_view decimals, bool interpret) {
   std::array<std::int64_t, delimiters.size()> votes{};
   Row row;
   for (const Line& line : sample) {
@@ -51,7 +38,7 @@ char detectDelimiter(const std::vector<Line>& sample, std::string_view decimals)
       if (delimiters[index] != blanks && line.text.find(delimiters[index]) == npos) continue;
       for (const char decimal : decimals) {
         if (decimal == delimiters[index] && line.text.find('"') == npos) continue;
-        row.read(line.text, {delimiters[index], decimal});
+        row.read(line.text, {delimiters[index], decimal, interpret});
         if (row.values() == 0 || brokenDigits(row) >= fewestBroken) continue;
         fewestBroken = brokenDigits(row);
         best = index;
@@ -73,8 +60,8 @@ char detectDecimal(const std::vector<Line>& sample, char delimiter) {
   Row withPoint;
   Row withComma;
   for (const Line& line : sample) {
-    withPoint.read(line.text, {delimiter, '.'});
-    withComma.read(line.text, {delimiter, ','});
+    withPoint.read(line.text, {delimiter, '.', false});
+    withComma.read(line.text, {delimiter, ',', false});
     leadOfPoint += withPoint.values() - withComma.values();
     for (std::size_t index = 0; index < withPoint.cells.size(); ++index) {
       if (withPoint.cells[index].kind != Cell::Kind::number ||
@@ -98,21 +85,19 @@ char detectDecimal(const std::vector<Line>& sample, char delimiter) {
 }
 
 /// Whether lines such as "1,5" are one column with a decimal comma, and not two of whole numbers.
-bool isOneColumn(const std::vector<Line>& lines, const std::vector<Line>& sample, const Progress& progress) {
+bool isOneColumn(const Text& lines, const std::vector<Line>& sample, const Progress& progress) {
   const auto fits = [](const Line& line) {
     const std::string_view text = trimmed(line.text);
     return parseCell(text, ',').kind == Cell::Kind::number && text.find_first_of(". ") == npos;
   };
   if (sample.empty() || !fits(sample.back())) return false;  // Spares a pass over every line.
-  const auto first = std::ranges::find_if(lines, fits);
-  if (first == lines.end() || !std::ranges::all_of(sample, [&](const Line& line) {
-        return line.number < first->number || fits(line);
-      })) {
+  std::size_t first = 0;
+  while (first + 1 < lines.size() && !fits(lines[first])) ++first;
+  const std::int64_t firstNumber = lines[first].number;
+  if (!std::ranges::all_of(sample, [&](const Line& line) { return line.number < firstNumber || fits(line); }))
     return false;
-  }
-  if (first != lines.begin() && (first - 1)->text.find(',') != npos)
-    return false;  // A header with two names.
-  const bool hasHeader = first != lines.begin() && !(first - 1)->isComment();
+  if (first > 0 && lines[first - 1].text.find(',') != npos) return false;  // A header with two names.
+  const bool hasHeader = first > 0 && !lines[first - 1].isComment();
   const bool unlikeWholeNumbers = std::ranges::any_of(sample, [&](const Line& line) {
     const std::string_view text = trimmed(line.text);
     const auto comma = text.find(',');
@@ -132,8 +117,7 @@ bool isOneColumn(const std::vector<Line>& lines, const std::vector<Line>& sample
 void Row::read(std::string_view line, Dialect dialect) {
   splitCells(line, dialect.delimiter, texts);
   cells.resize(texts.size());
-  std::ranges::transform(texts, cells.begin(),
-                         [&](std::string_view text) { return parseCell(text, dialect.decimal); });
+  std::ranges::transform(texts, cells.begin(), [&](std::string_view text) { return dialect.parse(text); });
 }
 
 std::int64_t Row::count(Cell::Kind kind) const {
@@ -144,17 +128,19 @@ std::int64_t Row::values() const {
   return std::ranges::count_if(cells, &Cell::isValue);
 }
 
-Dialect detectDialect(const std::vector<Line>& lines, const Arguments& options, const Progress& progress) {
+Dialect detectDialect(const Text& text, const Arguments& options, const Progress& progress) {
   const Value& givenDelimiter = options.at("delimiter");
   const Value& givenDecimal = options.at("decimal");
-  const std::vector<Line> sample = sampleOf(lines);
-  const char delimiter = givenDelimiter.isNone()
-                             ? detectDelimiter(sample, givenDecimal.isNone() ? ".," : givenDecimal.text())
-                             : givenDelimiter.text()[0];
-  if (!givenDecimal.isNone()) return {delimiter, givenDecimal.text()[0]};
-  if (givenDelimiter.isNone() && delimiter == ',' && isOneColumn(lines, sample, progress))
-    return {noDelimiter, ','};
-  return {delimiter, detectDecimal(sample, delimiter)};
+  const std::vector<Line> sample = text.sample();
+  const bool interpret = options.at("interpret").boolean();
+  const char delimiter =
+      givenDelimiter.isNone()
+          ? detectDelimiter(sample, givenDecimal.isNone() ? ".," : givenDecimal.text(), interpret)
+          : givenDelimiter.text()[0];
+  if (!givenDecimal.isNone()) return {delimiter, givenDecimal.text()[0], interpret};
+  if (givenDelimiter.isNone() && delimiter == ',' && isOneColumn(text, sample, progress))
+    return {noDelimiter, ',', interpret};
+  return {delimiter, detectDecimal(sample, delimiter), interpret};
 }
 
 }  // namespace td::table

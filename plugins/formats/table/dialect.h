@@ -3,13 +3,16 @@
 #include "engine/base/parameter.h"
 #include "engine/base/progress.h"
 #include "plugins/formats/table/cell.h"
-#include "plugins/formats/table/lines.h"
+#include "plugins/formats/table/text.h"
 
 namespace td::table {
 
 struct Dialect {
   char delimiter;
   char decimal;
+  bool interpret;
+
+  Cell parse(std::string_view text) const { return parseCell(text, decimal, interpret); }
 };
 
 /// A line cut into cells. Reusing one saves allocations.
@@ -24,6 +27,6 @@ struct Row {
 
 /// The separator and decimal mark that leave the fewest numbers broken, where `options` do not say.
 /// Throws FileError if two marks fit equally and give different numbers.
-Dialect detectDialect(const std::vector<Line>& lines, const Arguments& options, const Progress& progress);
+Dialect detectDialect(const Text& text, const Arguments& options, const Progress& progress);
 
 }  // namespace td::table

@@ -1,99 +1,67 @@
 #include "plugins/formats/table/grid.h"
 
-#include <fast_float/fast_float.h>
-
 #include <algorithm>
-#include <atomic>
 
-#include "engine/base/parallel.h"
-#include "engine/base/text.h"
-#include "plugins/formats/table/reserve.h"
+#include "plugins/formats/table/scan.h"
 
 namespace td::table {
+namespace {
 
-void Grid::Block::add(const Cell& cell, Parsed& row) {
-  const bool moment = cell.kind == Cell::Kind::moment;
-  kinds.push_back(cell.kind);
-  reals.push_back(moment ? cell.moment.dayFirst : cell.real);
-  if (moment) (cell.moment.hasDate ? row.dated : row.undated) = true;
-  row.plain &= cell.unit.empty() && cell.kind != Cell::Kind::complex &&
-               cell.moment.dayFirst == cell.moment.monthFirst && !(row.dated && row.undated);
-}
-
-/// What Row::read gives, without first looking for the end of each number. Gives up at a quoted cell
-/// that is no plain number.
-bool Grid::Block::addQuickly(std::string_view line, Dialect dialect, Parsed& row) {
-  const bool aligned = dialect.delimiter == blanks;
-  if (aligned) line = trimmed(line);
-  const auto parts = [&](char character) {
-    return character == dialect.delimiter || (aligned && character == '\t');
+/// Null for anything but digits with a sign, a fraction and an exponent too small to overflow.
+const char* endOfPlainNumber(const char* next, const char* end, char decimal) {
+  const auto take = [&](char wanted) {
+    const bool found = next < end && *next == wanted;
+    next += found ? 1 : 0;
+    return found;
   };
-  const fast_float::parse_options options(fast_float::chars_format::general, dialect.decimal);
-  for (const char *start = line.data(), *end = start + line.size();;) {
-    while (start < end && (*start == ' ' || (aligned && *start == '\t'))) ++start;
-    const bool quoted = start < end && *start == '"';
-    double value = 0;
-    auto [stop, error] = fast_float::from_chars_advanced(start + (quoted ? 1 : 0), end, value, options);
-    if (quoted && (error != std::errc() || stop == end || *stop != '"')) return false;
-    if (quoted) ++stop;
-    if (error == std::errc() && (stop == end || parts(*stop))) {
-      kinds.push_back(Cell::Kind::number);
-      reals.push_back(value);
-    } else if (quoted) {
-      return false;
-    } else {
-      stop = std::find_if(start, end, parts);
-      add(parseCell(trimmed({start, stop}), dialect.decimal), row);
-    }
-    if (stop == end) return true;
-    start = stop + 1;
-  }
+  const auto takeDigits = [&] {
+    const char* first = next;
+    while (next < end && isDigit(*next)) ++next;
+    return next - first;
+  };
+  take('-');
+  auto digits = takeDigits();
+  if (take(decimal)) digits += takeDigits();
+  if (digits == 0 || digits > 100) return nullptr;
+  if (!take('e') && !take('E')) return next;
+  if (!take('-')) take('+');
+  digits = takeDigits();
+  return digits == 1 || digits == 2 ? next : nullptr;
 }
 
-void Grid::parse(std::size_t first, std::size_t end, Block& block) {
-  const std::size_t bytes = first == end ? 0 : lines[end - 1].text.end() - lines[first].text.begin();
-  block.kinds.reserve(bytes / 4);
-  block.reals.reserve(bytes / 4);
-  Row row;
-  for (std::size_t position = first; position < end; ++position) {
-    if (lines[position].isComment()) continue;
-    const std::size_t before = block.kinds.size();
-    if (dialect.decimal == dialect.delimiter ||
-        !block.addQuickly(lines[position].text, dialect, rows_[position])) {
-      block.kinds.resize(before);
-      block.reals.resize(before);
-      row.read(lines[position].text, dialect);
-      for (const Cell& cell : row.cells) block.add(cell, rows_[position]);
-    }
-    rows_[position].count = static_cast<std::uint32_t>(block.kinds.size() - before);
-  }
-  block.memory =
-      std::make_unique<Reservation>(std::ssize(block.kinds) + bytesFor<double>(std::ssize(block.reals)));
-  for (std::size_t position = first, cell = 0; position < end; cell += rows_[position++].count) {
-    rows_[position].kinds = block.kinds.data() + cell;
-    rows_[position].reals = block.reals.data() + cell;
-  }
-}
+}  // namespace
 
-Grid::Grid(const std::vector<Line>& lines, Dialect dialect, const Progress& progress)
-    : lines(lines),
-      dialect(dialect),
-      memory_(bytesFor<Parsed>(std::ssize(lines)) + bytesFor<Line>(std::ssize(lines))) {
-  reserveMany(rows_, lines.size());
-  rows_.resize(lines.size());
-  constexpr std::ptrdiff_t bytesPerBlock = 1 << 18;
-  std::vector<std::size_t> starts{0};
-  for (std::size_t position = 1; position < lines.size(); ++position) {
-    if (lines[position].text.data() - lines[starts.back()].text.data() > bytesPerBlock)
-      starts.push_back(position);
-  }
-  blocks_.resize(starts.size());
-  starts.push_back(lines.size());
-  std::atomic<double> done = 0;
-  parallelFor(std::ssize(blocks_), [&](std::int64_t index) {
-    parse(starts[index], starts[index + 1], blocks_[index]);
-    progress.report((done += 1) / static_cast<double>(blocks_.size()));
+Grid::Grid(const Text& lines, Dialect dialect, const Progress& progress)
+    : lines(lines), dialect(dialect), blocks_(lines.pieceCount()) {
+  lines.forEachPiece(progress, [&](std::size_t piece, const std::vector<Line>& some) {
+    Block block{lines.startOf(piece), {}, {}};
+    std::vector<Cell::Kind> row;
+    const auto addRun = [&](std::size_t line) {
+      block.runs.push_back(
+          {static_cast<std::uint32_t>(line), static_cast<std::uint32_t>(block.kinds.size())});
+    };
+    for (std::size_t index = 0; index < some.size(); ++index) {
+      row.clear();
+      if (!some[index].isComment()) {
+        scanCells(
+            some[index].text, dialect,
+            [&](const char* start, const char* end) { return endOfPlainNumber(start, end, dialect.decimal); },
+            [&] { row.push_back(Cell::Kind::number); },
+            [&](std::string_view text) { row.push_back(dialect.parse(text).kind); });
+      }
+      if (index > 0 && std::ranges::equal(row, Kinds(block.kinds).subspan(block.runs.back().cell))) continue;
+      addRun(index);
+      block.kinds.insert(block.kinds.end(), row.begin(), row.end());
+    }
+    addRun(some.size());
+    blocks_[piece] = block;  // A copy, which has no spare capacity.
   });
+}
+
+Kinds Grid::kinds(std::size_t position) const {
+  const Block& block = std::ranges::upper_bound(blocks_, position, {}, &Block::start)[-1];
+  const auto after = std::ranges::upper_bound(block.runs, position - block.start, {}, &Run::line);
+  return block.kindsOf(after - block.runs.begin() - 1);
 }
 
 }  // namespace td::table

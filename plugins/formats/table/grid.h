@@ -2,52 +2,47 @@
 
 #include <span>
 
-#include "engine/base/memory.h"
 #include "plugins/formats/table/dialect.h"
 
 namespace td::table {
 
-/// All the lines of a table with their cells parsed, once and on every thread, in nine bytes a cell.
+using Kinds = std::span<const Cell::Kind>;
+
+/// What kind of cell stands where. It takes little memory, since lines that are alike share one entry.
 class Grid {
  public:
-  Grid(const std::vector<Line>& lines, Dialect dialect, const Progress& progress);
+  Grid(const Text& lines, Dialect dialect, const Progress& progress);
 
   /// Empty for a comment.
-  std::span<const Cell::Kind> kinds(std::size_t position) const {
-    return {rows_[position].kinds, rows_[position].count};
-  }
-  std::span<const double> reals(std::size_t position) const {
-    return {rows_[position].reals, rows_[position].count};
-  }
-  /// Whether kinds and reals tell all: the line has no unit, imaginary part or date with two readings.
-  bool isPlain(std::size_t position) const { return rows_[position].plain; }
-  /// Whether the moments of a plain line have dates.
-  bool isDated(std::size_t position) const { return rows_[position].dated; }
+  Kinds kinds(std::size_t position) const;
 
-  const std::vector<Line>& lines;
+  /// Calls `visit(first, end, kinds)` for each stretch of lines that are alike, in order.
+  template <class Visit>
+  void forEachRun(Visit visit) const {
+    for (const Block& block : blocks_) {
+      for (std::size_t run = 0; run + 1 < block.runs.size(); ++run)
+        visit(block.start + block.runs[run].line, block.start + block.runs[run + 1].line, block.kindsOf(run));
+    }
+  }
+
+  const Text& lines;
   const Dialect dialect;
 
  private:
-  struct Parsed {
-    const Cell::Kind* kinds = nullptr;
-    const double* reals = nullptr;
-    std::uint32_t count = 0;
-    bool plain = true;
-    bool dated = false;
-    bool undated = false;
+  struct Run {
+    std::uint32_t line;
+    std::uint32_t cell;
   };
   struct Block {
+    std::size_t start = 0;
+    std::vector<Run> runs;  ///< And one more, where the last ends.
     std::vector<Cell::Kind> kinds;
-    std::vector<double> reals;
-    std::unique_ptr<Reservation> memory;
 
-    void add(const Cell& cell, Parsed& row);
-    bool addQuickly(std::string_view line, Dialect dialect, Parsed& row);
+    Kinds kindsOf(std::size_t run) const {
+      return Kinds(kinds).subspan(runs[run].cell, runs[run + 1].cell - runs[run].cell);
+    }
   };
-  void parse(std::size_t first, std::size_t end, Block& block);
 
-  Reservation memory_;
-  std::vector<Parsed> rows_;
   std::vector<Block> blocks_;
 };
 

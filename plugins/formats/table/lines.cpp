@@ -5,16 +5,11 @@
 
 #include "engine/base/text.h"
 #include "plugins/formats/table/cell.h"
-#include "plugins/formats/table/reserve.h"
 
 namespace td::table {
 namespace {
 
 constexpr std::string_view cellEdges = ",;\t| \r\n";
-
-bool isEdge(char character) {
-  return std::ranges::any_of(cellEdges, [&](char edge) { return edge == character; });
-}
 
 /// The quote that closes the cell opened at `opening`, or npos if that is only a stray quote.
 std::size_t closingQuote(std::string_view text, std::size_t opening) {
@@ -26,19 +21,6 @@ std::size_t closingQuote(std::string_view text, std::size_t opening) {
     if (text[++quote] != '"') break;
   }
   return npos;
-}
-
-/// The cell at `start`, which moves past it and its separator.
-std::string_view nextCell(std::string_view line, char delimiter, std::size_t& start) {
-  while (start < line.size() && (line[start] == ' ' || (delimiter == blanks && line[start] == '\t'))) ++start;
-  const auto closing = start < line.size() && line[start] == '"' ? closingQuote(line, start) : npos;
-  const auto from = closing == npos ? start : closing;
-  const auto end = std::min(
-      delimiter == blanks ? line.find_first_of(" \t", from) : line.find(delimiter, from), line.size());
-  std::string_view cell = trimmed(line.substr(start, end - start));
-  if (closing != npos && cell.size() == closing + 1 - start) cell = trimmed(cell.substr(1, cell.size() - 2));
-  start = end + 1;
-  return cell;
 }
 
 /// Where a row of numbers ends in "# remark", the row alone. `mark` is the place of its first "#".
@@ -71,6 +53,10 @@ class Finder {
 
 }  // namespace
 
+bool isEdge(char character) {
+  return std::ranges::any_of(cellEdges, [&](char edge) { return edge == character; });
+}
+
 bool isSpreadsheetError(std::string_view cell) {
   constexpr std::array<std::string_view, 7> errors{"#N/A",  "#DIV/0!", "#VALUE!", "#NUM!",
                                                    "#REF!", "#NAME?",  "#NULL!"};
@@ -90,11 +76,9 @@ bool isFilled(std::string_view line) {
   return line == R"("")" || trimmed(line).find_first_not_of(",;\t| \"\x1a") != npos;
 }
 
-std::vector<Line> splitLines(std::string_view& text, std::int64_t skipped, std::int64_t last,
-                             const Progress& progress) {
-  std::vector<Line> lines;
-  reserveMany(
-      lines, std::min<std::size_t>(last - skipped, text.size() / 6));  // Pages that stay unused cost nothing.
+Split splitLines(std::string_view text, std::int64_t firstNumber, LineRange wanted, bool isWhole,
+                 std::vector<Line>& lines) {
+  lines.clear();
   Finder feeds(text, '\n');
   Finder returns(text, '\r');
   Finder quotes(text, '"');
@@ -103,8 +87,8 @@ std::vector<Line> splitLines(std::string_view& text, std::int64_t skipped, std::
     return std::min({feeds.from(from), returns.from(from), text.size()});
   };
   std::size_t start = 0;
-  for (std::int64_t number = 1; start < text.size() && number <= last; ++number) {
-    if (number % 65536 == 0) progress.report(static_cast<double>(start) / static_cast<double>(text.size()));
+  std::int64_t number = firstNumber;
+  for (; start < text.size() && number <= wanted.last; ++number) {
     const std::int64_t first = number;
     std::size_t end = lineEnd(start);
     for (std::size_t quote = quotes.from(start); quote < end; quote = quotes.from(quote + 1)) {
@@ -117,13 +101,26 @@ std::vector<Line> splitLines(std::string_view& text, std::int64_t skipped, std::
         quote = closing;
       }
     }
+    // The margin lets a quoted cell close.
+    if (!isWhole && end + longestQuotedCell >= text.size()) return {start, first};
     std::string_view line = text.substr(start, end - start);
     if (marks.from(start) < end) line = withoutRemark(line, marks.from(start) - start);
-    if (first > skipped && isFilled(line)) lines.push_back({line, first});
+    if (first > wanted.skipped && isFilled(line)) lines.push_back({line, first});
     start = end + (text.substr(end, 2) == "\r\n" ? 2 : 1);
   }
-  text = text.substr(0, start);
-  return lines;
+  return {std::min(start, text.size()), number};
+}
+
+std::string_view nextCell(std::string_view line, char delimiter, std::size_t& start) {
+  while (start < line.size() && (line[start] == ' ' || (delimiter == blanks && line[start] == '\t'))) ++start;
+  const auto closing = start < line.size() && line[start] == '"' ? closingQuote(line, start) : npos;
+  const auto from = closing == npos ? start : closing;
+  const auto end = std::min(
+      delimiter == blanks ? line.find_first_of(" \t", from) : line.find(delimiter, from), line.size());
+  std::string_view cell = trimmed(line.substr(start, end - start));
+  if (closing != npos && cell.size() == closing + 1 - start) cell = trimmed(cell.substr(1, cell.size() - 2));
+  start = end + 1;
+  return cell;
 }
 
 void splitCells(std::string_view line, char delimiter, std::vector<std::string_view>& cells) {

@@ -4,6 +4,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "plugins/formats/table/settings.h"
 
 namespace td::table {
 namespace {
@@ -15,26 +16,27 @@ class Survey {
  public:
   explicit Survey(const Grid& grid) : grid_(grid) {
     std::vector<Run> runs;
-    for (std::size_t position = 0; position < grid.lines.size(); ++position) {
-      const auto kinds = grid.kinds(position);
+    grid.forEachRun([&](std::size_t first, std::size_t end, Kinds kinds) {
       runs.resize(std::max(runs.size(), kinds.size()));
       for (std::size_t column = 0; column < kinds.size(); ++column) {
         Run& run = runs[column];
         if (kinds[column] == Kind::text) run.values = 0;
         if (!isValue(kinds[column])) continue;
-        if (run.values++ == 0) run.first = position;
-        if (run.values > longest_.values) std::tie(longest_, last_) = std::pair(run, position);
+        if (run.values == 0) run.first = first;
+        run.values += end - first;
+        if (run.values > longest_.values) std::tie(longest_, last_) = std::pair(run, end - 1);
       }
-    }
+    });
     columns_.resize(runs.size());
-    for (std::size_t position = longest_.first; longest_.values > 0 && position <= last_; ++position) {
-      const auto kinds = grid.kinds(position);
-      for (std::size_t column = 0; column < kinds.size(); ++column) {
-        if (kinds[column] != Kind::missing) columns_[column].end = position + 1;
+    grid.forEachRun([&](std::size_t first, std::size_t end, Kinds kinds) {
+      for (std::size_t column = 0; isBesideLongest(first) && column < kinds.size(); ++column) {
+        if (kinds[column] != Kind::missing) columns_[column].end = end;
         columns_[column].hasValues |= isValue(kinds[column]);
       }
-    }
+    });
   }
+
+  std::size_t width() const { return columns_.size(); }
 
   /// The first column of the table, and the one after its last.
   std::pair<std::size_t, std::size_t> tableColumns() const {
@@ -57,12 +59,14 @@ class Survey {
  private:
   struct Run {
     std::size_t first = 0;
-    std::int64_t values = 0;
+    std::size_t values = 0;
   };
   struct Column {
     std::size_t end = 0;  ///< After its last filled row; 0 if it is empty.
     bool hasValues = false;
   };
+
+  bool isBesideLongest(std::size_t position) const { return position >= longest_.first && position <= last_; }
 
   bool holdsSettings(std::size_t first, std::size_t end) const {
     const std::span margin(columns_.data() + first, end - first);
@@ -74,13 +78,13 @@ class Survey {
     const bool setApart = (empty > 0 && margin.size() - empty > 1) ||
                           2 * (columns_[names].end - longest_.first) <= last_ + 1 - longest_.first;
     if (columns_[names].hasValues || !setApart) return false;
-    for (std::size_t position = longest_.first; position <= last_; ++position) {
-      const auto kinds = grid_.kinds(position);
-      for (std::size_t column = names + 1; column < std::min(end, kinds.size()); ++column) {
-        if (kinds[column] != Kind::missing && kinds[names] == Kind::missing) return false;
-      }
-    }
-    return true;
+    bool named = true;
+    grid_.forEachRun([&](std::size_t position, std::size_t, Kinds kinds) {
+      for (std::size_t column = names + 1; isBesideLongest(position) && column < std::min(end, kinds.size());
+           ++column)
+        named &= kinds[column] == Kind::missing || kinds[names] != Kind::missing;
+    });
+    return named;
   }
 
   const Grid& grid_;
@@ -89,42 +93,41 @@ class Survey {
   std::vector<Column> columns_;
 };
 
+/// The cells of `line` from `first` to before `end`, with their quotes.
+std::string_view cellsBetween(std::string_view line, char delimiter, std::size_t first, std::size_t end) {
+  std::size_t from = 0;
+  for (std::size_t cell = 0; cell < first && from <= line.size(); ++cell) nextCell(line, delimiter, from);
+  if (from > line.size() || first >= end) return {};
+  std::size_t to = from;
+  for (std::size_t cell = first; cell < end && to <= line.size(); ++cell) nextCell(line, delimiter, to);
+  return line.substr(from, to - 1 - from);
+}
+
 }  // namespace
 
-std::optional<std::vector<Line>> withoutMargins(const Grid& grid, const Progress& progress) {
-  if (grid.dialect.delimiter == blanks) return std::nullopt;
-  std::size_t width = 0;
+std::optional<Margins> findMargins(const Grid& grid, const Progress& progress) {
+  const char delimiter = grid.dialect.delimiter;
   bool mixed = false;
-  for (std::size_t position = 0; position < grid.lines.size(); ++position) {
-    const auto kinds = grid.kinds(position);
-    width = std::max(width, kinds.size());
+  grid.forEachRun([&](std::size_t, std::size_t, Kinds kinds) {
     mixed =
         mixed || (std::ranges::find(kinds, Kind::text) != kinds.end() && std::ranges::any_of(kinds, isValue));
+  });
+  if (delimiter == blanks || !mixed) return std::nullopt;
+  const Survey survey(grid);
+  const auto columns = survey.tableColumns();
+  if (columns.first == 0 && columns.second == survey.width()) return std::nullopt;
+  Margins margins{grid.lines.narrowed(
+      [=](std::string_view line) { return cellsBetween(line, delimiter, columns.first, columns.second); },
+      progress)};
+  for (const auto& [first, end] :
+       {std::pair<std::size_t, std::size_t>(0, columns.first), {columns.second, survey.width()}}) {
+    if (first == end) continue;
+    progress.warn(fmt::format("{} beside the table, from column {}, held settings and no data",
+                              counted(static_cast<std::int64_t>(end - first), "column"), first + 1));
+    for (std::size_t position = 0; position < std::min(grid.lines.size(), mostLinesOfSettings); ++position)
+      margins.settings.emplace_back(cellsBetween(grid.lines[position].text, delimiter, first, end));
   }
-  if (!mixed) return std::nullopt;
-  const auto [left, right] = Survey(grid).tableColumns();
-  if (left == 0 && right == width) return std::nullopt;
-  for (const auto& [first, end] : {std::pair<std::size_t, std::size_t>(0, left), {right, width}}) {
-    if (first < end)
-      progress.warn(fmt::format("{} beside the table, from column {}, held settings and no data",
-                                counted(static_cast<std::int64_t>(end - first), "column"), first + 1));
-  }
-
-  std::vector<Line> kept;
-  std::vector<std::string_view> cells;
-  for (Line line : grid.lines) {
-    splitCells(line.text, grid.dialect.delimiter, cells);
-    if (cells.size() <= left) continue;
-    // A cell's text leaves out its quotes, so the cuts go at the separators after cells.
-    const auto after = [&](std::size_t count) {
-      return line.text.find(grid.dialect.delimiter,
-                            cells[count - 1].data() + cells[count - 1].size() - line.text.data());
-    };
-    const std::size_t start = left == 0 ? 0 : after(left) + 1;
-    line.text = line.text.substr(0, after(std::min(right, cells.size()))).substr(start);
-    if (isFilled(line.text)) kept.push_back(line);
-  }
-  return kept;
+  return margins;
 }
 
 }  // namespace td::table

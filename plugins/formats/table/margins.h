@@ -4,8 +4,13 @@
 
 namespace td::table {
 
+struct Margins {
+  Text table;  ///< The lines without them.
+  std::vector<std::string> settings = {};
+};
+
 /// Settings beside the numbers are columns at either side that begin with names, hold something only beside
-/// a name, and end before the table does. If there are such, warns and returns the lines without them.
-std::optional<std::vector<Line>> withoutMargins(const Grid& grid, const Progress& progress);
+/// a name, and end before the table does. Warns if there are such.
+std::optional<Margins> findMargins(const Grid& grid, const Progress& progress);
 
 }  // namespace td::table

@@ -15,7 +15,11 @@ Parameters tableOptions() {
        "The name or position of the column that becomes the row axis, or False for none."},
       {"skiprows", "Skip lines", integer, "Lines to pass over at the top.", 0, {}, 0},
       {"max_rows", "Most lines", integer, "How many lines to read after those.", {}, {}, 1},
-      {"dayfirst", "Day first", choice, "Whether 01/02/2024 is the first of February.", {}, {true, false}}};
+      {"dayfirst", "Day first", choice, "Whether 01/02/2024 is the first of February.", {}, {true, false}},
+      {"interpret", "Interpret", boolean,
+       "Whether to look for time in any column, counters, stated rates and units, and a spectrometer's "
+       "layout.",
+       true}};
 }
 
 Parameters textOptions() {

@@ -2,109 +2,54 @@
 #include <cmath>
 #include <set>
 
-#include "engine/base/literal.h"
+#include "engine/base/memory.h"
+#include "engine/base/parallel.h"
 #include "engine/base/text.h"
 #include "engine/io/input_file.h"
 #include "plugins/formats/shared/entries.h"
-#include "plugins/formats/table/columns.h"
 #include "plugins/formats/table/footer.h"
+#include "plugins/formats/table/header.h"
 #include "plugins/formats/table/margins.h"
+#include "plugins/formats/table/pages.h"
+#include "plugins/formats/table/row_axis.h"
+#include "plugins/formats/table/spectra.h"
 #include "plugins/formats/table/table.h"
-#include "plugins/formats/table/text_file.h"
 #include "plugins/formats/table/workbook.h"
 
 namespace td::table {
 namespace {
 
 using Kind = Cell::Kind;
-using Columns = std::vector<Column>;
-
-bool risesOrFalls(const std::vector<double>& values) {
-  const auto strictly = [&](auto order) {
-    return std::ranges::adjacent_find(values, std::not_fn(order)) == values.end();
-  };
-  return values.size() > 1 && std::isfinite(values.front() - values.back()) &&
-         (strictly(std::less()) || strictly(std::greater()));
-}
-
-/// As an FFT has it: up from zero, and then up from the most negative.
-bool isWrappedFrequency(const Column& column) {
-  std::vector<double> values = column.values;
-  const bool fromZero = values[0] == 0;
-  std::ranges::rotate(values, std::ranges::find_if(values, [](double value) { return value < 0; }));
-  return fromZero && Axis{.name = column.heading.name, .unit = Unit(column.heading.unit)}.isFrequency() &&
-         risesOrFalls(values);
-}
 
 /// Removes the columns that hold no values, and says so where something is lost.
-void keepValueColumns(Columns& columns, const Progress& progress) {
+void keepValueColumns(Columns& columns, const Settings& settings, const Progress& progress) {
   const std::size_t lastFilled = std::find_if(columns.rbegin(), columns.rend(), [](const Column& each) {
                                    return each.kind != Kind::missing;
                                  })->position;
   std::erase_if(columns, [&](const Column& column) {
     const bool named = !column.heading.name.empty();
     const bool spare = column.kind == Kind::missing && (!named || column.position > lastFilled);
-    if (spare && named) progress.warn(fmt::format("column {} is empty, and was left out", column.title()));
+    const bool setting = settings.step && isAmong(keyOf(column.heading.name), {"start", "increment"});
+    if (spare && named && !setting)
+      progress.warn(fmt::format("column {} is empty, and was left out", column.title()));
     if (column.kind == Kind::text)
       progress.warn(fmt::format("column {} holds text, and was left out", column.title()));
     return spare || column.kind == Kind::text;
   });
 }
 
-/// Makes one column of a leading date and the clock time beside it, if together they rise or fall.
-bool joinDateAndClock(Columns& columns) {
-  if (columns.size() < 3 || columns[0].kind != Kind::moment || columns[1].kind != Kind::moment ||
-      !columns[1].clockOnly)
-    return false;
-  constexpr double day = 86400;
-  std::vector<double> joined = columns[0].values;
-  for (std::size_t row = 0; row < joined.size(); ++row) {
-    if (columns[0].clockOnly || std::fmod(joined[row], day) != 0) return false;
-    joined[row] += std::fmod(columns[1].values[row], day);
+/// Units and names that are stated apart from the header: one for all channels, or one for each.
+void applySettings(Columns& columns, const Settings& settings) {
+  const auto channels = static_cast<std::size_t>(std::ranges::count_if(columns, &Column::holdsValues));
+  std::size_t next = 0;
+  for (Column& column : columns) {
+    if (!column.holdsValues()) continue;
+    if (column.heading.name.empty() && settings.names.size() == channels)
+      column.heading.name = settings.names[next];
+    if (settings.units.size() == channels || settings.units.size() == 1)
+      column.heading.adopt(settings.units[next % settings.units.size()]);
+    ++next;
   }
-  if (!risesOrFalls(joined)) return false;
-  columns[1].values = std::move(joined);
-  columns.erase(columns.begin());
-  return true;
-}
-
-Columns::iterator indexColumn(Columns& columns, const Value& index, bool hasHeader) {
-  if (index == false) return columns.end();
-  if (index.isNone()) {
-    const auto first =
-        std::ranges::find_if(columns, [](const Column& each) { return each.kind != Kind::missing; });
-    const auto withValues = std::ranges::count_if(
-        columns, [](const Column& each) { return each.kind != Kind::missing && each.kind != Kind::text; });
-    const bool coordinates = withValues > 1 &&
-                             (first->kind == Kind::moment || (first->kind == Kind::number && hasHeader)) &&
-                             (risesOrFalls(first->values) || isWrappedFrequency(*first));
-    const bool marked = first->heading.isMarkedAsIndex && first->kind == Kind::number;
-    return coordinates || marked || !first->labels.empty() ? first : columns.end();
-  }
-  const auto found = std::ranges::find_if(columns, [&](const Column& each) {
-    return index == each.heading.name || index == each.heading.text() ||
-           index == static_cast<std::int64_t>(each.position);
-  });
-  if (found == columns.end() || found->kind == Kind::complex ||
-      (found->kind == Kind::text && found->labels.empty())) {
-    throw InputError("index: {} is neither a column of real numbers nor a first column of names",
-                     briefLiteral(index));
-  }
-  return found;
-}
-
-Axis rowAxis(Column column, Value::Map& attributes) {
-  const std::string name =
-      column.heading.name.empty() ? (column.kind == Kind::moment ? "time" : "row") : column.heading.name;
-  if (column.kind == Kind::text) return Axis::withLabels(name, std::move(column.labels));
-  if (column.kind == Kind::moment) {
-    const double start = column.values[0];
-    attributes["start_time"] = start;
-    for (double& value : column.values) value -= start;
-  }
-  return withContext("index", [&] {
-    return Axis::withCoordinates(name, std::move(column.values), Unit(column.heading.unit));
-  });
 }
 
 Axis columnAxis(const Columns& columns, const std::string& name, bool sharedUnit, char decimal) {
@@ -128,66 +73,103 @@ Axis columnAxis(const Columns& columns, const std::string& name, bool sharedUnit
   return numeric;
 }
 
-Array packedColumns(const Columns& columns, const Description& description) {
+/// Gives up the columns a band of rows at a time, so that the numbers are never in memory twice.
+Array packedColumns(Columns columns, const Description& description) {
   const MutableArray array = allocateOnHost(description.shape(), description.type);
-  auto* next = array.data<double>();
-  for (std::int64_t row = 0; row < array.extent(0); ++row) {
-    for (const Column& column : columns) {
-      *next++ = column.values[row];
-      if (description.type == DType::complex128)
-        *next++ = column.imaginary.empty() ? 0 : column.imaginary[row];
+  const bool complex = description.type == DType::complex128;
+  const std::int64_t rows = array.extent(0);
+  const std::int64_t perRow = std::ssize(columns) * (complex ? 2 : 1);
+  const std::int64_t perTask = divideRoundingUp(1 << 15, perRow);
+  const std::int64_t perBand = std::max<std::int64_t>(rows / 16, 512);
+  for (std::int64_t band = 0; band < rows; band += perBand) {
+    const std::int64_t end = std::min(band + perBand, rows);
+    parallelFor(divideRoundingUp(end - band, perTask), [&](std::int64_t task) {
+      const std::int64_t first = band + task * perTask;
+      double* next = array.data<double>() + first * perRow;
+      for (std::int64_t row = first; row < std::min(first + perTask, end); ++row) {
+        for (const Column& column : columns) {
+          *next++ = column.values.empty() ? notANumber : column.values[row];
+          if (complex) *next++ = column.imaginary.empty() ? 0 : column.imaginary[row];
+        }
+      }
+    });
+    for (Column& column : columns) {
+      for (std::vector<double>* part : {&column.values, &column.imaginary})
+        release(std::span(*part).first(std::min<std::size_t>(end, part->size())));
     }
   }
   return array;
 }
 
-FileEntry tableOfGrid(const Grid& grid, const Arguments& options, const Progress& progress) {
-  Body body = findBody(grid, progress.part(0, 0.3));
-  const std::vector<Heading> header = options.at("header") == false
-                                          ? std::vector<Heading>()
-                                          : findHeader(grid.lines, body, grid.dialect, progress);
-  // One very long row among many short ones would otherwise fill memory with NaN.
+/// Throws if they cannot fit, before any number is read.
+std::int64_t bytesOfColumns(const Grid& grid, const Body& body) {
   const std::int64_t cells = elementCount({std::ssize(body.rows), std::ssize(body.columns)});
-  if (cells > 16 * (grid.lines.back().text.end() - grid.lines.front().text.begin()))
-    throw FileError("its rows differ too much in length to be one table");
-  const Reservation memory(bytesFor<double>(cells) + bytesFor<Column>(2 * std::ssize(body.columns)));
-  Columns columns = readColumns(grid, body, header, options.at("dayfirst"), progress.part(0.3, 1));
+  // One very long row among many short ones would otherwise fill memory with NaN.
+  if (cells > 16 * grid.lines.bytes()) throw FileError("its rows differ too much in length to be one table");
+  const auto count = [&](Kind kind) { return std::ranges::count(body.columns, kind); };
+  const std::int64_t labels = body.columns[0] == Kind::text ? sizeof(std::string) / sizeof(double) : 0;
+  const std::int64_t numbers =
+      std::ssize(body.rows) * (count(Kind::number) + count(Kind::moment) + 2 * count(Kind::complex) + labels);
+  requireRoomForNumbers(static_cast<double>(numbers));
+  return bytesFor<double>(numbers) + bytesFor<Column>(2 * std::ssize(body.columns));
+}
 
-  Arguments guessed{{"index", false}};
+Settings settingsOf(const Grid& grid, const Body& body, std::vector<std::string> lines) {
+  const std::size_t end = body.rows[0];
+  for (std::size_t position = 0; position < end; ++position) {
+    if (position == mostLinesOfSettings) position = std::max(position, end - mostLinesOfSettings);
+    lines.emplace_back(grid.lines[position].text);
+  }
+  return readSettings(lines, grid.dialect);
+}
+
+FileEntry tableOfGrid(const Grid& grid, std::vector<std::string> margins, const Arguments& options,
+                      const Progress& progress) {
+  Body body = findBody(grid, progress.part(0, 0.1));
+  const std::vector<Heading> header =
+      options.at("header") == false ? std::vector<Heading>() : findHeader(grid, body, progress);
+  const Reservation memory(bytesOfColumns(grid, body));
+  Columns columns = readColumns(grid, body, header, options.at("dayfirst"), progress.part(0.1, 1));
+  Arguments guessed;
   for (const Column& column : columns) {
     if (column.dayFirst) guessed["dayfirst"] = *column.dayFirst;
   }
-  const bool joined = options.at("index").isNone() && joinDateAndClock(columns);
-  Description description{.axes = {{.name = "row", .size = std::ssize(body.rows)}}};
-  if (const auto index = indexColumn(columns, options.at("index"), !header.empty()); index != columns.end()) {
-    guessed["index"] = static_cast<std::int64_t>(index->position);
-    description.axes[0] = rowAxis(std::move(*index), description.attributes);
-    columns.erase(index);
-    if (joined) guessed.erase("index");  // No one column gives that axis.
-  }
-  if (std::ranges::all_of(columns, [](const Column& each) {
-        return each.kind == Kind::missing || each.kind == Kind::text;
-      })) {
+
+  const Value& index = options.at("index");
+  const bool interpret = grid.dialect.interpret && !columns[0].heading.isMarkedAsIndex;
+  const bool arrange = interpret && index.isNone();
+  const Settings settings = interpret ? settingsOf(grid, body, std::move(margins)) : Settings();
+  const std::string titles = arrange ? mergeRepeatedAxes(columns, progress) : "";
+  auto rows = arrange ? takeStatedAxis(columns, std::ssize(body.rows), settings, !header.empty(), progress)
+                      : std::nullopt;
+  if (!rows)
+    rows = takeIndexColumn(columns, std::ssize(body.rows), index, !header.empty(), interpret, progress);
+  if (!rows->column.isNone()) guessed["index"] = rows->column;
+  if (std::ranges::none_of(columns, &Column::holdsValues))
     throw InputError("index: that leaves no column of values");
-  }
-  keepValueColumns(columns, progress);
+  keepValueColumns(columns, settings, progress);
+  if (rows->axis.isCalibrated() || columns.size() == 1 || settings.units.size() > 1 || !header.empty())
+    applySettings(columns, settings);
+
+  Description description{.axes = {std::move(rows->axis)}, .attributes = std::move(rows->attributes)};
   const bool sharedUnit = std::ranges::all_of(
       columns, [&](const Column& each) { return each.heading.unit == columns[0].heading.unit; });
   if (sharedUnit) description.unit = Unit(columns[0].heading.unit);
   if (std::ranges::count(columns, Kind::complex, &Column::kind) > 0) description.type = DType::complex128;
   description.axes.push_back(
       columnAxis(columns, description.unusedAxisName("column"), sharedUnit, grid.dialect.decimal));
-  return {"", Tensor(packedColumns(columns, description), description), guessed};
+  const Tensor table(packedColumns(std::move(columns), description), description);
+  return {"", arrange ? asFluorescence(table, titles, settings, progress) : table, guessed};
 }
 
 /// The one way from lines to a table, for text files and sheets alike.
-FileEntry tableOfLines(const std::vector<Line>& lines, Dialect dialect, const Arguments& options,
+FileEntry tableOfLines(const Text& lines, Dialect dialect, const Arguments& options,
                        const Progress& progress) {
-  const Grid grid(lines, dialect, progress.part(0, 0.6));
-  const auto narrowed = withoutMargins(grid, progress);
-  FileEntry entry = narrowed ? tableOfGrid(Grid(*narrowed, dialect, progress.part(0.6, 0.8)), options,
-                                           progress.part(0.8, 1))
-                             : tableOfGrid(grid, options, progress.part(0.6, 1));
+  const Grid grid(lines, dialect, progress.part(0, 0.3));
+  const auto margins = findMargins(grid, progress.quiet());
+  FileEntry entry = margins ? tableOfGrid(Grid(margins->table, dialect, progress.part(0.3, 0.5)),
+                                          margins->settings, options, progress.part(0.5, 1))
+                            : tableOfGrid(grid, {}, options, progress.part(0.3, 1));
   if (dialect.delimiter != noDelimiter) entry.guessed["delimiter"] = std::string(1, dialect.delimiter);
   entry.guessed["decimal"] = std::string(1, dialect.decimal);
   std::erase_if(entry.guessed, [&](const auto& option) {
@@ -199,31 +181,48 @@ FileEntry tableOfLines(const std::vector<Line>& lines, Dialect dialect, const Ar
 FileEntry tableOfSheet(const Workbook& workbook, const Workbook::Sheet& sheet, const Arguments& options,
                        const Progress& progress) {
   std::string text = sheetText(workbook, sheet, lastLineWanted(options), progress);
-  text.resize(narrowFullWidthForms(text.data(), text.size()));
-  std::string_view wanted = text;
-  const std::vector<Line> lines =
-      splitLines(wanted, options.at("skiprows").integer(), lastLineWanted(options), progress.quiet());
-  if (lines.empty()) {
+  const auto lines = [&] {
+    const auto read = [&](std::int64_t offset, std::int64_t count, void* destination) {
+      text.copy(static_cast<char*>(destination), count, offset);
+    };
+    return Text(std::ssize(text), read, "utf-8", options, Progress());
+  };
+  const Text undecided = lines();
+  if (undecided.size() == 0) {
     FileEntry empty = unreadableEntry("", "it is empty");
     empty.auxiliary = true;
     return empty;
   }
-  const Dialect dialect = detectDialect(lines, overlaid(options, {{"delimiter", "\t"}}), progress);
+  const Dialect dialect = detectDialect(undecided, overlaid(options, {{"delimiter", "\t"}}), progress);
   std::ranges::replace(text, openDecimalMark, dialect.decimal);
   // Its warnings are kept apart, since they mean nothing to someone who opens another sheet.
   Monitor monitor;
-  FileEntry entry = tableOfLines(lines, dialect, options, Progress(monitor));
+  FileEntry entry = tableOfLines(lines(), dialect, options, Progress(monitor));
   entry.warnings = monitor.warnings();
   return entry;
+}
+
+/// The budget may allow what a limit on the process does not.
+FileEntry withinSystemMemory(const std::function<FileEntry()>& read) {
+  try {
+    return read();
+  } catch (const std::bad_alloc&) {
+    throw InputError("the system refused the memory for it; read a part with skiprows= and max_rows=");
+  }
 }
 
 }  // namespace
 
 std::vector<FileEntry> readText(const std::filesystem::path& path, const Arguments& options,
                                 const Progress& progress) {
-  const TextFile file(path, options, progress.part(0, 0.2));
-  FileEntry entry = tableOfLines(file.lines(), detectDialect(file.lines(), options, progress), options,
-                                 progress.part(0.2, 1));
+  const InputFile file(path);
+  const auto read = [&](std::int64_t offset, std::int64_t count, void* destination) {
+    file.read(offset, count, destination);
+  };
+  FileEntry entry = withinSystemMemory([&] {
+    const Text lines(file.size(), read, options.at("encoding").text(), options, progress.part(0, 0.2));
+    return tableOfLines(lines, detectDialect(lines, options, progress), options, progress.part(0.2, 1));
+  });
   entry.tensor = withFooter(entry.tensor, path);
   return {entry};
 }
@@ -242,7 +241,8 @@ std::vector<FileEntry> readWorkbook(const std::filesystem::path& path, const Arg
   for (const Workbook::Sheet& sheet : sheets) {
     const double done = share * static_cast<double>(entries.size());
     entries.push_back(entryOrProblem(sheet.name, [&] {
-      return tableOfSheet(workbook, sheet, options, progress.part(done, done + share));
+      return withinSystemMemory(
+          [&] { return tableOfSheet(workbook, sheet, options, progress.part(done, done + share)); });
     }));
   }
   return entries;

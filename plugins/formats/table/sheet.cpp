@@ -3,9 +3,10 @@
 #include <cmath>
 
 #include "engine/base/literal.h"
+#include "engine/base/memory.h"
 #include "engine/base/text.h"
 #include "plugins/formats/shared/characters.h"
-#include "plugins/formats/table/text_file.h"
+#include "plugins/formats/table/text.h"
 #include "plugins/formats/table/workbook.h"
 
 namespace td::table {
@@ -18,16 +19,21 @@ constexpr std::int64_t mostColumns = 1 << 14;
 std::string momentText(double days, Shown shown, bool from1904) {
   using namespace std::chrono;
   constexpr double daysToYear9999 = 2'957'000;
-  if (!(days >= 0 && days < daysToYear9999)) return fmt::format("{}", days);
+  if (!(std::abs(days) < daysToYear9999)) return fmt::format("{}", days);
   const milliseconds time(std::llround(days * 86'400'000));
   if (shown == Shown::duration) return fmt::format("{} s", duration<double>(time).count());
+  if (shown == Shown::clock && time.count() < 0) {  // A difference of two times.
+    const hh_mm_ss span(time);
+    return fmt::format("-{}:{:02}:{:02}.{:03}", span.hours().count(), span.minutes().count(),
+                       span.seconds().count(), span.subseconds().count());
+  }
   const auto whole = floor<std::chrono::days>(time);
   const hh_mm_ss clock(time - whole);
   std::string text = fmt::format("{:02}:{:02}:{:02}.{:03}", clock.hours().count(), clock.minutes().count(),
                                  clock.seconds().count(), clock.subseconds().count());
   if (shown == Shown::clock && whole.count() == 0) return text;
   // The count from 1900 includes a 29th of February that never was. No clock means that.
-  const bool beforeLeap = days < 60 && shown == Shown::date;
+  const bool beforeLeap = days >= 0 && days < 60 && shown == Shown::date;
   const sys_days origin = from1904 ? 1904y / 1 / 1 : 1899y / 12 / (beforeLeap ? 31 : 30);
   if (shown == Shown::clock && whole.count() < 60)  // A clock that has run past midnight.
     return fmt::format("{}{}", duration_cast<hours>(time).count(), text.substr(2));
@@ -47,7 +53,8 @@ std::string typedCell(std::string text) {
 
 class SheetReader {
  public:
-  explicit SheetReader(const Workbook& workbook) : workbook_(workbook) {}
+  SheetReader(const Workbook& workbook, bool zerosAreResults)
+      : workbook_(workbook), zerosAreResults_(zerosAreResults) {}
 
   void start(std::string_view name, const XmlAttributes& attributes) {
     if (name == "c") {
@@ -73,7 +80,11 @@ class SheetReader {
     value_.end(name, content);
     if (name != "c" || row == 0) return;
     if (formula_ && value_.text.empty() && type_ != "str") ++uncalculated;
-    const std::string cell = cellText();
+    const bool zero = formula_ && workbook_.awaitsCalculation && value_.text == "0" && type_ != "s";
+    zeros += zero ? 1 : 0;
+    results += formula_ && !zero && !value_.text.empty() ? 1 : 0;
+    const std::string cell =
+        zero && !zerosAreResults_ ? (shown_ == Shown::number ? "nan" : "#N/A") : cellText();
     if (cell.empty()) return;
     if (ends_.empty() || ends_.back().row != row) {
       text_.append(row - (ends_.empty() ? 1 : ends_.back().row), '\n');
@@ -100,6 +111,8 @@ class SheetReader {
 
   std::int64_t row = 0;
   std::int64_t uncalculated = 0;
+  std::int64_t zeros = 0;  ///< Formulas whose 0 may only stand in for a result.
+  std::int64_t results = 0;
 
  private:
   struct RowEnd {
@@ -142,6 +155,7 @@ class SheetReader {
   }
 
   const Workbook& workbook_;
+  bool zerosAreResults_;
   std::string text_;
   std::vector<RowEnd> ends_;
   std::int64_t column_ = 0;
@@ -155,15 +169,27 @@ class SheetReader {
 
 std::string sheetText(const Workbook& workbook, const Workbook::Sheet& sheet, std::int64_t lastRow,
                       const Progress& progress) {
-  SheetReader cells(workbook);
-  XmlReader reader;
-  reader.onStart = std::bind_front(&SheetReader::start, &cells);
-  reader.onEnd = std::bind_front(&SheetReader::end, &cells);
-  workbook.parse(sheet.part, reader, progress, [&] { return cells.row > lastRow; });
-  if (cells.uncalculated > 0) {
+  const auto read = [&](bool zerosAreResults) {
+    SheetReader cells(workbook, zerosAreResults);
+    XmlReader reader;
+    reader.onStart = std::bind_front(&SheetReader::start, &cells);
+    reader.onEnd = std::bind_front(&SheetReader::end, &cells);
+    workbook.parse(sheet.part, reader, progress, [&] { return cells.row > lastRow; });
+    return cells;
+  };
+  const SheetReader cells = read(false);
+  // A writer that saved some results may have saved all.
+  const bool doubtful = cells.zeros > 0 && cells.results > 0;
+  if (const std::int64_t count = cells.uncalculated + (doubtful ? 0 : cells.zeros); count > 0) {
     progress.warn(fmt::format(
         "the sheet {} has {} without a saved result, read as empty; save it from a spreadsheet program",
-        literal(sheet.name), counted(cells.uncalculated, "formula")));
+        literal(sheet.name), counted(count, "formula")));
+  }
+  if (doubtful) {
+    progress.warn(fmt::format(
+        "the sheet {} has {} saved as 0, perhaps in place of a result; save it from a spreadsheet program",
+        literal(sheet.name), counted(cells.zeros, "formula")));
+    return read(true).text();
   }
   return cells.text();
 }

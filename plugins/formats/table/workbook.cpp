@@ -123,8 +123,11 @@ Workbook::Workbook(const std::vector<ZipMember>& members, const Progress& progre
 
   XmlReader reader;
   reader.onStart = [&](std::string_view name, const XmlAttributes& attributes) {
-    if (name == "workbookPr")
-      countsFrom1904 |= attributes["date1904"] == "1" || attributes["date1904"] == "true";
+    const auto isSet = [&](const char* flag) {
+      return attributes[flag] == "1" || attributes[flag] == "true";
+    };
+    countsFrom1904 |= name == "workbookPr" && isSet("date1904");
+    awaitsCalculation |= name == "calcPr" && isSet("fullCalcOnLoad");
     if (name != "sheet") return;
     const Relation& relation = relations[std::string(attributes["id"])];
     if (relation.kind == "worksheet") sheets.push_back({std::string(attributes["name"]), relation.part});

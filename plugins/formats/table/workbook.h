@@ -28,6 +28,8 @@ class Workbook {
   std::vector<std::string> strings;
   std::vector<Shown> styles;
   bool countsFrom1904 = false;
+  /// Its writer asks for all formulas to be calculated, as libraries do that save 0 in place of a result.
+  bool awaitsCalculation = false;
 
  private:
   struct Relation {

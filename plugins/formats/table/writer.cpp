@@ -6,8 +6,10 @@
 #include "engine/io/atomic_write.h"
 #include "engine/tensor/host_copy.h"
 #include "plugins/formats/shared/exactness.h"
+#include "plugins/formats/table/cell.h"
 #include "plugins/formats/table/footer.h"
-#include "plugins/formats/table/header.h"
+#include "plugins/formats/table/heading.h"
+#include "plugins/formats/table/lines.h"
 #include "plugins/formats/table/table.h"
 
 namespace td::table {
@@ -111,6 +113,23 @@ bool isSame(Element saved, std::complex<double> read) {
   }
 }
 
+/// Whether the reader would make more of the names in a file than they say, such as a unit of "Mass/g".
+bool isInterpreted(const std::filesystem::path& path, const Progress& progress) {
+  const auto opening = [&](bool interpret) {
+    const Arguments options = bindArguments(formatFor("table.csv").options,
+                                            {{"interpret", interpret}, {"max_rows", 1000}, {"decimal", "."}});
+    return readText(path, options, progress).at(0).tensor.description();
+  };
+  const Description plain = opening(false);
+  const Description read = opening(true);
+  const auto labels = [](const Axis& axis) {
+    return axis.labels ? *axis.labels : std::vector<std::string>();
+  };
+  return read.unit != plain.unit || read.axes[0].name != plain.axes[0].name ||
+         read.axes[0].unit != plain.axes[0].unit || read.axes[1].unit != plain.axes[1].unit ||
+         labels(read.axes[1]) != labels(plain.axes[1]);
+}
+
 /// How the file differs from `tensor` when it is read under the defaults, or nothing. The reader guesses at
 /// the layout of a table, so only asking it can tell.
 std::string lossIn(const std::filesystem::path& path, const Tensor& tensor, const Progress& progress) {
@@ -125,6 +144,7 @@ std::string lossIn(const std::filesystem::path& path, const Tensor& tensor, cons
     Shape shape = tensor.shape();
     shape.resize(2, 1);
     if (read.shape() != shape) return "it would be read with the shape " + shapeText(read.shape());
+    if (isInterpreted(path, Progress(unheard))) return "it would be read with other names";
     if (const Unit& unit = tensor.description().unit; !unit.empty() && read.description().unit != unit)
       return "it would be read without its unit";
     for (int index = 0; index < tensor.array().rank(); ++index) {
