@@ -61,8 +61,11 @@ click is a line of Python, and an analysis ends in figures and reports.")
 math(EXPR later_python "${Python3_VERSION_MINOR} + 1")
 set(CPACK_DEBIAN_MAIN_PACKAGE_DEPENDS
   "python3 (>= 3.${Python3_VERSION_MINOR}), python3 (<< 3.${later_python}), python3-numpy, qt6-qpa-plugins, fonts-dejavu-core")
-set(CPACK_DEBIAN_MAIN_PACKAGE_RECOMMENDS "python3-distributed, python3-tqdm, hdf5-plugin-lzf, libvulkan1")
-set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS "python3-scipy, python3-xarray, tensordesk-cuda")
+file(STRINGS packages.txt readers REGEX "^readers ")
+list(TRANSFORM readers REPLACE "^readers +([^ ]+).*" "\\1")
+list(JOIN readers ", " readers)
+set(CPACK_DEBIAN_MAIN_PACKAGE_RECOMMENDS "python3-distributed, python3-tqdm, hdf5-plugin-lzf, libvulkan1, ${readers}")
+set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS "python3-xarray, tensordesk-cuda")
 set(CPACK_DEBIAN_MAIN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/debian/postinst ${CMAKE_CURRENT_SOURCE_DIR}/debian/prerm)
 
 set(CPACK_DEBIAN_CUDA_PACKAGE_NAME tensordesk-cuda)

@@ -67,6 +67,27 @@ install_wgpu() {
   echo "Building without WebGPU. To get it, put a working micromamba, mamba or conda on PATH, and run this again." >&2
 }
 
+# Puts the libraries of the Python readers that Debian lacks in build/python-readers, where every preset's package finds
+# them. They are optional, except where CI is set.
+install_readers() {
+  local folder=$root/build/python-readers wanted=$root/app/python/tensordesk/_readers/requirements.txt
+  cmp -s "$wanted" "$folder/requirements.txt" && return
+
+  echo "Installing with pip, into build/python-readers: $(sed -n 's/==.*//p' "$wanted" | xargs)"
+  rm -rf "$folder.new"
+  if /usr/bin/python3 -m pip install --quiet --disable-pip-version-check --root-user-action ignore --retries 1 \
+    --no-deps --only-binary :all: --target "$folder.new" --requirement "$wanted"; then
+    cp "$wanted" "$folder.new/requirements.txt"
+    rm -rf "$folder"
+    mv "$folder.new" "$folder"
+    return
+  fi
+  rm -rf "$folder.new"
+  echo "pip failed, so TDMS, UFF, MDF, EDF, Zarr, Parquet, JCAMP-DX, Touchstone, EMSA, microscopes' formats and" \
+    "MATLAB's objects are left out. To get them, run this again when pip can reach its index." >&2
+  [[ -z ${CI:-} ]]
+}
+
 # Builds one target of a preset, with any further options for CMake.
 # Where CI is set, warnings are errors and WebGPU is required.
 build_preset() (

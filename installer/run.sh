@@ -5,7 +5,8 @@ source "$(dirname "$0")/common.sh"
 
 # Standard output belongs to the program.
 {
-  install_packages build
+  install_packages build readers
+  install_readers
   build programs
 } >&2
 (($# > 0)) || set -- demo

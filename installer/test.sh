@@ -3,7 +3,8 @@
 set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
-install_packages build test
+install_packages build readers test
+install_readers
 build all
 cd "$root"
 ctest --preset release --parallel "$(nproc)" "$@"

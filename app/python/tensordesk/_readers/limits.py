@@ -1,0 +1,46 @@
+"""Bounds on the time and memory of the process that reads, so that a damaged file ends in an error."""
+
+import importlib
+import os
+import resource
+import signal
+from pathlib import Path
+from typing import Any
+
+from .._errors import FileError
+
+_SECONDS = 5
+# The slowest of the libraries, which decodes text in Python, is several times as fast.
+_BYTES_PER_SECOND = 500_000
+_MEMORY = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") * 4 // 5
+
+
+def limit_memory() -> None:
+    # What is taken already counts for nothing: a sanitizer reserves terabytes.
+    taken = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
+    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    if soft == resource.RLIM_INFINITY:
+        resource.setrlimit(resource.RLIMIT_DATA, (taken + _MEMORY, hard))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def limit_time(size: int) -> None:
+    """End the process after the time for that many bytes. It is processor time, so a busy machine does no harm."""
+    signal.setitimer(signal.ITIMER_PROF, _SECONDS + size / _BYTES_PER_SECOND)
+
+
+def reserve(size: int, times: int = 1) -> None:
+    """Refuse to unpack that many bytes if they cannot fit, and otherwise allow the time for them."""
+    if size > _MEMORY:
+        raise FileError(f"it would take {size / 1e9:.3g} GB of memory, and the limit is {_MEMORY / 1e9:.3g} GB")
+    if left := signal.getitimer(signal.ITIMER_PROF)[0]:
+        signal.setitimer(signal.ITIMER_PROF, left + times * size / _BYTES_PER_SECOND / 10)
+
+
+def library(name: str) -> Any:
+    """Import a module, in time that is not the file's."""
+    left, _ = signal.setitimer(signal.ITIMER_PROF, 0)
+    try:
+        return importlib.import_module(name)
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, left)
