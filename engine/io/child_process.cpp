@@ -10,10 +10,28 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstring>
 
 #include "engine/base/error.h"
 
 namespace td {
+namespace {
+
+/// One byte, with room beside it for a descriptor.
+struct DescriptorMessage {
+  char byte = 0;
+  iovec content{&byte, 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> room{};
+  msghdr header{nullptr, 0, &content, 1, room.data(), room.size(), 0};
+};
+
+std::vector<char*> pointersTo(std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  return pointers;
+}
+
+}  // namespace
 
 void Connection::await(short event) const {
   constexpr int millisecondsPerCheck = 50;
@@ -48,10 +66,32 @@ bool Connection::send(const void* bytes, std::int64_t count) const {
   return true;
 }
 
-ChildProcess::ChildProcess(std::vector<std::string> command, const Progress& progress)
+bool Connection::sendDescriptor(int descriptor) const {
+  DescriptorMessage message;
+  cmsghdr* rights = CMSG_FIRSTHDR(&message.header);
+  rights->cmsg_len = CMSG_LEN(sizeof descriptor);
+  rights->cmsg_level = SOL_SOCKET;
+  rights->cmsg_type = SCM_RIGHTS;
+  std::memcpy(CMSG_DATA(rights), &descriptor, sizeof descriptor);
+  await(POLLOUT);
+  return sendmsg(socket_, &message.header, MSG_NOSIGNAL) == 1;
+}
+
+int Connection::receiveDescriptor() const {
+  DescriptorMessage message;
+  int descriptor = -1;
+  await(POLLIN);
+  if (recvmsg(socket_, &message.header, MSG_CMSG_CLOEXEC) != 1) return descriptor;
+  if (const cmsghdr* rights = CMSG_FIRSTHDR(&message.header))
+    std::memcpy(&descriptor, CMSG_DATA(rights), sizeof descriptor);
+  return descriptor;
+}
+
+ChildProcess::ChildProcess(std::vector<std::string> command, const Progress& progress,
+                           std::vector<std::string> settings)
     : Connection(-1, progress) {
-  std::vector<char*> arguments(command.size() + 1);
-  std::ranges::transform(command, arguments.begin(), [](std::string& word) { return word.data(); });
+  for (char** setting = environ; *setting; ++setting) settings.emplace_back(*setting);
+  const std::vector<char*> arguments = pointersTo(command);
 
   std::array<int, 2> ends{};
   int code = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0 ? 0 : errno;
@@ -61,7 +101,10 @@ ChildProcess::ChildProcess(std::vector<std::string> command, const Progress& pro
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    code = posix_spawnp(&process_, arguments[0], &actions, nullptr, arguments.data(), environ);
+    // It would hold the locks and pipes of libraries that leave their files open across exec.
+    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+    code = posix_spawnp(&process_, arguments[0], &actions, nullptr, arguments.data(),
+                        pointersTo(settings).data());
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
     if (code != 0) close(ends[0]);

@@ -20,6 +20,14 @@ class Connection {
   [[nodiscard]] bool receive(void* bytes, std::int64_t count) const;
   [[nodiscard]] bool send(const void* bytes, std::int64_t count) const;
 
+  /// Lets the other end have an open file, which it then reads whatever becomes of the file's name.
+  [[nodiscard]] bool sendDescriptor(int descriptor) const;
+  /// Negative once the other end has gone.
+  int receiveDescriptor() const;
+
+  /// The same end, for work with another observer.
+  Connection observedBy(const Progress& progress) const { return {socket_, progress}; }
+
  protected:
   int socket_;
   Progress progress_;
@@ -32,8 +40,10 @@ class Connection {
 /// Cancel is prompt.
 class ChildProcess : public Connection {
  public:
-  /// A program without a folder is looked for on PATH. Throws FileError.
-  ChildProcess(std::vector<std::string> command, const Progress& progress);
+  /// A program without a folder is looked for on PATH. `settings`, each NAME=VALUE, come before our own
+  /// environment. Throws FileError.
+  ChildProcess(std::vector<std::string> command, const Progress& progress,
+               std::vector<std::string> settings = {});
   ~ChildProcess();
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;

@@ -23,8 +23,10 @@ int openForReading(const std::filesystem::path& path) {
 
 }  // namespace
 
-InputFile::InputFile(const std::filesystem::path& path)
-    : name_(path.filename()), descriptor_(openForReading(path)), stamp_(currentStamp()) {}
+InputFile::InputFile(const std::filesystem::path& path) : InputFile(openForReading(path), path.filename()) {}
+
+InputFile::InputFile(int descriptor, std::string name)
+    : name_(std::move(name)), descriptor_(descriptor), stamp_(currentStamp()) {}
 
 InputFile::~InputFile() {
   ::close(descriptor_);

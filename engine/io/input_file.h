@@ -10,11 +10,14 @@ namespace td {
 class InputFile {
  public:
   explicit InputFile(const std::filesystem::path& path);
+  /// Takes over a descriptor that is open for reading.
+  InputFile(int descriptor, std::string name);
   ~InputFile();
   InputFile(const InputFile&) = delete;
   InputFile& operator=(const InputFile&) = delete;
 
   std::int64_t size() const { return stamp_.size; }
+  int descriptor() const { return descriptor_; }
 
   /// Reads up to `count` bytes, and returns how many there were. Never throws.
   std::int64_t readSome(std::int64_t offset, std::int64_t count, void* destination) const noexcept;

@@ -29,7 +29,8 @@ class BoxSource : public Source {
   const Shape& shape() const { return shape_; }
 
  private:
-  void readInParts(Box box, const MutableArray& destination, const Progress& progress) const;
+  /// A source that keeps chunks between reads must see each box whole, and overrides this.
+  virtual void readInParts(Box box, const MutableArray& destination, const Progress& progress) const;
 
   Shape shape_;
   Shape chunk_;

@@ -78,7 +78,39 @@ def compare_recordings(folder: Path) -> None:
         path.unlink()
 
 
+def chunkings() -> Iterator[tuple[str, np.ndarray, tuple[int, ...] | bool]]:
+    noise = np.random.default_rng(2).standard_normal((64, 2**18), np.float32)
+    for kind, samples in [("float32", noise), ("int16", (100 * noise).astype(np.int16))]:
+        for name, chunks in [("one channel each", (1, 2**14)), ("whole channels", (1, 2**18)), ("whole rows", (64, 256))]:
+            yield f"{kind}, {name}, time last", samples, chunks
+            yield f"{kind}, {name}, time first", samples.T, chunks[::-1]
+        yield f"{kind}, automatic, time last", samples, True
+        yield f"{kind}, automatic, time first", samples.T, True
+        yield f"{kind}, one signal, automatic", samples.ravel(), True
+        yield f"{kind}, one signal, chunks of 2²²", samples.ravel(), (2**22,)
+
+
+def compare_compressed(path: Path) -> None:
+    def read_once() -> object:
+        with h5py.File(path) as file:
+            return file["x"][()]
+
+    def welch(axis: int) -> object:
+        return td.welch(td.open(path), axis=axis)
+
+    print("\n| Welch's time over h5py's for one read, 2²⁴ samples | gzip | With shuffle |\n|---|---|---|")
+    for name, samples, chunks in chunkings():
+        ratios = []
+        for shuffle in (False, True):
+            with h5py.File(path, "w") as file:
+                file.create_dataset("x", data=samples, chunks=chunks, compression=1, shuffle=shuffle)
+            ours = best_time(partial(welch, int(np.argmax(samples.shape))), 3)
+            ratios.append(f"{ours / best_time(read_once, 3):.2f}")
+        print(f"| {name} | {' | '.join(ratios)} |", flush=True)
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         compare_tables(Path(temporary) / "table.csv")
         compare_recordings(Path(temporary))
+        compare_compressed(Path(temporary) / "compressed.h5")

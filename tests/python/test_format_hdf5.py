@@ -1,3 +1,5 @@
+import contextlib
+import ctypes
 import os
 import subprocess
 import sys
@@ -42,7 +44,9 @@ def test_the_axes_of_public_files(data):
         ("Y", "degree_north"),
         ("X", "degree_east"),
     ]
-    assert (basin.axes["X"].start, basin.axes["X"].step, basin.attrs["missing_value"]) == (0.5, 1, -100)
+    assert (basin.axes["X"].start, basin.axes["X"].step) == (0.5, 1)
+    stored = td.open(data / "hdf5/basin_mask.nc", unpack=False)
+    np.testing.assert_array_equal(np.isnan(basin), np.asarray(stored) == stored.attrs["missing_value"])
 
     assert td.contents(data / "hdf5/lrcs3701.nx5")[0].key == "Histogram1/data/data"
     counts = td.open(data / "hdf5/lrcs3701.nx5", "Histogram1/data/data")
@@ -201,7 +205,81 @@ def test_an_open_dataset_does_not_spoil_the_exit(path):
     assert (result.returncode, result.stderr) == (0, "")
 
 
-def test_netcdf_3_is_named(tmp_path):
-    (tmp_path / "a.nc").write_bytes(b"CDF\1" + bytes(40))
-    with pytest.raises(td.FileError, match="netCDF-3; nccopy"):
-        td.open(tmp_path / "a.nc")
+def test_a_source_that_its_file_lacks_or_that_goes_later(path, tmp_path):
+    with h5py.File(tmp_path / "50%.h5", "w") as file:
+        file.create_dataset("x", (2**23,), "f4", chunks=(4096,), compression="gzip")[:2] = 1
+    with h5py.File(path, "w") as file:
+        for key, source in [("whole", ("50%%.h5", "x")), ("renamed", ("50%%.h5", "y")), ("deep", (".", "renamed"))]:
+            layout = h5py.VirtualLayout((2**23,), "f4")
+            layout[:] = h5py.VirtualSource(*source, (2**23,))
+            file.create_virtual_dataset(key, layout)
+    for key in ["renamed", "deep"]:
+        with pytest.raises(td.FileError, match=r"source y is missing from 50%\.h5"):
+            td.open(path, key, follow_links=True)
+    lazy = td.open(path, "whole", follow_links=True)
+    assert np.asarray(lazy[:3]).tolist() == [1, 1, 0]
+    (tmp_path / "50%.h5").unlink()
+    with pytest.raises(td.FileError, match=r"50%\.h5 has changed"):
+        np.asarray(lazy[-3:])
+
+
+def test_the_complex_type_of_hdf5_2_hides_nothing_else(path):
+    with h5py.File(path, "w") as file:
+        file["x"], file["z"] = [1.5], np.array([1 + 2j])
+    # Class 11 in version 5, of 16 bytes, and then the type of its parts, which h5py encodes after two bytes.
+    native = b"\x5b\1\0\0\x10\0\0\0" + h5py.h5t.IEEE_F64LE.encode()[2:]
+    content = bytearray(path.read_bytes())
+    start = content.index(b"\x16\2\0\0\x10\0\0\0")
+    content[start : start + len(native)] = native
+    path.write_bytes(content)
+    with pytest.warns(UserWarning, match='"z": .*complex type'):
+        assert np.asarray(td.open(path)).tolist() == [1.5]
+    with pytest.raises(td.FileError, match=r"HDF5 2\.0.*copy it to a new file with h5py"):
+        td.open(path, "z")
+
+
+def test_a_block_of_the_users_before_the_signature(tmp_path):
+    with h5py.File(tmp_path / "a.001", "w", userblock_size=1024) as file:
+        file["x"] = [1.5, 2]
+    assert np.asarray(td.open(tmp_path / "a.001")).tolist() == [1.5, 2]
+
+
+@pytest.mark.parametrize("chunks", [(1, 2**20), (8, 64), (3, 50_000), (8, 2**20)], ids=str)
+def test_blocks_that_share_chunks(path, chunks):
+    array = np.arange(8 * 2**20, dtype=np.int32).reshape(8, -1)
+    with h5py.File(path, "w") as file:
+        file.create_dataset("x", data=array, chunks=chunks, shuffle=True)
+    lazy = td.open(path)
+    for start in range(0, 2**20, 90_001):
+        for index in [np.s_[:, start : start + 200_000], np.s_[1::4, start::70_001], np.s_[5, start::-3]]:
+            np.testing.assert_array_equal(lazy[index], array[index], strict=True)
+
+
+@contextlib.contextmanager
+def memory_limit(size):
+    """Python has no call for it, so these are the engine's memoryLimit and setMemoryLimit."""
+    engine = ctypes.CDLL(td._native.__file__)
+    engine._ZN2td11memoryLimitEv.restype = ctypes.c_int64
+    before = engine._ZN2td11memoryLimitEv()
+    engine._ZN2td14setMemoryLimitEl(ctypes.c_int64(size))
+    try:
+        yield
+    finally:
+        engine._ZN2td14setMemoryLimitEl(ctypes.c_int64(before))
+
+
+def test_chunks_that_memory_cannot_hold_together(path):
+    array = np.random.default_rng(4).standard_normal((16, 2**19), np.float32)
+    with h5py.File(path, "w") as file:
+        file.create_dataset("x", data=array, chunks=(1, 2**19), shuffle=True)
+    expected = np.asarray(td.welch(array))
+    with memory_limit(32 << 20):
+        assert_equal_to_rounding(td.welch(td.open(path)), expected)
+
+
+def test_a_lazy_array_outlives_the_name_of_its_file(path):
+    with h5py.File(path, "w") as file:
+        file.create_dataset("x", (2**30,), "f4", chunks=(1024,))[-2:] = 1
+    huge = td.open(path)
+    td.save(path, [5])
+    assert np.asarray(huge[-3:]).tolist() == [0, 1, 1]

@@ -2,6 +2,19 @@
 
 #include "plugins/formats/hdf5/hdf5_format.h"
 
+namespace {
+
+td::Likeness likenessOf(std::string_view opening) {
+  // The signature may follow a block of the user's, and in MATLAB's files it does.
+  for (const std::size_t place : {0, 512, 1024, 2048}) {
+    if (place < opening.size() && opening.substr(place).starts_with("\x89HDF\r\n\x1a\n"))
+      return opening.starts_with("MATLAB ") ? td::Likeness::possible : td::Likeness::certain;
+  }
+  return td::Likeness::none;
+}
+
+}  // namespace
+
 TD_PLUGIN(registries) {
   using enum td::ParameterType;
   registries.formats.add({
@@ -12,15 +25,14 @@ TD_PLUGIN(registries) {
                   {"unpack",
                    "Unpack",
                    choice,
-                   "Whether to apply scale_factor and add_offset, and turn fill values into NaN.",
+                   "Whether to apply a stated scale and offset, and turn missing values into NaN.",
                    {},
-                   {true, false}}},
+                   {true, false}},
+                  {"dates", "Dates", boolean,
+                   "Whether an axis of dates counts from its first, which becomes start_time.", true}},
       .read = td::hdf5::read,
       .write = td::hdf5::write,
       .linked = td::hdf5::linkedFiles,
-      .likeness =
-          [](std::string_view opening) {
-            return opening.starts_with("\x89HDF\r\n\x1a\n") ? td::Likeness::certain : td::Likeness::none;
-          },
+      .likeness = likenessOf,
   });
 }

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "plugins/formats/hdf5/attributes.h"
-#include "plugins/formats/hdf5/driver.h"
+#include "plugins/formats/hdf5/common/driver.h"
 #include "plugins/formats/hdf5/hdf5_format.h"
 #include "plugins/formats/shared/entries.h"
 
@@ -15,9 +14,30 @@ void requireNoFailure() {
   if (const std::string reason = takeFailure(); !reason.empty()) throw FileError("{}", reason);
 }
 
+/// UTF-8 of any length.
+Handle textType() {
+  Handle type(H5Tcopy(H5T_C_S1));
+  checked(H5Tset_size(type, H5T_VARIABLE));
+  checked(H5Tset_cset(type, H5T_CSET_UTF8));
+  return type;
+}
+
+void writeAttribute(hid_t object, const char* name, hid_t type, const void* value) {
+  const Handle attribute(H5Acreate2(object, name, type, spaceOf({}), H5P_DEFAULT, H5P_DEFAULT));
+  checked(H5Awrite(attribute, type, value));
+}
+
+void writeAttribute(hid_t object, const char* name, const std::string& text) {
+  const char* pointer = text.c_str();
+  if (!text.empty()) writeAttribute(object, name, textType(), static_cast<const void*>(&pointer));
+}
+
+void writeAttribute(hid_t object, const char* name, double value) {
+  writeAttribute(object, name, H5T_NATIVE_DOUBLE, &value);
+}
+
 Handle created(hid_t file, const std::string& name, hid_t type, const Shape& shape) {
-  return H5Dcreate2(file, name.c_str(), type, Box{{}, shape, {}}.memorySpace(), H5P_DEFAULT, H5P_DEFAULT,
-                    H5P_DEFAULT);
+  return H5Dcreate2(file, name.c_str(), type, spaceOf(shape), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
 }
 
 Handle writtenScale(hid_t file, const std::string& name, const Axis& axis) {
@@ -71,7 +91,7 @@ void writeFile(const std::filesystem::path& path, const Tensor& tensor, const Pr
   forEachBlock(tensor.array(), description.type, progress, [&](const Array& block) {
     const std::byte* next = block.data();
     for (const Box& box : boxesOfRange(tensor.shape(), written, block.size())) {
-      checked(H5Dwrite(dataset, type, box.memorySpace(), box.selectedIn(dataset), H5P_DEFAULT, next));
+      checked(H5Dwrite(dataset, type, spaceOf(box.count), selection(dataset, box), H5P_DEFAULT, next));
       next += byteCount(box.count, description.type);
     }
     written += block.size();

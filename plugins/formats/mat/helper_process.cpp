@@ -1,23 +1,15 @@
 #include "plugins/formats/mat/helper_process.h"
 
-#include <dlfcn.h>
-
 #include "engine/base/error.h"
 #include "engine/base/memory.h"
 #include "plugins/formats/mat/protocol.h"
+#include "plugins/formats/shared/plugin_folder.h"
 
 namespace td::mat {
 namespace {
 
-/// Beside this plugin.
-std::filesystem::path helperPath() {
-  Dl_info plugin{};
-  dladdr(reinterpret_cast<void*>(&helperPath), &plugin);
-  return std::filesystem::path(plugin.dli_fname).replace_filename("mat_helper");
-}
-
 std::vector<std::string> helperCommand(const std::filesystem::path& file, std::vector<std::string> command) {
-  command.insert(command.begin(), {helperPath(), std::to_string(memoryLimit()), file});
+  command.insert(command.begin(), {besidePlugin("mat_helper"), std::to_string(memoryLimit()), file});
   return command;
 }
 

@@ -17,6 +17,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* objectProblem =
+    "it is a MATLAB object, which matio cannot read; in MATLAB, save its numbers as a plain array, from "
+    "double(x), table2array(x) or struct(x)";
+
 /// One line of the helper's list.
 struct Leaf {
   explicit Leaf(const std::string& line) {
@@ -69,7 +73,43 @@ std::string answerTo(const fs::path& path, const std::vector<std::string>& comma
   return helper.receiveRest();
 }
 
-std::vector<FileEntry> read(const fs::path& given, const Arguments& /*options*/, const Progress& progress) {
+/// Puts the arrays that another format finds inside objects in the place of those objects.
+std::vector<FileEntry> withObjectsOpened(std::vector<FileEntry> entries, const fs::path& path,
+                                         const Value& key, const Progress& progress) {
+  const auto isObject = [](const FileEntry& entry) { return entry.problem == objectProblem; };
+  const auto isAskedFor = [&](const FileEntry& entry) {
+    return entry.problem.empty() && (key == entry.key || key == "/" + entry.key);
+  };
+  const FileFormat* format = formats().find("MATLAB objects");
+  if (!format || std::ranges::none_of(entries, isObject) || std::ranges::any_of(entries, isAskedFor))
+    return entries;
+
+  std::vector<FileEntry> insides;
+  std::string problem = objectProblem;
+  try {
+    insides = format->read(path, {{"key", key}}, progress);
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const Error& error) {
+    problem = error.what();
+  }
+  std::vector<FileEntry> opened;
+  for (FileEntry& entry : entries) {
+    const auto liesWithin = [&](const FileEntry& inside) {
+      return (inside.key + "/").starts_with(entry.key + "/");
+    };
+    if (!isObject(entry)) {
+      opened.push_back(std::move(entry));
+    } else if (std::ranges::any_of(insides, liesWithin)) {
+      std::ranges::copy_if(insides, std::back_inserter(opened), liesWithin);
+    } else {
+      opened.push_back(unreadableEntry(entry.key, problem));
+    }
+  }
+  return opened;
+}
+
+std::vector<FileEntry> read(const fs::path& given, const Arguments& options, const Progress& progress) {
   const fs::path path = fs::absolute(given);
   const InputFile file(path);
   if (file.read(0, std::min<std::int64_t>(file.size(), 2)) == "# ")
@@ -87,6 +127,8 @@ std::vector<FileEntry> read(const fs::path& given, const Arguments& /*options*/,
         restoreDescription(entries.back(),
                            validText(answerTo(path, {"read", leaf.variable, leaf.number}, progress)));
       entries.push_back(textEntry(leaf.key));
+    } else if (leaf.code == objectCode) {
+      entries.push_back(unreadableEntry(leaf.key, objectProblem));
     } else if (leaf.code == problemCode) {
       entries.push_back(unreadableEntry(leaf.key, leaf.detail));
     } else {
@@ -96,8 +138,9 @@ std::vector<FileEntry> read(const fs::path& given, const Arguments& /*options*/,
   if (line != finished) {
     if (entries.empty()) failAsDamaged();
     entries.push_back(unreadableEntry("", "the file is damaged after " + entries.back().key));
+    return entries;  // What has stopped matio is not handed to a reader in this process.
   }
-  return entries;
+  return withObjectsOpened(std::move(entries), path, lookUp(options, "key"), progress);
 }
 
 /// MAT versions and programs disagree on how other characters are stored.

@@ -1,21 +1,13 @@
 #include <hdf5.h>
-#include <sys/resource.h>
 
 #include <csignal>
-#include <filesystem>
 
+#include "plugins/formats/helpers/confinement.h"
 #include "plugins/formats/mat/helper/helper.h"
 #include "plugins/formats/mat/protocol.h"
 
 namespace td::mat {
 namespace {
-
-void lower(int resource, rlim_t most) {
-  rlimit limit{};
-  getrlimit(resource, &limit);
-  limit.rlim_cur = std::min(limit.rlim_cur, most);
-  setrlimit(resource, &limit);
-}
 
 /// matio reads the name of a class into a string type that is as long but ends with a zero. MATLAB's names
 /// pass unconverted; those that h5py wrote would lose their last letter.
@@ -29,9 +21,7 @@ herr_t leaveStringAlone(hid_t from, hid_t to, H5T_cdata_t* call, size_t, size_t,
 void serve(const std::vector<std::string>& words) {
   const std::string& path = words.at(1);
   const std::string& command = words.at(2);
-  constexpr rlim_t forTheProgram = 256 << 20;
-  lower(RLIMIT_DATA, std::stoull(words[0]) + forTheProgram);
-  lower(RLIMIT_CORE, 0);
+  confine(std::stoll(words[0]));
   std::signal(SIGXFSZ, SIG_IGN);
   Mat_LogInitFunc("matio", [](int level, char* message) {
     if (level <= (MATIO_LOG_LEVEL_WARNING) && complaint().empty()) complaint() = message;
@@ -41,8 +31,6 @@ void serve(const std::vector<std::string>& words) {
     for (std::size_t index = 5; index < words.size(); ++index) extents.push_back(std::stoull(words[index]));
     return write(path, words.at(3), std::stoull(words.at(4)), extents);
   }
-  // Ends a loop that a damaged file sends matio into.
-  lower(RLIMIT_CPU, 30 + std::filesystem::file_size(path) / 200'000);
   H5Tregister(H5T_PERS_SOFT, "unconverted", H5T_C_S1, H5T_C_S1, leaveStringAlone);
   if (command == "list") return list(path);
   read(path, std::stoull(words.at(3)), std::stoull(words.at(4)));

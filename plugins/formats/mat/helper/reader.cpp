@@ -2,18 +2,16 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <functional>
 
+#include "plugins/formats/helpers/confinement.h"
 #include "plugins/formats/mat/helper/helper.h"
 #include "plugins/formats/mat/protocol.h"
 #include "plugins/formats/shared/limits.h"
 
 namespace td::mat {
 namespace {
-
-constexpr const char* objectProblem =
-    "it is a MATLAB object, which matio cannot read; in MATLAB, save its numbers as a plain array, from "
-    "double(x), table2array(x) or struct(x)";
 
 /// Null stands for what lies too deep.
 using Visit = std::function<void(matvar_t*, const std::string& key)>;
@@ -34,7 +32,9 @@ void forEachLeaf(matvar_t* variable, const std::string& key, int depth, const Vi
 }
 
 struct OpenFile {
-  explicit OpenFile(const std::string& path) : file(Mat_Open(path.c_str(), MAT_ACC_RDONLY)) {
+  explicit OpenFile(const std::string& path) : bytes(static_cast<double>(std::filesystem::file_size(path))) {
+    watch();
+    file.reset(Mat_Open(path.c_str(), MAT_ACC_RDONLY));
     if (!file) throw FileError("it is cut off, damaged or no MAT file");
     if (Mat_GetVersion(file.get()) == MAT_FT_MAT5) frames = framesOf(path);
     // Version 7.3 is HDF5, which can name other files. None can be opened from here on.
@@ -42,18 +42,28 @@ struct OpenFile {
     if (Mat_GetVersion(file.get()) == MAT_FT_MAT73) setrlimit(RLIMIT_NOFILE, &none);
   }
 
+  /// matio takes a whole variable in one call, so only its reading shows that it advances.
+  void watch() const {
+    constexpr double bytesPerSecondInMemory = 100e6;
+    constexpr double bytesPerSecondOfTinyCells = 20e3;
+    watchStep(bytes / bytesPerSecondInMemory, 2 + bytes / bytesPerSecondOfTinyCells);
+  }
+
   Variable next() const {
+    watch();
     complaint().clear();
     return Variable(Mat_VarReadNextInfo(file.get()));
   }
 
   void readData(matvar_t& variable) const {
+    watch();
     complaint().clear();
     if (Mat_VarReadDataAll(file.get(), &variable) != 0 || !complaint().empty())
       throw FileError("it is cut off or damaged; matio says: {}",
                       complaint().empty() ? "cannot read" : complaint());
   }
 
+  double bytes;
   File file;
   std::vector<Frame> frames;
 };
@@ -75,7 +85,7 @@ std::pair<std::string, std::string> describe(const OpenFile& open, matvar_t* lea
   if (leaf->class_type == MAT_C_EMPTY &&
       (!leaf->dims || std::ranges::count(std::span(leaf->dims, leaf->rank), 0) > 0))
     return {"f8", "0 0"};
-  if (codeOf(*leaf).empty() || !leaf->dims) return {problemCode, objectProblem};
+  if (codeOf(*leaf).empty() || !leaf->dims) return {objectCode, ""};
   try {
     // Version 4 keeps the shape of a sparse matrix at the end of its data.
     if (leaf->class_type == MAT_C_SPARSE && Mat_GetVersion(open.file.get()) == MAT_FT_MAT4)
@@ -101,6 +111,7 @@ void list(const std::string& path) {
     } else if (!name.empty()) {  // The one without a name holds the insides of objects.
       std::size_t leaves = 0;
       forEachLeaf(variable.get(), name, 0, [&](matvar_t* leaf, const std::string& key) {
+        open.watch();
         const auto [code, detail] = describe(open, leaf);
         printLine(number, leaves++, code, detail, key);
       });
@@ -121,7 +132,9 @@ void read(const std::string& path, std::size_t variable, std::size_t leaf) {
   forEachLeaf(open.next().get(), "", 0, [&](matvar_t* found, const std::string& /*key*/) {
     if (leaves++ != leaf || !found) return;
     open.readData(*found);
+    stopWatching();
     sendElements(*found);
+    std::fflush(stdout);
   });
 }
 

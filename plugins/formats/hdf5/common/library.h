@@ -7,12 +7,14 @@
 #include <utility>
 
 #include "engine/io/input_file.h"
-#include "engine/tensor/shape.h"
+#include "engine/tensor/box_source.h"
 
 namespace td::hdf5 {
 
 /// Throws FileError, with the library's innermost reason.
 [[noreturn]] void fail();
+/// Whether that has happened in this process.
+bool hasFailed();
 
 template <class Result>
 Result checked(Result result) {
@@ -37,42 +39,14 @@ class Handle {
 /// Stops the library from printing its errors, which it decides for each thread.
 void silenceThisThread();
 
-/// An open file, with the rule for links that leave it.
-class File {
- public:
-  File(const std::filesystem::path& path, bool followsLinks);
-
-  /// Any group or dataset, by a path from `parent`.
-  Handle open(hid_t parent, const std::string& path) const { return H5Oopen(parent, path.c_str(), access); }
-  /// Also false for a link that leads nowhere.
-  bool has(hid_t parent, const std::string& path) const;
-
-  const InputFile input;
-  const bool followsLinks;
-  const Handle access;  ///< For links and datasets.
-  const Handle root;
-};
-
-inline constexpr const char* askToFollow = "follow_links=True allows that";
 inline constexpr const char* descriptionAttribute = "tensordesk_description";
 
-std::filesystem::path fileNameOf(hid_t object);
 Shape shapeOfSpace(hid_t space);
 /// As it lies in memory, in the layout that h5py gives booleans, half precision and complex numbers.
 Handle typeFor(DType type, const char* real = "r", const char* imaginary = "i");
 
-/// A part of a dataset that one call can read or write.
-struct Box {
-  Shape start;
-  Shape count;
-  Shape step;
-
-  /// The dataset's space with this part selected.
-  Handle selectedIn(hid_t dataset) const;
-  Handle memorySpace() const;
-};
-
-/// The boxes that make up `count` elements from `first`, in row-major order.
-std::vector<Box> boxesOfRange(const Shape& shape, std::int64_t first, std::int64_t count);
+Handle spaceOf(const Shape& shape);
+/// The dataset's space, with `box` selected.
+Handle selection(hid_t dataset, const Box& box);
 
 }  // namespace td::hdf5

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plugins/formats/hdf5/library.h"
+#include "plugins/formats/hdf5/common/library.h"
 
 namespace td::hdf5 {
 
@@ -8,6 +8,9 @@ namespace td::hdf5 {
 /// it, answer from the old cache when a changed file is opened again, read zeros from one that has shrunk,
 /// and be left unable to close one on a full disk.
 Handle driverList();
+
+/// Opens for reading the file that `input` has open, whatever is at `path` by now.
+Handle openedRoot(const InputFile& input, const std::filesystem::path& path);
 
 /// Why a callback on this thread failed, since nothing can be thrown through the library.
 void noteFailure(std::string reason);

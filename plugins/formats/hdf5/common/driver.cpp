@@ -1,4 +1,6 @@
-#include "plugins/formats/hdf5/driver.h"
+#include "plugins/formats/hdf5/common/driver.h"
+
+#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
@@ -10,9 +12,13 @@ namespace td::hdf5 {
 namespace {
 
 thread_local std::string failure;
+thread_local const InputFile* lent = nullptr;
 
 struct OpenFile : H5FD_t {
-  OpenFile(const char* name, bool writable) : H5FD_t{}, path(name), input(name) {
+  OpenFile(const char* name, bool writable)
+      : H5FD_t{},
+        path(name),
+        input(lent ? InputFile(dup(lent->descriptor()), path.filename()) : InputFile(path)) {
     if (writable) output.open(name, std::ios::binary | std::ios::in);
   }
 
@@ -102,6 +108,14 @@ Handle driverList() {
   Handle list(H5Pcreate(H5P_FILE_ACCESS));
   checked(H5Pset_driver(list, driver, nullptr));
   return list;
+}
+
+Handle openedRoot(const InputFile& input, const std::filesystem::path& path) {
+  const Handle access = driverList();
+  lent = &input;
+  const hid_t root = H5Fopen(path.c_str(), H5F_ACC_RDONLY, access);
+  lent = nullptr;
+  return root;
 }
 
 void noteFailure(std::string reason) {
