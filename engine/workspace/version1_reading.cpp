@@ -17,9 +17,20 @@ struct FormerReading {
   const char* option;
   bool value;
   std::string_view fault;
+  bool (*applies)(const Description& asRead) = [](const Description&) { return true; };
 };
 
+bool isWholeWithoutScale(const Description& stored) {
+  return fractionalType(stored.type) != stored.type && !stored.attributes.contains("scale_factor") &&
+         !stored.attributes.contains("add_offset");
+}
+
+constexpr std::string_view passesOver = "passes over the time, rate or units that the file states";
 constexpr std::array formerReadings{
+    FormerReading{"Text table", "interpret", false, passesOver},
+    FormerReading{"Excel workbook", "interpret", false, passesOver},
+    FormerReading{"HDF5", "dates", false, "loses the date that an axis counts from"},
+    FormerReading{"HDF5", "unpack", false, "takes fill values for numbers", isWholeWithoutScale},
     FormerReading{"TIFF", "unpack", false,
                   "leaves out the palette, the calibration or the value for no data"},
     FormerReading{"SigMF", "close_gaps", true, "hides the gaps between captures"}};
@@ -29,22 +40,28 @@ bool isSameReading(const Description& one, const Description& other) {
          std::ranges::equal(one.axes, other.axes, {}, &Axis::toMap, &Axis::toMap);
 }
 
-/// It keeps a former reading only for a file to which that makes a difference.
-Step readAsBefore(Step step, const std::string& format, const Progress& progress) {
-  const auto former = std::ranges::find(formerReadings, format, &FormerReading::format);
-  if (former == formerReadings.end() || step.arguments.contains(former->option))
-    return readAgain(std::move(step), progress);
-  Step kept = step;
-  keep(kept, former->option, former->value, former->fault);
-  kept = readAgain(std::move(kept), progress);
+std::optional<Step> readIfPossible(const Step& step, const Progress& progress) {
   try {
-    step = readAgain(std::move(step), progress);
+    return readAgain(step, progress);
   } catch (const FileError&) {
-    return kept;
+    return std::nullopt;
   } catch (const InputError&) {
-    return kept;
+    return std::nullopt;
   }
-  return isSameReading(step.asRead, kept.asRead) ? step : kept;
+}
+
+/// It keeps a former reading only for a file to which that makes a difference.
+Step readAsBefore(const Step& step, const std::string& format, const Progress& progress) {
+  std::optional<Step> best = readIfPossible(step, progress);
+  for (const FormerReading& former : formerReadings) {
+    if (former.format != format || step.arguments.contains(former.option)) continue;
+    Step changed = best.value_or(step);
+    keep(changed, former.option, former.value, former.fault);
+    const std::optional<Step> kept = readIfPossible(changed, progress);
+    if (kept && former.applies(kept->asRead) && !(best && isSameReading(best->asRead, kept->asRead)))
+      best = kept;
+  }
+  return best ? *best : readAgain(step, progress);
 }
 
 /// The reader of raw samples named no axis, and the steps that follow chose theirs accordingly.
@@ -81,7 +98,7 @@ Step read(Step step, const Progress& progress) {
   }
   const Value rate = lookUp(step.arguments, "fs");
   step.arguments.erase("fs");
-  step = readAsBefore(std::move(step), format, progress);
+  step = readAsBefore(step, format, progress);
   if (format == "Raw samples") step = withoutNamesOfAxes(std::move(step));
   if (rate.isNone()) return step;
 

@@ -1,3 +1,4 @@
+import importlib
 import os
 import subprocess
 from pathlib import Path
@@ -16,6 +17,13 @@ def data():
     if not folder.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"the public data are not at {folder}")
     return folder
+
+
+@pytest.fixture
+def library(monkeypatch):
+    """Imports one of the readers' libraries, to write a file with."""
+    monkeypatch.syspath_prepend(ROOT / "build/python-readers")
+    return importlib.import_module if os.environ.get("CI") else pytest.importorskip
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import _native, _operations, _startup
-from . import _sigmf_archive as _sigmf_archive
+from . import _readers as _readers
 from ._axis import Axis
 from ._errors import Cancelled, Error, FileError, InputError, LinAlgError, UnsupportedError
 from ._files import contents, open, save

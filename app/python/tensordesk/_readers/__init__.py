@@ -11,6 +11,7 @@ from . import netcdf as netcdf
 from . import nifti as nifti
 from . import parquet as parquet
 from . import pictures as pictures
+from . import sigmf_archive as sigmf_archive
 from . import tdms as tdms
 from . import touchstone as touchstone
 from . import uff as uff

@@ -227,6 +227,10 @@ Listed Conventions::describe(const Dataset& dataset, std::size_t element) {
   if (const auto missing = attributes.real({"_FillValue", "missing_value"});
       missing && std::isfinite(*missing) && fractionalType(type) != type)
     description.attributes["missing_value"] = *missing;
+  for (const char* name : {"scale_factor", "add_offset"}) {
+    if (const auto value = attributes.real({name}); value && !entry.unpacking)
+      description.attributes[name] = *value;
+  }
   return entry;
 }
 

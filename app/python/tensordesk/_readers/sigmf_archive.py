@@ -8,10 +8,10 @@ import tempfile
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
-from . import _native
-from ._errors import FileError
-from ._formats import Found, format
-from ._tensor import Tensor
+from .. import _native
+from .._errors import FileError
+from .._formats import Found, format
+from .._tensor import Tensor
 
 
 def _unpacked(path: Path, archive: tarfile.TarFile, name: str, folder: Path) -> Path:
