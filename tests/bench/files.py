@@ -81,7 +81,11 @@ def compare_recordings(folder: Path) -> None:
 def chunkings() -> Iterator[tuple[str, np.ndarray, tuple[int, ...] | bool]]:
     noise = np.random.default_rng(2).standard_normal((64, 2**18), np.float32)
     for kind, samples in [("float32", noise), ("int16", (100 * noise).astype(np.int16))]:
-        for name, chunks in [("one channel each", (1, 2**14)), ("whole channels", (1, 2**18)), ("whole rows", (64, 256))]:
+        for name, chunks in [
+            ("one channel each", (1, 2**14)),
+            ("whole channels", (1, 2**18)),
+            ("whole rows", (64, 256)),
+        ]:
             yield f"{kind}, {name}, time last", samples, chunks
             yield f"{kind}, {name}, time first", samples.T, chunks[::-1]
         yield f"{kind}, automatic, time last", samples, True

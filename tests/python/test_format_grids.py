@@ -29,23 +29,37 @@ def test_nifti_is_scaled_and_placed(tmp_path, library, name, kind):
     image.to_filename(tmp_path / name)
     found = td.open(tmp_path / name)
     assert_array_equal(found, COUNTS / 2 + 1)
-    assert axes_of(found) == [("y", "mm", 20, -3), ("x", "mm", -10, 2), ("z", "mm", 30, 4), ("time", "ms", 0, 750)]
+    assert axes_of(found) == [
+        ("y", "mm", 20, -3),
+        ("x", "mm", -10, 2),
+        ("z", "mm", 30, 4),
+        ("time", "ms", 0, 750),
+    ]
 
 
 def test_fits_images_and_tables(tmp_path, library):
     fits = library("astropy.io.fits")
     spectra = fits.ImageHDU(COUNTS[0, 0], name="SPECTRA")
     spectra.header.update(BLANK=3, BUNIT="Jy", CTYPE1="FREQ", CRVAL1=1.4e9, CRPIX1=3, CDELT1=1e3)
-    columns = [fits.Column("FLUX", "E", "mJy", array=[4, 5, 6]), fits.Column("TIME", "D", "d", array=[1, 2, 3])]
+    columns = [
+        fits.Column("FLUX", "E", "mJy", array=[4, 5, 6]),
+        fits.Column("TIME", "D", "d", array=[1, 2, 3]),
+    ]
     unsigned = np.array([[0, 40_000, 65_535]], np.uint16)
     path = tmp_path / "a.fits"
-    fits.HDUList([fits.PrimaryHDU(unsigned), spectra, fits.BinTableHDU.from_columns(columns, name="CURVE")]).writeto(path)
+    fits.HDUList(
+        [fits.PrimaryHDU(unsigned), spectra, fits.BinTableHDU.from_columns(columns, name="CURVE")]
+    ).writeto(path)
     assert_array_equal(np.asarray(td.open(path, "PRIMARY")), unsigned, strict=True)
     found = td.open(path, "SPECTRA")
     assert_array_equal(found, np.where(COUNTS[0, 0] == 3, np.nan, COUNTS[0, 0]))
     assert (found.unit, axes_of(found)[1]) == ("Jy", ("FREQ", "Hz", 1.4e9 - 2e3, 1e3))
     curve = td.open(path, "CURVE")
-    assert (np.asarray(curve).tolist(), curve.unit, axes_of(curve)) == ([4, 5, 6], "mJy", [("TIME", "d", 1, 1)])
+    assert (np.asarray(curve).tolist(), curve.unit, axes_of(curve)) == (
+        [4, 5, 6],
+        "mJy",
+        [("TIME", "d", 1, 1)],
+    )
 
 
 @pytest.mark.parametrize("version", [1, 2])
@@ -71,9 +85,14 @@ def test_netcdf_3_follows_cf(tmp_path, version):
 @pytest.mark.parametrize("version", [2, 3])
 def test_zarr_with_named_dimensions(tmp_path, library, version):
     group = library("zarr").open_group(tmp_path / "a.zarr", mode="w", zarr_format=version)
-    for name, values, axes, unit in ("heat", COUNTS[0, 0], ["y", "x"], "K"), ("x", np.arange(5) / 2, ["x"], "mm"):
+    for name, values, axes, unit in (
+        ("heat", COUNTS[0, 0], ["y", "x"], "K"),
+        ("x", np.arange(5) / 2, ["x"], "mm"),
+    ):
         named = {"dimension_names": axes} if version == 3 else {"attributes": {"_ARRAY_DIMENSIONS": axes}}
-        array = group.create_array(name, shape=values.shape, dtype=values.dtype, chunks=[3] * len(axes), **named)
+        array = group.create_array(
+            name, shape=values.shape, dtype=values.dtype, chunks=[3] * len(axes), **named
+        )
         array[:] = values
         array.attrs["units"] = unit
     found = td.open(tmp_path / "a.zarr")
@@ -93,10 +112,18 @@ def test_zarr_refuses_pickles(tmp_path):
 def test_png_keeps_sixteen_bits(tmp_path, colour_type, samples):
     values = np.random.default_rng(0).integers(0, 2**16, (3, 5, samples)).astype(">u2")
     rows = b"".join(b"\0" + row.tobytes() for row in values)
-    chunks = [b"IHDR" + struct.pack(">2I5B", 5, 3, 16, colour_type, 0, 0, 0), b"IDAT" + zlib.compress(rows), b"IEND"]
-    body = b"".join(struct.pack(">I", len(each) - 4) + each + struct.pack(">I", zlib.crc32(each)) for each in chunks)
+    chunks = [
+        b"IHDR" + struct.pack(">2I5B", 5, 3, 16, colour_type, 0, 0, 0),
+        b"IDAT" + zlib.compress(rows),
+        b"IEND",
+    ]
+    body = b"".join(
+        struct.pack(">I", len(each) - 4) + each + struct.pack(">I", zlib.crc32(each)) for each in chunks
+    )
     (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + body)
-    assert_array_equal(np.asarray(td.open(tmp_path / "a.png")), values.squeeze().astype(np.uint16), strict=True)
+    assert_array_equal(
+        np.asarray(td.open(tmp_path / "a.png")), values.squeeze().astype(np.uint16), strict=True
+    )
 
 
 def test_pictures_are_what_they_show(tmp_path, library):
@@ -119,7 +146,9 @@ def test_a_spectrum_image_of_a_microscope(tmp_path):
     stated = {"width": 4, "height": 3, "depth": 5, "offset": 0, "data-length": 2, "data-type": "signed"}
     stated |= {"byte-order": "little-endian", "record-by": "vector", "depth-scale": 10, "depth-origin": 200}
     stated |= {"depth-units": "eV", "width-scale": 0.5, "width-units": "nm"}
-    (tmp_path / "a.rpl").write_text("key\tvalue\n" + "".join(f"{key}\t{value}\n" for key, value in stated.items()))
+    (tmp_path / "a.rpl").write_text(
+        "key\tvalue\n" + "".join(f"{key}\t{value}\n" for key, value in stated.items())
+    )
     found = td.open(tmp_path / "a.rpl")
     assert_allclose(found, COUNTS[0], rtol=0)
     assert [axis[1:] for axis in axes_of(found)[1:]] == [("nm", 0, 0.5), ("eV", 200, 10)]

@@ -209,7 +209,11 @@ def test_a_source_that_its_file_lacks_or_that_goes_later(path, tmp_path):
     with h5py.File(tmp_path / "50%.h5", "w") as file:
         file.create_dataset("x", (2**23,), "f4", chunks=(4096,), compression="gzip")[:2] = 1
     with h5py.File(path, "w") as file:
-        for key, source in [("whole", ("50%%.h5", "x")), ("renamed", ("50%%.h5", "y")), ("deep", (".", "renamed"))]:
+        for key, source in [
+            ("whole", ("50%%.h5", "x")),
+            ("renamed", ("50%%.h5", "y")),
+            ("deep", (".", "renamed")),
+        ]:
             layout = h5py.VirtualLayout((2**23,), "f4")
             layout[:] = h5py.VirtualSource(*source, (2**23,))
             file.create_virtual_dataset(key, layout)

@@ -43,7 +43,12 @@ def seconds(*date):
     ("code", "stored", "attributes", "expected"),
     [
         ("i2", [1, -2, -32767], {"_Unsigned": "true"}, np.uint16([1, 65534, 32769])),
-        ("i2", [2, -2, -1], {"_Unsigned": "True", "_FillValue": np.int16(-1), "scale_factor": 0.5}, [1, 32767, NAN]),
+        (
+            "i2",
+            [2, -2, -1],
+            {"_Unsigned": "True", "_FillValue": np.int16(-1), "scale_factor": 0.5},
+            [1, 32767, NAN],
+        ),
         ("i1", [0, -6, -5], {"_Unsigned": "true", "valid_range": np.int8([1, -6])}, [NAN, 250, NAN]),
         ("i1", [1, -1], {"valid_range": np.int16([0, 255])}, np.uint8([1, 255])),
         ("f4", [1, 9.969209968386869e36], {}, np.float32([1, NAN])),
@@ -56,7 +61,12 @@ def seconds(*date):
         ("f4", [0.1, 0.2], {"valid_max": 0.1}, np.float32([0.1, NAN])),
         ("f8", [-1, 0, 1], {"VALID_MIN": 0.0}, [NAN, 0, 1]),
         ("i2", [4, 5], {"valid_max": np.int16(4), "scale_factor": 2.0}, [8, NAN]),
-        ("i2", [-1, 0, 4, 5], {"valid_range": [100.0, 102], "Scale_Factor": 0.5, "add_offset": 100}, [NAN, 100, 102, NAN]),
+        (
+            "i2",
+            [-1, 0, 4, 5],
+            {"valid_range": [100.0, 102], "Scale_Factor": 0.5, "add_offset": 100},
+            [NAN, 100, 102, NAN],
+        ),
         ("i2", [-1, 1], {"valid_min": 0.0, "scale_factor": -2.0}, [2, NAN]),
     ],
 )
@@ -110,7 +120,9 @@ def test_an_axis_of_dates_counts_from_its_first(path, units, calendar, start):
 def test_a_date_that_is_no_moment_is_kept_as_text(path):
     x = td.open(with_scale(path, 2, [30, 60], units="days since 2000-02-30", calendar="360_day"))
     assert x.axes[0].coords.tolist() == [30, 60]
-    assert dict(x.attrs) == dict(td.open(path, "time").attrs) == {"since": "2000-02-30", "calendar": "360_day"}
+    assert (
+        dict(x.attrs) == dict(td.open(path, "time").attrs) == {"since": "2000-02-30", "calendar": "360_day"}
+    )
 
 
 @pytest.mark.parametrize("size", [5, 2**22 + 5])
@@ -132,14 +144,21 @@ def test_edges_are_bins(path, size):
 def test_further_coordinates_and_bounds_serve_their_variable(path):
     with netcdf(path) as file:
         for name, size in [("obs", 3), ("bin", 5), ("edge", 6)]:
-            put(file, name, np.zeros(size)).make_scale("This is a netCDF dimension but not a netCDF variable.")
+            put(file, name, np.zeros(size)).make_scale(
+                "This is a netCDF dimension but not a netCDF variable."
+            )
         put(file, "t", [10, 20, 40], units="s since 1970-01-02", bounds="t_bounds")
         put(file, "t_bounds", np.ones((3, 2)))
         put(file, "lat", [1, 2, 3])
         put(file, "edges", np.arange(6), units="µm")
         put(file, "crs", 0)
         put(file, "v", np.ones((3, 5)), coordinates="lat t edges", grid_mapping="crs")
-        for name, dimensions in {"t": ["obs"], "lat": ["obs"], "edges": ["edge"], "v": ["obs", "bin"]}.items():
+        for name, dimensions in {
+            "t": ["obs"],
+            "lat": ["obs"],
+            "edges": ["edge"],
+            "v": ["obs", "bin"],
+        }.items():
             for index, dimension in enumerate(dimensions):
                 file[name].dims[index].attach_scale(file[dimension])
     x = td.open(path)
@@ -161,7 +180,10 @@ def test_the_older_signal_and_axis_attributes(path, numbers):
         put(data, "theta", [10, 20], Axis=numbers[0], primary=1, units="degree")
         put(data, "tof", np.arange(6), axis=numbers[1], units="us")
     x = td.open(path)
-    assert [(axis.name, axis.unit, axis.start) for axis in x.axes] == [("theta", "degree", 10), ("tof", "us", 0.5)]
+    assert [(axis.name, axis.unit, axis.start) for axis in x.axes] == [
+        ("theta", "degree", 10),
+        ("tof", "us", 0.5),
+    ]
     assert x.unit == "counts"
 
 

@@ -35,7 +35,7 @@ def helpers_of(parent):
 
 
 def make_heap_endless(path):
-    """The library steps through a heap of strings by the sizes of its objects, and so stays at one of none."""
+    """The library steps through a heap by the sizes of its objects, and so stays at one of none."""
     content = bytearray(path.read_bytes())
     start = content.index(b"GCOL") + 16
     content[start : start + 16] = bytes(16)
@@ -113,7 +113,9 @@ if os.fork() == 0:
     os._exit(0)
 sys.stdin.read()
 """
-    with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
+    with subprocess.Popen(
+        [sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as parent:
         assert parent.stdout.readline() == b"[1.0, 1.0, 0.0]\n"
         (helper,) = helpers_of(parent.pid)
         ended = os.pidfd_open(helper)

@@ -33,11 +33,17 @@ def test_tdms_channels_at_one_rate_share_a_key(tmp_path, library):
     with nptdms.TdmsWriter(str(path)) as file:
         for part in VALUES[:120], VALUES[120:]:
             slow = channel("slow", part[::10, 0], 0.01)
-            file.write_segment([channel("left", part[:, 0], 0.001), channel("right", part[:, 1], 0.001), slow])
+            file.write_segment(
+                [channel("left", part[:, 0], 0.001), channel("right", part[:, 1], 0.001), slow]
+            )
     assert keys(path) == ["Rig/left", "Rig/slow"]
     fast = td.open(path, "Rig/left")
     assert_array_equal(fast, VALUES)
-    assert (sampling(fast), fast.unit, fast.axes[1].labels) == (("time", "s", 2, 0.001), "N", ["left", "right"])
+    assert (sampling(fast), fast.unit, fast.axes[1].labels) == (
+        ("time", "s", 2, 0.001),
+        "N",
+        ["left", "right"],
+    )
     assert fast.attrs["start_time"] == START.timestamp()
     assert sampling(td.open(path, "Rig/slow")) == ("time", "s", 2, 0.01)
 
@@ -59,7 +65,13 @@ def test_a_large_recording_stays_in_its_file(tmp_path, library):
 def test_frequency_responses_in_a_universal_file(tmp_path, library, binary):
     pyuff = library("pyuff")
     responses = VALUES + 1j * VALUES[::-1]
-    common = {"type": 58, "binary": binary, "func_type": 4, "x": 10 + np.arange(200) / 2, "abscissa_spacing": 1}
+    common = {
+        "type": 58,
+        "binary": binary,
+        "func_type": 4,
+        "x": 10 + np.arange(200) / 2,
+        "abscissa_spacing": 1,
+    }
     common |= {"ref_node": 1, "ref_dir": -3, "rsp_dir": 3, "ref_ent_name": "NONE", "rsp_ent_name": "NONE"}
     common |= {"abscissa_spec_data_type": 18, "ordinate_spec_data_type": 12, "orddenom_spec_data_type": 13}
     common |= {"ordinate_axis_units_lab": "m/s^2", "orddenom_axis_units_lab": "N"}
@@ -74,7 +86,9 @@ def test_frequency_responses_in_a_universal_file(tmp_path, library, binary):
 def test_mdf_groups_conversions_and_invalid_samples(tmp_path, library):
     asammdf = library("asammdf")
     counts, times = np.arange(200, dtype=np.int16), np.arange(200) / 100
-    speed = asammdf.Signal(counts, times, "km/h", "speed", {"a": 0.5, "b": 3.0}, invalidation_bits=counts == 5)
+    speed = asammdf.Signal(
+        counts, times, "km/h", "speed", {"a": 0.5, "b": 3.0}, invalidation_bits=counts == 5
+    )
     file = asammdf.MDF(version="4.10")
     file.append([speed, asammdf.Signal(VALUES[:, 0], times, "Nm", "torque")], acq_name="fast")
     file.append([asammdf.Signal(VALUES[:20, 1], times[::10], "degC", "oil")], acq_name="slow")

@@ -141,7 +141,10 @@ def test_negative_durations(saved, number_format):
     [(b"00", [np.nan, np.nan], "2 formulas without a saved result"), (b"05", [0, 5], "1 formula saved as 0")],
 )
 def test_a_zero_in_place_of_a_result(saved, tmp_path, results, values, message):
-    with zipfile.ZipFile(saved(sums=[[0, "=A1"], [5, "=A2"]])) as old, zipfile.ZipFile(tmp_path / "b.xlsx", "w") as new:
+    with (
+        zipfile.ZipFile(saved(sums=[[0, "=A1"], [5, "=A2"]])) as old,
+        zipfile.ZipFile(tmp_path / "b.xlsx", "w") as new,
+    ):
         for name in old.namelist():
             part = old.read(name).replace(b"<v/>", b"<v></v>")
             for result in results:

@@ -32,7 +32,9 @@ def test_a_public_file_agrees_with_another_reader(data, name):
     path = data / "formats" / name
     total = pytest.approx(complex(*np.atleast_1d(expected["nansum"])), rel=1e-6)
     arrays = [td.open(path, entry.key) for entry in td.contents(path)]
-    found = next(each for each in arrays if list(each.shape) == expected["shape"] and np.nansum(each) == total)
+    found = next(
+        each for each in arrays if list(each.shape) == expected["shape"] and np.nansum(each) == total
+    )
     assert found.unit == expected.get("unit", found.unit)
     for axis, stated in zip(found.axes, expected.get("axes", []), strict=False):
         assert axis.unit == stated.get("unit", axis.unit)
@@ -69,7 +71,9 @@ def test_a_missing_library_is_named_with_its_command(tmp_path, data, monkeypatch
     remote._end_workers()
     with monkeypatch.context() as patch:
         patch.setattr(remote, "search_path", lambda: [str(tmp_path), *libraries.search_path()])
-        with pytest.raises(td.FileError, match=r"needs the Python library nptdms\. Install it with: .*pip install"):
+        with pytest.raises(
+            td.FileError, match=r"needs the Python library nptdms\. Install it with: .*pip install"
+        ):
             td.open(data / "formats/labview_raw1.tdms")
     assert td.open(data / "formats/labview_raw1.tdms").shape == (2000, 7)
     assert libraries._REQUIREMENTS.is_file()

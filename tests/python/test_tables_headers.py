@@ -51,7 +51,9 @@ def test_a_stated_rate(read, setting, header, row):
     assert (table.axes[0].name, table.axes[0].unit, table.axes[0].step) == ("time", "s", pytest.approx(0.004))
 
 
-@pytest.mark.parametrize("setting", ["Rate: 4", "Scan rate: 600 nm/min", "Sampling Interval: 2 nm", "Baud rate: 9600"])
+@pytest.mark.parametrize(
+    "setting", ["Rate: 4", "Scan rate: 600 nm/min", "Sampling Interval: 2 nm", "Baud rate: 9600"]
+)
 def test_what_is_no_rate(read, setting):
     assert read(f"{setting}\na,b\n" + rows("{a},{b}")).axes[0].unit == ""
 
@@ -83,7 +85,12 @@ def test_settings_beside_the_table_give_its_units(read):
     with pytest.warns(UserWarning, match="beside the table"):
         table = read("".join(f"{left},,{right}" for left, right in zip(settings, lines, strict=True)))
     np.testing.assert_array_equal(table, VALUES[:, :1])
-    assert (table.axes[0].step, table.axes[0].unit, table.unit, table.axes[1].labels) == (0.004, "s", "V", ["CH1"])
+    assert (table.axes[0].step, table.axes[0].unit, table.unit, table.axes[1].labels) == (
+        0.004,
+        "s",
+        "V",
+        ["CH1"],
+    )
 
 
 @pytest.mark.parametrize(
@@ -91,7 +98,11 @@ def test_settings_beside_the_table_give_its_units(read):
     [
         ("Horizontal Units,s\nVertical Units,V,V\nLabel,,\nTIME,CH1,CH2", "V"),
         ("Sample Interval,CH1:0.004\nVertical Units,CH1:V,CH2:V\nHorizontal Units,us\nSecond,CH1,CH2", "V"),
-        ("Scope,1234,Waveform\nSegments,1,SegmentSize,12\nSegment,TrigTime\n#1,24-Feb-2016 16:34:36\nTime,A,B", ""),
+        (
+            "Scope,1234,Waveform\nSegments,1,SegmentSize,12\n"
+            "Segment,TrigTime\n#1,24-Feb-2016 16:34:36\nTime,A,B",
+            "",
+        ),
         ("Time,A,B\n(s),(mV),(mV)\n", "mV"),
         ("x-axis,1,2\nsecond,Volt,Volt", "Volt"),
     ],
@@ -126,7 +137,10 @@ def test_segments_under_repeated_headings_are_joined(read):
 
 
 def test_stamps_of_packets_only_confirm_the_rate(read):
-    lines = [f"{i % 8},{a},{b},12:00:00.{i // 3 * 12:03},{1557936000000 + i // 3 * 12}\n" for i, (a, b) in enumerate(VALUES)]
+    lines = [
+        f"{i % 8},{a},{b},12:00:00.{i // 3 * 12:03},{1557936000000 + i // 3 * 12}\n"
+        for i, (a, b) in enumerate(VALUES)
+    ]
     table = read("%Sample Rate = 250 Hz\n" + "".join(lines))
     np.testing.assert_array_equal(table, VALUES)
     assert table.axes[0].step == 0.004
@@ -138,7 +152,12 @@ def test_a_counter_that_skips_is_named(read):
 
 
 @pytest.mark.parametrize(
-    ("units", "labels"), [('"Deg C","g/m^3"', ["Air (Deg C)", "Wet (g/m^3)"]), ('"",""', ["Air", "Wet"]), ('"ticks","flag"', ["Air (ticks)", "Wet (flag)"])]
+    ("units", "labels"),
+    [
+        ('"Deg C","g/m^3"', ["Air (Deg C)", "Wet (g/m^3)"]),
+        ('"",""', ["Air", "Wet"]),
+        ('"ticks","flag"', ["Air (ticks)", "Wet (flag)"]),
+    ],
 )
 def test_rows_of_names_units_and_processing(read, units, labels):
     header = f'"TOA5","Site","CR1000","1"\n"TIMESTAMP","RECORD","Air","Wet"\n"TS","RN",{units}\n"","","Avg","Smp"\n'
@@ -175,7 +194,15 @@ def test_units_and_serial_numbers_in_names(read, names, labels, unit):
 
 @pytest.mark.parametrize(
     ("sign", "value"),
-    [("∞", np.inf), ("-∞", -np.inf), ("+OVER", np.inf), ("-1.#INF", -np.inf), ("+9.9E+37", np.inf), ("9.91e37", np.nan), ("-1.#IND", np.nan)],
+    [
+        ("∞", np.inf),
+        ("-∞", -np.inf),
+        ("+OVER", np.inf),
+        ("-1.#INF", -np.inf),
+        ("+9.9E+37", np.inf),
+        ("9.91e37", np.nan),
+        ("-1.#IND", np.nan),
+    ],
 )
 def test_over_range(read, sign, value):
     np.testing.assert_array_equal(read(f"t,a\n0,{sign}\n1,2.5\n2,{sign}\n"), [[value], [2.5], [value]])
@@ -207,9 +234,17 @@ FLUORESCENCE = {
     "scans of excitation": scans("EM", EMISSION, EXCITATION, LIGHT.T),
     "a name in the corner": line("F1", *EXCITATION) + matrix(),
     "excitation down the rows": line("Wavelength", *EMISSION) + matrix(EXCITATION, LIGHT.T),
-    "remarks under the header": line("Sample - Blank", *EXCITATION) + line("nm", *[""] * 5) + line("Normalized by 7.5", *[""] * 5) + matrix(),
-    "numbers under names": line("Wavelength", *["S1"] * 5) + line("nm", *["CPS"] * 5) + line("", *EXCITATION) + matrix(),
-    "settings above": "Data mode:\tFluorescence\nEX Sampling Interval:\t10.0 nm\n\nData Points\n" + line("", *EXCITATION) + matrix(),
+    "remarks under the header": line("Sample - Blank", *EXCITATION)
+    + line("nm", *[""] * 5)
+    + line("Normalized by 7.5", *[""] * 5)
+    + matrix(),
+    "numbers under names": line("Wavelength", *["S1"] * 5)
+    + line("nm", *["CPS"] * 5)
+    + line("", *EXCITATION)
+    + matrix(),
+    "settings above": "Data mode:\tFluorescence\nEX Sampling Interval:\t10.0 nm\n\nData Points\n"
+    + line("", *EXCITATION)
+    + matrix(),
 }
 
 

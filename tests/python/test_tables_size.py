@@ -9,7 +9,9 @@ import pytest
 
 import tensordesk as td
 
-sanitized = pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="the sanitizer owns the heap")
+sanitized = pytest.mark.skipif(
+    "asan" in os.environ.get("LD_PRELOAD", ""), reason="the sanitizer owns the heap"
+)
 
 PRELUDE = """
 import resource, sys
@@ -57,7 +59,7 @@ except td.InputError as error:
 def test_what_cannot_fit_is_refused_before_it_is_read(tmp_path):
     (tmp_path / "a.csv").write_text("1,2,3,4\n" * 100_000)
     os.truncate(tmp_path / "a.csv", 10**13)
-    with pytest.raises(td.InputError, match="needs about .* max_rows="):
+    with pytest.raises(td.InputError, match=r"needs about .* max_rows="):
         td.open(tmp_path / "a.csv")
     assert td.open(tmp_path / "a.csv", max_rows=9).shape == (9, 4)
 

@@ -19,7 +19,15 @@ def read(tmp_path):
         for i, (a, b) in enumerate(VALUES):
             moment = START + datetime.timedelta(minutes=10 * i)
             unix = int(moment.timestamp())
-            cells = {"a": a, "b": b, "i": i, "ms": 2 * i, "at": moment, "unix": unix, "days": unix / 86400 + 25569}
+            cells = {
+                "a": a,
+                "b": b,
+                "i": i,
+                "ms": 2 * i,
+                "at": moment,
+                "unix": unix,
+                "days": unix / 86400 + 25569,
+            }
             lines.append(row[i].format(**cells) if isinstance(row, list) else row.format(**cells))
         (tmp_path / "log.csv").write_text("\n".join(lines) + "\n")
         return td.open(tmp_path / "log.csv", **options)
@@ -97,7 +105,12 @@ def test_a_repeated_stamp_stays_as_written(read):
 
 @pytest.mark.parametrize(
     ("change", "hours", "minutes"),
-    [("2024-03-31 02:00", 1, 10), ("2024-10-27 03:00", -1, 10), ("2024-11-03 02:00", -1, 60), ("2024-03-10 02:00", 1, 60)],
+    [
+        ("2024-03-31 02:00", 1, 10),
+        ("2024-10-27 03:00", -1, 10),
+        ("2024-11-03 02:00", -1, 60),
+        ("2024-03-10 02:00", 1, 60),
+    ],
 )
 def test_daylight_saving(read, change, hours, minutes):
     offsets = [datetime.timedelta(minutes=minutes * i, hours=hours * (i >= 0)) for i in range(-6, 6)]
@@ -116,9 +129,16 @@ def test_an_hour_that_is_only_missing_stays_a_gap(read, header, day):
 
 
 def test_the_flow_of_a_log_tells_the_order_of_its_dates(read):
-    rows = [f"{day} {hour}:00,{{a}},{{b}}" for day, hours in [("01/02/24", range(18, 24)), ("01/03/24", range(6))] for hour in hours]
+    rows = [
+        f"{day} {hour}:00,{{a}},{{b}}"
+        for day, hours in [("01/02/24", range(18, 24)), ("01/03/24", range(6))]
+        for hour in hours
+    ]
     table = read("time,a,b", rows)
-    assert (table.axes[0].step, table.attrs["start_time"]) == (3600, np.datetime64("2024-01-02T18", "s").astype(int))
+    assert (table.axes[0].step, table.attrs["start_time"]) == (
+        3600,
+        np.datetime64("2024-01-02T18", "s").astype(int),
+    )
     with pytest.warns(UserWarning, match="start time is not known.*dayfirst="):
         table = read("time,a,b", "01/02/24 {i}:00,{a},{b}")
     assert (table.axes[0].step, table.attrs) == (3600, {})
@@ -151,7 +171,10 @@ def test_a_table_as_it_stands(read):
 
 
 @pytest.mark.parametrize("labels", [["a", "time"], ["Record", "Mass/g"], ["Volt", "Temp, °C"], ["∞", "x"]])
-@pytest.mark.parametrize("rows", [td.Axis("row"), td.Axis("time", 0.5, 2, "s"), td.Axis("time", 1.7e9, 1, "s"), td.Axis("Date", 45000, 1)])
+@pytest.mark.parametrize(
+    "rows",
+    [td.Axis("row"), td.Axis("time", 0.5, 2, "s"), td.Axis("time", 1.7e9, 1, "s"), td.Axis("Date", 45000, 1)],
+)
 def test_a_saved_table_is_not_interpreted(tmp_path, labels, rows):
     saved = td.tensor(np.arange(24.0).reshape(2, 12).T, [rows, td.Axis("column", labels=labels)])
     td.save(tmp_path / "a.csv", saved)

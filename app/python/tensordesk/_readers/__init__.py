@@ -1,4 +1,4 @@
-"""The formats that Python's libraries read. Importing a module registers its formats, and loads no library."""
+"""The formats that Python's libraries read. Importing one registers it, and loads no library."""
 
 from . import edf as edf
 from . import emsa as emsa

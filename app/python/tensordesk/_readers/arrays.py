@@ -32,11 +32,14 @@ Contents = dict[str, Array | FileError]
 
 
 def auxiliary(contents: Contents) -> Contents:
-    return {key: replace(item, auxiliary=True) if isinstance(item, Array) else item for key, item in contents.items()}
+    return {
+        key: replace(item, auxiliary=True) if isinstance(item, Array) else item
+        for key, item in contents.items()
+    }
 
 
 class Lazy:
-    """Values that a function reads. It gets a slice for each axis, with its start, stop and step filled in."""
+    """Values that a function reads. It gets a slice for each axis, with start, stop and step filled in."""
 
     def __init__(self, shape: Iterable[int], dtype: DTypeLike, read: Callable[[Box], Any]) -> None:
         self.shape = tuple(int(extent) for extent in shape)
@@ -46,7 +49,9 @@ class Lazy:
     def __getitem__(self, box: Box | slice) -> Any:
         parts = box if isinstance(box, tuple) else (box,)
         parts += (slice(None),) * (len(self.shape) - len(parts))
-        return self._read(tuple(slice(*part.indices(size)) for part, size in zip(parts, self.shape, strict=True)))
+        return self._read(
+            tuple(slice(*part.indices(size)) for part, size in zip(parts, self.shape, strict=True))
+        )
 
 
 def series(length: int, dtype: DTypeLike, read: Callable[[int, int], Any]) -> Lazy:
@@ -84,7 +89,7 @@ def axis_at(name: str, coordinates: ArrayLike, unit: str = "") -> Axis:
 
 
 def seconds(times: Any) -> tuple[Any, dict[str, Any]]:
-    """NumPy's durations in seconds, or its dates in seconds from the first, with the attribute that keeps that."""
+    """Durations in seconds, or dates in seconds from the first, with the attribute that keeps that."""
     second = np.timedelta64(1, "s")
     if times.dtype.kind == "m":
         return times / second, {}
@@ -117,11 +122,14 @@ def name_and_unit(heading: str) -> tuple[str, str]:
 def simple(properties: Mapping[str, Any]) -> dict[str, Any]:
     """The properties that are text or one number, but for those that mean something else to a tensor."""
     reserved = ("kind", "degree", "form", "carrier", "start_time", "annotations", "vector")
-    values = {name: value.item() if isinstance(value, np.number) else value for name, value in properties.items()}
+    values = {
+        name: value.item() if isinstance(value, np.number) else value for name, value in properties.items()
+    }
     return {
         name: value
         for name, value in values.items()
-        if name not in reserved and (isinstance(value, str) or (isinstance(value, int | float) and abs(value) < 2**63))
+        if name not in reserved
+        and (isinstance(value, str) or (isinstance(value, int | float) and abs(value) < 2**63))
     }
 
 

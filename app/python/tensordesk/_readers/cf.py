@@ -12,7 +12,15 @@ from .._errors import FileError
 from .arrays import Array, Box, Contents, Lazy, axis_at, is_numeric, seconds, simple
 from .limits import library, reserve
 
-_PACKING = ("scale_factor", "add_offset", "_FillValue", "missing_value", "_Unsigned", "valid_min", "valid_max")
+_PACKING = (
+    "scale_factor",
+    "add_offset",
+    "_FillValue",
+    "missing_value",
+    "_Unsigned",
+    "valid_min",
+    "valid_max",
+)
 _NEUTRAL = ("scale_factor", 1), ("add_offset", 0)
 # Up to this many whole numbers are looked through, to keep their type if none is missing.
 _FEW = 1 << 22
@@ -37,7 +45,9 @@ def unpacked(stored: Any, attrs: dict[str, Any], default_fill: Any = None) -> An
     def stated(name: str, default: Any = None) -> Any:
         value = attrs.get(name, default)
         with suppress(ValueError):
-            numbers = np.atleast_1d(float(value) if isinstance(value, str) else [] if value is None else value)
+            numbers = np.atleast_1d(
+                float(value) if isinstance(value, str) else [] if value is None else value
+            )
             return numbers.astype(own).view(meant) if unsigned and numbers.dtype.kind == "i" else numbers
         return np.array([])
 
@@ -51,7 +61,9 @@ def unpacked(stored: Any, attrs: dict[str, Any], default_fill: Any = None) -> An
 
     def read(box: Box, dtype: Any) -> Any:
         numbers = np.asarray(stored[box], own).view(meant)
-        values = np.array(numbers * np.float64([scale]) + offset if scaled else numbers, dtype).reshape(numbers.shape)
+        values = np.array(numbers * np.full(1, scale) + offset if scaled else numbers, dtype).reshape(
+            numbers.shape
+        )
         missing = np.isin(numbers, fills)
         for limit, beyond in (low, np.less), (high, np.greater):
             # Limits in fractions, for whole numbers with a scale, are those of the unpacked values.
@@ -105,7 +117,11 @@ def _coordinate(dimension: str, variable: Variable, variables: dict[str, Variabl
     for name in dimension, *str(variable.attrs.get("coordinates", "")).split():
         if other := variables.get(name):
             characters = other.values.dtype == "S1"
-            tells = name == dimension or " since " in str(other.attrs.get("units")) or not is_numeric(other.values)
+            tells = (
+                name == dimension
+                or " since " in str(other.attrs.get("units"))
+                or not is_numeric(other.values)
+            )
             if tells and other.dimensions[: -1 if characters else None] == (dimension,):
                 return name
     return None

@@ -37,7 +37,7 @@ def side_by_side(
     warnings: Sequence[str] = (),
     across: str = "channel",
 ) -> Contents:
-    """Rows × channel under `key`, or one channel alone. Where units differ, each also has a key below that."""
+    """Rows × channel under `key`, or one channel alone. Where units differ, each has a key below that."""
     if len(channels) == 1:
         name, unit, values = channels[0]
         return {key: Array(values, [rows], unit, {"name": name} | attrs, warnings)}
@@ -52,7 +52,8 @@ def side_by_side(
         return {key: replace(whole, axes=[rows, Axis(across, labels=names)], unit=channels[0].unit)}
     named = dict(zip(names, channels, strict=True))
     labels = [f"{name} ({each.unit})" if each.unit else name for name, each in named.items()]
-    return {key: replace(whole, axes=[rows, Axis(across, labels=labels)])} | {
+    together: Contents = {key: replace(whole, axes=[rows, Axis(across, labels=labels)])}
+    return together | {
         f"{key}/{name}": Array(each.values, [rows], each.unit, attrs, auxiliary=True)
         for name, each in named.items()
     }
@@ -64,13 +65,17 @@ def _as_time(column: Channel) -> Channel | None:
     if suffix in _TIME_SUFFIXES:
         name, unit = stem, suffix
     # A capital T is as often a temperature.
-    if column.values.dtype.kind in "iuf" and name.lower() in _TIME_NAMES and (name != "T" or unit in _TIME_SUFFIXES):
+    if (
+        column.values.dtype.kind in "iuf"
+        and name.lower() in _TIME_NAMES
+        and (name != "T" or unit in _TIME_SUFFIXES)
+    ):
         return Channel(name, column.unit or unit, column.values)
     return None
 
 
 def time_column(columns: Sequence[Channel]) -> tuple[Channel, Channel] | None:
-    """The column that holds time, by its type or else its name: as it is, and with the unit that its name tells."""
+    """The column of time, by its type or else its name: as it is, and with the unit that its name tells."""
     flat = [column for column in columns if len(column.values.shape) == 1]
     times = [(each, each) for each in flat if each.values.dtype.kind in "mM"]
     times += [(each, time) for each in flat if (time := _as_time(each))]
@@ -78,14 +83,17 @@ def time_column(columns: Sequence[Channel]) -> tuple[Channel, Channel] | None:
 
 
 def _row_axis(column: Channel) -> tuple[Axis, dict[str, Any], list[str]]:
-    values, unit, attrs, warnings = np.asarray(column.values[:]), column.unit, {}, []
+    values, unit, warnings = np.asarray(column.values[:]), column.unit, []
+    attrs: dict[str, Any] = {}
     if values.dtype.kind in "OUS":
         return Axis(column.name, labels=[str(each) for each in values]), {}, []
     if values.dtype.kind in "mM":
         (values, attrs), unit = seconds(values), "s"
     known = np.flatnonzero(np.isfinite(values))
     if 1 < len(known) < len(values):
-        warnings.append(f"{len(values) - len(known)} values of {column.name} are missing, and are put between the rest")
+        warnings.append(
+            f"{len(values) - len(known)} values of {column.name} are missing, and are put between the rest"
+        )
         rows = np.arange(len(values))
         inside = rows.clip(known[0], known[-1])
         step = np.median(np.diff(values[known]) / np.diff(known))
@@ -100,7 +108,7 @@ def table(
     attrs: dict[str, Any] | None = None,
     across: str = "column",
 ) -> Contents:
-    """The columns of numbers, along `index` or else the column of time. Columns of matrices get their own keys."""
+    """The columns of numbers, along `index` or else time. Columns of matrices get their own keys."""
     rows: Axis | str = "row"
     attrs, warnings = dict(attrs or {}), list[str]()
     if index is None and (time := time_column(columns)):

@@ -34,7 +34,7 @@ class _Recording:
         counts = [signal.samples_per_data_record for signal in self.stated._signals]
         self.edges = self.width * np.cumsum([0, *counts])
         body, size = data[len(self.header) :], self.edges[-1]
-        self.records = np.asarray(body[: len(body) // size * size]).reshape(-1, size)
+        self.records: Any = np.asarray(body[: len(body) // size * size]).reshape(-1, size)
         # A recorder that was not stopped leaves -1 here.
         if (count := int(self.header[236:244])) > len(self.records):
             raise FileError(f"it is cut off after {len(self.records)} of {count} records")
@@ -87,7 +87,9 @@ def _start_time(header: bytes, stated: Any, offset: float) -> dict[str, Any]:
     with suppress(ValueError):  # The date may be withheld.
         clock = datetime.time(*map(int, re.findall(rb"\d+", header[176:184])[:3]))  # type: ignore[arg-type]
         day = stated.recording.startdate if header[88:97] == b"Startdate" else None
-        day = day or datetime.datetime.strptime(re.sub(r"\D", ".", header[168:176].decode()), "%d.%m.%y").date()
+        day = (
+            day or datetime.datetime.strptime(re.sub(r"\D", ".", header[168:176].decode()), "%d.%m.%y").date()
+        )
         return {"start_time": datetime.datetime.combine(day, clock, datetime.UTC).timestamp() + offset}
     return {}
 
@@ -112,8 +114,12 @@ def read_edf(path: Path) -> Contents:
         return axis_at("time", np.add.outer(onsets - start, np.arange(count) * duration / count).ravel(), "s")
 
     # BioSemi's channel of triggers, which are its lower 16 bits.
-    status = [index for index, each in enumerate(signals) if recording.width == 3 and each.label == "Status"][:1]
-    codes = [np.ascontiguousarray(recording.stored(i).reshape(-1, 3)[:, :2]).view("<u2").ravel() for i in status]
+    status = [index for index, each in enumerate(signals) if recording.width == 3 and each.label == "Status"][
+        :1
+    ]
+    codes = [
+        np.ascontiguousarray(recording.stored(i).reshape(-1, 3)[:, :2]).view("<u2").ravel() for i in status
+    ]
     if status and not gaps:
         annotations += _triggers(codes[0], duration / signals[status[0]].samples_per_data_record)
     attrs = _start_time(recording.header, recording.stated, start)
@@ -121,12 +127,18 @@ def read_edf(path: Path) -> Contents:
         attrs["annotations"] = sorted(annotations, key=lambda each: each["start"])
 
     counts = [signal.samples_per_data_record for signal in signals]
-    groups = grouped((count, index) for index, count in enumerate(counts) if count and index not in texts + status)
+    groups = grouped(
+        (count, index) for index, count in enumerate(counts) if count and index not in texts + status
+    )
     keys = distinct(signals[g[0]].label if len(g) == 1 else f"{counts[g[0]] / duration:g} Hz" for g in groups)
     contents: Contents = {}
     for key, group in zip(keys, groups, strict=True):
         channels = [
-            Channel(signals[index].label.strip(), signals[index].physical_dimension.strip(), recording.values(index))
+            Channel(
+                signals[index].label.strip(),
+                signals[index].physical_dimension.strip(),
+                recording.values(index),
+            )
             for index in group
         ]
         contents |= side_by_side(key, channels, time(group[0]), attrs)

@@ -32,7 +32,7 @@ def _axis(header: Any, number: int, shape: tuple[int, ...]) -> Axis | str | None
         return float(header.get(f"CDELT{world}", 1) * header.get(f"PC{world}_{pixel}", world == pixel))
 
     kind = str(header.get(f"CTYPE{number}", "")).strip()
-    plain = "xyz"[number - 1] if 1 < len(shape) and number <= 3 else None
+    plain = "xyz"[number - 1] if len(shape) > 1 and number <= 3 else None
     column = [change(world, number) for world in numbers]
     stated = has_matrix or any(f"{word}{number}" in header for word in ("CDELT", "CRVAL"))
     if not stated or not any(column) or kind.endswith("-TAB"):
@@ -66,7 +66,11 @@ def _image(part: Any, attrs: dict[str, Any]) -> Array:
             reserve(math.prod(shape) * dtype.itemsize)
         return part.data
 
-    scale, zero, blank = header.get("BSCALE", 1), header.get("BZERO", 0), header.get("BLANK") if bits > 0 else None
+    scale, zero, blank = (
+        header.get("BSCALE", 1),
+        header.get("BZERO", 0),
+        header.get("BLANK") if bits > 0 else None,
+    )
     if bits > 8 and (scale, zero, blank) == (1, 2 ** (bits - 1), None):
         # This is how the format spells unsigned numbers.
         unsigned = np.dtype(f"u{bits // 8}")
@@ -97,7 +101,12 @@ def read_fits(path: Path) -> Contents:
     contents: Contents = {}
     for number, key in enumerate(distinct(part.name or "extension" for part in file)):
         part, place = file[number], file.fileinfo(number)
-        stated = {name: owner.header[name] for owner in (file[0], part) for name in _DESCRIPTIVE if name in owner.header}
+        stated = {
+            name: owner.header[name]
+            for owner in (file[0], part)
+            for name in _DESCRIPTIVE
+            if name in owner.header
+        }
         # Some programs leave out the padding of the last block.
         if not packed and place["datLoc"] + min(place["datSpan"], part.size) > path.stat().st_size:
             raise FileError(f"it is cut off within {key}")

@@ -64,7 +64,9 @@ def _ordinates(lines: str, count: int) -> list[float]:
     """The values of a table whose lines each begin with an abscissa."""
     if not re.search(r"[@%A-DF-Za-df-s]", lines):
         return [value for line in lines.splitlines() for value in _numbers(line)[1:]]
-    repeats = sum(int(f"{'STUVWXYZs'.index(first) + 1}{rest}") for first, rest in re.findall(r"([S-Zs])(\d*)", lines))
+    repeats = sum(
+        int(f"{'STUVWXYZs'.index(first) + 1}{rest}") for first, rest in re.findall(r"([S-Zs])(\d*)", lines)
+    )
     if repeats > 2 * count:
         raise FileError(f"it repeats more values than the {count} that it states")
     unpack = library("nmrglue.fileio.jcampdx")._parse_pseudo
@@ -73,10 +75,15 @@ def _ordinates(lines: str, count: int) -> list[float]:
     for line in filter(str.strip, lines.splitlines()):
         packed = re.sub(r"^\s*[-+]?[\d.]+(?:[Ee][-+]\d+)?", "", line)
         packed = re.sub(r"[\s,]", "", re.sub(r"(?:[\s,]*([-+])|[\s,]+)(\d)", _squeezed, packed))
-        # Line by line, since nmrglue neither checks the value that a line repeats nor allows a count after it.
+        # Line by line, since nmrglue neither checks a line's repeated value nor allows a count after it.
         if (row := unpack([f"0{packed}"])) is None:
             raise FileError(f"the line {line[:30]!r} is damaged")
-        if checked and row and not np.isclose(row[0], values[-1], rtol=1e-9, atol=1e-6) and len(values) < count:
+        if (
+            checked
+            and row
+            and not np.isclose(row[0], values[-1], rtol=1e-9, atol=1e-6)
+            and len(values) < count
+        ):
             raise FileError(f"the line {line[:30]!r} does not begin with the value that ends the one before")
         values += row[checked:]
         checked = bool(re.search(r"[%J-Rj-r][\d.]*(?:[S-Zs]\d*)?$", packed))
@@ -128,7 +135,9 @@ def _page(records: Records) -> tuple[str, Array]:
         values, axis = points[:, 1], axis_at(name, points[:, 0] * _number(x["FACTOR"], 1), unit)
     if count and len(values) != count and (even or "SYMBOL" not in records):
         raise FileError(f"it has {len(values)} values and states {count}")
-    attrs: dict[str, Any] = {label.lower(): records[label] for label in ("TITLE", "DATATYPE") if records.get(label)}
+    attrs: dict[str, Any] = {
+        label.lower(): records[label] for label in ("TITLE", "DATATYPE") if records.get(label)
+    }
     if frequency := _number(records.get(".OBSERVEFREQUENCY", ""), 0):
         attrs["observe_frequency"] = frequency * 1e6
     return form[2], Array(values * _number(y["FACTOR"], 1), [axis], y["UNITS"], attrs, auxiliary=not even)
@@ -137,7 +146,7 @@ def _page(records: Records) -> tuple[str, Array]:
 def _joined(tables: list[Records]) -> list[Array]:
     """Real and imaginary pages become complex, and pages on one abscissa a matrix."""
     pages: list[tuple[Records, Array]] = []
-    symbols = []
+    symbols: list[str] = []
     for records in tables:
         symbol, array = _page(records)
         if symbol == "I" and symbols[-1:] == ["R"]:
@@ -147,7 +156,8 @@ def _joined(tables: list[Records]) -> list[Array]:
         symbols.append(symbol)
     records, first = pages[0]
     alike = all(
-        (array.axes, array.values.shape, array.unit) == (first.axes, first.values.shape, first.unit) for _, array in pages
+        (array.axes, array.values.shape, array.unit) == (first.axes, first.values.shape, first.unit)
+        for _, array in pages
     )
     if len(pages) == 1 or not alike or "PAGE" not in records:
         for records, array in pages:
@@ -156,8 +166,17 @@ def _joined(tables: list[Records]) -> list[Array]:
     variable = _stated(records, records["PAGE"].partition("=")[0].strip().upper())
     name, unit = _name_and_unit(variable, "page")
     places = [_number(each["PAGE"].partition("=")[2]) for each, _ in pages]
-    across: Any = axis_at(variable["VARNAME"].lower() or name, places, unit) if np.isfinite(places).all() else "page"
-    return [Array(np.stack([array.values for _, array in pages]), [across, *first.axes], first.unit, first.attrs)]
+    across: Any = (
+        axis_at(variable["VARNAME"].lower() or name, places, unit) if np.isfinite(places).all() else "page"
+    )
+    return [
+        Array(
+            np.stack([array.values for _, array in pages]),
+            [across, *(first.axes or ())],
+            first.unit,
+            first.attrs,
+        )
+    ]
 
 
 @reader(".jdx", ".dx", ".jcamp", ".jcm", title="JCAMP-DX", signatures=[b"##TITLE", b"##JCAMP"])
@@ -170,4 +189,6 @@ def read_jcamp(path: Path) -> Contents:
     if arrays[0].auxiliary:
         arrays = [replace(array, auxiliary=False) for array in arrays]
     names = (str(each.attrs.get("page") or each.attrs.get("datatype", "spectrum")).lower() for each in arrays)
-    return dict(zip(distinct(" ".join(name.replace("/", "-").split()) for name in names), arrays, strict=True))
+    return dict(
+        zip(distinct(" ".join(name.replace("/", "-").split()) for name in names), arrays, strict=True)
+    )

@@ -25,14 +25,16 @@ def limit_memory() -> None:
 
 
 def limit_time(size: int) -> None:
-    """End the process after the time for that many bytes. It is processor time, so a busy machine does no harm."""
+    """End the process after the time for that many bytes: processor time, so that load does no harm."""
     signal.setitimer(signal.ITIMER_PROF, _SECONDS + size / _BYTES_PER_SECOND)
 
 
 def reserve(size: int, times: int = 1) -> None:
     """Refuse to unpack that many bytes if they cannot fit, and otherwise allow the time for them."""
     if size > _MEMORY:
-        raise FileError(f"it would take {size / 1e9:.3g} GB of memory, and the limit is {_MEMORY / 1e9:.3g} GB")
+        raise FileError(
+            f"it would take {size / 1e9:.3g} GB of memory, and the limit is {_MEMORY / 1e9:.3g} GB"
+        )
     if left := signal.getitimer(signal.ITIMER_PROF)[0]:
         signal.setitimer(signal.ITIMER_PROF, left + times * size / _BYTES_PER_SECOND / 10)
 

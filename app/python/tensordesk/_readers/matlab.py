@@ -1,4 +1,4 @@
-"""The arrays inside MATLAB's objects, through mat-io. The plugin for MAT files reads the rest, and calls this."""
+"""The arrays inside MATLAB's objects, through mat-io. The MAT plugin reads the rest, and calls this."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -47,7 +47,9 @@ def _numbers(value: Any) -> Any:
         # A date's imaginary part holds what its real one has no digits for. Nanoseconds reach over 292 years.
         scale, unit = (10**6, "ns") if np.abs(stored[known]).max(initial=0) < 9e12 else (10**3, "us")
         fraction, whole = np.modf(np.where(known, stored.real, 0))
-        ticks = whole.astype(np.int64) * scale + np.rint((fraction + np.nan_to_num(stored.imag)) * scale).astype(np.int64)
+        ticks = whole.astype(np.int64) * scale + np.rint(
+            (fraction + np.nan_to_num(stored.imag)) * scale
+        ).astype(np.int64)
         return np.where(known, ticks, np.iinfo(np.int64).min).astype(f"{'M' if dated else 'm'}8[{unit}]")
     if hasattr(value, "toarray"):
         reserve(value.shape[0] * value.shape[1] * value.dtype.itemsize)
@@ -90,7 +92,9 @@ def _timetable(key: str, fields: dict[str, Any]) -> Contents:
     origin, step = _numbers(regular["origin"]).ravel(), regular["stepSize"]
     if _class(step) == "calendarDuration":
         parts = _fields(_fields(step)["components"])
-        months, days, milliseconds = (np.arange(count) * int(parts[name].sum()) for name in ("months", "days", "millis"))
+        months, days, milliseconds = (
+            np.arange(count) * int(parts[name].sum()) for name in ("months", "days", "millis")
+        )
         month = origin.astype("M8[M]")
         times = (month + months) + (origin - month) + days.astype("m8[D]") + milliseconds.astype("m8[ms]")
         return table(key, columns, Channel("time", "s", times))
@@ -105,7 +109,11 @@ def _timeseries(key: str, fields: dict[str, Any]) -> Contents:
     values, times = _numbers(fields["Data_"]), np.ravel(fields.get("Time_", []))
     unit = "".join(_texts(about.get("Units", [])))
     times = times if times.size else np.ravel(about.get("Time_", []))
-    time = axis_at("time", times, unit) if times.size else Axis("time", about["Start_"].item(), about["Increment_"].item(), unit)
+    time = (
+        axis_at("time", times, unit)
+        if times.size
+        else Axis("time", about["Start_"].item(), about["Increment_"].item(), unit)
+    )
     # Time comes first in a matrix, and last in anything larger.
     values = np.moveaxis(values, -1, 0) if values.ndim > 2 else values
     values = values.reshape(len(values)) if values.size == len(values) else values
@@ -114,17 +122,21 @@ def _timeseries(key: str, fields: dict[str, Any]) -> Contents:
 
 
 def _dataset(key: str, fields: dict[str, Any]) -> Contents:
-    """Eigenvector's DataSet, in which chemometricians publish. For each axis, it has a scale and labels, with titles."""
+    """Eigenvector's DataSet, which has a scale and labels for each axis, with their titles."""
     values = _numbers(fields["data"])
     axes: list[Axis | str] = []
     for mode, size in enumerate(values.shape):
         scale, title = fields["axisscale"][mode].reshape(2, -1, order="F")[:, 0]
         labels, heading = fields["label"][mode].reshape(2, -1, order="F")[:, 0]
-        name, unit = name_and_unit("".join(_texts(title) or _texts(heading) or _texts(fields["title"][mode].flat[0])))
+        name, unit = name_and_unit(
+            "".join(_texts(title) or _texts(heading) or _texts(fields["title"][mode].flat[0]))
+        )
         if scale.size == size and np.isfinite(scale).all():
             axes.append(axis_at(name, scale.ravel(), unit))
         else:
-            axes.append(Axis(name, labels=[each.strip() for each in _texts(labels)]) if labels.size == size else name)
+            axes.append(
+                Axis(name, labels=[each.strip() for each in _texts(labels)]) if labels.size == size else name
+            )
     return {f"{key}/data": Array(values, axes)}
 
 
@@ -149,18 +161,22 @@ def _walk(key: str, value: Any, inside: bool, above: tuple[int, ...]) -> Content
             return _CLASSES[_class(value)](key, members)
     if not members and isinstance(value, np.ndarray) and value.dtype.kind in "OV":
         elements = value.ravel("F")
-        members = {str(i): elements[i : i + 1] if value.dtype.names else elements[i] for i in range(value.size)}
+        members = {
+            str(i): elements[i : i + 1] if value.dtype.names else elements[i] for i in range(value.size)
+        }
     contents: Contents = {}
     for name, member in members.items():
         contents |= _walk(f"{key}/{name}", member, inside or bool(_class(value)), (*above, id(value)))
     # What an object keeps beside its data, such as their size, needs its key.
     if _class(value) and (main := {f"{key}/data", f"{key}/Data"} & set(contents)):
-        return {name: contents[name] for name in main} | auxiliary({k: v for k, v in contents.items() if k not in main})
+        return {name: contents[name] for name in main} | auxiliary(
+            {k: v for k, v in contents.items() if k not in main}
+        )
     return contents
 
 
 def _variables(path: Path) -> dict[str, Any]:
-    """mat-io asks for newer libraries than Debian has. Without its conversions, it needs only two things of them."""
+    """mat-io asks for newer libraries than Debian has, but without its conversions needs little of them."""
     if not hasattr(library("pandas").options, "future"):
         library("pandas._config.config").register_option("future.infer_string", False)
     load = library("matio").load_from_mat

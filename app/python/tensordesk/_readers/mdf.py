@@ -16,7 +16,9 @@ from .remote import reader
 # By the kind of a master channel.
 _MASTERS = {1: ("time", "s"), 2: ("angle", "rad"), 3: ("distance", "m"), 4: ("index", "")}
 _FUNCTIONS = r"(?:a|arc)?(?:sin|cos|tan)h?|exp|log|log10|ln|sqrt|abs|pow"
-_ARITHMETIC = re.compile(rf"(?:[-+*/^%&|~<>=!(),\s]|(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|x1?|{_FUNCTIONS})*+", re.I)
+_ARITHMETIC = re.compile(
+    rf"(?:[-+*/^%&|~<>=!(),\s]|(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|x1?|{_FUNCTIONS})*+", re.I
+)
 
 
 def _require_arithmetic(conversion: Any) -> None:
@@ -76,7 +78,7 @@ def _rows(file: Any, number: int) -> tuple[Axis, int, int]:
     group = file.groups[number]
     length, source = group.channel_group.cycles_nr, number
     if number not in file.masters_db:
-        source = getattr(group.channel_group, "cg_master_index", None)
+        source = getattr(group.channel_group, "cg_master_index", -1)
     if source not in file.masters_db:
         return Axis("row"), length, 0
     master = file.groups[source].channels[file.masters_db[source]]
@@ -92,7 +94,11 @@ def _rows(file: Any, number: int) -> tuple[Axis, int, int]:
 def _annotations(events: list[Any], kind: int) -> list[dict[str, Any]]:
     ends = {event.range_start: event.value for event in events if event.range_type == 2}
     return [
-        {"label": event.name or event.comment or "event", "start": event.value, "stop": ends.get(number, event.value)}
+        {
+            "label": event.name or event.comment or "event",
+            "start": event.value,
+            "stop": ends.get(number, event.value),
+        }
         for number, event in enumerate(events)
         if event.sync_type == kind and event.range_type != 2
     ]
@@ -105,7 +111,9 @@ def read_mdf(path: Path) -> Contents:
     contents: Contents = {}
     for number, key in enumerate(distinct(names)):
         indices = [
-            index for index in range(len(file.groups[number].channels)) if index != file.masters_db.get(number)
+            index
+            for index in range(len(file.groups[number].channels))
+            if index != file.masters_db.get(number)
         ]
         if not indices or not file.groups[number].channel_group.cycles_nr:
             continue

@@ -11,7 +11,7 @@ from .arrays import Array, Contents, Lazy, axis_at, distinct, is_numeric, name_a
 from .limits import library, reserve
 from .remote import reader
 
-# Left out are extensions that we read ourselves, and those that mostly mean something else, such as .xml and .img.
+# Left out are extensions that we read ourselves or that mostly mean something else, such as .xml and .img.
 _PLUGINS = {
     "blockfile": (".blo",),
     "bruker": (".bcf", ".spx"),

@@ -39,7 +39,9 @@ def _axes(image: Any) -> list[Axis | str | None]:
         # Oblique slices have no one coordinate each, so they count from the first voxel.
         axes = [Axis("xyz"[along[i] if placed else i], 0, sizes[i], length) for i in range(3)]
     name, unit = _FOURTH_AXES.get(units & 56, ("volume", ""))
-    axes.append(Axis(name, float(header["toffset"]), sizes[3], unit) if unit and header["pixdim"][4] else "volume")
+    axes.append(
+        Axis(name, float(header["toffset"]), sizes[3], unit) if unit and header["pixdim"][4] else "volume"
+    )
     return [*axes, None, None, None][: len(image.shape)]
 
 
@@ -70,9 +72,12 @@ def read_nifti(path: Path) -> Contents:
     def read(box: tuple[slice, ...]) -> Any:
         if not packed:
             return stored[box]
-        return unpacked()[box] * np.float64([stored.slope]) + stored.inter if scaled else unpacked()[box]
+        return unpacked()[box] * np.full(1, stored.slope, float) + stored.inter if scaled else unpacked()[box]
 
-    values, axes = Lazy(image.shape, np.result_type(stored.dtype, float) if scaled else stored.dtype, read), _axes(image)
+    values, axes = (
+        Lazy(image.shape, np.result_type(stored.dtype, float) if scaled else stored.dtype, read),
+        _axes(image),
+    )
     if stored.dtype.names:
         values, axes = with_samples(values), [*axes, "sample"]
     return {"data": Array(values, axes, attrs={"affine": image.affine.tolist()})}

@@ -43,7 +43,11 @@ def _column(file: Any, field: Any, edges: Any) -> Channel:
             values = values.combine_chunks()
             values = values.flatten() if matrix else values
             if arrow.types.is_time(values.type):
-                values = values.view(f"int{values.type.bit_width}").cast("int64").view(arrow.duration(values.type.unit))
+                values = (
+                    values.view(f"int{values.type.bit_width}")
+                    .cast("int64")
+                    .view(arrow.duration(values.type.unit))
+                )
             latest.clear()
             latest[groups] = values.to_numpy(zero_copy_only=False).astype(dtype).reshape(-1, *cell)
         return latest[groups][start - edges[groups.start] : stop - edges[groups.start]]
@@ -59,7 +63,9 @@ def _column(file: Any, field: Any, edges: Any) -> Channel:
 @reader(".parquet", ".parq", ".pq", title="Parquet", signatures=[b"PAR1"])
 def read_parquet(path: Path) -> Contents:
     file = library("pyarrow.parquet").ParquetFile(path.open("rb"), page_checksum_verification=True)
-    edges = np.cumsum([0, *(file.metadata.row_group(number).num_rows for number in range(file.num_row_groups))])
+    edges = np.cumsum(
+        [0, *(file.metadata.row_group(number).num_rows for number in range(file.num_row_groups))]
+    )
     if not edges[-1]:
         raise FileError("it has no rows")
     columns = {field.name: _column(file, field, edges) for field in file.schema_arrow}

@@ -84,7 +84,9 @@ def _ask(*request: Any) -> Any:
         if not fresh:  # It may have left while it was idle.
             return _ask(*request)
         if status < 0:
-            raise FileError(f"it is damaged or too large: its reader ended ({signal.strsignal(-status)})") from None
+            raise FileError(
+                f"it is damaged or too large: its reader ended ({signal.strsignal(-status)})"
+            ) from None
         raise FileError(f"its reader ended with status {status}, under {sys.executable}") from None
     except BaseException:
         worker.end()
@@ -123,7 +125,10 @@ def reader(*extensions: str, title: str, signatures: Sequence[bytes] = ()) -> Ca
             }
 
         own = inspect.signature(read)
-        parameters = [*own.parameters.values(), inspect.signature(in_worker, follow_wrapped=False).parameters["key"]]
+        parameters = [
+            *own.parameters.values(),
+            inspect.signature(in_worker, follow_wrapped=False).parameters["key"],
+        ]
         in_worker.__signature__ = own.replace(parameters=parameters)  # type: ignore[attr-defined]
         format(*extensions, title=title, signatures=signatures)(in_worker)
         return read

@@ -19,7 +19,7 @@ _OHMS = {"s": 0, "z": 1, "y": -1, "h": [[1, 0], [0, -1]], "g": [[-1, 0], [0, 1]]
 
 
 def _for_library(text: str) -> tuple[str, str]:
-    """The file as if it held S, which the library would turn all else into, and the parameter that it does hold."""
+    """The file as if it held S, which the library would turn all else into, and what it does hold."""
     if not (line := _OPTION_LINE.search(text)):
         raise FileError("it has no line of options, such as # GHz S MA R 50")
     # The format allows them in any order, and the library in one.
@@ -35,7 +35,14 @@ def _for_library(text: str) -> tuple[str, str]:
     return text, parameter
 
 
-@reader(".[syzgh][0-9]p", ".s[0-9][0-9]p", ".s[0-9][0-9][0-9]p", ".ts", title="Touchstone", signatures=[b"[Version] 2."])
+@reader(
+    ".[syzgh][0-9]p",
+    ".s[0-9][0-9]p",
+    ".s[0-9][0-9][0-9]p",
+    ".ts",
+    title="Touchstone",
+    signatures=[b"[Version] 2."],
+)
 def read_touchstone(path: Path) -> Contents:
     text, parameter = _for_library(text_of(path))
     stream = io.StringIO(text)
@@ -52,7 +59,9 @@ def read_touchstone(path: Path) -> Contents:
     ports = distinct(file.port_names) if file.port_names and all(file.port_names) else numbers
     axes = [axis_at("frequency", file.f, "Hz"), Axis("output", labels=ports), Axis("input", labels=ports)]
     attrs = {"parameter": parameter.upper(), "reference_impedance": references.tolist()}
-    contents: Contents = {parameter.upper(): Array(values, axes, {"z": "Ω", "y": "S"}.get(parameter, ""), attrs)}
+    contents: Contents = {
+        parameter.upper(): Array(values, axes, {"z": "Ω", "y": "S"}.get(parameter, ""), attrs)
+    }
     if file.noise is not None:
         frequency, figure, magnitude, angle, resistance = file.noise.T
         resistance = resistance * (references[0] if file.version.startswith("1") else 1)

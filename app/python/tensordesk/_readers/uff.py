@@ -56,7 +56,9 @@ def _channels(functions: list[dict[str, Any]]) -> list[Channel]:
 
 
 def _abscissa(function: dict[str, Any]) -> Axis:
-    implied = 17 if function["func_type"] == 1 else 18 if function["func_type"] in (2, 3, 4, 5, 6, 9, 10, 12) else 0
+    implied = (
+        17 if function["func_type"] == 1 else 18 if function["func_type"] in (2, 3, 4, 5, 6, 9, 10, 12) else 0
+    )
     label = _stated(function, "abscissa_axis_lab").lower()
     name, unit = _ABSCISSAS.get(function["abscissa_spec_data_type"] or implied, (label or "row", ""))
     unit = _stated(function, "abscissa_axis_units_lab") or unit
@@ -87,7 +89,8 @@ def read_uff(path: Path) -> Contents:
     if not functions:
         raise FileError("it holds no whole function (data set 58 or 58b)")
     groups = grouped(
-        ((each["func_type"], each["x"].tobytes(), each.get("abscissa_axis_units_lab")), each) for each in functions
+        ((each["func_type"], each["x"].tobytes(), each.get("abscissa_axis_units_lab")), each)
+        for each in functions
     )
     contents: Contents = {}
     keys = distinct(_FUNCTIONS.get(group[0]["func_type"], "function") for group in groups)

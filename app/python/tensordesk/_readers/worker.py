@@ -1,8 +1,8 @@
 """The process in which the readers run.
 
-Their libraries may hang or crash on a damaged file, map files, print, warn and change global settings, and few are
-safe in threads. None of that reaches the program from here. Each request says all that is needed to answer it, so any
-worker will do, and an idle one can leave.
+Their libraries may hang or crash on a damaged file, map files, print, warn and change global settings, and
+few are safe in threads. None of that reaches the program from here. Each request says all that is needed to
+answer it, so any worker will do, and an idle one can leave.
 """
 
 import functools
@@ -75,7 +75,9 @@ def _answer(request: Callable[..., Any], opening: Opening, *arguments: Any) -> A
         return FileError("it does not fit in memory, or is damaged")
     except Exception as error:
         reason = " ".join(str(error).split())[:300]
-        return FileError(f"it is damaged, or of a kind that cannot be read ({type(error).__name__}: {reason})")
+        return FileError(
+            f"it is damaged, or of a kind that cannot be read ({type(error).__name__}: {reason})"
+        )
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
 
@@ -86,6 +88,6 @@ def serve(descriptor: int) -> None:
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
     limit_memory()
     with socket.socket(fileno=descriptor).makefile("rwb") as stream:
-        while select.select([descriptor], [], [], _IDLE_SECONDS)[0] and stream.peek(1):  # type: ignore[attr-defined]
+        while select.select([descriptor], [], [], _IDLE_SECONDS)[0] and stream.peek(1):
             pickle.dump(_answer(*pickle.load(stream)), stream, protocol=5)
             stream.flush()

@@ -40,7 +40,7 @@ def _variable(folder: Path, stated: dict[str, Any]) -> Variable:
     array = zarr.open_array(store, mode="r")
     attrs = dict(stated["attributes"])
     names = attrs.pop("_ARRAY_DIMENSIONS", None)
-    # xarray keeps its fill value here in format 2, where 0 is only the library's default, and as bytes in format 3.
+    # xarray keeps its fill value here in format 2, where 0 is only zarr's default, and as bytes in format 3.
     if names is not None and stated.get("fill_value"):
         attrs.setdefault("_FillValue", array.fill_value)
     elif isinstance(fill := attrs.get("_FillValue"), str) and fill.endswith("="):
@@ -49,7 +49,9 @@ def _variable(folder: Path, stated: dict[str, Any]) -> Variable:
 
     def read(box: Box) -> Any:
         # A thin slice unpacks all of each chunk that it touches.
-        chunks = math.prod((part.stop - part.start) // size + 2 for part, size in zip(box, array.chunks, strict=True))
+        chunks = math.prod(
+            (part.stop - part.start) // size + 2 for part, size in zip(box, array.chunks, strict=True)
+        )
         reserve(math.prod(array.chunks) * array.dtype.itemsize + _CHUNK_OVERHEAD, times=chunks)
         return array[box]
 
@@ -64,7 +66,10 @@ def _apply_scales(contents: Contents, images: list[dict[str, Any]]) -> None:
             if not isinstance(array, Array):
                 continue
             array.auxiliary, axes = level > 0, []
-            changes = [*dataset.get("coordinateTransformations", []), *image.get("coordinateTransformations", [])]
+            changes = [
+                *dataset.get("coordinateTransformations", []),
+                *image.get("coordinateTransformations", []),
+            ]
             for position, stated in enumerate(image.get("axes", "tczyx")):
                 axis, start, step = stated if isinstance(stated, dict) else {"name": stated}, 0.0, 1.0
                 for change in changes:
@@ -72,7 +77,7 @@ def _apply_scales(contents: Contents, images: list[dict[str, Any]]) -> None:
                     shift = change["translation"][position] if "translation" in change else 0
                     start, step = start * factor + shift, step * factor
                 name = {"t": "time", "c": "channel"}.get(axis["name"], axis["name"])
-                axes.append(Axis(name, start, step or 1, axis.get("unit", "")))
+                axes.append(Axis(str(name), start, step or 1, axis.get("unit", "")))
             array.axes = axes
 
 
