@@ -1,6 +1,7 @@
 include(libraries.cmake)
 pkg_check_modules(Matio REQUIRED IMPORTED_TARGET matio zlib)
 pkg_check_modules(HDF5 REQUIRED IMPORTED_TARGET hdf5)
+pkg_check_modules(Lzf REQUIRED IMPORTED_TARGET liblzf)
 find_library(HDF5_HIGH_LEVEL hdf5_hl HINTS ${HDF5_LIBRARY_DIRS} REQUIRED)
 
 # Each plugin takes from this archive, and from its libraries, only what it uses.
@@ -32,6 +33,6 @@ function(td_add_helper format)
   td_install(${format}_helper ${TD_INSTALL_PLUGINS})
 endfunction()
 
-td_add_helper(hdf5 hdf5_common)
+td_add_helper(hdf5 hdf5_common PkgConfig::Lzf)
 td_add_helper(mat td_options fmt::fmt PkgConfig::Matio PkgConfig::HDF5)
 td_optimize_lightly(format_hdf5 hdf5_helper format_mat)

@@ -1,5 +1,6 @@
 """NIfTI, FITS, netCDF-3, Zarr, PNG, JPEG and a microscope's format: arrays with their axes."""
 
+import gzip
 import json
 import struct
 import zlib
@@ -82,19 +83,35 @@ def test_netcdf_3_follows_cf(tmp_path, version):
         td.open(path)
 
 
+def write_zarr(folder, version, values, axes, unit):
+    """As the specification has it, with a compressed chunk for each row."""
+    chunk = [1, *values.shape[1:]]
+    stated = {"zarr_format": version, "shape": values.shape, "fill_value": 0}
+    if version == 2:
+        stated |= {"chunks": chunk, "dtype": values.dtype.str, "order": "C", "filters": None}
+        stated["compressor"] = {"id": "gzip", "level": 1}
+        files = {".zarray": stated, ".zattrs": {"_ARRAY_DIMENSIONS": axes, "units": unit}}
+    else:
+        stated |= {"node_type": "array", "data_type": values.dtype.name, "dimension_names": axes}
+        stated["chunk_grid"] = {"name": "regular", "configuration": {"chunk_shape": chunk}}
+        stated["chunk_key_encoding"] = {"name": "v2", "configuration": {"separator": "."}}
+        stated["codecs"] = [{"name": "bytes", "configuration": {"endian": "little"}}]
+        stated["codecs"].append({"name": "gzip", "configuration": {"level": 1}})
+        files = {"zarr.json": stated | {"attributes": {"units": unit}}}
+    folder.mkdir()
+    for name, content in files.items():
+        (folder / name).write_text(json.dumps(content))
+    for number, row in enumerate(values):
+        (folder / f"{number}{'.0' * row.ndim}").write_bytes(gzip.compress(row.tobytes()))
+
+
 @pytest.mark.parametrize("version", [2, 3])
-def test_zarr_with_named_dimensions(tmp_path, library, version):
-    group = library("zarr").open_group(tmp_path / "a.zarr", mode="w", zarr_format=version)
-    for name, values, axes, unit in (
-        ("heat", COUNTS[0, 0], ["y", "x"], "K"),
-        ("x", np.arange(5) / 2, ["x"], "mm"),
-    ):
-        named = {"dimension_names": axes} if version == 3 else {"attributes": {"_ARRAY_DIMENSIONS": axes}}
-        array = group.create_array(
-            name, shape=values.shape, dtype=values.dtype, chunks=[3] * len(axes), **named
-        )
-        array[:] = values
-        array.attrs["units"] = unit
+def test_zarr_with_named_dimensions(tmp_path, version):
+    store = tmp_path / "a.zarr"
+    store.mkdir()
+    (store / (".zgroup" if version == 2 else "zarr.json")).write_text(json.dumps({"zarr_format": version}))
+    write_zarr(store / "heat", version, COUNTS[0, 0], ["y", "x"], "K")
+    write_zarr(store / "x", version, np.arange(5) / 2, ["x"], "mm")
     found = td.open(tmp_path / "a.zarr")
     assert_array_equal(np.asarray(found), COUNTS[0, 0], strict=True)
     assert (found.unit, axes_of(found)) == ("K", [("y", "", 0, 1), ("x", "mm", 0, 0.5)])

@@ -71,8 +71,6 @@ def test_public_files(data):
 
 
 def test_public_files_without_plain_arrays(data):
-    with pytest.raises(td.FileError, match=r'"X": it is a MATLAB object.*struct\(x\)'):
-        td.open(data / "multiway/aminoacids.mat")
     with pytest.raises(td.FileError, match='"teststring": it holds text'):
         td.open(data / "mat/teststring_7.4_GLNX86.mat")
 

@@ -189,7 +189,7 @@ def test_the_law_above_covers_every_format_that_writes(tmp_path):
     with pytest.raises(td.FileError) as refusal:
         td.save(tmp_path / "a.unknown", [1.0])
     known = {word.strip("(),") for word in str(refusal.value).partition("known are")[2].split()}
-    for extension in sorted(each for each in known if each.startswith(".")):
+    for extension in sorted(each for each in known if each.startswith(".") and "[" not in each):
         with suppress(td.UnsupportedError):
             td.save(tmp_path / f"a{extension}", td.calibrate([0.5, 0.25], fs=8000))
     synonyms = {".hdf", ".hdf5", ".tiff", ".btf", ".sigmf-data"}

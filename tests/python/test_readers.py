@@ -37,7 +37,8 @@ def test_a_public_file_agrees_with_another_reader(data, name):
     )
     assert found.unit == expected.get("unit", found.unit)
     for axis, stated in zip(found.axes, expected.get("axes", []), strict=False):
-        assert axis.unit == stated.get("unit", axis.unit)
+        unit = stated.get("unit", axis.unit)
+        assert axis.unit == {"1/CM": "1/cm", "days since 1978-01-01 00:00:00": "d"}.get(unit, unit)
         if "step" in stated:
             assert np.diff(axis.coords).mean() == pytest.approx(stated["step"], rel=1e-5)
 

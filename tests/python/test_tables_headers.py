@@ -160,10 +160,17 @@ def test_a_counter_that_skips_is_named(read):
     ],
 )
 def test_rows_of_names_units_and_processing(read, units, labels):
-    header = f'"TOA5","Site","CR1000","1"\n"TIMESTAMP","RECORD","Air","Wet"\n"TS","RN",{units}\n"","","Avg","Smp"\n'
+    header = f'"TOA5","Site","CR1000","1"\n"TIMESTAMP","RECORD","Air","Wet"\n"TS","RN",{units}\n'
+    header += '"","","Avg","Smp"\n'
     table = read(header + rows('"2024-03-01 10:{i:02}:00",{i},{a},{b}', 7))
     np.testing.assert_array_equal(table, VALUES)
     assert (table.axes[0].step, table.axes[1].labels) == (60, labels)
+
+
+def test_a_row_of_units_that_is_nearly_empty(read):
+    header = "TOA5,Site\nTIMESTAMP,RECORD,P,T,Dir\nTS,RN,,,\n,,Smp,Smp,WVc\n"
+    table = read(header + rows("2024-03-01 10:{i:02}:00,{i},{a},{b},{a}"))
+    assert table.axes[1].labels == ["P", "T", "Dir"]
 
 
 def test_statistics_may_be_names(read):
@@ -183,6 +190,7 @@ def test_a_header_one_name_short(read, header, row):
         ('"Air, °C (LGR S/N: 1001, SEN S/N: 1001)","Soil, °C (LGR S/N: 1001)"', ["Air", "Soil"], "°C"),
         ("Temp (°C) (20024370),Temp (°C) #20024371", ["Temp 20024370", "Temp #20024371"], "°C"),
         ("Air (A1234567),Soil (A1234567)", ["Air (A1234567)", "Soil (A1234567)"], ""),
+        ('"RH, % (LGR S/N: 1001)","Soil, %"', ["RH", "Soil"], "%"),
         ("Mass/mg,Loss in mg", ["Mass", "Loss"], "mg"),
         ("Dev0/ai0,Dev0/ai1", ["Dev0/ai0", "Dev0/ai1"], ""),
     ],
@@ -248,12 +256,13 @@ FLUORESCENCE = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:it was taken for emission", "ignore:the table ends before")
+@pytest.mark.filterwarnings("ignore:it was taken for e", "ignore:the table ends before")
 @pytest.mark.parametrize("layout", FLUORESCENCE)
 def test_excitation_and_emission(read, layout):
     table = read(FLUORESCENCE[layout])
-    np.testing.assert_array_equal(table, LIGHT)
-    assert [(axis.name, axis.unit, axis.coords.tolist()) for axis in table.axes] == [
+    order = -1 if "excitation" in layout else 1
+    np.testing.assert_array_equal(table, LIGHT.transpose((0, 1)[::order]))
+    assert [(axis.name, axis.unit, axis.coords.tolist()) for axis in table.axes][::order] == [
         ("emission", "nm", EMISSION.tolist()),
         ("excitation", "nm", EXCITATION.tolist()),
     ]

@@ -144,6 +144,11 @@ def test_the_flow_of_a_log_tells_the_order_of_its_dates(read):
     assert (table.axes[0].step, table.attrs) == (3600, {})
 
 
+def test_the_month_may_be_said_to_come_first_among_dots(read):
+    table = read("Date,Time,a,b", "04.08.21,{i}:30:00 odp.,{a},{b}", dayfirst=False)
+    assert table.attrs["start_time"] == np.datetime64("2021-04-08T12:30", "s").astype(int)
+
+
 @pytest.mark.parametrize(
     ("header", "row", "axis", "labels"),
     [
@@ -175,6 +180,7 @@ def test_a_table_as_it_stands(read):
     "rows",
     [td.Axis("row"), td.Axis("time", 0.5, 2, "s"), td.Axis("time", 1.7e9, 1, "s"), td.Axis("Date", 45000, 1)],
 )
+@pytest.mark.filterwarnings("ignore:line 1 holds numbers")
 def test_a_saved_table_is_not_interpreted(tmp_path, labels, rows):
     saved = td.tensor(np.arange(24.0).reshape(2, 12).T, [rows, td.Axis("column", labels=labels)])
     td.save(tmp_path / "a.csv", saved)

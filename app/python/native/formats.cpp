@@ -98,7 +98,10 @@ void bindFormats(py::module_& module) {
   module.def("define_format", defineFormat);
   module.def("lazy", lazyTensor);
   module.def("is_data_folder", [](const std::string& path) { return isDataFolder(path); }, WithoutGil());
-  module.def("in_natural_order", inNaturalOrder);
+  module.def("in_natural_order", [](const std::vector<std::string>& names) {
+    const std::vector<std::string> sorted = inNaturalOrder(names);
+    return std::vector<py::bytes>(sorted.begin(), sorted.end());  // A file's name need not be text.
+  });
 }
 
 }  // namespace td

@@ -32,7 +32,7 @@ def plain(value: Any) -> Any:
 def paths(value: FilePaths) -> str | list[str]:
     """One path, or the list of those to stack. What `Path.glob` yields is sorted, numbers by their values."""
     if isinstance(value, Iterator | set | frozenset):
-        return _native.in_natural_order([text("path", each) for each in value])
+        return list(map(os.fsdecode, _native.in_natural_order([text("path", each) for each in value])))
     if isinstance(value, list | tuple):
         return [text("path", each) for each in value]
     return text("path", value)

@@ -176,6 +176,7 @@ Columns readColumns(const Grid& grid, const Body& body, const std::vector<Headin
     column.doubtAboutDay = doubt;
     column.clockOnly = !findings.dates.hasDate;
     column.hasZone = findings.dates.hasZone;
+    if (grid.dialect.interpret && zoneIn(column.heading.unit)) column.heading.name = column.heading.text();
     column.heading.unit = "s";
   }
   // Reading again costs less memory than keeping each date in every order.

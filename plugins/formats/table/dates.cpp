@@ -63,6 +63,7 @@ DateEvidence::Verdict DateEvidence::verdict(const Value& givenDayFirst, bool int
     throw FileError("{}", doubt);
   }
   const bool byDay = givenDayFirst.isNone() ? !fails_[dayFirst] : givenDayFirst.boolean();
+  if (interpret && !byDay && !fails_[monthFirstWithDots]) return {monthFirstWithDots};
   if (fails_[byDay ? dayFirst : monthFirst])
     throw FileError("the dates of column {} do not all have the {} first", columnTitle,
                     byDay ? "day" : "month");

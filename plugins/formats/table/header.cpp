@@ -137,10 +137,15 @@ class HeaderFinder {
       const bool whole = cells.size() >= width_;
       cells.resize(body_.columns.size());
       const bool sparse = namesOn(position).empty();
-      const bool underNames =
-          position > 0 && !namesOn(position - 1).empty() && !hasValues(namesOn(position - 1), 1);
-      if (passed == 0 && whole && underNames && position > 1 && areRemarks(cells) &&
-          (cells[0].empty() || areUnits(namesOn(position - 1)))) {
+      const auto hasNamesAbove = [&](std::size_t rows) {
+        return position >= rows && !namesOn(position - rows).empty() &&
+               !hasValues(namesOn(position - rows), 1);
+      };
+      const bool underNames = hasNamesAbove(1);
+      // The row of units between them may be nearly empty.
+      if (passed == 0 && whole && position > 1 && areRemarks(cells) &&
+          (underNames ? cells[0].empty() || areUnits(namesOn(position - 1))
+                      : cells[0].empty() && hasNamesAbove(2) && cellsOn(position - 1).size() >= width_)) {
         statistics = true;
       } else if (units.empty() && whole && underNames && !hasValues(cells, width_) &&
                  (areUnits(cells) || (statistics && cornerOf(position) == "TS"))) {
@@ -194,7 +199,8 @@ class HeaderFinder {
     if (names.size() + 1 != width_) return false;
     if (body_.columns[0] == Kind::text) return true;
     if (!interpret_ || body_.columns[0] != Kind::number || position + 1 != body_.rows[0] ||
-        grid_.kinds(position).empty() || hasValues(names, width_))
+        grid_.kinds(position).empty() || grid_.kinds(position + 1).size() < width_ ||
+        hasValues(names, width_))
       return false;
     const auto isQuoted = [&](std::size_t line) { return lines_[line].text.starts_with('"'); };
     const bool counts =

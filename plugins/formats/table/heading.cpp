@@ -120,7 +120,8 @@ bool endsInTime(const std::string& name) {
 
 bool isKnownUnit(std::string_view text) {
   const Unit unit(text);
-  return !unit.factors().empty() && std::ranges::all_of(unit.factors(), isKnownSymbol, &Unit::Factor::symbol);
+  return text == "%" || (!unit.factors().empty() &&
+                         std::ranges::all_of(unit.factors(), isKnownSymbol, &Unit::Factor::symbol));
 }
 
 std::string Heading::text() const {

@@ -9,6 +9,7 @@
 
 #include "engine/base/text.h"
 #include "plugins/formats/table/cell.h"
+#include "plugins/formats/table/heading.h"
 
 namespace td::table {
 namespace {
@@ -224,8 +225,10 @@ std::optional<Moment> parseWordyMoment(std::string_view text) {
       if (zone.empty()) zone = fmt::format("{:+03}", *hours);
     } else if (!clock.empty() && word.size() > 2 && (word[0] == '+' || word[0] == '-')) {
       zone = word;
-    } else if (letters == "am" || letters == "pm") {
-      clock += letters;
+    } else if (isAmong(letters, {"am", "vorm", "dop"})) {
+      clock += "am";
+    } else if (isAmong(letters, {"pm", "nachm", "odp"})) {
+      clock += "pm";
     } else if (word.find(':') != std::string::npos) {
       clock += plainClock(word);
     } else if (!word.empty() && !isWeekday(letters)) {

@@ -145,8 +145,11 @@ FileEntry tableOfGrid(const Grid& grid, std::vector<std::string> margins, const 
   if (!rows)
     rows = takeIndexColumn(columns, std::ssize(body.rows), index, !header.empty(), interpret, progress);
   if (!rows->column.isNone()) guessed["index"] = rows->column;
-  if (std::ranges::none_of(columns, &Column::holdsValues))
+  if (std::ranges::none_of(columns, &Column::holdsValues)) {
+    if (index.isNone())
+      throw FileError("it holds nothing but its row axis; index=False keeps that as values");
     throw InputError("index: that leaves no column of values");
+  }
   keepValueColumns(columns, settings, progress);
   if (rows->axis.isCalibrated() || columns.size() == 1 || settings.units.size() > 1 || !header.empty())
     applySettings(columns, settings);

@@ -131,7 +131,8 @@ void recordStart(const Column& column, double start, const Settings& settings, b
 
 RowAxis axisOf(Column& column, const Settings& settings, bool interpret, const Progress& progress) {
   const bool dated = column.kind == Kind::moment;
-  const std::string name = column.heading.name.empty() ? (dated ? "time" : "row") : column.heading.name;
+  const bool timed = dated || (interpret && Unit(column.heading.unit).inSeconds());
+  const std::string name = column.heading.name.empty() ? (timed ? "time" : "row") : column.heading.name;
   RowAxis rows{.axis = {}, .column = static_cast<std::int64_t>(column.position)};
   if (column.kind == Kind::text) {
     rows.axis = Axis::withLabels(name, std::move(column.labels));

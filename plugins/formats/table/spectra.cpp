@@ -5,7 +5,6 @@
 #include <set>
 
 #include "engine/base/text.h"
-#include "plugins/formats/shared/entries.h"
 
 namespace td::table {
 namespace {
@@ -110,19 +109,18 @@ Tensor asFluorescence(const Tensor& table, const std::string& titles, const Sett
         hasAnyOf(corner, {"depth", "height", "pressure", "temp", "pixel", "year"}) ||
         isAmong(corner, {"x", "y", "z"}))
       return table;
-    progress.warn(
-        "it was taken for emission × excitation in nm, from the numbers along its edges; interpret=False "
-        "turns that off");
+    progress.warn(fmt::format(
+        "it was taken for {} in nm, from the numbers along its edges; interpret=False turns that off",
+        turned ? "excitation × emission" : "emission × excitation"));
   }
-  if (turned) std::swap(description.axes[0], description.axes[1]);
   for (const int index : {0, 1}) {
     Axis& axis = description.axes[index];
-    axis.name = index == 0 ? "emission" : "excitation";
+    axis.name = index == (turned ? 1 : 0) ? "emission" : "excitation";
     axis.unit = Unit("nm");
     axis.labels = nullptr;
   }
   if (description.unit.text() == "nm") description.unit = {};  // A row of units spoke of the header.
-  return {turned ? withAxesReversed(table.array()) : table.array(), description};
+  return {table.array(), description};
 }
 
 }  // namespace td::table

@@ -100,7 +100,7 @@ def read_edf(path: Path) -> Contents:
     signals, duration = recording.stated._signals, recording.stated.data_record_duration
     texts = [index for index, signal in enumerate(signals) if signal.label.endswith("DF Annotations")]
     if len(texts) == len(signals) or not len(recording.records):
-        raise FileError("it holds no samples")
+        raise FileError("it holds no samples, and at most annotations")
     onsets, annotations = _timed_texts(recording, texts)
     start = onsets[0] if texts and np.isfinite(onsets[0]) else 0.0
     for each in annotations:

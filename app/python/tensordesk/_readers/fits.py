@@ -2,6 +2,7 @@
 
 import functools
 import math
+import re
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from .remote import reader
 # The standard's units, where a header states none.
 _UNITS = dict.fromkeys(("RA", "DEC", "GLON", "GLAT", "ELON", "ELAT"), "deg") | {"FREQ": "Hz", "TIME": "s"}
 _UNITS |= dict.fromkeys(("VRAD", "VOPT", "VELO"), "m/s")
+_PLACING = re.compile(r"(CTYPE|CUNIT|CRVAL|CRPIX|CDELT|CROTA)\d|(CD|PC)\d_\d")
 _DESCRIPTIVE = ("OBJECT", "TELESCOP", "INSTRUME", "DATE-OBS", "EXPTIME", "FILTER")
 
 
@@ -39,8 +41,10 @@ def _axis(header: Any, number: int, shape: tuple[int, ...]) -> Axis | str | None
         return kind or plain
     unit = str(header.get(f"CUNIT{number}", "")).strip() or _UNITS.get(kind.partition("-")[0], "")
     step, size = column[number - 1], shape[-number]
-    turned = number <= 2 and not has_matrix and header.get("CROTA2", 0) % 360
-    if turned or math.hypot(*column) > abs(step) * (1 + 1e-6):
+    stated_angle = header.get("CROTA2", 0) if number <= 2 and not has_matrix else 0
+    across = math.hypot(*column[: number - 1], *column[number:])
+    angle = abs(math.radians(math.remainder(stated_angle, 360))) + math.atan2(across, abs(step))
+    if angle * max(shape[-2:]) / 2 > 1 or not step:  # By over a pixel at the edge.
         # The pixels of a turned image have a size, but no one coordinate for each row.
         return Axis(plain or "", 0, math.hypot(*column), unit)
     name = "" if kind.upper() in ("", "LINEAR", "PIXEL") else kind
@@ -79,6 +83,7 @@ def _image(part: Any, attrs: dict[str, Any]) -> Array:
         packing = {"scale_factor": scale, "add_offset": zero, "_FillValue": blank}
         values = unpacked(Lazy(shape, dtype, lambda box: stored()[box]), packing)
     axes = [_axis(header, number, shape) for number in range(len(shape), 0, -1)]
+    attrs |= simple({name: header[name] for name in header if _PLACING.fullmatch(name)})
     return Array(values, axes, str(header.get("BUNIT", "")).strip(), attrs)
 
 

@@ -44,5 +44,11 @@ def library(name: str) -> Any:
     left, _ = signal.setitimer(signal.ITIMER_PROF, 0)
     try:
         return importlib.import_module(name)
+    except ModuleNotFoundError:
+        raise
+    except Exception as error:
+        raise FileError(
+            f"the Python library {name} does not load ({type(error).__name__}: {error})"
+        ) from error
     finally:
         signal.setitimer(signal.ITIMER_PROF, left)

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._axis import Axis
 from .._errors import FileError
-from .arrays import Array, Contents, Lazy, axis_at, distinct, is_numeric, name_and_unit, with_samples
+from .arrays import Array, Contents, Lazy, axis_at, distinct, is_numeric, name_and_unit, simple, with_samples
 from .limits import library, reserve
 from .remote import reader
 
@@ -64,7 +64,8 @@ def _array(signal: dict[str, Any], alone: bool) -> Array | FileError:
     about = signal.get("metadata", {}).get("Signal", {})
     # A photograph in colour shows where the others were measured.
     overview = bool(data.dtype.names) and not alone
-    return Array(values, axes, name_and_unit(str(about.get("quantity", "")))[1], auxiliary=overview)
+    gain = simple(about.get("Noise_properties", {}).get("Variance_linear_model", {}))
+    return Array(values, axes, name_and_unit(str(about.get("quantity", "")))[1], gain, auxiliary=overview)
 
 
 @reader(*_PLUGIN_FOR, title="Microscopes (RosettaSciIO)")

@@ -12,7 +12,7 @@ from .remote import reader
 
 
 def _least_size(file: Any) -> int:
-    """Of a whole file, to within its padding. The library gives zeros for what is cut off."""
+    """Of a whole file, but for its last padding. The library gives zeros for what is cut off."""
     word = 8 if file.data_model == "NETCDF3_64BIT_DATA" else 4
 
     def size(value: Any) -> int:
@@ -23,10 +23,16 @@ def _least_size(file: Any) -> int:
         return 4 + word + sum(size(name) + 4 + size(owner.getncattr(name)) for name in owner.ncattrs())
 
     total = 12 + 3 * word + attributes(file) + sum(size(name) + word for name in file.dimensions)
+    offset = 4 if file.data_model == "NETCDF3_CLASSIC" else 8
+    growing = [each for each in file.variables.values() if each.ndim and each.get_dims()[0].isunlimited()]
     for name, variable in file.variables.items():
-        total += size(name) + word * (2 + variable.ndim) + 8 + attributes(variable)
-        total += math.prod(variable.shape) * int(variable.dtype.itemsize)
-    return total
+        total += size(name) + word * (2 + variable.ndim) + 4 + offset + attributes(variable)
+        grows = any(variable is each for each in growing)
+        length = math.prod(variable.shape[grows:]) * int(variable.dtype.itemsize)
+        # The records of a lone variable have no padding.
+        padded = length if grows and len(growing) == 1 else -(-length // 4) * 4
+        total += padded * (variable.shape[0] if grows else 1)
+    return total - 3
 
 
 @reader(".nc", ".cdf", title="netCDF-3", signatures=[b"CDF\x01", b"CDF\x02", b"CDF\x05"])

@@ -5,7 +5,10 @@ import json
 import math
 import struct
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
+
+import numpy as np
 
 from .._axis import Axis
 from .._errors import FileError
@@ -34,6 +37,8 @@ def _description(folder: Path) -> dict[str, Any] | None:
 def _variable(folder: Path, stated: dict[str, Any]) -> Variable:
     if "pickle" in json.dumps([stated.get(part) for part in ("filters", "compressor", "codecs")]).lower():
         raise FileError("it holds pickles, which can run code, and is refused")
+    # NumPy has this module from version 1.25, and zarr needs one name in it.
+    vars(np).setdefault("dtypes", SimpleNamespace(ObjectDType=type(np.dtype(object))))
     zarr = library("zarr")
     # Given a name, the library would fetch whatever looks like an address.
     store = (getattr(zarr.storage, "LocalStore", None) or zarr.storage.DirectoryStore)(str(folder))

@@ -9,6 +9,7 @@
 #include "engine/io/child_process.h"
 #include "plugins/formats/hdf5/helper/dataset.h"
 #include "plugins/formats/hdf5/helper/lister.h"
+#include "plugins/formats/hdf5/helper/lzf_filter.h"
 #include "plugins/formats/hdf5/helper/storage.h"
 #include "plugins/formats/helpers/confinement.h"
 
@@ -78,6 +79,7 @@ int main() {
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
   try {
     td::setThreadCount(1);
+    td::hdf5::registerLzfFilter();
     const td::Connection plugin(STDIN_FILENO, {});
     while (td::hdf5::serveQuestion(plugin)) {
     }

@@ -63,6 +63,10 @@ std::vector<std::string> NexusGroup::numberedAxes(const Shape& shape) {
 std::vector<std::string> NexusGroup::axisNames(const Dataset& dataset, const Shape& shape) {
   constexpr std::string_view separators = ":,[]";
   std::vector<std::string> listed = dataset.attributes.names("axes", separators);
+  // In the older form, every field of the group shares its axes.
+  if (listed.empty() && !attributes_.has("axes") && !dataset.attributes.has("axis") &&
+      lowerCase(attributes_.text({"NX_class"})) == "nxdata")
+    return numberedAxes(shape);
   if (listed.empty() && hasShapeOfSignal(dataset)) {
     listed = attributes_.names("axes", separators);
     if (listed.empty()) return numberedAxes(shape);

@@ -16,9 +16,9 @@ namespace fs = std::filesystem;
 
 void requireFilters(hid_t creation) {
   // From the HDF Group's register, for a file that does not name its filter.
-  static const std::map<H5Z_filter_t, std::string> known{
-      {307, "bzip2"},        {32000, "LZF"}, {32001, "Blosc"},    {32004, "LZ4"},
-      {32008, "bitshuffle"}, {32013, "ZFP"}, {32015, "Zstandard"}};
+  static const std::map<H5Z_filter_t, std::string> known{{307, "bzip2"}, {32001, "Blosc"},
+                                                         {32004, "LZ4"}, {32008, "bitshuffle"},
+                                                         {32013, "ZFP"}, {32015, "Zstandard"}};
   for (int index = 0; index < H5Pget_nfilters(creation); ++index) {
     std::array<char, 64> name{};
     const H5Z_filter_t filter = checked(
