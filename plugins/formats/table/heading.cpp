@@ -64,7 +64,7 @@ Heading plainHeadingFrom(std::string_view text) {
 
 /// For a name that does not end in a bracketed unit.
 Heading withLooseUnit(std::string_view text) {
-  if (isKnownUnit(text)) {
+  if (isKnownUnit(text) && text.find(',') == npos) {
     // Shorter ones, and "day" or "year", are as often names.
     const auto seconds = Unit(text).inSeconds();
     const bool spelledOut = seconds ? text.size() > 1 && (*seconds <= 1 || text.ends_with('s'))
@@ -120,8 +120,7 @@ bool endsInTime(const std::string& name) {
 
 bool isKnownUnit(std::string_view text) {
   const Unit unit(text);
-  return text == "%" || (!unit.factors().empty() &&
-                         std::ranges::all_of(unit.factors(), isKnownSymbol, &Unit::Factor::symbol));
+  return !unit.factors().empty() && std::ranges::all_of(unit.factors(), isKnownSymbol, &Unit::Factor::symbol);
 }
 
 std::string Heading::text() const {

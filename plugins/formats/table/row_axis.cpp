@@ -32,8 +32,10 @@ Columns::iterator indexColumn(Columns& columns, const Value& index, bool hasHead
     const bool coordinates = std::ranges::count_if(columns, &Column::holdsValues) > 1 &&
                              (first->kind == Kind::moment || (first->kind == Kind::number && hasHeader)) &&
                              (risesOrFalls(first->values) || isWrappedFrequency(*first));
-    const bool marked =
-        (first->heading.isMarkedAsIndex || first->heading.namesRows) && first->kind == Kind::number;
+    const bool numbersRows = first->heading.namesRows && std::ranges::all_of(first->values, [](double value) {
+                               return std::isfinite(value);
+                             });
+    const bool marked = (first->heading.isMarkedAsIndex || numbersRows) && first->kind == Kind::number;
     return coordinates || marked || !first->labels.empty() ? first : columns.end();
   }
   const auto found = std::ranges::find_if(columns, [&](const Column& each) {
