@@ -128,3 +128,17 @@ def test_plots_keep_decibels_that_cannot_be_told():
     windowed = 10 * np.linspace(1, 2, 16)
     for view, values in zip(ws.views, [windowed, np.cumsum(windowed - 15)], strict=True):
         assert_equal_to_rounding(np.ravel(view.data)[:15], 20 * np.log10(abs(values[:15])))
+
+
+def test_files_read_as_they_did_until_the_warning_is_heeded(first):
+    ws = td.Workspace.load(first.with_name("readings.tdesk"))
+    assert cautioned_in(ws) == {"logger", "network", "whole"}
+    assert np.asarray(ws["logger"])[:2].tolist() == [[0.5, 0], [2.5, 100]]
+    assert np.asarray(ws["network"])[1].tolist() == [2, 0.25, 0.1]
+    assert (np.asarray(ws["whole"]).tolist(), ws["whole"].axes[0].start) == ([4, -9, 6], 10)
+    np.testing.assert_array_equal(ws["scaled"], [2, np.nan, 3])
+
+    assert ws["logger"].set(interpret=None).axes[0].step == 100
+    assert np.ravel(ws["network"].set(format=None)).tolist() == [0.5, 0.25 + 0.1j, 0.2j]
+    np.testing.assert_array_equal(ws["whole"].set(unpack=None, dates=None), [4, np.nan, 6])
+    assert not cautioned_in(ws)
