@@ -7,6 +7,7 @@
 
 #include "engine/base/memory.h"
 #include "engine/base/parallel.h"
+#include "engine/device/device.h"
 #include "engine/ops/fourier_axes.h"
 #include "engine/ops/shift.h"
 
@@ -173,10 +174,25 @@ double windowDivisor(const std::vector<double>& weights, bool density, double ra
 SegmentSpectra::SegmentSpectra(const Call& call, const Segments& segments, Array lines)
     : call_(call), segments_(segments), lines_(std::move(lines)), taper_(scaledTaper(call, segments)) {}
 
+Array SegmentSpectra::samples(std::int64_t start, std::int64_t length) const {
+  // A block fits the cache, and so is too short to read well, or to decompress on several cores.
+  constexpr std::int64_t bytesPerRead = 8 << 20;
+  const std::int64_t wanted =
+      bytesPerRead / std::max<std::int64_t>(byteCount(segments_.batchShape(), lines_.type()), 1);
+  if (!lines_.isInFile() || wanted < 2 * length) return lines_.sliced(-1, start, length);
+  if (!stretch_ || start < stretchStart_ || start + length > stretchStart_ + stretch_->extent(-1)) {
+    stretch_.reset();
+    stretch_ =
+        onHost(lines_.sliced(-1, start, std::min(wanted, lines_.extent(-1) - start)), call_.progress.quiet());
+    stretchStart_ = start;
+  }
+  return stretch_->sliced(-1, start - stretchStart_, length);
+}
+
 Array SegmentSpectra::frames(std::int64_t first, std::int64_t count) const {
-  const Array samples =
-      lines_.sliced(-1, first * segments_.hop, (count - 1) * segments_.hop + segments_.size);
-  return call_.backend.load(samples, segments_.type, call_.progress.quiet())
+  return call_.backend
+      .load(samples(first * segments_.hop, (count - 1) * segments_.hop + segments_.size), segments_.type,
+            call_.progress.quiet())
       .segmented(segments_.size, segments_.hop);
 }
 

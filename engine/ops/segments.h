@@ -57,6 +57,7 @@ class SegmentSpectra {
   void orderedPowers(std::int64_t first, const MutableArray& output) const;
 
  private:
+  Array samples(std::int64_t start, std::int64_t length) const;
   Array frames(std::int64_t first, std::int64_t count) const;
   void fuse(const Array& frames, std::int64_t pool, double twinFactor, const MutableArray& output) const;
 
@@ -64,6 +65,8 @@ class SegmentSpectra {
   const Segments& segments_;
   Array lines_;
   Array taper_;
+  mutable std::optional<Array> stretch_;  ///< What was last read of a file.
+  mutable std::int64_t stretchStart_ = 0;
 };
 
 /// Bins in rising frequency, as `type`. On one side, each is multiplied by `twinFactor` if it has a negative
