@@ -44,7 +44,7 @@ def _matching(patterns: list[str], output: Path) -> list[Path]:
         # One of several that matches nothing is a bad file, and stops no other.
         paths = paths or {Path(os.path.abspath(pattern))}
         files |= paths
-    return [Path(os.fsdecode(name)) for name in _native.in_natural_order(list(map(os.fsencode, files)))]
+    return [Path(os.fsdecode(name)) for name in _native.in_natural_order([*map(bytes, files)])]
 
 
 def _folders(files: list[Path], output: Path) -> list[Path]:

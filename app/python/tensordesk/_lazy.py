@@ -30,7 +30,7 @@ def filled(array: Any) -> Any:
     """With NaN for what a masked array hides."""
     if not isinstance(array, np.ma.MaskedArray) or not array.mask.any():
         return np.asarray(array) if isinstance(array, np.ndarray) else array
-    return np.ma.filled(array.astype(np.promote_types(array.dtype, np.float32)), np.nan)
+    return np.where(array.mask, np.nan, np.asarray(array, np.promote_types(array.dtype, np.float32)))
 
 
 class Slicer:
