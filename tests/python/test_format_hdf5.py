@@ -261,11 +261,12 @@ def test_blocks_that_share_chunks(path, chunks):
 
 @contextlib.contextmanager
 def memory_limit(size):
-    """Python has no call for it, so these are the engine's memoryLimit and setMemoryLimit."""
+    """Beyond what earlier tests still hold. Python has no call for it, so these are the engine's own."""
     engine = ctypes.CDLL(td._native.__file__)
     engine._ZN2td11memoryLimitEv.restype = ctypes.c_int64
+    engine._ZN2td11memoryInUseEv.restype = ctypes.c_int64
     before = engine._ZN2td11memoryLimitEv()
-    engine._ZN2td14setMemoryLimitEl(ctypes.c_int64(size))
+    engine._ZN2td14setMemoryLimitEl(ctypes.c_int64(engine._ZN2td11memoryInUseEv() + size))
     try:
         yield
     finally:
