@@ -15,7 +15,7 @@
 #include "engine/publish/report.h"
 #include "ui/common/widgets.h"
 #include "ui/report/documents.h"
-#include "ui/window/example.h"
+#include "ui/window/actions/example.h"
 #include "ui/window/main_window.h"
 
 namespace td {

@@ -47,7 +47,7 @@ int printInfo(const std::string& path, bool asJson) {
     for (const Axis& axis : data.axes) std::cout << "  " << summaryText(axis) << "\n";
   }
   if (asJson) std::cout << arrays.dump(2, ' ', false, Json::error_handler_t::replace) << "\n";
-  for (const std::string& warning : monitor.warnings())
+  for (const std::string& warning : textsOf(monitor.warnings()))
     std::cerr << "tensordesk: warning: " << warning << "\n";
   return 0;
 }

@@ -1,10 +1,11 @@
 # One library, of three parts that differ in how hard the compiler works on them.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-file(GLOB bookkeeping CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-  jobs/*.cpp publish/*.cpp runtime/*.cpp sdk/*.cpp workspace/*.cpp)
+file(GLOB_RECURSE bookkeeping CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  jobs/*.cpp publish/*.cpp runtime/*.cpp sdk/*.cpp views/*.cpp workspace/*.cpp)
 file(GLOB kernels CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cpu/vector/*.cpp)
-list(APPEND kernels cpu/fft.cpp cpu/fft_long.cpp cpu/map_unary.cpp cpu/map_binary.cpp cpu/reduce.cpp cpu/gemm.cpp
-  cpu/segment_spectra.cpp tensor/host_copy.cpp)
+list(APPEND kernels cpu/fft/fft.cpp cpu/fft/fft_long.cpp cpu/map_unary.cpp cpu/map_binary.cpp cpu/reduce.cpp cpu/linalg/gemm.cpp
+  cpu/fft/segment_spectra.cpp tensor/host_copy.cpp views/samples.cpp)
+list(REMOVE_ITEM bookkeeping ${kernels})
 list(REMOVE_ITEM sources ${bookkeeping} ${kernels})
 if(TD_SANITIZERS MATCHES thread)
   list(FILTER sources EXCLUDE REGEX parallel_tbb)
@@ -22,6 +23,7 @@ target_link_libraries(td_kernels PRIVATE td_engine_options)
 target_compile_options(td_kernels PRIVATE $<IF:$<CONFIG:Release>,-O3,-O1>)
 # Highway includes a file again for each processor, and what is inlined must not depend on the files beside it.
 set_target_properties(td_kernels PROPERTIES UNITY_BUILD OFF)
+set_source_files_properties(views/samples.cpp PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno")
 
 add_library(td_bookkeeping OBJECT ${bookkeeping})
 target_link_libraries(td_bookkeeping PRIVATE td_engine_options)
@@ -33,7 +35,7 @@ target_link_libraries(td_engine PUBLIC td_options fmt::fmt Threads::Threads PRIV
 target_link_options(td_engine PRIVATE -Wl,-Bsymbolic-functions)
 # Small groups, so that an edit of one operation builds in seconds.
 set_target_properties(td_engine PROPERTIES OUTPUT_NAME tensordesk UNITY_BUILD_BATCH_SIZE 6)
-target_precompile_headers(td_engine PRIVATE <algorithm> <cmath> <numeric> <fmt/format.h> ops/operation.h)
+target_precompile_headers(td_engine PRIVATE <algorithm> <cmath> <numeric> <fmt/format.h> operation/declaration.h)
 # Its settings for Eigen and for warnings must reach no other file.
-set_source_files_properties(cpu/eigen_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(cpu/linalg/eigen_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 install(TARGETS td_engine DESTINATION ${TD_INSTALL_ROOT}/lib)

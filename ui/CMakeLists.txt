@@ -7,7 +7,7 @@ target_link_libraries(td_ui PUBLIC td_engine Qt6::Widgets PRIVATE Qt6::Svg QCust
 target_compile_definitions(td_ui PUBLIC QCUSTOMPLOT_USE_LIBRARY)
 
 # These reduce every sample of a plot, and gain from vector code.
-set_source_files_properties(plots/samples.cpp plots/image_levels.cpp plots/image_picture.cpp
+set_source_files_properties(plots/kinds/image/image_levels.cpp plots/kinds/image/image_picture.cpp
   PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3;-fno-trapping-math;-fno-math-errno>")
 
 set(folder ${PROJECT_SOURCE_DIR}/resources)

@@ -6,7 +6,7 @@ set_target_properties(td_native PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${TD_PYTHON_FOLDER}/tensordesk CXX_VISIBILITY_PRESET hidden)
 
 file(GLOB package CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-  tensordesk/*.py* tensordesk/py.typed tensordesk/_readers/*.py tensordesk/_readers/requirements.txt)
+  tensordesk/*.py* tensordesk/py.typed tensordesk/*/*.py tensordesk/_readers/requirements.txt)
 foreach(file IN LISTS package)
   add_custom_command(OUTPUT ${TD_PYTHON_FOLDER}/${file} DEPENDS ${file}
     COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/${file} ${TD_PYTHON_FOLDER}/${file})

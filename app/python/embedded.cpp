@@ -9,6 +9,7 @@
 #include <deque>
 #include <thread>
 
+#include "engine/base/changes.h"
 #include "engine/runtime/runtime.h"
 
 namespace td {
@@ -116,6 +117,7 @@ struct Channel {
     if (content.size() > mostBytes)
       content = "[earlier output left out]\n" + content.substr(content.size() - mostBytes / 2);
     if (output.size() > mostPieces) output.erase(output.begin(), output.begin() + mostPieces / 2);
+    announceChange();
   }
 
   std::mutex mutex;
@@ -193,6 +195,7 @@ class EmbeddedInterpreter : public Interpreter {
 
   void post(std::function<void(Channel&, const py::object&)> work) {
     ++channel_->unfinished;
+    announceChange();
     immortal<PythonThread>().post(
         [channel = channel_, work = std::move(work)](const py::object& module, const std::string& failure) {
           try {
@@ -203,6 +206,7 @@ class EmbeddedInterpreter : public Interpreter {
           }
           channel->running = false;
           --channel->unfinished;
+          announceChange();
         });
   }
 

@@ -5,8 +5,6 @@
 #include <cmath>
 #include <cstdio>
 
-#include "engine/ops/algebra.h"
-
 namespace td::selftest {
 namespace {
 
@@ -164,7 +162,8 @@ void Trial::expectClose(const char* what, const Numbers& actual, const Numbers& 
   for (const Number& value : expected) {
     if (std::isfinite(std::abs(value))) scale = std::max(scale, std::abs(value));
   }
-  const double tolerance = isWhole(type) ? 0 : roundings * epsilonOf(type) * scale;
+  const double tolerance =
+      isWhole(type) ? 0 : roundings * (realType(type) == DType::float32 ? 0x1p-23 : 0x1p-52) * scale;
   for (std::size_t index = 0; index < actual.size(); ++index) {
     const Number wanted = tolerance == 0 ? narrowed(expected[index], type) : expected[index];
     if (!matches(actual[index].real(), wanted.real(), tolerance) ||

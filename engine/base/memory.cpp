@@ -47,7 +47,8 @@ std::int64_t memoryInUse() {
 void requireWithinMemoryLimit(double bytes) {
   const auto allowed = static_cast<double>(limit);
   if (bytes > allowed) {
-    throw InputError("this needs {} of memory, and the limit is {}; use a smaller size or a slice",
+    throw InputError({Code::outOfMemory},
+                     "this needs {} of memory, and the limit is {}; use a smaller size or a slice",
                      byteText(bytes), byteText(allowed));
   }
 }
@@ -57,7 +58,8 @@ Reservation::Reservation(std::int64_t bytes) : bytes_(bytes) {
   const std::int64_t before = inUse.fetch_add(bytes);
   if (before + bytes > limit) {
     inUse -= bytes;
-    throw InputError("this needs {} more memory, and {} of {} is in use; remove a step or use a slice",
+    throw InputError({Code::outOfMemory},
+                     "this needs {} more memory, and {} of {} is in use; remove a step or use a slice",
                      byteText(static_cast<double>(bytes)), byteText(static_cast<double>(before)),
                      byteText(static_cast<double>(limit)));
   }
@@ -79,7 +81,9 @@ Buffer::Buffer(std::int64_t bytes) : reservation_(bytes) {
     memory_ = allocation_ = std::malloc(room);
     if (memory_) std::align(cacheLine, size, memory_, room);
   }
-  if (!memory_) throw InputError("the system refused {} of memory", byteText(static_cast<double>(bytes)));
+  if (!memory_)
+    throw InputError({Code::outOfMemory}, "the system refused {} of memory",
+                     byteText(static_cast<double>(bytes)));
 }
 
 Buffer::~Buffer() {

@@ -12,6 +12,9 @@ int threadCount();
 /// It may nest, and rethrows the first exception.
 void parallelFor(std::int64_t count, const std::function<void(std::int64_t)>& body);
 
+/// Runs `work`, whose loops get the shared workers before those of any other thread.
+void withPrecedence(const std::function<void()>& work);
+
 constexpr std::int64_t divideRoundingUp(std::int64_t count, std::int64_t divisor) {
   return count / divisor + (count % divisor != 0 ? 1 : 0);
 }

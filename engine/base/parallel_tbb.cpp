@@ -1,6 +1,7 @@
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
 
@@ -33,6 +34,10 @@ void setThreadCount(int count) {
   budget.threads = std::clamp(count, 1, coreCount());
   budget.limit =
       std::make_unique<tbb::global_control>(tbb::global_control::max_allowed_parallelism, budget.threads);
+}
+
+void withPrecedence(const std::function<void()>& work) {
+  tbb::task_arena(tbb::task_arena::automatic, 1, tbb::task_arena::priority::high).execute(work);
 }
 
 void parallelFor(std::int64_t count, const std::function<void(std::int64_t)>& body) {

@@ -27,6 +27,10 @@ void setThreadCount(int count) {
   threads = std::clamp(count, 1, coreCount());
 }
 
+void withPrecedence(const std::function<void()>& work) {
+  work();  // No worker is shared.
+}
+
 void parallelFor(std::int64_t count, const std::function<void(std::int64_t)>& body) {
   std::atomic<std::int64_t> next = 0;
   const auto work = [&] {

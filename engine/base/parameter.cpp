@@ -1,6 +1,7 @@
 #include "engine/base/parameter.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "engine/base/error.h"
@@ -19,6 +20,8 @@ Value checkedItem(const Parameter& parameter, const Value& value) {
       if (value.integer() < parameter.minimum) {
         throw InputError("must be at least {}, not {}", parameter.minimum, value.integer());
       }
+      if (value.integer() > parameter.maximum)
+        throw InputError("must be at most {}, not {}", parameter.maximum, value.integer());
       return value;
     case real:
     case reals:
@@ -53,7 +56,7 @@ Value checkedItem(const Parameter& parameter, const Value& value) {
 Value Parameter::checked(const Value& value) const {
   using enum ParameterType;
   if (value.isNone()) return fallback;
-  return withContext(name, [&]() -> Value {
+  return withParameter(name, [&]() -> Value {
     if (type != axes && type != integers && type != reals && type != texts && type != list) {
       return checkedItem(*this, value);
     }
@@ -63,17 +66,36 @@ Value Parameter::checked(const Value& value) const {
   });
 }
 
+bool Parameter::appliesAmong(const Value::Map& given, bool inputIsComplex) const {
+  const Value& other = lookUp(given, condition.other);
+  const bool otherIsGiven = !other.isNone() && other != false;
+  switch (condition.kind) {
+    case Condition::Kind::otherIsGiven: return otherIsGiven;
+    case Condition::Kind::otherIsLeftOut: return !otherIsGiven;
+    case Condition::Kind::inputIsComplex: return inputIsComplex;
+    case Condition::Kind::always: break;
+  }
+  return true;
+}
+
+const char* nameOf(Quantity quantity) {
+  constexpr std::array names{"", "frequency", "duration", "coordinate", "samples", "value", "angle"};
+  return names.at(static_cast<std::size_t>(quantity));
+}
+
+void failAsUnknownParameter(const Parameters& parameters, const std::string& name) {
+  std::vector<std::string> names(parameters.size());
+  std::ranges::transform(parameters, names.begin(), &Parameter::name);
+  throw InputError("no parameter {}{}", literal(name),
+                   names.empty() ? "" : "; choose " + alternatives(names));
+}
+
 Arguments bindArguments(const Parameters& parameters, const Arguments& given) {
   Arguments bound;
   for (const Parameter& parameter : parameters)
     bound.emplace(parameter.name, parameter.checked(lookUp(given, parameter.name)));
   for (const auto& [name, value] : given) {
-    if (!bound.contains(name)) {
-      std::vector<std::string> names(parameters.size());
-      std::ranges::transform(parameters, names.begin(), &Parameter::name);
-      throw InputError("no parameter {}{}", literal(name),
-                       names.empty() ? "" : "; choose " + alternatives(names));
-    }
+    if (!bound.contains(name)) failAsUnknownParameter(parameters, name);
   }
   return bound;
 }

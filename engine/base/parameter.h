@@ -26,6 +26,24 @@ enum class ParameterType {
   any,  ///< Checked by its operation; `choices` are suggestions.
 };
 
+/// What a number measures.
+enum class Quantity {
+  none,
+  frequency,   ///< In hertz, or the inverse of the axis's unit.
+  duration,    ///< In seconds.
+  coordinate,  ///< In the axis's unit.
+  samples,
+  value,  ///< In the unit of the input.
+  angle,  ///< In radians.
+};
+const char* nameOf(Quantity quantity);
+
+/// When a parameter has an effect.
+struct Condition {
+  enum class Kind { always, otherIsGiven, otherIsLeftOut, inputIsComplex } kind = Kind::always;
+  std::string other = {};
+};
+
 /// One declared setting of an operation, a file format or a view. Forms, Python signatures and
 /// validation all derive from it.
 struct Parameter {
@@ -36,15 +54,23 @@ struct Parameter {
   Value fallback = {};  ///< The default. None leaves the choice to the operation.
   Value::List choices = {};
   std::int64_t minimum = std::numeric_limits<std::int64_t>::min();  ///< For integers.
+  std::int64_t maximum = std::numeric_limits<std::int64_t>::max();
+  Quantity quantity = Quantity::none;
+  Condition condition = {};
   bool rare = false;  ///< A step shows it only once it is given.
 
   /// `value` in its standard form, or InputError. None stands for the default.
   Value checked(const Value& value) const;
   bool isShownAmong(const Value::Map& given) const { return !rare || given.contains(name); }
+  /// Whether it would have an effect beside the `given` arguments.
+  bool appliesAmong(const Value::Map& given, bool inputIsComplex) const;
 };
 
 using Parameters = std::vector<Parameter>;
 using Arguments = Value::Map;
+
+/// Throws the InputError for a name that is not among `parameters`.
+[[noreturn]] void failAsUnknownParameter(const Parameters& parameters, const std::string& name);
 
 /// A checked value for every parameter. Throws InputError for an unknown name or a wrong value.
 Arguments bindArguments(const Parameters& parameters, const Arguments& given);

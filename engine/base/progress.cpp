@@ -15,12 +15,12 @@ void Monitor::check() {
   if (stopRequested_) throw Cancelled();
 }
 
-void Monitor::warn(std::string message) {
+void Monitor::warn(Warning warning) {
   const std::scoped_lock lock(mutex_);
-  warnings_.push_back(std::move(message));
+  warnings_.push_back(std::move(warning));
 }
 
-std::vector<std::string> Monitor::warnings() const {
+Warnings Monitor::warnings() const {
   const std::scoped_lock lock(mutex_);
   return warnings_;
 }
@@ -34,8 +34,8 @@ void Progress::report(double fraction) const {
   check();
 }
 
-void Progress::warn(std::string message) const {
-  if (monitor_) monitor_->warn(std::move(message));
+void Progress::warn(Warning warning) const {
+  if (monitor_) monitor_->warn(std::move(warning));
 }
 
 Progress Progress::part(double from, double to) const {

@@ -4,7 +4,8 @@
 #include <functional>
 #include <mutex>
 #include <string>
-#include <vector>
+
+#include "engine/base/error.h"
 
 namespace td {
 
@@ -22,15 +23,15 @@ class Monitor {
   void advanceTo(double fraction);
   double fraction() const { return fraction_; }
 
-  void warn(std::string message);
-  std::vector<std::string> warnings() const;
+  void warn(Warning warning);
+  Warnings warnings() const;
 
  private:
   std::atomic<bool> stopRequested_ = false;
   std::function<bool()> wantsStop_;
   std::atomic<double> fraction_ = 0;
   mutable std::mutex mutex_;
-  std::vector<std::string> warnings_;
+  Warnings warnings_;
 };
 
 /// The worker's side of a Monitor, covering one span of its 0 to 1. The default one is unobserved.
@@ -43,10 +44,11 @@ class Progress {
   void check() const;
   /// Records how much of this span is done, and checks.
   void report(double fraction) const;
-  void warn(std::string message) const;
-  std::vector<std::string> warnings() const {
-    return monitor_ ? monitor_->warnings() : std::vector<std::string>();
+  void warn(Warning warning) const;
+  void warn(Code code, std::string text, std::string parameter = {}) const {
+    warn({code, std::move(text), std::move(parameter)});
   }
+  Warnings warnings() const { return monitor_ ? monitor_->warnings() : Warnings(); }
 
   Progress part(double from, double to) const;
   /// For inner work that can be cancelled but whose caller does the reporting.

@@ -7,8 +7,8 @@ namespace td {
 
 PlanCache::PlanCache() : PlanCache(256, memoryLimit() / 8) {}
 
-std::shared_ptr<const Plan> PlanCache::get(const PlanKey& key,
-                                           const std::function<std::shared_ptr<const Plan>()>& make) {
+std::shared_ptr<const CachedPlan> PlanCache::get(
+    const PlanKey& key, const std::function<std::shared_ptr<const CachedPlan>()>& make) {
   {
     const std::scoped_lock lock(mutex_);
     if (const auto found = index_.find(key); found != index_.end()) {
@@ -18,7 +18,7 @@ std::shared_ptr<const Plan> PlanCache::get(const PlanKey& key,
     }
     ++statistics_.misses;
   }
-  std::shared_ptr<const Plan> plan = make();
+  std::shared_ptr<const CachedPlan> plan = make();
 
   Entries evicted;  // Declared first, so destroyed after the lock is released.
   const std::scoped_lock lock(mutex_);

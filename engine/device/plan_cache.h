@@ -12,9 +12,9 @@
 namespace td {
 
 /// A backend's prepared computation.
-class Plan {
+class CachedPlan {
  public:
-  virtual ~Plan() = default;
+  virtual ~CachedPlan() = default;
   virtual std::int64_t bytes() const = 0;
 };
 
@@ -44,15 +44,15 @@ class PlanCache {
       : mostEntries_(mostEntries), mostBytes_(mostBytes) {}
 
   /// Plans are made and destroyed outside the cache's lock, so a slow planner holds up no other caller.
-  std::shared_ptr<const Plan> get(const PlanKey& key,
-                                  const std::function<std::shared_ptr<const Plan>()>& make);
+  std::shared_ptr<const CachedPlan> get(const PlanKey& key,
+                                        const std::function<std::shared_ptr<const CachedPlan>()>& make);
 
   Statistics statistics() const;
   /// Drops the plans and zeroes the statistics.
   void clear();
 
  private:
-  using Entries = std::list<std::pair<PlanKey, std::shared_ptr<const Plan>>>;
+  using Entries = std::list<std::pair<PlanKey, std::shared_ptr<const CachedPlan>>>;
 
   std::int64_t mostEntries_;
   std::int64_t mostBytes_;

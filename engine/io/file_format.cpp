@@ -16,15 +16,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Smaller arrays are loaded at once, so that they hold no file open and survive its being overwritten.
-constexpr std::int64_t smallestLazyBytes = 16 << 20;
-
 bool isReadable(const FileEntry& entry) {
   return entry.problem.empty();
 }
 
 std::string aboutEntry(const FileEntry& entry, const std::string& message) {
   return entry.key.empty() ? message : fmt::format("{}: {}", literal(entry.key), message);
+}
+
+Cause causeOf(const FileEntry& entry) {
+  return entry.remedy.empty() ? Cause{Code::file} : settledBy(entry.remedy);
 }
 
 /// Drops what cannot be read, and says so.
@@ -41,9 +42,10 @@ std::vector<FileEntry> readableEntries(std::vector<FileEntry> entries, const Pro
     problems[mostNamed] = fmt::format("{} more cannot be read", problems.size() - mostNamed);
     problems.resize(mostNamed + 1);
   }
+  const Cause cause = causeOf(entries[0]);
   std::erase_if(entries, std::not_fn(isReadable));
-  if (entries.empty()) throw FileError("{}", join(problems, ". "));
-  for (const std::string& problem : problems) progress.warn(problem);
+  if (entries.empty()) throw FileError(cause, "{}", join(problems, ". "));
+  for (const std::string& problem : problems) progress.warn(Code::leftOut, problem);
   return entries;
 }
 
@@ -54,17 +56,17 @@ FileEntry chosenEntry(std::vector<FileEntry> entries, const Value& key, const Pr
   const auto mainCount = std::ranges::count(entries, false, &FileEntry::auxiliary);
   if (key.isNone() && mainCount == 1) chosen = main;
   if (chosen != entries.end()) {
-    if (!isReadable(*chosen)) throw FileError("{}", aboutEntry(*chosen, chosen->problem));
+    if (!isReadable(*chosen)) throw FileError(causeOf(*chosen), "{}", aboutEntry(*chosen, chosen->problem));
     return std::move(*chosen);
   }
   entries = readableEntries(std::move(entries), progress);
   if (key.isNone() && mainCount > 1 && std::ranges::count(entries, false, &FileEntry::auxiliary) == 1)
     return *std::ranges::find(entries, false, &FileEntry::auxiliary);
   if (entries.size() == 1 && entries[0].key.empty())
-    throw InputError("key: the file holds one array, without a name");
+    throw InputError(concerning("key"), "the file holds one array, without a name");
   std::vector<std::string> keys(entries.size());
   std::ranges::transform(entries, keys.begin(), [](const FileEntry& entry) { return literal(entry.key); });
-  throw InputError("key: choose {}", alternatives(keys));
+  throw InputError(concerning("key"), "choose {}", alternatives(keys));
 }
 
 Array openedArray(const FileEntry& entry, const Progress& progress) {
@@ -75,7 +77,8 @@ Array openedArray(const FileEntry& entry, const Progress& progress) {
 
 void applyAxes(Description& description, const Value::List& axes) {
   if (std::ssize(axes) != description.rank()) {
-    throw InputError("axes: {} given for the shape {}", axes.size(), shapeText(description.shape()));
+    throw InputError(concerning("axes"), "{} given for the shape {}", axes.size(),
+                     shapeText(description.shape()));
   }
   for (int index = 0; index < description.rank(); ++index) {
     Axis& axis = description.axes[index];
@@ -88,7 +91,7 @@ void applyAxes(Description& description, const Value::List& axes) {
 }
 
 void applyRate(Description& description, double rate) {
-  if (description.axes.empty()) throw InputError("fs: a scalar has no axis");
+  if (description.axes.empty()) throw InputError(concerning("fs"), "a scalar has no axis");
   Axis& axis = description.axes[defaultAxis(description, Role::time, R"(name one "time" in axes=)")];
   axis = axis.sampledAt(rate);
   if (axis.name.empty() || axis.name == "row") axis.name = description.unusedAxisName("time");
@@ -123,6 +126,12 @@ void writeFiles(const FileFormat& format, std::span<const fs::path> paths, const
   });
 }
 
+Tensor writable(const Tensor& tensor, const Progress& progress) {
+  Description description = tensor.description();
+  description.device = hostDevice;
+  return {tensor.array().isInFile() ? tensor.array() : onHost(tensor.array(), progress.quiet()), description};
+}
+
 void appendBlocks(const Array& array, std::vector<Array>& blocks) {
   constexpr std::int64_t elementsPerBlock = 1 << 20;
   if (array.size() <= elementsPerBlock) return blocks.push_back(array);
@@ -143,7 +152,8 @@ std::vector<FileEntry> fileContents(const fs::path& path, const Arguments& optio
     own.erase("format");
     std::vector<FileEntry> entries = readableEntries(readEntries(path, format, own, {}, progress), progress);
     for (const FileEntry& entry : entries) {
-      for (const std::string& warning : entry.warnings) progress.warn(aboutEntry(entry, warning));
+      for (const auto& [code, text, option] : entry.warnings)
+        progress.warn(code, aboutEntry(entry, text), option);
     }
     return entries;
   });
@@ -183,7 +193,7 @@ Tensor openFile(const fs::path& path, const Arguments& arguments, const Progress
     for (const Parameter& option : format.options) options[option.name] = bound.at(option.name);
     const Value& key = bound.at("key");
     const FileEntry entry = chosenEntry(readEntries(path, format, options, key, progress), key, progress);
-    for (const std::string& warning : entry.warnings) progress.warn(warning);
+    for (const Warning& warning : entry.warnings) progress.warn(warning);
 
     if (asRead) *asRead = entry.tensor.description();
     const Description description = labelled(entry.tensor.description(), bound);
@@ -205,10 +215,17 @@ std::vector<fs::path> pathsSavedWith(const fs::path& path) {
 
 void saveFile(const fs::path& path, const Tensor& tensor, const Progress& progress) {
   const FileFormat* format = withContext(path.string(), [&] { return &formatForSaving(path); });
-  Description description = tensor.description();
-  description.device = hostDevice;
-  const Array array = tensor.array().isInFile() ? tensor.array() : onHost(tensor.array(), progress.quiet());
-  writeFiles(*format, pathsSavedWith(path), {array, description}, progress);
+  writeFiles(*format, pathsSavedWith(path), writable(tensor, progress), progress);
+}
+
+void saveFile(const fs::path& path, NamedTensors tensors, const Progress& progress) {
+  const FileFormat* format = withContext(path.string(), [&] { return &formatForSaving(path); });
+  if (!format->writeSeveral)
+    throw InputError("{}: such a file holds one array; save one output, or all as .npz or .h5",
+                     path.string());
+  for (auto& [key, tensor] : tensors) tensor = writable(tensor, progress);
+  writeAtomically(path,
+                  [&](const fs::path& temporary) { format->writeSeveral(temporary, tensors, progress); });
 }
 
 std::vector<Array> blocksOf(const Array& array) {

@@ -16,14 +16,20 @@ struct FileEntry {
   Tensor tensor;
   Arguments guessed = {};  ///< What the reader chose for options that were left open.
   /// Given only when this array is the one that is opened.
-  std::vector<std::string> warnings = {};
+  Warnings warnings = {};
   /// Why it cannot be read, and what to do instead. `tensor` is then empty, and fileContents leaves it out.
   std::string problem = {};
+  std::string remedy = {};  ///< The option that would settle that, if one would.
   /// It only serves another array, as coordinates or a thumbnail do, so it is never opened without its key.
   bool auxiliary = false;
   /// Set where the Source cannot go back cheaply: gives all its elements in memory, in their stored order.
   std::function<Array(const Progress&)> load = {};
 };
+
+/// Smaller arrays are loaded at once, so that they hold no file open and survive its being overwritten.
+inline constexpr std::int64_t smallestLazyBytes = 16 << 20;
+
+using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
 
 /// How much the first bytes of a file look like a format.
 enum class Likeness { none, possible, certain };
@@ -42,6 +48,8 @@ struct FileFormat {
   std::function<void(const std::filesystem::path&, const std::string& extension, const Tensor&,
                      const Progress&)>
       write = {};
+  /// Writes several, each under its key. Empty if a file holds only one.
+  std::function<void(const std::filesystem::path&, const NamedTensors&, const Progress&)> writeSeveral = {};
   /// The other files that reading this one reads, if the format has such.
   std::function<std::vector<std::filesystem::path>(const std::filesystem::path&)> companions = {};
   /// Further files that it reads with these options. Finding them takes long, so they are not watched for
@@ -95,6 +103,7 @@ std::vector<std::filesystem::path> pathsSavedWith(const std::filesystem::path& p
 
 /// Atomic.
 void saveFile(const std::filesystem::path& path, const Tensor& tensor, const Progress& progress = {});
+void saveFile(const std::filesystem::path& path, NamedTensors tensors, const Progress& progress = {});
 
 /// Views of a million elements at most that cover `array` in row-major order.
 std::vector<Array> blocksOf(const Array& array);

@@ -69,7 +69,7 @@ FormatRegistry& formats() {
 
 const FileFormat& formatFor(const fs::path& path, const Arguments& arguments) {
   if (const Value& name = lookUp(arguments, "format"); !name.isNone())
-    return formatNamed(withContext("format", [&] { return name.text(); }));
+    return formatNamed(withParameter("format", [&] { return name.text(); }));
   return formatAmong(formats().all(), path);
 }
 

@@ -42,7 +42,7 @@ std::string mismatch(const Description& first, const Description& other) {
 
 Tensor openStack(const std::vector<fs::path>& paths, const Arguments& arguments, const Progress& progress,
                  Description* asRead) {
-  if (paths.empty()) throw InputError("path: the list names no file");
+  if (paths.empty()) throw InputError(concerning("path"), "the list names no file");
   const auto count = std::ssize(paths);
   Description common;
   Description first;

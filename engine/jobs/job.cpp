@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "engine/base/changes.h"
 #include "engine/base/error.h"
 
 namespace td {
@@ -76,6 +77,7 @@ void Job::end(JobState state, const std::exception_ptr& error, bool notify) {
   monitor_.requestStop();
   if (notify && completion) completion(error);
   if (releaseWorker) releaseWorker();
+  announceChange();
 }
 
 }  // namespace td

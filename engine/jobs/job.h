@@ -34,7 +34,7 @@ class Job {
   /// Seconds spent running so far.
   double elapsed() const;
   std::exception_ptr error() const;
-  std::vector<std::string> warnings() const { return monitor_.warnings(); }
+  Warnings warnings() const { return monitor_.warnings(); }
 
   Progress progress() { return Progress(monitor_); }
   Snapshots& snapshots() { return snapshots_; }

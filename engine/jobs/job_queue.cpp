@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "engine/base/changes.h"
+#include "engine/base/parallel.h"
 #include "engine/base/registry.h"
 
 namespace td {
@@ -36,6 +38,7 @@ void JobQueue::submit(const std::shared_ptr<Job>& job) {
   }
   waiting_.push_back(job);
   startWaitingJobs();
+  announceChange();
 }
 
 void JobQueue::startWaitingJobs() {
@@ -51,7 +54,8 @@ void JobQueue::startWaitingJobs() {
       // With every core busy, the window and its plots must still come first.
       if (this == &computeJobs())
         ::setpriority(PRIO_PROCESS, ::gettid(), ::getpriority(PRIO_PROCESS, ::getpid()) + 10);
-      std::exchange(job, nullptr)->run();
+      const auto run = [&] { std::exchange(job, nullptr)->run(); };
+      this == &displayJobs() ? withPrecedence(run) : run();
       const std::scoped_lock lock(mutex_);
       --threads_;
       startWaitingJobs();
@@ -69,6 +73,10 @@ std::vector<std::shared_ptr<Job>> JobQueue::list() const {
   std::ranges::copy_if(waiting_, std::back_inserter(jobs),
                        [](const auto& job) { return isActive(job->state()); });
   return jobs;
+}
+
+std::int64_t JobQueue::unfinished() const {
+  return std::ranges::count_if(list(), [](const auto& job) { return isActive(job->state()); });
 }
 
 bool JobQueue::isBusy() const {

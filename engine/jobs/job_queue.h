@@ -16,6 +16,7 @@ class JobQueue {
 
   /// The unfinished jobs and the latest finished ones, oldest first.
   std::vector<std::shared_ptr<Job>> list() const;
+  std::int64_t unfinished() const;
 
   /// Whether any thread is still at work, abandoned or not.
   bool isBusy() const;

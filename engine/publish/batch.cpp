@@ -1,7 +1,7 @@
 #include "engine/publish/batch.h"
 
 #include "engine/io/atomic_write.h"
-#include "engine/workspace/archive.h"
+#include "engine/workspace/storage/archive.h"
 
 namespace td {
 

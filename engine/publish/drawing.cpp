@@ -10,7 +10,7 @@
 #include "engine/runtime/runtime.h"
 #include "engine/tensor/host_copy.h"
 #include "engine/tensor/source.h"
-#include "engine/workspace/manifest.h"
+#include "engine/workspace/storage/manifest.h"
 
 namespace td {
 namespace {

@@ -6,7 +6,8 @@
 
 #include <filesystem>
 
-#include "engine/workspace/view.h"
+#include "engine/base/progress.h"
+#include "engine/views/view_plan.h"
 
 namespace td {
 

@@ -7,7 +7,7 @@
 #include "engine/base/text.h"
 #include "engine/io/atomic_write.h"
 #include "engine/io/file_format.h"
-#include "engine/publish/texts.h"
+#include "engine/views/texts.h"
 
 namespace td {
 
@@ -63,14 +63,16 @@ Figure figureOf(std::vector<Plot> plots, const Arguments& options) {
                                         ? std::vector{160.0, std::clamp(55 * rows, 100.0, 2000.0)}
                                         : bound.at("size_mm").reals();
   if (sides.size() != 2 || std::ranges::min(sides) < shortestSide || std::ranges::max(sides) > 2000) {
-    throw InputError("size_mm: give (width, height), each from 20 to 2000, not {}",
+    throw InputError(concerning("size_mm"), "give (width, height), each from 20 to 2000, not {}",
                      briefLiteral(bound.at("size_mm")));
   }
   if (std::min(sides[0] / static_cast<double>(columns), sides[1] / rows) < shortestSide)
-    throw InputError("size_mm: each plot needs 20×20 mm, and the grid has {} by {:g}", columns, rows);
+    throw InputError(concerning("size_mm"), "each plot needs 20×20 mm, and the grid has {} by {:g}", columns,
+                     rows);
   const double dots = bound.at("dpi").real();
   if (dots < 10 || std::ranges::max(sides) / millimetresPerInch * dots > mostPixels)
-    throw InputError("dpi: {:g} is under 10, or makes a side longer than {} pixels", dots, mostPixels);
+    throw InputError(concerning("dpi"), "{:g} is under 10, or makes a side longer than {} pixels", dots,
+                     mostPixels);
   return {std::move(plots), static_cast<int>(columns), sides[0], sides[1], dots};
 }
 

@@ -2,7 +2,7 @@
 
 // Markup that a browser and Qt's rich text both read. All text goes through `escaped`.
 
-#include "engine/publish/texts.h"
+#include "engine/views/texts.h"
 
 namespace td {
 

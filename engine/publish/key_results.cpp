@@ -4,6 +4,10 @@
 #include <cmath>
 #include <numeric>
 
+#include <fmt/ranges.h>
+
+#include "engine/operation/settings.h"
+
 #include "engine/base/text.h"
 #include "engine/device/device.h"
 #include "engine/tensor/host_copy.h"
@@ -24,7 +28,8 @@ std::string fieldHeading(const Step& step, int index, const Unit& unit) {
 TextTable peakTable(const Step& step, const std::vector<Tensor>& results, const Progress& progress) {
   const Description& data = results[0].description();
   const auto along =
-      std::ranges::find_if(data.axes, [](const Axis& axis) { return axis.name.starts_with("peak"); }) -
+      std::ranges::find_if(
+          data.axes, [&](const Axis& axis) { return axis.name.starts_with(step.operation->marksAlong); }) -
       data.axes.begin();
   const std::vector<double> heights = valuesOf(onHost(results.at(1).array(), progress));
   std::vector<std::int64_t> order(heights.size());
@@ -59,32 +64,102 @@ TextTable peakTable(const Step& step, const std::vector<Tensor>& results, const 
   return table;
 }
 
-/// A spectrum or a signal is for a figure, and so is the course of a fit.
-bool readsAsTable(const Description& data) {
-  const Axis& rows = data.axes[0];
-  if (rows.name == "iteration" || rows.size == 0) return false;
-  if (data.rank() == 1) return rows.size <= mostRows || rows.name.starts_with("component");
-  return data.rank() == 2 && rows.size <= mostRows && data.axes[1].size <= mostColumns;
+bool isNamedByUser(const Step& step) {
+  const std::string& usual = step.operation->stepName;
+  return !step.name.starts_with(usual) ||
+         step.name.find_first_not_of("_0123456789", usual.size()) != std::string::npos;
+}
+
+/// Those that its operation declares. Otherwise, a step on the way to others counts only if it is small and
+/// has been given a name.
+std::vector<int> keyOutputsOf(const Document& document, StepId id, const std::vector<Tensor>& results) {
+  const Step& step = *document.steps.at(id);
+  std::vector<int> chosen;
+  if (!step.operation) return chosen;
+  const auto& declared = step.operation->reported;
+  for (const std::string& output : declared.value_or(std::vector<std::string>()))
+    std::ranges::copy(step.operation->outputsNamed(output, step.outputCount()), std::back_inserter(chosen));
+  for (int index = 0; !declared && index < std::ssize(results); ++index) {
+    if (endsChain(document, id) || (isNamedByUser(step) && results[index].array().size() <= mostRows))
+      chosen.push_back(index);
+  }
+  return chosen;
+}
+
+/// A spectrum, a signal or a part of either is for a figure.
+bool readsAsTable(const Operation& operation, const Description& data) {
+  if (data.axes[0].size == 0 || operation.returnsViews) return false;
+  if (data.rank() == 1)
+    return data.axes[0].size <= mostRows || (operation.reported && !data.axes[0].isCalibrated());
+  return data.rank() == 2 && data.axes[0].size <= mostRows && data.axes[1].size <= mostColumns;
+}
+
+Value numberOf(double value, DType type) {
+  if (type == DType::boolean) return value != 0;
+  return kindOf(type) == 'f' ? Value(value) : plainNumber(value);
 }
 
 }  // namespace
 
-std::vector<TextTable> keyResultsOf(const Step& step, const std::vector<Tensor>& results,
+bool endsChain(const Document& document, StepId id) {
+  const auto feeds = [&](const auto& entry) {
+    return std::ranges::count(entry.second->inputs, id, &Output::step) > 0;
+  };
+  const auto draws = [&](const auto& entry) { return entry.second->source.step == id; };
+  return std::ranges::any_of(document.views, draws) || std::ranges::none_of(document.steps, feeds);
+}
+
+std::vector<std::pair<std::string, Value>> summaryOf(const Document& document, StepId id,
+                                                     const std::vector<Tensor>& results,
+                                                     const Progress& progress) {
+  constexpr std::int64_t mostListed = 8;
+  std::vector<std::pair<std::string, Value>> summary;
+  for (const int output : keyOutputsOf(document, id, results)) {
+    const Description& data = results[output].description();
+    if (isComplex(data.type) || results[output].array().isInFile()) continue;
+    const std::string name = document.steps.at(id)->nameOfOutput(output);
+    const std::vector<double> values = valuesOf(onHost(results[output].array(), progress));
+    const auto positionOf = [&, strides = Layout::packed(data.shape()).strides](std::int64_t index) {
+      Shape position;
+      for (int axis = 0; axis < data.rank(); ++axis)
+        position.push_back(index / strides[axis] % data.axes[axis].size);
+      return position;
+    };
+    for (std::int64_t index = 0; std::ssize(values) <= mostListed && index < std::ssize(values); ++index) {
+      const std::string place =
+          data.rank() == 0 ? "" : fmt::format("[{}]", fmt::join(positionOf(index), ", "));
+      summary.emplace_back(headingOf(name + place, data.unit), numberOf(values[index], data.type));
+    }
+    const auto top = std::ranges::max_element(
+        values, {}, [](double value) { return std::isnan(value) ? -HUGE_VAL : value; });
+    if (std::ssize(values) <= mostListed || std::isnan(*top)) continue;
+    summary.emplace_back(headingOf(name + " maximum", data.unit), numberOf(*top, data.type));
+    const Shape position = positionOf(top - values.begin());
+    for (int axis = 0; axis < data.rank(); ++axis) {
+      const Axis& along = data.axes[axis];
+      if (!along.unit.empty())
+        summary.emplace_back(headingOf(name + " maximum at " + along.name, along.unit),
+                             along.coordinate(position[axis]));
+    }
+  }
+  return summary;
+}
+
+std::vector<TextTable> keyResultsOf(const Document& document, StepId id, const std::vector<Tensor>& results,
                                     const Progress& progress) {
-  if (!step.operation) return {};
-  if (step.operation->marksInput) return {peakTable(step, results, progress)};
+  const Step& step = *document.steps.at(id);
+  if (step.marksInput()) return {peakTable(step, results, progress)};
   std::vector<TextTable> tables;
   TextTable numbers{{{}, {}}};
   const Axis* lastAxis = nullptr;
-  for (int index = 0; index < std::ssize(results); ++index) {
+  for (const int index : keyOutputsOf(document, id, results)) {
     const Description& data = results[index].description();
     if (data.rank() == 0) {
       numbers.rows[0].push_back(fieldHeading(step, index, {}));
       numbers.rows[1].push_back(scalarText(results[index]));
       continue;
     }
-    const bool factor = data.rank() > 1 && step.hasSeveralOutputs() && index != step.operation->mainOutput;
-    if (factor || step.operation->returnsViews || !readsAsTable(data)) continue;
+    if (!readsAsTable(*step.operation, data)) continue;
     TextTable table = tableOf(results[index], mostRows, mostColumns, progress);
     if (data.rank() == 1) table.rows[0][1] = fieldHeading(step, index, data.unit);
     for (std::size_t row = 1; data.type == DType::boolean && row < table.rows.size(); ++row) {

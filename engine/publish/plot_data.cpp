@@ -4,95 +4,38 @@
 
 #include "engine/device/device.h"
 #include "engine/publish/figure.h"
-#include "engine/publish/texts.h"
 #include "engine/tensor/host_copy.h"
+#include "engine/views/samples.h"
 
 namespace td {
 namespace {
 
-Tensor applied(const std::string& operation, const std::vector<Tensor>& inputs, const Arguments& arguments,
-               const Progress& progress) {
-  return execute(operationNamed(operation), inputs, arguments, hostDevice, progress.quiet()).at(0);
-}
-
-/// With `first` and `second` as its axes, of which either may be −1 for none.
-Tensor planeAt(const Tensor& data, const ViewPlan& plan, int first, int second) {
-  Description description = data.description();
-  Layout layout{{}, {}, data.array().layout().offset};
-  for (const auto& [axis, position] : plan.at) layout.offset += position * data.array().stride(axis);
-  description.axes.clear();
-  for (const int axis : {first, second}) {
-    if (axis < 0) continue;
-    description.axes.push_back(data.axis(axis));
-    layout.shape.push_back(data.array().extent(axis));
-    layout.strides.push_back(data.array().stride(axis));
-  }
-  if (description.axes.empty()) {
-    description.axes = {{.size = 1}};
-    layout = {{1}, {1}, layout.offset};
-  }
-  return {{data.array().storage(), description.type, layout}, description};
-}
-
-/// The elements at `positions`, each with the label or coordinate that it had.
-Tensor picked(const Tensor& data, int axis, const std::vector<std::int64_t>& positions, bool labelled,
-              const Progress& progress) {
-  const Axis& before = data.axis(axis);
-  std::vector<std::string> labels;
-  std::vector<double> coordinates;
-  const MutableArray indices = allocateOnHost({std::ssize(positions)}, DType::int64);
-  std::ranges::copy(positions, indices.data<std::int64_t>());
-  for (const std::int64_t position : positions) {
-    if (labelled) labels.push_back(labelOf(before, position));
-    coordinates.push_back(before.coordinate(position));
-  }
-  const Tensor values = applied("gather", {data, Tensor(indices)}, {{"axis", axis}}, progress);
-  Description description = values.description();
-  description.axes[axis] = labelled ? Axis::withLabels(before.name, labels)
-                                    : Axis::withCoordinates(before.name, coordinates, before.unit);
-  return {values.array(), description};
-}
-
-/// An axis in the order of an FFT comes out rising, as it is drawn.
-Tensor within(const Tensor& data, int axis, const std::optional<Range>& range, const Progress& progress) {
-  const Axis& whole = data.axis(axis);
-  const auto [low, high] = range.value_or(Range{-HUGE_VAL, HUGE_VAL});
-  if (whole.direction() == 0) {
-    std::vector<std::int64_t> order = whole.risingOrder();
-    std::erase_if(order, [&, low = low, high = high](std::int64_t index) {
-      return whole.coordinate(index) < low || whole.coordinate(index) > high;
-    });
-    return picked(data, axis, order, false, progress);
-  }
-  if (!range) return data;
-  const bool rising = whole.direction() > 0;
-  const std::int64_t first = whole.countBefore(rising ? low : high);
-  const std::int64_t count =
-      whole.countBefore(rising ? std::nextafter(high, HUGE_VAL) : std::nextafter(low, -HUGE_VAL)) - first;
-  Description description = data.description();
-  description.axes[axis] = whole.sliced(first, count, 1);
-  if (!whole.isCalibrated()) description.axes[axis].first = first;  // Or it would count afresh.
-  return {data.array().sliced(axis, first, count), description};
-}
-
+/// A line or a point is a row, and an axis that the view lacks is left out.
 Tensor shownOf(const Tensor& data, const ViewPlan& plan, const Framing& framing, const Progress& progress) {
-  const bool lines = plan.kind == ViewKind::line;
-  const bool acrossFirst =
-      lines || plan.kind == ViewKind::scatter ||
-      (plan.kind == ViewKind::histogram && plan.y >= 0 && data.shape()[plan.x] > data.shape()[plan.y]);
-  Tensor shown = acrossFirst ? planeAt(data, plan, plan.x, plan.y) : planeAt(data, plan, plan.y, plan.x);
-  if (lines && plan.x >= 0) shown = within(shown, 0, framing.x, progress);
-  if (plan.kind == ViewKind::image)
-    shown = within(within(shown, 0, framing.y, progress), 1, framing.x, progress);
-  if (!plan.chosen.empty()) shown = picked(shown, 1, plan.chosen, true, progress);
-  if (plan.kind == ViewKind::table || plan.kind == ViewKind::scatter) return shown;
-  constexpr std::array parts{"abs", "angle", "real", "imag"};
-  if (isComplex(data.array().type()) || plan.part != Part::real)
-    shown = applied(parts.at(static_cast<std::size_t>(plan.part)), {shown}, {}, progress);
-  return plan.valueScale == Scale::decibels
-             ? applied("db", {applied("abs", {shown}, {}, progress)},
-                       {{"kind", plan.perDecade == 10 ? "power" : "amplitude"}}, progress)
-             : shown;
+  const Tensor plane = Samples(data, plan, progress.quiet()).drawn(plan, framing, progress);
+  std::vector<std::pair<int, int>> sides{{0, plan.y}, {1, plan.x}};
+  const bool isLong = plan.kind->values == ValueSide::across && plane.shape()[1] > plane.shape()[0];
+  if (plan.kind->hasSeries || isLong) std::swap(sides[0], sides[1]);
+  std::erase_if(sides, [](const auto& side) { return side.second < 0; });
+  if (sides.empty()) sides = {{1, -1}};
+
+  Array array = plane.array();
+  Description description = plane.description();
+  description.axes.clear();
+  Layout layout{{}, {}, 0};
+  for (const auto& [side, axis] : sides) {
+    Axis coordinates = plane.axis(side);
+    // Falling coordinates stay in the order of their data.
+    if (axis >= 0 && coordinates.size > 1 && coordinates.direction() > 0 && data.axis(axis).direction() < 0) {
+      array = array.flipped(side);
+      coordinates = coordinates.sliced(coordinates.size - 1, coordinates.size, -1);
+    }
+    description.axes.push_back(std::move(coordinates));
+    layout.shape.push_back(array.extent(side));
+    layout.strides.push_back(array.stride(side));
+  }
+  layout.offset = array.layout().offset;
+  return {{array.storage(), description.type, layout}, description};
 }
 
 /// Side by side, on all the coordinates that any of them has.

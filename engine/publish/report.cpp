@@ -25,9 +25,9 @@ std::string argumentText(const Value& value) {
   return text.size() > longest ? briefLiteral(value) : text;
 }
 
-std::string warningsHtml(const std::vector<std::string>& warnings) {
+std::string warningsHtml(const Warnings& warnings) {
   std::string html;
-  for (const std::string& warning : warnings)
+  for (const std::string& warning : textsOf(warnings))
     html += "<br>" + element("span", "Warning: " + warning, "warning");
   return html;
 }
@@ -87,7 +87,7 @@ class ReportWriter {
       } catch (const Error& error) {
         progress_.check();
         failures_[id] = error.what();
-        progress_.warn(fmt::format("{} has no result: {}", step(id).name, error.what()));
+        progress_.warn(Code::leftOut, fmt::format("{} has no result: {}", step(id).name, error.what()));
       }
       progress_.report(0.5 * ++done / static_cast<double>(order_.size()));
     }
@@ -174,12 +174,12 @@ class ReportWriter {
       if (lookUp(view->options, "in_report") == false) continue;
       try {
         Plot plot = plotOf(workspace_, id, progress_);
-        const ViewKind kind = ViewPlan(plot.data.main().description(), plot.options).kind;
-        if (kind == ViewKind::table) {
+        const ViewKind& kind = *ViewPlan(plot.data.main().description(), plot.options).kind;
+        if (kind.isText) {
           html += tableHtml(captionOf(*view), tableOf(dataBehind(plot, progress_), 40, 6, progress_));
           continue;
         }
-        const double height = kind == ViewKind::image || kind == ViewKind::scatter ? 82 : 64;
+        const double height = kind.isMap() ? 82 : 64;
         const std::string number = fmt::format("Figure {}. ", figures_.size() + 1);
         html += fmt::format(R"(<p class="figure"><img {} alt="{}"></p><p class="caption">{}{}</p>)",
                             figureMark(figures_.size()), escaped(plot.options.at("title").text()),
@@ -190,7 +190,7 @@ class ReportWriter {
         progress_.check();
         const std::string problem =
             fmt::format("the plot of {} is left out: {}", nameOf(view->source), error.what());
-        if (!failures_.contains(view->source.step)) progress_.warn(problem);
+        if (!failures_.contains(view->source.step)) progress_.warn(Code::leftOut, problem);
         html += element("p", "Warning: " + problem, "warning");
       }
     }
@@ -201,7 +201,7 @@ class ReportWriter {
     std::string html;
     for (const StepId id : order_) {
       if (failures_.contains(id)) continue;
-      for (const TextTable& table : keyResultsOf(step(id), *resultsOf(id), progress_.quiet()))
+      for (const TextTable& table : keyResultsOf(document_, id, *resultsOf(id), progress_.quiet()))
         html += tableHtml(step(id).name + ": " + originOf(step(id)) + ".", table);
     }
     return html;

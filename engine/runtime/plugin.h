@@ -6,7 +6,7 @@
 
 #include "engine/device/device.h"
 #include "engine/io/file_format.h"
-#include "engine/ops/operation.h"
+#include "engine/operation/execution.h"
 
 namespace td {
 

@@ -11,7 +11,7 @@
 #include "engine/base/text.h"
 #include "engine/cpu/cpu_backend.h"
 #include "engine/jobs/job_queue.h"
-#include "engine/ops/families.h"
+#include "engine/operation/declaration.h"
 #include "engine/runtime/plugin.h"
 #include "engine/sdk/tensordesk/plugin.h"
 

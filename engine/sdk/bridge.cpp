@@ -5,7 +5,7 @@
 
 #include "engine/device/device.h"
 #include "engine/io/file_format.h"
-#include "engine/ops/operation.h"
+#include "engine/operation/execution.h"
 #include "engine/tensor/default_axis.h"
 #include "engine/tensor/host_copy.h"
 
@@ -154,7 +154,7 @@ void Progress::report(double fraction) const {
 }
 
 void Progress::warn(const std::string& message) const {
-  held_->warn(message);
+  held_->warn(td::Code::remark, message);
 }
 
 void Registry::add(const Operation& operation) {
@@ -169,16 +169,16 @@ void Registry::add(const Operation& operation) {
                   }),
                   Bridge::inward);
   };
-  td::operations().add({.name = operation.name,
-                        .title = operation.title,
-                        .menu = operation.menu,
-                        .description = operation.description,
-                        .inputs = operation.inputs,
-                        .parameters = mapped(operation.parameters, engineParameter),
-                        .outputs = operation.outputs,
-                        .stepName = operation.name,
-                        .hostOnly = true,
-                        .evaluate = evaluate});
+  td::Operation declared{.name = operation.name,
+                         .title = operation.title,
+                         .menu = operation.menu,
+                         .description = operation.description,
+                         .stepName = operation.name,
+                         .inputs = {},
+                         .parameters = mapped(operation.parameters, engineParameter),
+                         .outputs = operation.outputs};
+  for (const std::string& input : operation.inputs) declared.inputs.push_back({input});
+  td::operations().add(externalOperation(std::move(declared), evaluate));
 }
 
 void Registry::add(const Format& format) {

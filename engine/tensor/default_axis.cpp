@@ -68,7 +68,8 @@ int defaultAxis(const Description& data, Role preferred, std::string_view remedy
   std::iota(all.begin(), all.end(), 0);
   const auto [axis, rival] = chooseAxis(data, std::move(all), preferred);
   if (rival < 0) return axis;
-  throw InputError("either axis {}, of length {}, or axis {}, of length {}, could be meant; {}",
+  throw InputError(settledBy("axis"),
+                   "either axis {}, of length {}, or axis {}, of length {}, could be meant; {}",
                    literal(data.axisReference(rival)), data.axes[rival].size,
                    literal(data.axisReference(axis)), data.axes[axis].size, remedy);
 }

@@ -95,6 +95,7 @@ Tensor::Tensor(const Array& array)
 }
 
 std::string summaryText(const Description& description) {
+  if (description.isOpaque) return "not known yet";
   return fmt::format("{} {}", shapeText(description.shape()), nameOf(description.type));
 }
 

@@ -18,7 +18,10 @@ struct Description {
   /// frequency of a complex recording, in hertz.
   Value::Map attributes = {};
   std::string device = hostDevice;
+  /// Nothing is known before it is computed, not even the type or the number of axes.
+  bool isOpaque = false;
 
+  static Description opaque() { return {.axes = {{.size = unknownExtent}}, .isOpaque = true}; }
   /// With nameless, uncalibrated axes.
   static Description plain(const Shape& shape, DType type);
 

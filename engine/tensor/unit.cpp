@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 #include <map>
+#include <numbers>
 #include <tuple>
 
 #include "engine/base/text.h"
@@ -201,6 +202,15 @@ bool Unit::operator==(const Unit& other) const {
 
 std::optional<double> Unit::inSeconds() const {
   return factors_.size() == 1 && factors_[0].exponent == 1 ? secondsIn(factors_[0].symbol) : std::nullopt;
+}
+
+std::optional<double> Unit::inRadians() const {
+  constexpr std::array radians{"rad", "radian", "radians"};
+  constexpr std::array degrees{"deg", "degree", "degrees", "°", "degrees_east", "degrees_north"};
+  const std::string symbol = lowerCase(text_);
+  if (std::ranges::count(radians, symbol) > 0) return 1;
+  if (std::ranges::count(degrees, symbol) > 0) return std::numbers::pi / 180;
+  return std::nullopt;
 }
 
 std::optional<double> Unit::inHertz() const {

@@ -23,9 +23,10 @@ class Unit {
   Unit power(double exponent) const;
   bool operator==(const Unit& other) const;
 
-  /// The size of this unit, if it is one of time or of frequency.
+  /// The size of this unit, if it is one of time, of frequency or of angle.
   std::optional<double> inSeconds() const;
   std::optional<double> inHertz() const;
+  std::optional<double> inRadians() const;
 
   struct Factor {
     std::string symbol;

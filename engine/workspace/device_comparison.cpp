@@ -4,7 +4,7 @@
 
 #include "engine/device/device.h"
 #include "engine/io/file_format.h"
-#include "engine/workspace/version1.h"
+#include "engine/workspace/storage/version1.h"
 
 namespace td {
 namespace {

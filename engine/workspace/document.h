@@ -1,9 +1,23 @@
 #pragma once
 
+#include "engine/views/view_plan.h"
 #include "engine/workspace/evaluator.h"
-#include "engine/workspace/view.h"
 
 namespace td {
+
+enum class ViewId : int {};
+
+/// A plot as plain data. The screen and exported figures both draw from it.
+struct View {
+  Output source;
+  Arguments options;                  ///< Only those that were given.
+  std::vector<Output> overlays = {};  ///< Drawn as further lines.
+
+  bool operator==(const View&) const = default;
+};
+
+/// The tab that a view is tiled on. Empty for the first.
+std::string tabOf(const View& view);
 
 using Views = std::map<ViewId, std::shared_ptr<const View>>;
 
@@ -15,9 +29,16 @@ struct Document {
   /// The options of reports that were given. In a change, nothing leaves them as they are.
   std::optional<Arguments> report = {};
 
+  std::string nameOf(Output output) const { return steps.at(output.step)->nameOfOutput(output.index); }
+  /// The data that a view draws: its source, or the input that its source marks.
+  Output drawnBy(const View& view) const;
+  /// `id` and all that depends on it.
+  std::set<StepId> withDependents(StepId id) const;
+
   bool operator==(const Document&) const = default;
 };
 
+const Parameters& reportParameters();
 /// `options` checked, without those that are None. Throws InputError.
 Arguments checkedReportOptions(const Arguments& options);
 

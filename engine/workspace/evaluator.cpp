@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
+#include "engine/base/changes.h"
 #include "engine/base/literal.h"
 #include "engine/base/memory.h"
 #include "engine/device/device.h"
 #include "engine/jobs/job_queue.h"
-#include "engine/workspace/version1.h"
+#include "engine/workspace/storage/version1.h"
 
 namespace td {
 namespace {
@@ -98,6 +99,7 @@ void Evaluator::recompute(const std::set<StepId>& ids) {
 void Evaluator::reset(Node& current) {
   if (current.job) std::exchange(current.job, nullptr)->discard();
   current.results = nullptr;
+  current.generation = ++uses_;
   const Step& step = *current.step;
   current.status = {.warnings = step.warnings()};
   if (step.data) {
@@ -118,9 +120,11 @@ void Evaluator::reset(Node& current) {
       inputs.push_back(status.outputs.at(input.index));
     }
     const Arguments arguments = version1::migrated(step, inputs).arguments;
-    current.status.outputs = infer(*step.operation, inputs, arguments, step.device);
-    step.requireOutputs(current.status.outputs.size());
-    if (step.operation->cost) current.status.cost = costOf(*step.operation, inputs, arguments);
+    Inference inferred = infer(*step.operation, inputs, arguments, step.device);
+    step.requireOutputs(inferred.outputs.size());
+    current.status.outputs = std::move(inferred.outputs);
+    current.status.resolved = std::move(inferred.arguments);
+    current.status.cost = inferred.cost.value_or(0);
   } catch (const std::exception&) {
     current.status = {
         .state = JobState::failed, .error = std::current_exception(), .warnings = step.warnings()};
@@ -151,6 +155,7 @@ void Evaluator::advance(std::vector<StepId> candidates) {
     if (ready) start(id, current);
   }
   changed_.notify_all();
+  announceChange();
 }
 
 void Evaluator::start(StepId id, Node& current) {
@@ -168,7 +173,7 @@ void Evaluator::start(StepId id, Node& current) {
     std::vector<Description> descriptions(inputs.size());
     std::ranges::transform(inputs, descriptions.begin(), &Tensor::description);
     const Step step = version1::migrated(*saved, descriptions);
-    for (std::string& warning : step.warnings()) job.progress().warn(std::move(warning));
+    for (Warning& warning : step.warnings()) job.progress().warn(std::move(warning));
     outcome->results = std::make_shared<const std::vector<Tensor>>(
         execute(*step.operation, inputs, step.arguments, step.device, job.progress(), &job.snapshots()));
     step.requireOutputs(outcome->results->size());
@@ -198,7 +203,7 @@ void Evaluator::finish(StepId id, const Results& results, const std::exception_p
   current.status.state = stateAfter(error);
   current.status.error = error;
   current.results = results;
-  current.lastUse = ++uses_;
+  current.lastUse = current.generation = ++uses_;
   advance({current.dependents.rbegin(), current.dependents.rend()});
   if (!results) return;
   current.status.outputs.clear();
@@ -257,16 +262,35 @@ void Evaluator::need(StepId id) {
   advance({id});
 }
 
-StepStatus Evaluator::status(StepId id) const {
-  const std::scoped_lock lock(mutex_);
-  const Node& current = node(id);
+StepStatus Evaluator::statusOf(const Node& current) {
   StepStatus status = current.status;
+  status.generation = current.generation;
+  status.results = current.results;
   if (current.job) {
     status.state = current.job->state() == JobState::waiting ? JobState::waiting : JobState::running;
     status.elapsed = current.job->elapsed();
+    status.results = current.job->snapshots().latest();
+    status.partial = true;
   }
   if (isActive(status.state)) status.progress = current.job ? current.job->fraction() : 0;
   return status;
+}
+
+StepStatus Evaluator::status(StepId id) const {
+  const std::scoped_lock lock(mutex_);
+  return statusOf(node(id));
+}
+
+Statuses Evaluator::statuses() const {
+  const std::scoped_lock lock(mutex_);
+  Statuses all;
+  for (const auto& [id, each] : nodes_) {
+    const bool holds = each.published && !each.job && each.published->generation == each.generation &&
+                       each.published->state == each.status.state;
+    if (!holds) each.published = std::make_shared<const StepStatus>(statusOf(each));
+    all.emplace_hint(all.end(), id, each.published);
+  }
+  return all;
 }
 
 Description Evaluator::describe(Output output, bool whole) const {
@@ -294,12 +318,9 @@ std::optional<StepId> Evaluator::stepOf(const Job& job) const {
   return found == nodes_.end() ? std::nullopt : std::optional(found->first);
 }
 
-Evaluator::Peek Evaluator::peek(StepId id) {
+void Evaluator::want(StepId id) {
   const std::scoped_lock lock(mutex_);
-  need(id);
-  const Node& current = node(id);
-  if (current.job) return {current.job->snapshots().latest(), true};
-  return {current.results};
+  if (nodes_.contains(id)) need(id);
 }
 
 Results Evaluator::wait(StepId id, const std::function<void()>& poll) {

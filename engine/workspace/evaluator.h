@@ -17,15 +17,22 @@ struct StepStatus {
   double progress = 0;
   double elapsed = 0;
   std::exception_ptr error = {};
-  std::vector<std::string> warnings = {};
+  Warnings warnings = {};
   /// Empty if the step does not fit its inputs, or their size is not known yet.
   std::vector<Description> outputs = {};
-  double cost = 0;  ///< Floating-point operations, where the operation states them.
+  Arguments resolved = {};      ///< With those, every argument with what it came to.
+  double cost = 0;              ///< Floating-point operations, where the operation states them.
+  std::int64_t generation = 0;  ///< Changes whenever the step starts afresh or ends.
+  /// Not held, so that no status keeps what the cache has let go.
+  std::weak_ptr<const std::vector<Tensor>> results = {};
+  bool partial = false;
 
   bool describes(int index) const {
     return index >= 0 && index < std::ssize(outputs) && outputs[index].isKnown();
   }
 };
+
+using Statuses = std::map<StepId, std::shared_ptr<const StepStatus>>;
 
 /// Each step after those of its inputs that are among them, and otherwise the oldest first.
 std::vector<StepId> inputsFirst(const Steps& steps);
@@ -41,6 +48,7 @@ class Evaluator : public std::enable_shared_from_this<Evaluator> {
   void apply(const Steps& changes);
 
   StepStatus status(StepId id) const;
+  Statuses statuses() const;
   /// What the operation will give. Throws if the step does not fit its inputs, or if the `whole` shape is
   /// wanted and is not known yet.
   Description describe(Output output, bool whole = true) const;
@@ -50,12 +58,8 @@ class Evaluator : public std::enable_shared_from_this<Evaluator> {
   /// The step that `job` is computing, if any.
   std::optional<StepId> stepOf(const Job& job) const;
 
-  struct Peek {
-    Results results;  ///< Null if there is nothing to show yet.
-    bool partial = false;
-  };
-  /// The newest values. Results that were evicted start to be recomputed.
-  Peek peek(StepId id);
+  /// Says that its results are in use, if it is still there. Any that were evicted start to be recomputed.
+  void want(StepId id);
   /// Blocks until the step ends, and throws its error. `poll` is called meanwhile, and may throw to give up.
   Results wait(StepId id, const std::function<void()>& poll = {});
 
@@ -72,8 +76,11 @@ class Evaluator : public std::enable_shared_from_this<Evaluator> {
     std::shared_ptr<Job> job;
     std::int64_t lastUse = 0;
     int waiters = 0;
+    std::int64_t generation = 0;
+    mutable std::shared_ptr<const StepStatus> published;
   };
 
+  static StepStatus statusOf(const Node& current);
   const Node& node(StepId id) const;
   Node& node(StepId id) { return const_cast<Node&>(std::as_const(*this).node(id)); }
   std::set<StepId> closure(std::set<StepId> ids) const;

@@ -4,7 +4,7 @@
 
 #include "engine/base/literal.h"
 #include "engine/io/stack.h"
-#include "engine/workspace/version1.h"
+#include "engine/workspace/storage/version1.h"
 
 namespace td {
 namespace {
@@ -40,11 +40,10 @@ Step fileStep(const Arguments& arguments, const Progress& progress) {
   const Arguments options = readingOptions(step);
   const auto earlierWarnings = std::ssize(progress.warnings());
   step.data = openPaths(path, options, progress, &step.asRead);
-  const std::vector<std::string> warnings = progress.warnings();
+  const Warnings warnings = progress.warnings();
   // The files of a stack are likely to give the same ones.
-  std::copy_if(
-      warnings.begin() + earlierWarnings, warnings.end(), std::back_inserter(step.dataWarnings),
-      [&](const std::string& warning) { return std::ranges::count(step.dataWarnings, warning) == 0; });
+  std::copy_if(warnings.begin() + earlierWarnings, warnings.end(), std::back_inserter(step.dataWarnings),
+               [&](const Warning& warning) { return std::ranges::count(step.dataWarnings, warning) == 0; });
 
   Value::List absolute;
   for (const std::filesystem::path& each : step.paths())
@@ -67,7 +66,7 @@ Step readAgain(Step step, const Progress& progress) {
   read.inherited = step.inherited;
   read.cautions = step.cautions;
   if (std::string change = changeBetween(step.fingerprints, read.fingerprints); !step.data && !change.empty())
-    read.dataWarnings.push_back(std::move(change));
+    read.dataWarnings.push_back({Code::changedFile, std::move(change), "path"});
   return read;
 }
 

@@ -4,22 +4,14 @@ namespace td {
 
 Step stepOnWhole(const Workspace& workspace, const Operation& operation, StepId id) {
   const auto source = workspace.step(id);
-  Step step{.name = {}, .operation = &operation};
-  if (operation.name == "evidence") {
-    if (!source->operation || !source->operation->hasEvidence)
-      throw InputError("select a matrix factorization");
-    step.inputs = source->inputs;
-    for (int index = 0; index < source->outputCount(); ++index) step.inputs.push_back({id, index});
-    step.arguments = {{"of", source->operation->name}, {"axes", lookUp(source->arguments, "axes")}};
-    return step;
-  }
-  if (!source->operation || source->operation->modelOutputs.empty())
-    throw InputError("select a fitted model");
-  for (const std::string& part : source->operation->modelOutputs) {
-    for (int index = 0; index < source->outputCount(); ++index) {
-      if (source->fieldOf(index) == part || source->fieldOf(index).starts_with(part + "["))
-        step.inputs.push_back({id, index});
-    }
+  if (!source->operation || !source->operation->model) throw InputError("select a model or a factorization");
+  const ModelTraits& model = *source->operation->model;
+  Step step{.name = {}, .operation = &operation, .arguments = {{"of", source->operation->name}}};
+  if (!model.arrangement.empty()) step.arguments["axes"] = lookUp(source->arguments, model.arrangement);
+  if (operation.arity == Arity::dataAndModel) step.inputs = {source->inputs.at(0)};
+  for (const std::string& part : model.parts) {
+    for (const int index : source->operation->outputsNamed(part, source->outputCount()))
+      step.inputs.push_back({id, index});
   }
   return step;
 }

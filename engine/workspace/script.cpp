@@ -146,14 +146,15 @@ Line ScriptWriter::addStep(StepId id, bool named, bool selfContained) {
   Items items;
   Arguments arguments = step.arguments;
   const std::map<std::string, Output> inputs = step.namedInputs();
-  if (step.hasInputList() && step.operation->arity == Operation::Arity::spread) {
+  if (step.hasInputList() && step.operation->arity == Arity::spread) {
     const Parameter& first = step.operation->parameters.at(0);
     items = {literal(first.checked(lookUp(arguments, first.name))), references(step.inputs)};
     arguments.erase(first.name);
   } else if (step.hasInputList()) {
     items.push_back("[" + references(step.inputs) + "]");
   }
-  for (const std::string& name : step.operation && !step.hasInputList() ? step.operation->inputs : Items()) {
+  for (const auto& [name, constant, suggestion] :
+       step.operation && !step.hasInputList() ? step.operation->inputs : std::vector<Input>()) {
     items.push_back(inputs.contains(name) ? reference(inputs.at(name))
                                           : literal(arguments.extract(name).mapped()));
   }
@@ -193,8 +194,8 @@ std::string ScriptWriter::addView(ViewId id) const {
 std::string ScriptWriter::editStep(const EditStep& edit) {
   Items items;
   if (!edit.inputList.empty())
-    items.push_back(document_.steps.at(edit.id)->operation->inputs[0] + "=[" + references(edit.inputList) +
-                    "]");
+    items.push_back(document_.steps.at(edit.id)->operation->inputs[0].name + "=[" +
+                    references(edit.inputList) + "]");
   for (const auto& [name, input] : edit.inputs) items.push_back(name + "=" + reference(input));
   for (const auto& [name, value] : edit.arguments) items.push_back(name + "=" + literal(value));
   if (edit.device) items.push_back("device=" + literal(edit.device->empty() ? Value() : Value(*edit.device)));

@@ -9,9 +9,8 @@ using Side = std::optional<Range> Region::*;
 
 std::vector<std::pair<int, Side>> sidesOf(const ViewPlan& plan) {
   std::vector<std::pair<int, Side>> sides;
-  if (plan.x >= 0 && (plan.kind == ViewKind::line || plan.kind == ViewKind::image))
-    sides.emplace_back(plan.x, &Region::x);
-  if (plan.kind == ViewKind::image) sides.emplace_back(plan.y, &Region::y);
+  if (plan.x >= 0 && plan.kind->coordinateAxes > 0) sides.emplace_back(plan.x, &Region::x);
+  if (plan.kind->coordinateAxes > 1) sides.emplace_back(plan.y, &Region::y);
   return sides;
 }
 
@@ -33,7 +32,7 @@ std::optional<Range> coveredBy(const Axis& axis, const Value& cut, bool byPositi
   const Value::List& bounds = cut.slice().bounds;
   if (!bounds[0].isNumber() || !bounds[1].isNumber() || !bounds[2].isNone()) return std::nullopt;
   const auto edge = [&](const Value& bound) {
-    if (!byPosition) return bound.real();
+    if (!byPosition || !bound.is<std::int64_t>()) return bound.real();
     // Half way to the sample before, which is where its cell begins.
     const std::int64_t given = bound.integer();
     const std::int64_t place = std::clamp<std::int64_t>(given < 0 ? given + axis.size : given, 0, axis.size);

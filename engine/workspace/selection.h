@@ -2,7 +2,7 @@
 
 // A range or a rectangle on a plot, as the step that cuts it out and back.
 
-#include "engine/workspace/view.h"
+#include "engine/workspace/document.h"
 
 namespace td {
 

@@ -54,9 +54,9 @@ void Step::dropNeedlessInherited(const Parameters& current) {
   });
 }
 
-std::vector<std::string> Step::warnings() const {
-  std::vector<std::string> all = dataWarnings;
-  for (const auto& [parameter, caution] : cautions) all.push_back(caution);
+Warnings Step::warnings() const {
+  Warnings all = dataWarnings;
+  for (const auto& [parameter, caution] : cautions) all.push_back({Code::formerDefault, caution, parameter});
   return all;
 }
 

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "engine/io/file_format.h"
-#include "engine/ops/operation.h"
+#include "engine/operation/execution.h"
 #include "engine/workspace/fingerprint.h"
 
 namespace td {
@@ -29,7 +29,7 @@ struct Step {
   std::string device = {};  ///< Empty: where the inputs are.
   /// Set instead of `operation`. Holding it here lets undo bring back exactly what was read.
   std::optional<Tensor> data = {};
-  std::vector<std::string> dataWarnings = {};
+  Warnings dataWarnings = {};
   int outputsPerAxis = 0;  ///< Set as the step is added.
 
   /// The arguments that nobody gave: the defaults that a saved step had, where today's are others.
@@ -54,10 +54,12 @@ struct Step {
   std::vector<std::filesystem::path> allPaths() const;
   /// Whether any of them is missing.
   bool isAway() const;
-  bool hasInputList() const { return operation && operation->arity != Operation::Arity::fixed; }
+  bool hasInputList() const { return operation && operation->arity != Arity::fixed; }
   int outputCount() const {
     return operation ? static_cast<int>(operation->outputs.size()) + outputsPerAxis : 1;
   }
+  int mainOutput() const { return operation ? operation->mainOutput() : 0; }
+  bool marksInput() const { return operation && !operation->marksAlong.empty(); }
   bool hasSeveralOutputs() const { return outputCount() > 1; }
   /// "S" or "factors[0]".
   std::string fieldOf(int index) const;
@@ -77,7 +79,7 @@ struct Step {
   /// Drops the inherited arguments that `current` has as its defaults, or does not have.
   void dropNeedlessInherited(const Parameters& current);
   /// What is known to be amiss before it runs.
-  std::vector<std::string> warnings() const;
+  Warnings warnings() const;
   std::string title() const;
   /// Whether the two differ in name at most.
   bool computesSameAs(const Step& other) const;

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
+#include "engine/base/changes.h"
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
 #include "engine/workspace/file_step.h"
-#include "engine/workspace/version1.h"
+#include "engine/workspace/storage/version1.h"
 
 namespace td {
 namespace {
@@ -51,13 +52,14 @@ Workspace::Workspace(std::optional<std::int64_t> cacheBytes)
 std::vector<Description> Workspace::check(const Step& step) const {
   if (!step.operation) return {};
   const std::vector<Description> inputs = inputsOf(step, *evaluator_);
-  return infer(*step.operation, inputs, version1::migrated(step, inputs).arguments, step.device);
+  return infer(*step.operation, inputs, version1::migrated(step, inputs).arguments, step.device).outputs;
 }
 
 void Workspace::checkName(const std::string& name) const {
-  if (trimmed(name).empty()) throw InputError("name: cannot be blank");
+  if (trimmed(name).empty()) throw InputError(concerning("name"), "cannot be blank");
   if (names_.contains(name))
-    throw InputError("name: there is a step {} already; choose another, or remove it", literal(name));
+    throw InputError(concerning("name"), "there is a step {} already; choose another, or remove it",
+                     literal(name));
 }
 
 std::string Workspace::freeName(const Step& step) const {
@@ -100,6 +102,7 @@ void Workspace::remember(Document before) {
 void Workspace::record(std::string text, Origin origin) {
   settle();
   trace_.push_back({[text = std::move(text)] { return text; }, origin});
+  announceChange();
 }
 
 StepId Workspace::add(Step step, Origin origin) {
@@ -128,7 +131,7 @@ void Workspace::rewire(Step& step, std::map<std::string, Output> inputs, const E
     return;
   }
   for (const auto& [name, input] : edit.inputs) {
-    if (std::ranges::count(step.operation->inputs, name) == 0)
+    if (!step.operation->inputNamed(name))
       throw InputError("{} has no input {}", step.operation->name, literal(name));
     requireNoLoop(input);
     inputs[name] = input;
@@ -136,7 +139,7 @@ void Workspace::rewire(Step& step, std::map<std::string, Output> inputs, const E
   }
   step.inputs.clear();
   for (const std::string& name : step.operation->inputsLeftBy(step.arguments)) {
-    if (!inputs.contains(name)) throw InputError("{}: give a step or a constant", name);
+    if (!inputs.contains(name)) throw InputError(concerning(name), "give a step or a constant");
     step.inputs.push_back(inputs.at(name));
   }
 }
@@ -200,7 +203,7 @@ void Workspace::followOperations() {
   Document change;
   for (const auto& [id, step] : document_.steps) {
     const Operation* current = step->operation ? operations().find(step->operation->name) : nullptr;
-    if (!current || current == step->operation || !current->evaluate ||
+    if (!current || current == step->operation || !current->isExternal ||
         current->outputs != step->operation->outputs || current->inputs.size() != step->inputs.size())
       continue;
     Step followed = *step;
@@ -339,6 +342,17 @@ void Workspace::noteExport(Output output, const std::string& path) {
 void Workspace::shadow(const std::vector<StepId>& ids) {
   const std::scoped_lock lock(mutex_);
   for (const StepId id : ids) writer_.forget(id);
+}
+
+Workspace::Snapshot Workspace::snapshot() const {
+  const std::scoped_lock lock(mutex_);
+  return {revision_, document_, evaluator_->statuses(), home(), canUndo(), canRedo()};
+}
+
+const Description* Workspace::Snapshot::describe(Output output, bool whole) const {
+  const StepStatus& state = status(output.step);
+  const bool enough = whole ? state.describes(output.index) : output.index < std::ssize(state.outputs);
+  return enough ? &state.outputs[output.index] : nullptr;
 }
 
 Document Workspace::document() const {

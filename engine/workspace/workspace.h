@@ -11,12 +11,6 @@ namespace td {
 /// already.
 enum class Origin { python, window };
 
-/// Someone else has saved over a workspace's file since it was read or written here.
-class SavedMeanwhile : public FileError {
- public:
-  using FileError::FileError;
-};
-
 /// A graph of steps with their views, history and trace. Safe from any thread.
 class Workspace {
  public:
@@ -48,8 +42,9 @@ class Workspace {
   /// One click that adds a step and the plots that suit it. Returns the first of those, if there is one.
   std::pair<StepId, ViewId> addAndPlot(Step step);
 
-  /// Writes a .tdesk file. With `embed`, it holds the arrays of source files too, and not only links. Throws
-  /// SavedMeanwhile, unless it is to `overwrite`.
+  /// Writes a .tdesk file. With `embed`, it holds the arrays of source files too, and not only links. If
+  /// someone else has saved over it since it was read or written here, throws with Code::savedMeanwhile,
+  /// unless it is to `overwrite`.
   void save(const std::filesystem::path& path, bool embed = false, Origin origin = Origin::python,
             const Progress& progress = {}, bool overwrite = false);
   /// Throws FileError if writing to `path` would replace a file that a step reads, under any name.
@@ -59,7 +54,7 @@ class Workspace {
   /// and may throw.
   void restore(const std::filesystem::path& path, Origin origin = Origin::python,
                const Progress& progress = {}, const Value::Map& inputs = {},
-               const std::function<void(const std::vector<std::string>&)>& heed = {});
+               const std::function<void(const Warnings&)>& heed = {});
   void clear(Origin origin = Origin::python);
 
   struct Home {
@@ -93,7 +88,20 @@ class Workspace {
   /// variables.
   void shadow(const std::vector<StepId>& ids);
 
-  /// Changes with every edit.
+  /// All that a window shows, as of one moment.
+  struct Snapshot {
+    std::int64_t revision = -1;  ///< Changes with every edit.
+    Document document = {};
+    Statuses statuses = {};
+    Home home = {};
+    bool canUndo = false;
+    bool canRedo = false;
+
+    const StepStatus& status(StepId id) const { return *statuses.at(id); }
+    /// Null if the step does not fit its inputs, or if the `whole` shape is wanted and is not known yet.
+    const Description* describe(Output output, bool whole = true) const;
+  };
+  Snapshot snapshot() const;
   std::int64_t revision() const { return revision_; }
   Document document() const;
   /// These throw InputError if there is no such step or view.

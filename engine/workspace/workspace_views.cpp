@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "engine/base/literal.h"
-#include "engine/base/text.h"
 #include "engine/workspace/default_views.h"
 
 namespace td {
@@ -89,21 +88,9 @@ void Workspace::remove(ViewId id, Origin origin) {
 }
 
 Output Workspace::drawnBy(const View& view) const {
-  const auto source = step(view.source.step);
-  return source->operation && source->operation->marksInput && view.source.index == 0 ? source->inputs[0]
-                                                                                      : view.source;
-}
-
-Arguments checkedReportOptions(const Arguments& options) {
-  const Parameter& known = *std::ranges::find(reportParameters(), "sections", &Parameter::name);
-  const Value sections = known.checked(lookUp(options, known.name));
-  for (const Value& section : sections.list()) {
-    if (std::ranges::count(known.choices, section) == 0 || std::ranges::count(sections.list(), section) > 1) {
-      throw InputError("sections: give each of {} once at most, not {}",
-                       alternatives(Value(known.choices).texts(), " and "), briefLiteral(section));
-    }
-  }
-  return checkedArguments(reportParameters(), options);
+  const std::scoped_lock lock(mutex_);
+  step(view.source.step);
+  return document_.drawnBy(view);
 }
 
 void Workspace::editReport(const Arguments& changes, Origin origin) {

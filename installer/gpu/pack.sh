@@ -7,7 +7,7 @@ cd "$root/build"
 stage=$PWD/gpu-bundle-contents
 rm -rf "$stage" gpu-bundle
 mkdir -p "$stage"/{checks,licences,lib/others} gpu-bundle
-cp --parents bin/tensordesk-selftest lib/libtensordesk.so lib/tensordesk/cuda_backend.so python/tensordesk/{*.{py,so},_readers/*.py} \
+cp --parents bin/tensordesk-selftest lib/libtensordesk.so lib/tensordesk/cuda_backend.so python/tensordesk/{*.{py,so},*/*.py} \
   lib/tensordesk/plugins/{cuda.so,device_webgpu.so,webgpu/*.so} "$stage"
 cp other-python/*.so "$stage/python/tensordesk"
 cp "$root"/installer/gpu/*.py "$stage/checks"

@@ -7,12 +7,14 @@ find_library(HDF5_HIGH_LEVEL hdf5_hl HINTS ${HDF5_LIBRARY_DIRS} REQUIRED)
 # Each plugin takes from this archive, and from its libraries, only what it uses.
 file(GLOB sources CONFIGURE_DEPENDS shared/*.cpp)
 add_library(format_shared STATIC ${sources})
-target_link_libraries(format_shared PUBLIC td_engine ICU::uc PkgConfig::Zip EXPAT::EXPAT ${CMAKE_DL_LIBS})
+target_link_libraries(format_shared PUBLIC td_engine ICU::uc EXPAT::EXPAT ${CMAKE_DL_LIBS})
 target_link_options(format_shared INTERFACE LINKER:--as-needed LINKER:--exclude-libs,ALL)
 
 td_add_plugin(format_npy npy format_shared)
 td_add_plugin(format_audio audio format_shared PkgConfig::SndFile)
 td_add_plugin(format_table table format_shared FastFloat::fast_float)
+file(GLOB sources CONFIGURE_DEPENDS table/*/*.cpp)
+target_sources(format_table PRIVATE ${sources})
 td_add_plugin(format_matrix_market matrix_market format_shared FastFloat::fast_float)
 td_add_plugin(format_samples samples format_shared nlohmann_json::nlohmann_json)
 td_add_plugin(format_tiff tiff format_shared PkgConfig::Tiff nlohmann_json::nlohmann_json)
@@ -35,4 +37,6 @@ endfunction()
 
 td_add_helper(hdf5 hdf5_common PkgConfig::Lzf)
 td_add_helper(mat td_options fmt::fmt PkgConfig::Matio PkgConfig::HDF5)
+# This check opens a pipe, and the helper forbids itself to open anything.
+target_compile_options(mat_helper PRIVATE -fno-sanitize=vptr)
 td_optimize_lightly(format_hdf5 hdf5_helper format_mat)

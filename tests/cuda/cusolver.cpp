@@ -5,7 +5,7 @@
 #include <limits>
 #include <utility>
 
-#include "engine/cpu/lapack.h"
+#include "engine/cpu/linalg/lapack.h"
 #include "tests/cuda/values.h"
 
 using namespace td::stand_in;

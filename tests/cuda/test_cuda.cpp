@@ -8,7 +8,7 @@
 
 #include "engine/device/plan_cache.h"
 #include "engine/jobs/job_queue.h"
-#include "engine/ops/operation.h"
+#include "engine/operation/execution.h"
 #include "engine/runtime/runtime.h"
 #include "engine/workspace/workspace.h"
 #include "tests/cuda/faults.h"

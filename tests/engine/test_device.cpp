@@ -2,7 +2,8 @@
 #include <set>
 
 #include "engine/device/plan_cache.h"
-#include "engine/ops/algebra.h"
+#include "engine/operation/execution.h"
+#include "engine/ops/common/algebra.h"
 #include "engine/runtime/runtime.h"
 #include "tests/support/helpers.h"
 
@@ -11,13 +12,14 @@ using namespace td::test;
 
 namespace {
 
-struct SizedPlan : Plan {
+struct SizedPlan : CachedPlan {
   explicit SizedPlan(std::int64_t bytes) : size(bytes) {}
   std::int64_t bytes() const override { return size; }
   std::int64_t size;
 };
 
-std::shared_ptr<const Plan> planOf(PlanCache& cache, std::int64_t bytes, const std::string& device = "cpu") {
+std::shared_ptr<const CachedPlan> planOf(PlanCache& cache, std::int64_t bytes,
+                                         const std::string& device = "cpu") {
   return cache.get({device, "fft", {bytes}}, [&] { return std::make_shared<SizedPlan>(bytes); });
 }
 

@@ -3,6 +3,7 @@
 
 #include "engine/base/memory.h"
 #include "engine/jobs/job_queue.h"
+#include "engine/operation/declaration.h"
 #include "engine/runtime/runtime.h"
 #include "engine/workspace/workspace.h"
 #include "tests/support/helpers.h"
@@ -16,22 +17,29 @@ std::atomic<int> runs = 0;
 std::atomic<bool> libraryReturns = true;
 
 /// Adds `amount`, and counts its runs. With `stuck` it is a library call that ignores cancellation.
+struct Plus : Recipe {
+  double amount = 1;
+  bool stuck = false;
+
+  void declare(Declaration& d) override {
+    d.about("plus", "Plus", "", "result", "");
+    d.parameter(amount, "amount", "", "");
+    d.parameter(stuck, "stuck", "", "");
+  }
+
+  Plan plan(const Request& request) override {
+    return {request.inputs, [this](const Call& call) {
+              MutableArray output = call.allocateOutput();
+              ++runs;
+              if (stuck) libraryReturns.wait(false);
+              call.backend.map(Binary::add, call.arrays[0], amount, output, {});
+              return output;
+            }};
+  }
+};
+
 const Operation& plus() {
-  static const Operation operation{.name = "plus",
-                                   .title = "Plus",
-                                   .menu = "",
-                                   .description = "",
-                                   .parameters = {{"amount", "", ParameterType::real, "", 1},
-                                                  {"stuck", "", ParameterType::boolean, "", false}},
-                                   .infer = [](const Request& request) { return request.inputs; },
-                                   .run = [](const Call& call) -> std::vector<Array> {
-                                     const MutableArray output = call.allocateOutput();
-                                     ++runs;
-                                     if (call["stuck"].boolean()) libraryReturns.wait(false);
-                                     call.backend.map(Binary::add, call.arrays[0], call["amount"].real(),
-                                                      output, {});
-                                     return {output};
-                                   }};
+  static const Operation operation = operationOf<Plus>();
   return operation;
 }
 

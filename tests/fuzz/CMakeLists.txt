@@ -25,7 +25,7 @@ add_library(harness STATIC harness.cpp ${shared} ${root}/engine/base/literal_par
 # td_add_fuzzer(NAME PATTERN...) builds fuzz_NAME.cpp with the sources that match, from the project's root.
 function(td_add_fuzzer name)
   list(TRANSFORM ARGN PREPEND ${root}/)
-  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
   add_executable(fuzz_${name} fuzz_${name}.cpp ${sources})
   target_link_libraries(fuzz_${name} harness)
 endfunction()
@@ -36,6 +36,6 @@ td_add_fuzzer(npy plugins/formats/npy/*.cpp)
 td_add_fuzzer(sigmf plugins/formats/samples/*.cpp)
 td_add_fuzzer(table plugins/formats/table/*.cpp)
 td_add_fuzzer(tiff plugins/formats/tiff/*.cpp)
-td_add_fuzzer(xlsx plugins/formats/table/workbook.cpp plugins/formats/table/sheet.cpp plugins/formats/table/lines.cpp)
-td_add_fuzzer(workspace engine/base/json_text.cpp engine/workspace/manifest_*.cpp engine/workspace/step.cpp
+td_add_fuzzer(xlsx plugins/formats/table/workbook.cpp plugins/formats/table/sheet.cpp plugins/formats/table/text/lines.cpp)
+td_add_fuzzer(workspace engine/base/json_text.cpp engine/workspace/storage/manifest_*.cpp engine/workspace/step.cpp
   engine/tensor/axis.cpp engine/tensor/unit.cpp)

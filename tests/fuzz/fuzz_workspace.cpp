@@ -1,6 +1,6 @@
 #include "engine/base/json_text.h"
 #include "engine/runtime/runtime.h"
-#include "engine/workspace/manifest.h"
+#include "engine/workspace/storage/manifest.h"
 #include "tests/fuzz/harness.h"
 
 namespace td::fuzz {

@@ -50,13 +50,12 @@ def test_a_command_sample_runs(sample, program, folder):
     subprocess.run(["bash", "-ec", sample], cwd=folder, env=environment, check=True)
 
 
-def test_the_sample_of_a_built_in_operation_works(program, tmp_path):
-    (sample,) = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs/extending.md").read_text(), re.S)
-    includes = "".join(
-        f'#include "engine/{name}.h"\n' for name in ("ops/algebra", "ops/families", "runtime/plugin")
-    )
+def test_the_samples_of_an_operation_and_a_model_work(program, tmp_path):
+    operation, model = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs/extending.md").read_text(), re.S)
+    added = "".join(f"all.operations.add(operationOf<{name}>());" for name in ("Gain", "Halves"))
     (tmp_path / "sample.cpp").write_text(
-        f"{includes}using namespace td;\nTD_PLUGIN(all) {{ auto& registry = all.operations;\n{sample}}}"
+        f'#include "engine/runtime/plugin.h"\n{operation}'
+        f"using namespace td;\n{model}TD_PLUGIN(all) {{{added}}}"
     )
     output_of(
         "c++",
@@ -70,8 +69,11 @@ def test_the_sample_of_a_built_in_operation_works(program, tmp_path):
         "-o",
         tmp_path / "sample.so",
     )
-    (tmp_path / "s.py").write_text("y = td.square(td.tensor([2, 3], unit='V')); print(np.asarray(y), y.unit)")
-    assert program("run", "s.py", TENSORDESK_PLUGIN_PATH=str(tmp_path)).stdout == "[4. 9.] V²\n"
+    (tmp_path / "s.py").write_text(
+        "y = td.reconstruct(td.halves(td.gain(td.tensor([2, 3], unit='V'), 20)))\n"
+        "print(np.asarray(y), y.unit)"
+    )
+    assert program("run", "s.py", TENSORDESK_PLUGIN_PATH=str(tmp_path)).stdout == "[20. 30.] V\n"
 
 
 def test_the_reference_is_up_to_date(tmp_path):

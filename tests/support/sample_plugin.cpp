@@ -1,5 +1,6 @@
 // A plugin as a third party would write it: one operation and three devices.
 #include "engine/cpu/cpu_backend.h"
+#include "engine/operation/declaration.h"
 #include "engine/runtime/plugin.h"
 
 namespace {
@@ -43,6 +44,24 @@ class NarrowBackend : public SeparateBackend {
   void runSvd(Input, Output, Output, Output, const td::Progress&) const override { refuse(); }
 };
 
+struct Scale : td::Recipe {
+  double factor = 2;
+
+  void declare(td::Declaration& d) override {
+    d.about("scale", "Scale", "Compute", "result", "Multiplies by a factor.");
+    d.parameter(factor, "factor", "Factor", "What to multiply by.");
+  }
+
+  td::Plan plan(const td::Request& request) override {
+    return {request.inputs, [this](const td::Call& call) {
+              td::MutableArray output = call.allocateOutput();
+              const td::Array input = call.backend.load(call.arrays[0], output.type(), call.progress);
+              call.backend.map(td::Binary::multiply, input, factor, output, call.progress);
+              return output;
+            }};
+  }
+};
+
 }  // namespace
 
 TD_PLUGIN(registries) {
@@ -53,18 +72,5 @@ TD_PLUGIN(registries) {
   registries.devices.add(std::make_unique<td::Device>(
       "absent", "for tests",
       []() -> std::unique_ptr<td::Backend> { throw td::UnsupportedError("no driver"); }));
-  registries.operations.add({
-      .name = "scale",
-      .title = "Scale",
-      .menu = "Compute",
-      .description = "Multiplies by a factor.",
-      .parameters = {{"factor", "Factor", td::ParameterType::real, "What to multiply by.", 2}},
-      .infer = [](const td::Request& request) { return request.inputs; },
-      .run = [](const td::Call& call) -> std::vector<td::Array> {
-        const td::MutableArray output = call.allocateOutput();
-        const td::Array input = call.backend.load(call.arrays[0], output.type(), call.progress);
-        call.backend.map(td::Binary::multiply, input, call["factor"].real(), output, call.progress);
-        return {output};
-      },
-  });
+  registries.operations.add(td::operationOf<Scale>());
 }

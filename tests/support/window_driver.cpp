@@ -6,7 +6,7 @@
 
 #include "app/python/embedded.h"
 #include "engine/runtime/runtime.h"
-#include "ui/window/dialogs.h"
+#include "ui/window/dialogs/dialogs.h"
 
 namespace td::test {
 

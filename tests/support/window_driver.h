@@ -4,7 +4,7 @@
 #include <QTemporaryDir>
 
 #include "tests/support/helpers.h"
-#include "ui/plots/canvas.h"
+#include "ui/plots/canvas/canvas.h"
 #include "ui/plots/plot_panel.h"
 #include "ui/window/main_window.h"
 

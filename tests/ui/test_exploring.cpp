@@ -16,7 +16,7 @@
 #include "engine/jobs/job_queue.h"
 #include "tests/support/window_driver.h"
 #include "ui/common/dragged_output.h"
-#include "ui/plots/value_table.h"
+#include "ui/plots/kinds/table/value_table.h"
 
 using namespace td;
 using namespace td::test;

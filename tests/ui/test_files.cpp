@@ -13,10 +13,10 @@
 
 #include "engine/io/file_format.h"
 #include "engine/tensor/host_copy.h"
-#include "engine/workspace/archive.h"
+#include "engine/workspace/storage/archive.h"
 #include "tests/support/window_driver.h"
 #include "ui/panels/workspace_tree.h"
-#include "ui/window/import_dialog.h"
+#include "ui/window/dialogs/import_dialog.h"
 
 using namespace td;
 using namespace td::test;

@@ -9,10 +9,11 @@
 #include <QTabBar>
 #include <QToolButton>
 #include <fstream>
+#include <thread>
 
 #include "engine/jobs/job_queue.h"
 #include "tests/support/window_driver.h"
-#include "ui/window/import_dialog.h"
+#include "ui/window/dialogs/import_dialog.h"
 
 using namespace td;
 using namespace td::test;
@@ -50,6 +51,21 @@ class JobsTest : public QObject {
   Q_OBJECT
 
  private Q_SLOTS:
+  void anIdleWindowStopsItsClocksAndWakesForAChange() {
+    WindowDriver driver;
+    generate(driver, "np.save(folder + 'orbit.npy', np.exp(1j * np.arange(500) / 50) * 3)");
+    driver.open(driver.pathOf("orbit.npy"));
+    const PlotPanel* orbit = driver.panel("orbit");
+    driver.clickTool("FFT");
+    driver.panel(QString::fromStdString(newest(driver)));
+    WAIT_UNTIL(std::ranges::none_of(driver.window.findChildren<QTimer*>(), &QTimer::isActive));
+
+    std::thread([&] { driver.workspace->edit(EditView{orbit->id(), {{"kind", "polar"}}}); }).join();
+    WAIT_UNTIL(frameOf(orbit).paint != nullptr);
+    const Frame frame = frameOf(orbit);
+    QVERIFY(frame.x.range.low < -3 && frame.y.range.high > 3);
+  }
+
   void isTheBearingFailing() {
     WindowDriver driver;
     generate(driver, R"(

@@ -5,9 +5,9 @@
 
 #include "engine/publish/figure.h"
 #include "tests/support/window_driver.h"
-#include "ui/plots/colour_map.h"
+#include "ui/plots/canvas/colour_map.h"
+#include "ui/plots/canvas/readings.h"
 #include "ui/plots/picture.h"
-#include "ui/plots/readings.h"
 
 using namespace td;
 using namespace td::test;

@@ -2,8 +2,6 @@
 
 #include <QCoreApplication>
 
-#include "ui/common/widgets.h"
-
 namespace td {
 
 void Errand::start(const std::string& title, Work work, Failure failed, JobQueue& queue) {
@@ -17,7 +15,7 @@ void Errand::start(const std::string& title, Work work, Failure failed, JobQueue
       if (!job) return;
       const bool cancelled = std::exchange(*job, nullptr)->state() == JobState::cancelled;
       if (!error) (*then)();
-      if (error && !cancelled && failed) failed(qString(messageOf(error)));
+      if (error && !cancelled && failed) failed(errorOf(error));
     };
     QMetaObject::invokeMethod(qApp, deliver, Qt::QueuedConnection);
   };

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <QString>
-
 #include "engine/jobs/job_queue.h"
 
 namespace td {
@@ -12,7 +10,7 @@ class Errand {
  public:
   /// Runs on a worker, and returns what the GUI thread is to do with its result.
   using Work = std::function<std::function<void()>(const Progress&)>;
-  using Failure = std::function<void(const QString&)>;
+  using Failure = std::function<void(const Error&)>;
 
   Errand() = default;
   Errand(const Errand&) = delete;

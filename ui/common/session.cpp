@@ -1,98 +1,104 @@
 #include "ui/common/session.h"
 
+#include "engine/base/changes.h"
+#include "engine/base/text.h"
 #include "ui/common/widgets.h"
 
 namespace td {
 
 Session::Session(std::shared_ptr<Workspace> workspace, QObject* parent)
-    : QObject(parent), workspace_(std::move(workspace)) {
-  connect(&clock_, &QTimer::timeout, this, &Session::refresh);
-  clock_.start(33);
+    : QObject(parent), workspace_(std::move(workspace)), listening_(listenForChanges([this] {
+        if (!announced_.exchange(true)) QMetaObject::invokeMethod(this, &Session::wake, Qt::QueuedConnection);
+      })) {
+  next_.setSingleShot(true);
+  connect(&next_, &QTimer::timeout, this, &Session::refresh);
+  sinceRefresh_.start();
 }
 
-Session::~Session() {
-  for (const Pending& each : pending_) each.job->discard();
+Results Session::resultsOf(StepId id) const {
+  workspace_->results().want(id);
+  return snapshot_.status(id).results.lock();
 }
 
 void Session::select(std::optional<Output> output) {
-  if (output && !document_.steps.contains(output->step)) return;
+  if (output && !document().steps.contains(output->step)) return;
   if (std::exchange(selection_, output) != output) Q_EMIT selectionChanged();
+  wake();
 }
 
 void Session::setView(std::optional<ViewId> id) {
+  if (id && !document().views.contains(*id)) return;
   if (std::exchange(view_, id) != id) Q_EMIT viewChanged();
+  wake();
 }
 
 void Session::selectNewest() {
-  if (!document_.steps.empty()) select(mainOutput(document_.steps.rbegin()->first));
+  if (!document().steps.empty()) select(mainOutput(document().steps.rbegin()->first));
 }
 
 Output Session::mainOutput(StepId id) const {
-  const auto step = document_.steps.find(id);
-  return {id,
-          step != document_.steps.end() && step->second->operation ? step->second->operation->mainOutput : 0};
+  const auto step = document().steps.find(id);
+  return {id, step == document().steps.end() ? 0 : step->second->mainOutput()};
 }
 
-QString Session::tryEdit(const std::function<void(Workspace&)>& edit) {
-  try {
-    edit(*workspace_);
-  } catch (const std::exception& error) {
-    return error.what();
-  }
-  refresh();
-  return {};
+std::optional<Error> Session::tryEdit(const std::function<void(Workspace&)>& edit) {
+  std::optional<Error> error = refusalOf([&] { edit(*workspace_); });
+  if (!error) refresh();
+  return error;
 }
 
 void Session::edit(const std::function<void(Workspace&)>& edit) {
-  const QString error = tryEdit(edit);
-  Q_EMIT error.isEmpty() ? succeeded() : failed(error);
+  if (wentWell({tryEdit(edit)})) Q_EMIT succeeded();
+}
+
+bool Session::wentWell(const Ending& ending) {
+  if (ending.error) Q_EMIT failed(ending.error->what());
+  return !ending.error;
+}
+
+void Session::noteSaved(const QString& path, const Warnings& warnings) {
+  Q_EMIT remarked("Saved " + path);
+  if (!warnings.empty()) Q_EMIT noticed({"saved", "Saved, but " + qString(join(textsOf(warnings), "; "))});
 }
 
 void Session::inBackground(const QString& title, std::function<void(Workspace&, const Progress&)> work,
-                           std::function<void(const QString&)> then, JobQueue& queue) {
-  const auto job = std::make_shared<Job>(
+                           std::function<void(const Ending&)> then, JobQueue& queue) {
+  const auto end = [this, then = std::move(then)](const Ending& ending) {
+    refresh();
+    then ? then(ending) : void(wentWell(ending));
+  };
+  errands_.remove_if(std::not_fn(&Errand::isBusy));
+  errands_.emplace_back().start(
       title.toStdString(),
-      [workspace = workspace_, work = std::move(work)](Job& self) { work(*workspace, self.progress()); });
-  pending_.push_back({job, std::move(then)});
-  queue.submit(job);
+      [workspace = workspace_, work = std::move(work), end](const Progress& progress) {
+        work(*workspace, progress);
+        return [end, warnings = progress.warnings()] { end({.warnings = warnings}); };
+      },
+      [end](const Error& error) { end({error}); }, queue);
+}
+
+void Session::wake() {
+  constexpr qint64 pace = 33;  // Milliseconds.
+  if (!next_.isActive()) next_.start(static_cast<int>(std::max<qint64>(pace - sinceRefresh_.elapsed(), 0)));
 }
 
 void Session::refresh() {
-  // Taken first, so that what a finished job added is in the document before its follow-up runs.
-  const auto active = std::stable_partition(pending_.begin(), pending_.end(),
-                                            [](const Pending& each) { return !isActive(each.job->state()); });
-  const std::vector<Pending> finished(pending_.begin(), active);
-  pending_.erase(pending_.begin(), active);
-
-  if (const auto revision = workspace_->revision(); std::exchange(revision_, revision) != revision) {
-    document_ = workspace_->document();
-    const bool selectionHolds = selection_ && document_.steps.contains(selection_->step);
+  announced_ = false;
+  sinceRefresh_.restart();
+  const std::int64_t before = std::exchange(snapshot_, workspace_->snapshot()).revision;
+  if (before != snapshot_.revision) {
+    const auto& [steps, views, report] = document();
+    const bool selectionHolds = selection_ && steps.contains(selection_->step);
     if (!selectionHolds)
-      selection_ =
-          document_.steps.empty() ? std::nullopt : std::optional(mainOutput(document_.steps.rbegin()->first));
-    if (view_ && !document_.views.contains(*view_)) setView({});
+      selection_ = steps.empty() ? std::nullopt : std::optional(mainOutput(steps.rbegin()->first));
+    if (view_ && !views.contains(*view_)) setView({});
     Q_EMIT edited();
-    if (!view_ && !document_.views.empty()) setView(document_.views.rbegin()->first);
+    if (!view_ && !views.empty()) setView(views.rbegin()->first);
     if (!selectionHolds) Q_EMIT selectionChanged();
   }
-  for (const auto& [job, then] : finished) {
-    if (job->state() == JobState::cancelled) continue;
-    const QString error = job->error() ? qString(messageOf(job->error())) : QString();
-    if (then) {
-      then(error);
-    } else if (!error.isEmpty()) {
-      Q_EMIT failed(error);
-    }
-  }
-  Q_EMIT ticked();
-}
-
-void Session::quietly(const std::function<void()>& show) {
-  try {
-    show();
-  } catch (const Error&) {
-    return;
-  }
+  Q_EMIT changed();
+  // Progress and partial results come unannounced.
+  if (computeJobs().unfinished() + displayJobs().unfinished() + savingJobs().unfinished() > 0) wake();
 }
 
 }  // namespace td

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <QElapsedTimer>
 #include <QObject>
 #include <QTimer>
+#include <list>
 
-#include "engine/jobs/job_queue.h"
 #include "engine/workspace/workspace.h"
+#include "ui/common/errand.h"
 
 namespace td {
 
@@ -17,22 +19,23 @@ struct Notice {
 
 enum class Export { figure, clipboard, data };
 
-/// What the panels of one window share: the workspace, the selection, and a clock.
+/// What the panels of one window share: a snapshot of the workspace, and the selection.
 ///
-/// Workers and the console's thread never call into widgets. Panels look at the workspace on each tick
-/// instead, which also bounds how often they redraw. A step may vanish between any two looks, so they go
-/// through `quietly`.
+/// Workers and the console's thread never call into widgets. They announce a change, and the session takes a
+/// new snapshot, no more often than anyone could watch. When nothing changes, nothing runs.
 class Session : public QObject {
   Q_OBJECT
 
  public:
   Session(std::shared_ptr<Workspace> workspace, QObject* parent);
-  ~Session() override;
 
   Workspace& workspace() const { return *workspace_; }
   const std::shared_ptr<Workspace>& sharedWorkspace() const { return workspace_; }
-  /// The workspace as of the last `edited`.
-  const Document& document() const { return document_; }
+  /// The workspace as of the last `changed`. The selection and the view are always in it.
+  const Workspace::Snapshot& snapshot() const { return snapshot_; }
+  const Document& document() const { return snapshot_.document; }
+  /// The newest values of a step, or null. Any that were evicted start to be recomputed.
+  Results resultsOf(StepId id) const;
 
   std::optional<Output> selection() const { return selection_; }
   void select(std::optional<Output> output);
@@ -44,25 +47,32 @@ class Session : public QObject {
   Output mainOutput(StepId id) const;
 
   /// Runs an edit, and shows it at once. Returns its error, or nothing.
-  QString tryEdit(const std::function<void(Workspace&)>& edit);
+  std::optional<Error> tryEdit(const std::function<void(Workspace&)>& edit);
   /// The same, with any error shown in the banner.
   void edit(const std::function<void(Workspace&)>& edit);
 
-  /// Runs `work` as a job, and then `then` on the GUI thread with the error, or nothing. By default an error
-  /// is shown in the banner. Nothing follows a cancelled job.
+  struct Ending {
+    std::optional<Error> error = {};
+    Warnings warnings = {};
+  };
+  /// An Errand for the workspace. `then` sees a snapshot with what it did. By default an error is shown in
+  /// the banner. Nothing follows a cancelled job.
   void inBackground(const QString& title, std::function<void(Workspace&, const Progress&)> work,
-                    std::function<void(const QString&)> then = {}, JobQueue& queue = computeJobs());
+                    std::function<void(const Ending&)> then = {}, JobQueue& queue = computeJobs());
+  /// Shows the error in the banner, if there is one, and returns whether there is none.
+  bool wentWell(const Ending& ending);
+  void noteSaved(const QString& path, const Warnings& warnings);
 
+  /// Takes a snapshot now, or soon.
   void refresh();
-
-  /// For showing state: if the step has just gone, the next tick puts things right.
-  static void quietly(const std::function<void()>& show);
+  void wake();
 
  Q_SIGNALS:
   void edited();
   void selectionChanged();
   void viewChanged();
-  void ticked();
+  /// There is a new snapshot.
+  void changed();
   /// An edit went through, so earlier errors are old news.
   void succeeded();
   void noticed(const td::Notice& notice);
@@ -75,18 +85,15 @@ class Session : public QObject {
   void remarked(const QString& message);
 
  private:
-  struct Pending {
-    std::shared_ptr<Job> job;
-    std::function<void(const QString&)> then;
-  };
-
   std::shared_ptr<Workspace> workspace_;
-  Document document_;
-  std::int64_t revision_ = -1;
+  Workspace::Snapshot snapshot_;
   std::optional<Output> selection_;
   std::optional<ViewId> view_;
-  std::vector<Pending> pending_;
-  QTimer clock_;
+  std::list<Errand> errands_;
+  QTimer next_{this};
+  QElapsedTimer sinceRefresh_;
+  std::atomic<bool> announced_ = false;
+  std::shared_ptr<void> listening_;  ///< Last, so that it ends first.
 };
 
 }  // namespace td

@@ -68,7 +68,7 @@ Console::Console(Session& session, Interpreter& interpreter)
   layout->setSpacing(2);
   layout->addWidget(transcript_);
   layout->addLayout(entry);
-  connect(&session_, &Session::ticked, this, &Console::follow);
+  connect(&session_, &Session::changed, this, &Console::follow);
 }
 
 void Console::runFile(const QString& path) {

@@ -83,6 +83,11 @@ void Field::setHint(const QString& hint) {
   if (auto* line = qobject_cast<QLineEdit*>(editor_)) line->setPlaceholderText(hint);
 }
 
+void Field::setApplies(bool applies) {
+  editor_->setEnabled(applies);
+  form_->labelForField(editor_)->setEnabled(applies);
+}
+
 void Field::addChoices(const Description* input) {
   choices_ = parameter_.choices;
   if (parameter_.type == ParameterType::axis) {
@@ -127,7 +132,7 @@ void Field::enterText(const QString& text) {
                        ? Value(typed)
                        : parseEntry(parameter_.type == ParameterType::reals ? sides : typed));
   } catch (const Error& error) {
-    showError(error.what());
+    showError(error);
   }
 }
 
@@ -148,10 +153,10 @@ void Field::present(const Value& value) {
   if (auto* check = qobject_cast<QCheckBox*>(editor_)) check->setChecked(value == true);
 }
 
-void Field::showError(QString message) {
+void Field::showError(const std::optional<Error>& error) {
+  QString message;
   // The form says already which operation and which parameter this is.
-  const QString own = qString(name()) + ": ";
-  if (const auto at = message.indexOf(own); at >= 0) message.remove(0, at + own.size());
+  if (error) message = error->parameter() == name() ? qString(error->reason()) : error->what();
   error_->setText(message);
   form_->setRowVisible(error_, !message.isEmpty());
   setStyleFlag(editor_, "invalid", !message.isEmpty());

@@ -32,7 +32,9 @@ class Field : public QObject {
   const std::string& name() const { return parameter_.name; }
   /// Shows the step's value, unless it is unchanged and the user is working on another.
   void present(const Value& value);
-  void showError(QString message);
+  void showError(const std::optional<Error>& error);
+  /// Greys out a parameter that would have no effect.
+  void setApplies(bool applies);
 
  Q_SIGNALS:
   void entered(const td::Value& value);

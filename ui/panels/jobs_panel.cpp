@@ -22,7 +22,7 @@ JobsPanel::JobsPanel(Session& session) : session_(session) {
   setRootIsDecorated(false);
   setSelectionMode(NoSelection);
   setColumnWidth(titleColumn, 280);
-  connect(&session_, &Session::ticked, this, &JobsPanel::follow);
+  connect(&session_, &Session::changed, this, &JobsPanel::follow);
 }
 
 QTreeWidgetItem* JobsPanel::addRow(const std::shared_ptr<Job>& job) {
@@ -38,9 +38,8 @@ QTreeWidgetItem* JobsPanel::addRow(const std::shared_ptr<Job>& job) {
   cancel->setAccessibleName("Cancel " + item->text(titleColumn));
   connect(cancel, &QPushButton::clicked, this, [this, job] {
     // Through the workspace if it is a step's, so that the click is echoed.
-    Session::quietly([&] {
-      if (const auto step = session_.workspace().results().stepOf(*job))
-        session_.workspace().cancel(*step, Origin::window);
+    session_.edit([&](Workspace& workspace) {
+      if (const auto step = workspace.results().stepOf(*job)) workspace.cancel(*step, Origin::window);
     });
     job->cancel();
   });

@@ -9,7 +9,7 @@
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
 #include "engine/device/device.h"
-#include "engine/publish/texts.h"
+#include "engine/views/texts.h"
 #include "engine/workspace/follow_up.h"
 #include "ui/common/device_box.h"
 #include "ui/common/widgets.h"
@@ -20,7 +20,7 @@ namespace {
 
 /// Every output that could feed `id` without making a loop, by name.
 std::map<std::string, Output> possibleInputs(const Session& session, StepId id) {
-  const std::set<StepId> downstream = session.workspace().results().withDependents(id);
+  const std::set<StepId> downstream = session.document().withDependents(id);
   std::map<std::string, Output> outputs;
   for (const auto& [other, step] : session.document().steps) {
     for (int index = 0; !downstream.contains(other) && index < step->outputCount(); ++index) {
@@ -49,10 +49,9 @@ StepForm::StepForm(Session& session) : session_(session) {
   setWidgetResizable(true);
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   build({}, nullptr, nullptr);
-  const auto followQuietly = [this] { Session::quietly([this] { follow(); }); };
-  connect(&session_, &Session::edited, this, followQuietly);
-  connect(&session_, &Session::selectionChanged, this, followQuietly);
-  connect(&session_, &Session::ticked, this, [this] { Session::quietly([this] { showOutcome(); }); });
+  connect(&session_, &Session::edited, this, &StepForm::follow);
+  connect(&session_, &Session::selectionChanged, this, &StepForm::follow);
+  connect(&session_, &Session::changed, this, &StepForm::showOutcome);
 }
 
 Parameters StepForm::rowsFor(StepId id, const Step& step) const {
@@ -60,16 +59,16 @@ Parameters StepForm::rowsFor(StepId id, const Step& step) const {
   Value::List sources;
   for (const auto& [name, output] : possibleInputs(session_, id)) sources.emplace_back(name);
   Parameters rows;
-  for (const std::string& input : step.operation->inputs) {
+  for (const auto& [input, constant, suggestion] : step.operation->inputs) {
     if (step.hasInputList()) {
       rows.push_back(
           {input, "Inputs", ParameterType::texts, "The names of steps, with commas between them."});
       continue;
     }
-    const bool constant = step.operation->takesConstant(input);
+    const bool either = constant != Input::Constant::never;
     rows.push_back({input, step.operation->inputs.size() == 1 ? "Input" : "Input " + input,
-                    constant ? ParameterType::any : ParameterType::choice,
-                    constant ? "A step, or a constant." : "The step that this one works on.", "", sources});
+                    either ? ParameterType::any : ParameterType::choice,
+                    either ? "A step, or a constant." : "The step that this one works on.", "", sources});
   }
   std::ranges::copy_if(step.operation->parameters, std::back_inserter(rows),
                        [&](const Parameter& each) { return each.isShownAmong(step.arguments); });
@@ -85,14 +84,14 @@ void StepForm::follow() {
   const Steps& steps = session_.document().steps;
   const Step& step = *steps.at(selection->step);
   const Parameters rows = rowsFor(selection->step, step);
-  std::optional<Description> input;
-  if (!step.inputs.empty())
-    Session::quietly([&] { input = session_.workspace().results().describe(step.inputs[0]); });
+  const Description* input = step.inputs.empty() ? nullptr : session_.snapshot().describe(step.inputs[0]);
+  const StepStatus& status = session_.snapshot().status(selection->step);
+  generation_ = status.generation;
 
   Value::List key{static_cast<std::int64_t>(selection->step)};
   for (const Parameter& row : rows) key.insert(key.end(), {row.name, row.choices});
   for (int axis = 0; input && axis < input->rank(); ++axis) key.push_back(input->axisReference(axis));
-  if (std::exchange(layoutKey_, key) != key) build(rows, input ? &*input : nullptr, &step);
+  if (std::exchange(layoutKey_, key) != key) build(rows, input, &step);
 
   Arguments values = bindArguments(step.parameters(), step.arguments);
   if (device_) device_->present(!step.device.empty() ? step.device : (input ? input->device : hostDevice));
@@ -102,9 +101,18 @@ void StepForm::follow() {
     Value::List names;
     for (const Output source : step.inputs)
       names.emplace_back(steps.at(source.step)->nameOfOutput(source.index));
-    values[step.operation->inputs[0]] = names;
+    values[step.operation->inputs[0].name] = names;
   }
-  for (Field* field : fields_) field->present(values.at(field->name()));
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    const Parameter& row = rows[index];
+    Field& field = *fields_[index];
+    field.present(values.at(row.name));
+    field.setApplies(step.arguments.contains(row.name) ||
+                     row.appliesAmong(step.arguments, !input || isComplex(input->type)));
+    const Value& resolved = lookUp(status.resolved, row.name);
+    if (row.type != ParameterType::map)
+      field.setHint(resolved.isNumber() ? QString("auto: %1").arg(resolved.real(), 0, 'g', 9) : "auto");
+  }
   heading_->setText(qString(step.name + " · " + step.title()));
   heading_->setToolTip(step.operation ? plainTip(qString(step.operation->description)) : QString());
 }
@@ -123,7 +131,7 @@ void StepForm::addDeviceRow(QFormLayout* form) {
     session_.edit([&](Workspace& workspace) {
       workspace.edit(EditStep{.id = selected(), .device = device}, Origin::window);
     });
-    Session::quietly([this] { follow(); });
+    follow();
   });
   form->addRow("Device", device_);
 }
@@ -189,20 +197,20 @@ void StepForm::enter(Field* field, const Value& value) {
         [edit](Workspace& workspace, const Progress& progress) {
           workspace.edit(edit, Origin::window, progress);
         },
-        [field = QPointer(field)](const QString& error) {
-          if (field) field->showError(error);
+        [field = QPointer(field)](const Session::Ending& ending) {
+          if (field) field->showError(ending.error);
         });
   }
-  const QString error = session_.tryEdit([&](Workspace& workspace) {
+  const std::optional<Error> error = session_.tryEdit([&](Workspace& workspace) {
     const auto sourceNamed = [sources = possibleInputs(session_, edit.id)](const Value& name) {
       if (!sources.contains(name.text()))
         throw InputError("there is no step {} that could be this input", literal(name));
       return sources.at(name.text());
     };
-    if (step->hasInputList() && field->name() == step->operation->inputs[0]) {
+    if (step->hasInputList() && field->name() == step->operation->inputs[0].name) {
       std::ranges::transform(value.is<Value::List>() ? value.list() : Value::List(1, value),
                              std::back_inserter(edit.inputList), sourceNamed);
-    } else if (std::ranges::count(step->operation->inputs, field->name()) > 0 && value.is<std::string>()) {
+    } else if (step->operation->inputNamed(field->name()) && value.is<std::string>()) {
       edit.inputs[field->name()] = sourceNamed(value);
     } else {
       edit.arguments[field->name()] = value;
@@ -210,13 +218,14 @@ void StepForm::enter(Field* field, const Value& value) {
     workspace.edit(edit, Origin::window);
   });
   field->showError(error);
-  Session::quietly([this] { follow(); });  // A refused choice goes back to the step's own.
+  follow();  // A refused choice goes back to the step's own.
 }
 
 void StepForm::showOutcome() {
   const auto selection = session_.selection();
   if (!selection || !isVisible()) return;
-  const StepStatus status = session_.workspace().results().status(selection->step);
+  const StepStatus& status = session_.snapshot().status(selection->step);
+  if (status.generation != generation_) follow();
   const Step& step = *session_.document().steps.at(selection->step);
   QString text;
   if (!status.outputs.empty()) {
@@ -224,7 +233,7 @@ void StepForm::showOutcome() {
                    outcomeText(status.outputs.at(selection->index)));
     if (status.outputs[selection->index].rank() == 0) text.clear();
     if (std::ranges::count(status.outputs, 0, &Description::rank) > 0)
-      text += scalarsText(step, session_.workspace().results().peek(selection->step).results);
+      text += scalarsText(step, session_.resultsOf(selection->step));
     if (status.cost > 0)
       text += qString(fmt::format("\nAbout {:.2g} floating-point operations", status.cost));
     if (step.operation && status.state == JobState::done)
@@ -232,8 +241,8 @@ void StepForm::showOutcome() {
     if (status.state == JobState::cancelled) text += "\nCancelled; F5 runs it again";
   }
   showText(outcome_, text.trimmed());
-  evidence_->setVisible(step.operation && step.operation->hasEvidence);
-  showText(warnings_, qString(join(status.warnings, "\n")));
+  evidence_->setVisible(step.operation && step.operation->model);
+  showText(warnings_, qString(join(textsOf(status.warnings), "\n")));
   showText(error_, status.state == JobState::failed ? qString(messageOf(status.error)) : QString());
 }
 

@@ -32,6 +32,7 @@ class StepForm : public QScrollArea {
   Session& session_;
   /// All that decides which fields there are. While it stays the same, so do they, and the focus with them.
   Value::List layoutKey_;
+  std::int64_t generation_ = 0;  ///< Of the step, when the fields were filled.
   std::vector<Field*> fields_;
   DeviceBox* device_ = nullptr;
   QLabel* heading_ = nullptr;

@@ -9,31 +9,12 @@
 namespace td {
 namespace {
 
-bool bearsOn(const std::string& option, ViewKind kind, const Description& data) {
-  using enum ViewKind;
-  static const std::map<std::string, std::vector<ViewKind>> onlyFor{{"show", {line, scatter}},
-                                                                    {"part", {line, image, histogram}},
-                                                                    {"color_scale", {image}},
-                                                                    {"color_range", {image}},
-                                                                    {"cursors_y", {image}},
-                                                                    {"cursors", {line, image, histogram}},
-                                                                    {"harmonics", {line, image}},
-                                                                    {"peaks", {line}},
-                                                                    {"bins", {histogram}},
-                                                                    {"linked", {line, image}},
-                                                                    {"color_label", {image, scatter}},
-                                                                    {"color_map", {image, scatter}},
-                                                                    {"legend", {line, scatter, histogram}},
-                                                                    {"labels", {line, scatter, histogram}},
-                                                                    {"colors", {line, scatter, histogram}}};
+bool bearsOn(const std::string& option, const ViewKind& kind, const Description& data) {
   if (option == "part" && !isComplex(data.type)) return false;
-  if (option == "decibels_of" && (kind == table || kind == scatter || data.isLevel())) return false;
-  if (option == "x" || option == "y" || option == "at" || option == "show") {
-    if (data.rank() < 2) return false;
-  }
-  if (onlyFor.contains(option)) return std::ranges::count(onlyFor.at(option), kind) > 0;
-  return kind != table ||
-         (!option.ends_with("_scale") && !option.ends_with("_range") && !option.ends_with("_label"));
+  if (option == "decibels_of" && data.isLevel()) return false;
+  if (data.rank() < 2 && (option == "x" || option == "y" || option == "at" || option == "show")) return false;
+  return kind.takes(option) ||
+         std::ranges::none_of(viewKinds(), [&](const ViewKind& other) { return other.takes(option); });
 }
 
 }  // namespace
@@ -60,26 +41,23 @@ void ViewForm::follow() {
     return build("Click a plot to see its settings.", {}, nullptr);
   }
   const View& view = *session_.document().views.at(*id);
-  Session::quietly([&] {
-    const Description data =
-        session_.workspace().results().describe(session_.workspace().drawnBy(view), false);
-    Parameters rows = viewParameters();
-    // Options that no longer fit the data are all shown, so that the wrong one can be mended.
-    Session::quietly([&] {
-      const ViewKind kind = ViewPlan(data, view.options).kind;
-      std::erase_if(rows, [&](const Parameter& row) { return !bearsOn(row.name, kind, data); });
-    });
-    const auto place = [&](const Parameter& row) { return std::ranges::find(only_, row.name); };
-    std::erase_if(rows, [&](const Parameter& row) { return !only_.empty() && place(row) == only_.end(); });
-    std::ranges::stable_sort(rows, {}, place);
-    const std::string heading = variableFor(*id) + " · " + session_.workspace().nameOf(view.source);
-    Value::List key{heading};
-    for (const Parameter& row : rows) key.emplace_back(row.name);
-    for (int axis = 0; axis < data.rank(); ++axis) key.push_back(data.axisReference(axis));
-    if (std::exchange(layoutKey_, key) != key) build(qString(heading), rows, &data);
-    const Arguments values = bindArguments(viewParameters(), view.options);
-    for (Field* field : fields_) field->present(values.at(field->name()));
-  });
+  const Description* described = session_.snapshot().describe(session_.document().drawnBy(view), false);
+  if (!described) return;
+  const Description& data = *described;
+  Parameters rows = viewParameters();
+  // Options that no longer fit the data are all shown, so that the wrong one can be mended.
+  if (const std::optional<ViewPlan> plan = ViewPlan::ifFitting(data, view.options))
+    std::erase_if(rows, [&](const Parameter& row) { return !bearsOn(row.name, *plan->kind, data); });
+  const auto place = [&](const Parameter& row) { return std::ranges::find(only_, row.name); };
+  std::erase_if(rows, [&](const Parameter& row) { return !only_.empty() && place(row) == only_.end(); });
+  std::ranges::stable_sort(rows, {}, place);
+  const std::string heading = variableFor(*id) + " · " + session_.document().nameOf(view.source);
+  Value::List key{heading};
+  for (const Parameter& row : rows) key.emplace_back(row.name);
+  for (int axis = 0; axis < data.rank(); ++axis) key.push_back(data.axisReference(axis));
+  if (std::exchange(layoutKey_, key) != key) build(qString(heading), rows, &data);
+  const Arguments values = bindArguments(viewParameters(), view.options);
+  for (Field* field : fields_) field->present(values.at(field->name()));
 }
 
 void ViewForm::build(const QString& heading, const Parameters& rows, const Description* data) {

@@ -2,6 +2,7 @@
 
 #include <QHeaderView>
 #include <QPainter>
+#include <QScrollBar>
 #include <QStyledItemDelegate>
 
 #include "engine/base/text.h"
@@ -63,7 +64,8 @@ WorkspaceTree::WorkspaceTree(Session& session) : session_(session) {
   header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
 
   connect(&session_, &Session::edited, this, &WorkspaceTree::rebuild);
-  connect(&session_, &Session::ticked, this, &WorkspaceTree::showStates);
+  connect(&session_, &Session::changed, this, &WorkspaceTree::showStates);
+  connect(verticalScrollBar(), &QScrollBar::valueChanged, &session_, &Session::wake);
   connect(&session_, &Session::selectionChanged, this, &WorkspaceTree::showSelection);
   connect(this, &QTreeWidget::currentItemChanged, this, [this](const QTreeWidgetItem* item) {
     if (const Row* row = rowOf(item)) session_.select(row->output);
@@ -132,26 +134,23 @@ void WorkspaceTree::showStates() {
   const Theme& theme = currentTheme();
   for (const Row& row : rows_) {
     if (!viewport()->rect().intersects(visualItemRect(row.item))) continue;
-    Session::quietly([&] {
-      const StepStatus status = session_.workspace().results().status(row.output.step);
-      const Step& step = *shown_.at(row.output.step);
-      QString text = nameOf(status.state);
-      if (status.state == JobState::running) text = QString("%1 %").arg(qRound(100 * status.progress));
-      if (status.state == JobState::done)
-        text =
-            row.wholeStep && step.hasSeveralOutputs() ? "" : shortSummary(status.outputs[row.output.index]);
-      row.item->setText(1, text);
-      row.item->setData(1, progressRole,
-                        status.state == JobState::running && row.wholeStep ? status.progress : QVariant());
-      row.item->setForeground(1, status.state == JobState::failed
-                                     ? theme.error
-                                     : (isActive(status.state) ? theme.accent : theme.muted));
-      const std::string remarks = status.error ? messageOf(status.error) : join(status.warnings, "\n");
-      row.item->setToolTip(0, plainTip(qString(step.name + " · " + step.title())));
-      row.item->setToolTip(1, plainTip(qString(remarks)));
-      if (row.item->icon(1).isNull() != status.warnings.empty())
-        row.item->setIcon(1, status.warnings.empty() ? QIcon() : icon("warning"));
-    });
+    const StepStatus& status = session_.snapshot().status(row.output.step);
+    const Step& step = *shown_.at(row.output.step);
+    QString text = nameOf(status.state);
+    if (status.state == JobState::running) text = QString("%1 %").arg(qRound(100 * status.progress));
+    if (status.state == JobState::done)
+      text = row.wholeStep && step.hasSeveralOutputs() ? "" : shortSummary(status.outputs[row.output.index]);
+    row.item->setText(1, text);
+    row.item->setData(1, progressRole,
+                      status.state == JobState::running && row.wholeStep ? status.progress : QVariant());
+    row.item->setForeground(1, status.state == JobState::failed
+                                   ? theme.error
+                                   : (isActive(status.state) ? theme.accent : theme.muted));
+    const std::string remarks = status.error ? messageOf(status.error) : join(textsOf(status.warnings), "\n");
+    row.item->setToolTip(0, plainTip(qString(step.name + " · " + step.title())));
+    row.item->setToolTip(1, plainTip(qString(remarks)));
+    if (row.item->icon(1).isNull() != status.warnings.empty())
+      row.item->setIcon(1, status.warnings.empty() ? QIcon() : icon("warning"));
   }
 }
 

@@ -3,25 +3,11 @@
 #include <QColor>
 #include <QImage>
 
-#include "engine/workspace/view.h"
+#include "engine/views/view_plan.h"
+
+class QPainter;
 
 namespace td {
-
-/// One side of a plot, or its colour bar.
-struct Ruler {
-  std::string name = {};
-  Unit unit = {};
-  bool logarithmic = false;
-  bool wholeNumbers = false;
-  Range range = {0, 1};
-  std::shared_ptr<const std::vector<std::string>> labels = {};  ///< For the coordinates 0, 1, 2 and so on.
-  bool downward = false;   ///< It runs from the top, as the rows of a matrix or a photograph do.
-  std::string label = {};  ///< The user's, in place of `name`.
-
-  /// The value that lies `fraction` of the way from the low end of the range, and back.
-  double at(double fraction) const;
-  double fractionOf(double value) const;
-};
 
 /// One sample, taken from the data. On a line its height is its value.
 struct Reading {
@@ -53,7 +39,11 @@ struct Raster {
   Range y = {0, 1};
   /// The range of all but the lowest and highest hundredth of the values in view.
   std::optional<Range> bulk = {};
+  bool isDensity = false;  ///< Its colours count points, and are no values of the data.
 };
+
+struct Mapping;
+struct Theme;
 
 /// A plot reduced to its pixels' worth of data: all that a canvas needs, on the screen or in a file.
 struct Frame {
@@ -69,6 +59,8 @@ struct Frame {
   LegendPlace legend = LegendPlace::automatic;
   bool sampled = false;     ///< It is an estimate from a part of the data.
   std::string remark = {};  ///< Why there is nothing to see.
+  /// A kind's own drawing, in place of the axes and their grid.
+  std::function<void(QPainter&, const Frame&, const Mapping&, const Theme&)> paint = {};
 };
 
 /// The part of a plot that is wanted.

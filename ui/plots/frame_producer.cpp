@@ -32,9 +32,9 @@ void FrameProducer::startReducing() {
       deliver(picture, generation, frame);
     };
   };
-  reducing_.start("Plot", work, [this](const QString& message) {
+  reducing_.start("Plot", work, [this](const Error& error) {
     if (outdated_) startReducing();
-    Q_EMIT failed(message);
+    Q_EMIT failed(error.what());
   });
 }
 
@@ -49,7 +49,7 @@ void FrameProducer::deliver(const std::shared_ptr<Picture>& picture, std::int64_
     // Among the computations, where the user can see and cancel it, and where it holds up no other plot.
     surveying_.start(
         wish_->sources[0].name + " · Read for plotting", survey,
-        [this](const QString& message) { Q_EMIT failed(message); }, computeJobs());
+        [this](const Error& error) { Q_EMIT failed(error.what()); }, computeJobs());
   }
   // First, so that the next frame is made while this one is drawn.
   if (outdated_) startReducing();

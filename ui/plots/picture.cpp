@@ -1,6 +1,6 @@
 #include "ui/plots/picture.h"
 
-#include <cmath>
+#include "ui/plots/kinds/kinds.h"
 
 namespace td {
 namespace {
@@ -40,16 +40,6 @@ class StyledPicture : public Picture {
 
 }  // namespace
 
-double Ruler::at(double fraction) const {
-  return logarithmic ? std::exp(std::lerp(std::log(range.low), std::log(range.high), fraction))
-                     : std::lerp(range.low, range.high, fraction);
-}
-
-double Ruler::fractionOf(double value) const {
-  return logarithmic ? std::log(value / range.low) / std::log(range.high / range.low)
-                     : (value - range.low) / (range.high - range.low);
-}
-
 void makeSquare(Frame& frame, const Viewport& viewport) {
   const double perPixel = std::max((frame.x.range.high - frame.x.range.low) / viewport.width,
                                    (frame.y.range.high - frame.y.range.low) / viewport.height);
@@ -59,14 +49,9 @@ void makeSquare(Frame& frame, const Viewport& viewport) {
 
 std::shared_ptr<Picture> makePicture(const ViewData& data, const ViewPlan& plan, bool exact,
                                      const Progress& progress) {
-  std::shared_ptr<Picture> picture;
-  switch (plan.kind) {
-    case ViewKind::line: picture = makeLinePicture(data, plan, progress); break;
-    case ViewKind::image: picture = makeImagePicture(data.main(), plan, progress); break;
-    case ViewKind::scatter: picture = makeScatterPicture(data.main(), plan, progress); break;
-    case ViewKind::histogram: picture = makeHistogramPicture(data.main(), plan, progress); break;
-    case ViewKind::table: throw UnsupportedError("a table is no picture");
-  }
+  const auto* const kind = std::ranges::find(pictureKinds, plan.kind->name, &PictureKind::name);
+  if (kind == pictureKinds.end()) throw UnsupportedError("a {} is no picture", plan.kind->name);
+  const std::shared_ptr<Picture> picture = kind->make(data, plan, progress);
   if (exact && picture->needsSurvey()) picture->survey(progress);
   return std::make_shared<StyledPicture>(picture, plan.look);
 }

@@ -29,14 +29,6 @@ inline constexpr std::int64_t samplesReadAtOnce = 1 << 22;
 /// Widens one of the frame's ranges, so that a unit is as long on both sides and a circle looks round.
 void makeSquare(Frame& frame, const Viewport& viewport);
 
-std::shared_ptr<Picture> makeLinePicture(const ViewData& data, const ViewPlan& plan,
-                                         const Progress& progress);
-std::shared_ptr<Picture> makeImagePicture(const Tensor& data, const ViewPlan& plan, const Progress& progress);
-std::shared_ptr<Picture> makeScatterPicture(const Tensor& data, const ViewPlan& plan,
-                                            const Progress& progress);
-std::shared_ptr<Picture> makeHistogramPicture(const Tensor& data, const ViewPlan& plan,
-                                              const Progress& progress);
-
 /// Surveyed already, if the data are few or `exact` is set. A table is no picture: UnsupportedError.
 std::shared_ptr<Picture> makePicture(const ViewData& data, const ViewPlan& plan, bool exact,
                                      const Progress& progress);

@@ -6,7 +6,7 @@
 #include <QToolButton>
 
 #include "ui/common/widgets.h"
-#include "ui/plots/canvas.h"
+#include "ui/plots/canvas/canvas.h"
 #include "ui/plots/plot_panel.h"
 
 namespace td {

@@ -4,12 +4,12 @@
 #include <set>
 
 #include "ui/common/widgets.h"
-#include "ui/plots/canvas.h"
-#include "ui/plots/line_through.h"
-#include "ui/plots/plot_controls.h"
-#include "ui/plots/plot_gestures.h"
+#include "ui/plots/canvas/canvas.h"
+#include "ui/plots/interaction/plot_controls.h"
+#include "ui/plots/interaction/plot_gestures.h"
+#include "ui/plots/kinds/image/line_through.h"
+#include "ui/plots/kinds/table/value_table.h"
 #include "ui/plots/plot_panel.h"
-#include "ui/plots/value_table.h"
 
 namespace td {
 namespace {
@@ -41,7 +41,7 @@ QAction* PlotPanel::addOption(QMenu* menu, const QString& text, const Arguments&
 }
 
 void PlotPanel::selectMiddle() {
-  if (!shown_ || (shown_->plan.kind != ViewKind::line && shown_->plan.kind != ViewKind::image)) return;
+  if (!shown_ || shown_->plan.kind->coordinateAxes == 0) return;
   selections_->move({}, gestures_->middle());
   selections_->release();
 }
@@ -61,7 +61,7 @@ void PlotPanel::showMenu(QPoint place, std::optional<QPointF> point) {
   auto* menu = new QMenu(this);
   menu->setAttribute(Qt::WA_DeleteOnClose);
   if (const std::optional<Shown> shown = shown_) {
-    if (shown->plan.kind == ViewKind::table) {
+    if (shown->plan.kind->isText) {
       menu->addAction("&Copy\tCtrl+C", table_, &ValueTable::copy);
     } else {
       addOption(menu, "&Fit the data\tHome", {{"x_range", {}}, {"y_range", {}}});
@@ -78,12 +78,12 @@ void PlotPanel::showMenu(QPoint place, std::optional<QPointF> point) {
 void PlotPanel::addMeasures(QMenu* menu, const Shown& shown, std::optional<QPointF> point) {
   const Framing& framing = shown.plan.framing;
   const Frame frame = canvas_->frame().value_or(Frame{});
-  const bool image = shown.plan.kind == ViewKind::image;
-  if (shown.plan.kind != ViewKind::scatter)
+  const ViewKind& kind = *shown.plan.kind;
+  if (kind.takes("cursors"))
     addOption(menu, "&Cursors\tC", gestures_->toggledCursors(), !framing.cursors.empty());
-  if (!image && shown.plan.kind != ViewKind::line) return;
+  if (kind.coordinateAxes == 0) return;
   menu->addAction("&Select the middle\tS", this, &PlotPanel::selectMiddle);
-  if (image) {
+  if (kind.values == ValueSide::colours) {
     QMenu* contrast = menu->addMenu("C&ontrast");
     if (const auto bulk = frame.raster.bulk) {
       const Ruler ruler{.logarithmic = shown.plan.valueScale == Scale::log, .range = *bulk};
@@ -112,8 +112,8 @@ void PlotPanel::addMeasures(QMenu* menu, const Shown& shown, std::optional<QPoin
 
 void PlotPanel::addAxes(QMenu* menu, const Shown& shown) {
   const ViewPlan& plan = shown.plan;
-  const bool lines = plan.kind == ViewKind::line || plan.kind == ViewKind::scatter;
-  const QString upright = lines ? "A line for &each" : (plan.kind == ViewKind::table ? "&Down" : "&Up");
+  const ViewKind& kind = *plan.kind;
+  const QString upright = kind.hasSeries ? "A line for &each" : (kind.isText ? "&Down" : "&Up");
   for (const bool across : {true, false}) {
     if (shown.data.rank() < 2) break;
     QMenu* axes = menu->addMenu(across ? "&Across" : upright);
@@ -123,23 +123,24 @@ void PlotPanel::addAxes(QMenu* menu, const Shown& shown) {
       const int left = axis == other ? own : other;
       const Arguments options{{across ? "x" : "y", shown.data.axisReference(axis)},
                               {across ? "y" : "x", left < 0 ? Value() : shown.data.axisReference(left)},
-                              {"kind", viewParameters()[0].choices[static_cast<int>(plan.kind)]},
+                              {"kind", kind.name},
                               {"show", {}}};
       addOption(axes, axisText(shown.data, axis), withStaleOptionsReset(options, plan), axis == own);
     }
-    if (!across && plan.kind == ViewKind::line && plan.y >= 0) {
+    if (!across && kind.values == ValueSide::up && plan.y >= 0) {
       Value::Map at = sliders_->positions();
       at[positionKey(shown.data, plan.y)] = 0;
       addOption(axes, "None: one line, and a slider",
-                {{"y", {}}, {"show", {}}, {"at", at}, {"kind", "line"}});
+                {{"y", {}}, {"show", {}}, {"at", at}, {"kind", kind.name}});
     }
   }
-  if (plan.kind == ViewKind::table) return;
+  if (kind.isText) return;
 
-  const bool logAcross = (plan.kind == ViewKind::histogram ? plan.valueScale : plan.xScale) == Scale::log;
-  addOption(menu, "Log scale across", withStaleOptionsReset({{"x_scale", logAcross ? Value() : "log"}}, plan),
-            logAcross);
-  if (plan.kind == ViewKind::image || plan.kind == ViewKind::scatter) {
+  const bool logAcross = (kind.values == ValueSide::across ? plan.valueScale : plan.xScale) == Scale::log;
+  if (kind.takes("x_scale"))
+    addOption(menu, "Log scale across",
+              withStaleOptionsReset({{"x_scale", logAcross ? Value() : "log"}}, plan), logAcross);
+  if (kind.isMap() && kind.takes("y_scale")) {
     const bool logUp = plan.yScale == Scale::log;
     Arguments options = withStaleOptionsReset({{"y_scale", logUp ? Value() : "log"}}, plan);
     if (plan.valueScale == Scale::decibels) options["color_scale"] = "db";
@@ -155,17 +156,16 @@ void PlotPanel::addArrangement(QMenu* menu) {
   const View own = view();
   const Document& document = session_.document();
   const bool linked = lookUp(own.options, "linked") == true;
-  if (shown_ && shown_->plan.kind == ViewKind::line) {
+  if (shown_ && shown_->plan.kind->takesOverlays()) {
     QMenu* overlays = menu->addMenu("O&verlay");
     for (const auto& [id, step] : document.steps) {
       const Output output = session_.mainOutput(id);
       std::vector<Output> changed = own.overlays;
       const bool drawn = std::erase(changed, output) > 0;
-      bool fits = drawn;
-      Session::quietly([&, &shown = *shown_] {
-        shown.plan.forOverlay(shown.data, session_.workspace().results().describe(output));
-        fits = output != shown.output;
-      });
+      const Description* other = session_.snapshot().describe(output);
+      const bool fits = drawn || (other && output != shown_->output && !refusalOf([&, &shown = *shown_] {
+                                    shown.plan.forOverlay(shown.data, *other);
+                                  }));
       if (!fits) continue;
       if (!drawn) changed.push_back(output);
       QAction* action =

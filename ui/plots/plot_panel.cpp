@@ -8,13 +8,13 @@
 #include "engine/workspace/default_views.h"
 #include "ui/common/dragged_output.h"
 #include "ui/common/widgets.h"
-#include "ui/plots/axis_editor.h"
-#include "ui/plots/canvas.h"
-#include "ui/plots/line_through.h"
-#include "ui/plots/plot_controls.h"
-#include "ui/plots/plot_gestures.h"
-#include "ui/plots/readings.h"
-#include "ui/plots/value_table.h"
+#include "ui/plots/canvas/canvas.h"
+#include "ui/plots/canvas/readings.h"
+#include "ui/plots/interaction/axis_editor.h"
+#include "ui/plots/interaction/plot_controls.h"
+#include "ui/plots/interaction/plot_gestures.h"
+#include "ui/plots/kinds/image/line_through.h"
+#include "ui/plots/kinds/table/value_table.h"
 
 namespace td {
 
@@ -48,7 +48,7 @@ PlotPanel::PlotPanel(Session& session, ViewId id)
 
   connectGestures();
   connectProducer();
-  connect(&session_, &Session::ticked, this, &PlotPanel::follow);
+  connect(&session_, &Session::changed, this, &PlotPanel::follow);
 }
 
 QLayout* PlotPanel::makeHeader() {
@@ -182,7 +182,7 @@ void PlotPanel::edit(Arguments options) {
 /// On an image with further axes, the first click opens the line along one of them. Later ones move that
 /// line.
 void PlotPanel::click(QPointF point) {
-  if (!shown_ || shown_->plan.kind != ViewKind::image) return;
+  if (!shown_ || shown_->plan.kind->coordinateAxes < 2) return;
   const Raster raster = canvas_->frame().value_or(Frame{}).raster;
   if (point.x() < raster.x.low || point.x() > raster.x.high || point.y() < raster.y.low ||
       point.y() > raster.y.high)
@@ -202,8 +202,8 @@ void PlotPanel::click(QPointF point) {
 
 void PlotPanel::calibrate(int axis, QPoint place) {
   commitGesture();
-  if (shown_ && axis >= 0)
-    Session::quietly([&, output = shown_->output] { editAxis(session_, output, axis, this, place); });
+  if (shown_ && axis >= 0 && session_.document().steps.contains(shown_->output.step))
+    editAxis(session_, shown_->output, axis, this, place);
 }
 
 void PlotPanel::follow() {
@@ -216,11 +216,11 @@ void PlotPanel::follow() {
 }
 
 void PlotPanel::followData(const View& view) {
-  Workspace& workspace = session_.workspace();
+  const Document& document = session_.document();
   const Value& title = lookUp(view.options, "title");
-  title_->setText(qString(title.isNone() ? workspace.nameOf(view.source) : title.text()));
-  const StepStatus status = workspace.results().status(view.source.step);
-  const Output drawn = workspace.drawnBy(view);
+  title_->setText(qString(title.isNone() ? document.nameOf(view.source) : title.text()));
+  const StepStatus& status = session_.snapshot().status(view.source.step);
+  const Output drawn = document.drawnBy(view);
 
   std::vector<Output> outputs = view.overlays;
   outputs.insert(outputs.begin(), drawn);
@@ -228,10 +228,10 @@ void PlotPanel::followData(const View& view) {
   std::vector<FrameProducer::Source> sources;
   bool partial = false;
   for (const Output output : outputs) {
-    const Evaluator::Peek newest = workspace.results().peek(output.step);
-    partial |= newest.results && newest.partial;
-    const Results results = newest.results || !earlier.contains(output) ? newest.results : earlier.at(output);
-    if (results) sources.push_back({workspace.nameOf(output), lastGood_[output] = results, output.index});
+    const Results newest = session_.resultsOf(output.step);
+    partial |= newest && session_.snapshot().status(output.step).partial;
+    const Results results = newest || !earlier.contains(output) ? newest : earlier.at(output);
+    if (results) sources.push_back({document.nameOf(output), lastGood_[output] = results, output.index});
   }
 
   const auto percent = [](double fraction) { return QString(" %1 %").arg(qRound(100 * fraction)); };
@@ -257,9 +257,8 @@ void PlotPanel::followData(const View& view) {
       shown_ = {drawn, data.description(), plan};
       present(data, !reframed);
     }
-    if (plan.kind != ViewKind::table) {
-      const Results marks =
-          drawn == view.source ? nullptr : workspace.results().peek(view.source.step).results;
+    if (!plan.kind->isText) {
+      const Results marks = drawn == view.source ? nullptr : session_.resultsOf(view.source.step);
       producer_.request({sources, marks, plan, canvas_->plotSize() * devicePixelRatioF()});
       annotate();
     }
@@ -273,7 +272,7 @@ void PlotPanel::present(const Tensor& data, bool fresh) {
   gestures_->setPlan(plan);
   cursors_->setChecked(!plan.framing.cursors.empty());
   if (!fresh) return;
-  const bool table = plan.kind == ViewKind::table;
+  const bool table = plan.kind->isText;
   canvas_->setVisible(!table);
   table_->setVisible(table);
   if (table) table_->present(data, plan);
@@ -300,7 +299,7 @@ void PlotPanel::changeEvent(QEvent* event) {
 
 void PlotPanel::resizeEvent(QResizeEvent* /*event*/) {
   // A narrow header keeps its room for the title. The menu has these two as well.
-  const bool cuts = shown_ && (shown_->plan.kind == ViewKind::line || shown_->plan.kind == ViewKind::image);
+  const bool cuts = shown_ && shown_->plan.kind->coordinateAxes > 0;
   for (QToolButton* button : {selecting_, cursors_})
     button->setVisible(cuts && width() - choices_->sizeHint().width() >= 290);
 }
@@ -320,7 +319,8 @@ void PlotPanel::contextMenuEvent(QContextMenuEvent* event) {
 
 void PlotPanel::keyPressEvent(QKeyEvent* event) {
   const bool plain = event->modifiers() == Qt::NoModifier && shown_ && canvas_->isVisible();
-  if (plain && event->key() == Qt::Key_C) return edit(gestures_->toggledCursors());
+  if (plain && event->key() == Qt::Key_C && shown_->plan.kind->takes("cursors"))
+    return edit(gestures_->toggledCursors());
   if (plain && event->key() == Qt::Key_S) return selectMiddle();
   event->ignore();
 }

@@ -3,7 +3,7 @@
 #include <QFrame>
 
 #include "ui/plots/frame_producer.h"
-#include "ui/plots/plot_selections.h"
+#include "ui/plots/interaction/plot_selections.h"
 
 class QLabel;
 class QMenu;

@@ -8,7 +8,7 @@
 #include <QSvgGenerator>
 
 #include "engine/runtime/runtime.h"
-#include "ui/plots/canvas.h"
+#include "ui/plots/canvas/canvas.h"
 #include "ui/report/figure_painter.h"
 
 namespace td {

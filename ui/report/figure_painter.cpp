@@ -3,11 +3,11 @@
 #include <QPainter>
 
 #include "engine/publish/figure.h"
-#include "engine/publish/texts.h"
+#include "engine/views/texts.h"
 #include "ui/common/widgets.h"
-#include "ui/plots/canvas.h"
+#include "ui/plots/canvas/canvas.h"
+#include "ui/plots/canvas/readings.h"
 #include "ui/plots/picture.h"
-#include "ui/plots/readings.h"
 
 namespace td {
 namespace {
@@ -28,8 +28,8 @@ class PlotPainter {
   void paintAxes(const Plot& plot, const ViewPlan& plan, double dotsPerPixel) {
     const auto picture = makePicture(plot.data, plan, true, {});
     // An image gets a cell for each dot. Lines need no more columns than their width can tell apart.
-    const double density = plan.kind == ViewKind::image ? dotsPerPixel : 2;
-    const double upright = plan.kind == ViewKind::line ? 1 : density;
+    const double density = plan.kind->values == ValueSide::colours ? dotsPerPixel : 2;
+    const double upright = plan.kind->values == ValueSide::up ? 1 : density;
     const auto reduced = [&](QSizeF size) {
       const QSize cells =
           QSizeF(size.width() * density - 1, size.height() * upright - 1).toSize().expandedTo({2, 2});
@@ -47,7 +47,7 @@ class PlotPainter {
     };
     layOut(first);
     layOut(reduced(canvas.plotSize()));
-    if (plan.kind == ViewKind::image && !plan.framing.x && !plan.framing.y) {
+    if (plan.kind->coordinateAxes > 1 && !plan.framing.x && !plan.framing.y) {
       // An image that keeps its proportions leaves room to spare. Its axes close in on it.
       const Mapping now = canvas.mapping();
       const Raster raster = canvas.frame().value_or(Frame{}).raster;
@@ -172,7 +172,7 @@ void paintFigure(QPainter& painter, const Figure& figure) {
     painter.scale(scale, scale);
     PlotPainter part(painter, QSizeF(cell.width() * (index == 0 ? 1 + spare : 1), cell.height()) / scale);
     if (options.at("show_title").boolean() && !plan.title.empty()) part.paintTitle(qString(plan.title));
-    if (plan.kind == ViewKind::table) {
+    if (plan.kind->isText) {
       part.paintTable(dataBehind(plot, {}));
     } else {
       part.paintAxes(plot, plan, scale * figure.dotsPerInch / logicalDotsPerInch);

@@ -8,7 +8,7 @@
 #include <QTextDocument>
 
 #include "ui/common/widgets.h"
-#include "ui/plots/canvas.h"
+#include "ui/plots/canvas/canvas.h"
 #include "ui/report/documents.h"
 #include "ui/report/figure_object.h"
 #include "ui/report/figure_painter.h"

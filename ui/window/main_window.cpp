@@ -33,15 +33,15 @@
 #include "ui/panels/view_form.h"
 #include "ui/panels/workspace_tree.h"
 #include "ui/plots/plot_grid.h"
+#include "ui/window/actions/export_actions.h"
+#include "ui/window/actions/file_actions.h"
+#include "ui/window/actions/operation_actions.h"
 #include "ui/window/banner.h"
-#include "ui/window/dialogs.h"
-#include "ui/window/export_actions.h"
-#include "ui/window/file_actions.h"
-#include "ui/window/file_dialogs.h"
-#include "ui/window/operation_actions.h"
-#include "ui/window/source_watcher.h"
+#include "ui/window/dialogs/dialogs.h"
+#include "ui/window/dialogs/file_dialogs.h"
+#include "ui/window/persistence/source_watcher.h"
+#include "ui/window/persistence/workspace_file.h"
 #include "ui/window/welcome_page.h"
-#include "ui/window/workspace_file.h"
 
 namespace td {
 
@@ -93,6 +93,7 @@ MainWindow::MainWindow(std::shared_ptr<Workspace> workspace, Interpreter& interp
 
 /// Dialogs go first, since a field that loses the focus still reports to the window.
 MainWindow::~MainWindow() {
+  qApp->removeEventFilter(this);
   qDeleteAll(findChildren<QDialog*>(Qt::FindDirectChildrenOnly));
 }
 
@@ -145,7 +146,7 @@ void MainWindow::addDocks() {
 
   // A tab is title enough, until the user asks to move panels about.
   for (QDockWidget* each : docks_) {
-    connect(session_, &Session::ticked, each, [this, each] {
+    connect(session_, &Session::changed, each, [this, each] {
       if (QApplication::mouseButtons() != Qt::NoButton) return;  // Not under a drag.
       const bool tabbed =
           !arranging_ && std::ranges::any_of(tabifiedDockWidgets(each),
@@ -166,9 +167,8 @@ void MainWindow::addStatusBar() {
   statusBar()->addWidget(remark, 1);
   statusBar()->addPermanentWidget(usage);
   connect(session_, &Session::remarked, remark, &QLabel::setText);
-  connect(session_, &Session::ticked, usage, [usage] {
-    const auto running =
-        std::ranges::count_if(computeJobs().list(), [](const auto& job) { return isActive(job->state()); });
+  connect(session_, &Session::changed, usage, [usage] {
+    const std::int64_t running = computeJobs().unfinished();
     const PlanCache::Statistics plans = planCache().statistics();
     usage->setText(
         qString(fmt::format("{}{}  ·  {}, {}", running > 0 ? counted(running, "job") + " running  ·  " : "",
@@ -230,7 +230,9 @@ void MainWindow::followSettings() {
         backendNamed(name);
         return [use, name] { use(name); };
       },
-      [this](const QString& error) { Q_EMIT session_->remarked("New steps run on the cpu: " + error); });
+      [this](const Error& error) {
+        Q_EMIT session_->remarked(QString("New steps run on the cpu: ") + error.what());
+      });
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
@@ -266,6 +268,10 @@ void MainWindow::dropEvent(QDropEvent* event) {
 
 /// A text field claims Undo and Redo even with no typing to take back. Then they belong to the workspace.
 bool MainWindow::eventFilter(QObject* watched, QEvent* event) {
+  // What the user does to the window itself may give a panel more to show.
+  constexpr std::array uncovering{QEvent::MouseButtonRelease, QEvent::KeyRelease, QEvent::Show,
+                                  QEvent::Resize, QEvent::StyleChange};
+  if (std::ranges::count(uncovering, event->type()) > 0) session_->wake();
   if (event->type() == QEvent::MouseButtonPress &&
       (qobject_cast<QToolButton*>(watched) || watched == menuBar())) {
     // These take no focus, so a value that is typed but not entered would be passed over.

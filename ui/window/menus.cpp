@@ -14,14 +14,14 @@
 #include "ui/console/console.h"
 #include "ui/panels/workspace_tree.h"
 #include "ui/plots/plot_grid.h"
-#include "ui/window/command_palette.h"
-#include "ui/window/dialogs.h"
-#include "ui/window/export_actions.h"
-#include "ui/window/file_actions.h"
-#include "ui/window/file_dialogs.h"
+#include "ui/window/actions/command_palette.h"
+#include "ui/window/actions/export_actions.h"
+#include "ui/window/actions/file_actions.h"
+#include "ui/window/actions/operation_actions.h"
+#include "ui/window/dialogs/dialogs.h"
+#include "ui/window/dialogs/file_dialogs.h"
 #include "ui/window/main_window.h"
-#include "ui/window/operation_actions.h"
-#include "ui/window/workspace_file.h"
+#include "ui/window/persistence/workspace_file.h"
 
 namespace td {
 namespace {
@@ -34,7 +34,7 @@ QAction* addEntry(QMenu* menu, Session* session, const QString& text, const QKey
     if (!possible || possible()) run();
   });
   if (possible)
-    QObject::connect(session, &Session::ticked, action,
+    QObject::connect(session, &Session::changed, action,
                      [action, possible] { action->setEnabled(possible()); });
   return action;
 }
@@ -140,10 +140,10 @@ void MainWindow::addEditMenu(QToolBar* tools) {
   };
   addTool(tools,
           addEntry(menu, session_, "&Undo", QKeySequence::Undo, travel(&Workspace::undo),
-                   [this] { return session_->workspace().canUndo(); }),
+                   [this] { return session_->snapshot().canUndo; }),
           "undo", "Undo");
   QAction* redo = addEntry(menu, session_, "&Redo", {}, travel(&Workspace::redo),
-                           [this] { return session_->workspace().canRedo(); });
+                           [this] { return session_->snapshot().canRedo; });
   redo->setShortcuts({QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")});
   addTool(tools, redo, "redo", "Redo");
   addEntry(menu, session_, "Pa&ste a table", QKeySequence::Paste, [this] { files_->paste(); });
@@ -161,14 +161,9 @@ void MainWindow::addStepEntries(QMenu* menu) {
                               std::vector<JobState> states = {}) {
     const auto possible = [this, states = std::move(states)] {
       const auto selection = session_->selection();
-      bool fits = selection && states.empty();
-      if (selection && !fits) {
-        Session::quietly([&] {
-          fits =
-              std::ranges::count(states, session_->workspace().results().status(selection->step).state) > 0;
-        });
-      }
-      return fits;
+      return selection &&
+             (states.empty() ||
+              std::ranges::count(states, session_->snapshot().status(selection->step).state) > 0);
     };
     const auto run = [this, edit] {
       session_->edit(
@@ -259,7 +254,10 @@ void MainWindow::addViewMenu() {
   menu->addSeparator();
   QAction* titles = menu->addAction("&Titles on tabbed panels");
   titles->setCheckable(true);
-  connect(titles, &QAction::toggled, this, [this](bool checked) { arranging_ = checked; });
+  connect(titles, &QAction::toggled, this, [this](bool checked) {
+    arranging_ = checked;
+    session_->wake();
+  });
   addEntry(menu, session_, "&Reset the layout", {}, [this] { restoreState(defaultLayout_); });
   QAction* dark = menu->addAction("&Dark theme");
   dark->setCheckable(true);

@@ -8,8 +8,8 @@
 
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
-#include "ui/window/file_actions.h"
-#include "ui/window/file_dialogs.h"
+#include "ui/window/actions/file_actions.h"
+#include "ui/window/dialogs/file_dialogs.h"
 
 namespace td {
 

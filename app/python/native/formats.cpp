@@ -52,9 +52,11 @@ std::vector<FileEntry> entriesFrom(const py::object& found) {
   std::vector<FileEntry> entries;
   using Fields = std::tuple<std::string, std::optional<Tensor>, std::string, std::vector<std::string>, bool>;
   for (const auto& [key, tensor, problem, warnings, auxiliary] : found.cast<std::vector<Fields>>()) {
+    Warnings remarks;
+    for (const std::string& text : warnings) remarks.push_back({Code::remark, text});
     entries.push_back({.key = key,
                        .tensor = tensor.value_or(Tensor(arrayOf({}))),
-                       .warnings = warnings,
+                       .warnings = remarks,
                        .problem = problem,
                        .auxiliary = auxiliary});
   }

@@ -31,13 +31,21 @@ void translateError(std::exception_ptr pointer) {
   try {
     std::rethrow_exception(std::move(pointer));
   } catch (const Error& error) {
-    // A message may quote bytes from a damaged file.
-    const py::object message = py::bytes(error.what()).attr("decode")("utf-8", "replace");
-    PyErr_SetObject(py::module_::import("tensordesk._errors").attr(pythonNameOf(error)).ptr(), message.ptr());
+    const py::object raised = withCause(pythonNameOf(error), error.what(), error.code(), error.parameter());
+    PyErr_SetObject(py::type::of(raised).ptr(), raised.ptr());
   }
 }
 
 }  // namespace
+
+py::object withCause(const char* type, const std::string& message, Code code, const std::string& parameter) {
+  // A message may quote bytes from a damaged file.
+  py::object made = py::module_::import("tensordesk._errors")
+                        .attr(type)(py::bytes(message).attr("decode")("utf-8", "replace"));
+  made.attr("code") = nameOf(code);
+  made.attr("parameter") = parameter.empty() ? py::none() : py::object(py::str(parameter));
+  return made;
+}
 
 Value valueFrom(py::handle object, int depth) {
   constexpr int deepestNesting = 100;

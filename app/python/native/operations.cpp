@@ -2,9 +2,12 @@
 #include "engine/base/thread_budget.h"
 #include "engine/device/device.h"
 #include "engine/device/plan_cache.h"
+#include "engine/io/atomic_write.h"
+#include "engine/io/spreadsheet.h"
 #include "engine/io/stack.h"
-#include "engine/ops/operation.h"
+#include "engine/operation/execution.h"
 #include "engine/workspace/fingerprint.h"
+#include "engine/workspace/storage/archive.h"
 
 namespace td {
 namespace {
@@ -23,6 +26,18 @@ void bindFiles(py::module_& module) {
       "digest",
       [](const std::string& path) {
         return interruptibly([&](const Progress& progress) { return digestOf(path, progress); });
+      },
+      WithoutGil());
+  module.def(
+      "write_atomically",
+      [](const std::string& path, const std::string& content) { writeTextAtomically(path, content); },
+      WithoutGil());
+  module.def("inert_cell", inertCell);
+  module.def(
+      "analysis_in",
+      [](const std::string& path, const std::string& input) {
+        const Analysis analysis = analysisIn(path, input);
+        return std::pair(analysis.text, analysis.places);
       },
       WithoutGil());
   module.def(
@@ -56,6 +71,22 @@ void bindFiles(py::module_& module) {
         });
       },
       WithoutGil());
+  module.def(
+      "save_several",
+      [](const std::string& path, const NamedTensors& tensors) {
+        interruptibly([&](const Progress& progress) { saveFile(path, tensors, progress); });
+      },
+      WithoutGil());
+}
+
+auto inputsTaking(std::optional<Input::Constant> constant) {
+  return [constant](const Operation& operation) {
+    std::vector<std::string> names;
+    for (const Input& input : operation.inputs) {
+      if (!constant || input.constant == constant) names.push_back(input.name);
+    }
+    return names;
+  };
 }
 
 }  // namespace
@@ -66,11 +97,20 @@ void bindOperations(py::module_& module) {
       .def_readonly("description", &Parameter::description)
       .def_readonly("default", &Parameter::fallback)
       .def_readonly("choices", &Parameter::choices)
+      .def_readonly("minimum", &Parameter::minimum)
+      .def_readonly("maximum", &Parameter::maximum)
+      .def_property_readonly("quantity",
+                             [](const Parameter& parameter) { return nameOf(parameter.quantity); })
       .def_property_readonly("type", [](const Parameter& parameter) {
         return std::array{"boolean", "integer",  "real",  "real",  "text", "path", "choice", "axis",
                           "axes",    "integers", "reals", "texts", "list", "map",  "any"}
             .at(static_cast<std::size_t>(parameter.type));
       });
+
+  py::class_<ModelTraits>(module, "Model")
+      .def_readonly("parts", &ModelTraits::parts)
+      .def_readonly("arrangement", &ModelTraits::arrangement)
+      .def_readonly("is_record", &ModelTraits::isRecord);
 
   py::class_<Operation>(module, "Operation")
       .def_readonly("name", &Operation::name)
@@ -78,21 +118,30 @@ void bindOperations(py::module_& module) {
       .def_readonly("menu", &Operation::menu)
       .def_readonly("host_only", &Operation::hostOnly)
       .def_readonly("description", &Operation::description)
-      .def_readonly("inputs", &Operation::inputs)
-      .def_readonly("number_inputs", &Operation::numberInputs)
-      .def_readonly("axis_inputs", &Operation::axisInputs)
+      .def_readonly("other_names", &Operation::otherNames)
+      .def_property_readonly("inputs", inputsTaking({}))
+      .def_property_readonly("number_inputs", inputsTaking(Input::Constant::number))
+      .def_property_readonly("axis_inputs", inputsTaking(Input::Constant::axis))
       .def_readonly("parameters", &Operation::parameters)
       .def_readonly("outputs", &Operation::outputs)
       .def_readonly("output_per_axis", &Operation::outputPerAxis)
-      .def_readonly("model_outputs", &Operation::modelOutputs)
-      .def_property_readonly(
-          "arity",
-          [](const Operation& operation) {
-            return std::array{"fixed", "list", "spread"}.at(static_cast<std::size_t>(operation.arity));
-          })
-      .def("cost", costOf, WithoutGil())
-      .def_readonly("main_output", &Operation::mainOutput)
-      .def("infer", infer, WithoutGil())
+      .def_readonly("model", &Operation::model)
+      .def_property_readonly("arity",
+                             [](const Operation& operation) {
+                               return std::array{"fixed", "list", "spread", "model", "data and model"}.at(
+                                   static_cast<std::size_t>(operation.arity));
+                             })
+      .def_readonly("returns_views", &Operation::returnsViews)
+      .def_property_readonly("main_output", &Operation::mainOutput)
+      .def("plots_of", &Operation::plotsOf)
+      .def(
+          "infer",
+          [](const Operation& operation, const std::vector<Description>& inputs, const Arguments& arguments,
+             const std::string& device) {
+            const Inference inferred = infer(operation, inputs, arguments, device);
+            return std::tuple(inferred.outputs, inferred.arguments, inferred.cost);
+          },
+          WithoutGil())
       .def("run", runOperation);
 
   module.def("operations", [] { return operations().all(); }, py::return_value_policy::reference);

@@ -8,10 +8,14 @@ namespace td {
 namespace {
 
 /// A large factorization is one library call, which makes no checks.
-bool maySitInLibrary(const Operation& operation, const std::vector<Tensor>& inputs) {
+bool maySitInLibrary(const Operation& operation, const std::vector<Tensor>& inputs,
+                     const Arguments& arguments, const std::string& device) {
   constexpr std::int64_t manyElements = 1 << 20;
-  return operation.factorizes && isMainThread() && !inputs.empty() &&
-         inputs[0].array().size() >= manyElements;
+  if (inputs.empty() || inputs[0].array().size() < manyElements || !isMainThread()) return false;
+  std::vector<Description> descriptions(inputs.size());
+  std::ranges::transform(inputs, descriptions.begin(), &Tensor::description);
+  const py::gil_scoped_release released;
+  return infer(operation, descriptions, arguments, device).blocksInLibrary;
 }
 
 /// On another thread, which Ctrl+C abandons. `owners` keeps borrowed inputs alive for as long as that runs.
@@ -50,7 +54,8 @@ Outcome runOperation(const Operation& operation, const py::object& given, const 
       inputs.push_back(each.cast<const Tensor&>());
     }
   }
-  const auto owners = maySitInLibrary(operation, inputs) ? sharedReference(given) : nullptr;
+  const auto owners =
+      maySitInLibrary(operation, inputs, arguments, device) ? sharedReference(given) : nullptr;
   const py::gil_scoped_release released;
   if (owners) return runAsJob(operation, inputs, arguments, device, owners);
   return interruptibly([&](const Progress& progress) -> Outcome {

@@ -2,7 +2,7 @@
 
 #include "app/python/native/bindings.h"
 #include "engine/device/device.h"
-#include "engine/ops/operation.h"
+#include "engine/operation/execution.h"
 #include "engine/tensor/host_copy.h"
 
 namespace td {
@@ -86,6 +86,7 @@ void bindTensors(py::module_& module) {
       .def_property_readonly("dtype", [](const Description& description) { return nameOf(description.type); })
       .def_property_readonly("unit", [](const Description& description) { return description.unit.text(); })
       .def_readonly("attrs", &Description::attributes)
+      .def_readonly("is_opaque", &Description::isOpaque)
       .def_readonly("device", &Description::device)
       .def_readonly("axes", &Description::axes, py::return_value_policy::copy)
       .def("axis_index", &Description::axisIndex)

@@ -1,5 +1,7 @@
 // Python functions as operations.
 #include "app/python/native/visits.h"
+#include "engine/views/view_plan.h"
+#include "engine/workspace/step.h"
 
 namespace td {
 namespace {
@@ -19,27 +21,38 @@ Parameter parameterFrom(const Value::Map& fields) {
   return parameter;
 }
 
-void define(const Value::Map& fields, const py::function& function) {
-  Operation operation{.name = fields.at("name").text(),
-                      .title = fields.at("title").text(),
-                      .menu = fields.at("menu").text(),
-                      .description = fields.at("description").text(),
-                      .inputs = fields.at("inputs").texts(),
-                      .parameters = parametersFrom(fields.at("parameters")),
-                      .outputs = fields.at("outputs").texts(),
-                      .stepName = fields.at("name").text() + "_result",
-                      .hostOnly = true,
-                      .definition = fields.at("definition").text()};
-  if (const Operation* known = operations().find(operation.name); known && known->definition.empty())
-    throw InputError("Tensordesk has an operation \"{}\" already; give yours another name", operation.name);
-  // Operations are never freed, so neither is the function.
-  operation.evaluate = [kept = function.inc_ref()](const std::vector<Tensor>& inputs,
-                                                   const Arguments& arguments, const Progress&) {
+/// Operations are never freed, so neither is the function.
+ExternalWork workOf(const py::object& function) {
+  return [kept = function.inc_ref()](const std::vector<Tensor>& inputs, const Arguments& arguments,
+                                     const Progress&) {
     std::vector<Tensor> results;
     visitPython([&] { results = kept(inputs, arguments).cast<std::vector<Tensor>>(); });
     return results;
   };
-  operations().replace(std::move(operation));
+}
+
+void define(const Value::Map& fields, const py::object& function, const py::object& rebuild) {
+  Operation operation{.name = fields.at("name").text(),
+                      .title = fields.at("title").text(),
+                      .menu = fields.at("menu").text(),
+                      .description = fields.at("description").text(),
+                      .stepName = fields.at("name").text() + "_result",
+                      .inputs = {},
+                      .parameters = parametersFrom(fields.at("parameters")),
+                      .outputs = fields.at("outputs").texts(),
+                      .definition = fields.at("definition").text()};
+  if (const Operation* known = operations().find(operation.name); known && known->definition.empty())
+    throw InputError("Tensordesk has an operation \"{}\" already; give yours another name", operation.name);
+  for (const std::string& input : fields.at("inputs").texts()) operation.inputs.push_back({input});
+  for (const Value& plot : fields.at("plots").list()) {
+    const Arguments options =
+        withParameter("plots", [&] { return checkedArguments(viewParameters(), plot.list()[1].map()); });
+    operation.plots.push_back(
+        {plot.list()[0].text(), [options](const Description&, const auto&) { return options; }});
+  }
+  if (!fields.at("report").isNone()) operation.reported = fields.at("report").texts();
+  if (!rebuild.is_none()) operation.model = {fields.at("parts").texts()};
+  operations().replace(externalOperation(std::move(operation), workOf(function), workOf(rebuild)));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "app/python/native/bindings.h"
 #include "engine/publish/batch.h"
 #include "engine/publish/figure.h"
+#include "engine/publish/key_results.h"
 #include "engine/publish/report.h"
 #include "engine/workspace/device_comparison.h"
 
@@ -69,7 +70,7 @@ auto adopting(Workspace& workspace, const std::vector<Source>& sources, const Co
 }
 
 /// Warnings are given before the edit that they concern, since the user may have made them errors.
-void raiseWarnings(const std::vector<std::string>& warnings) {
+void raiseWarnings(const Warnings& warnings) {
   const py::gil_scoped_acquire held;
   py::module_::import("tensordesk._errors").attr("warn")(warnings);
 }
@@ -175,9 +176,8 @@ void bindQueries(Class& type) {
   query("output_count", [](Workspace& self, StepId id) { return self.step(id)->outputCount(); });
   query("output_name", &Workspace::nameOf);
   query("is_inferred", [](Workspace& self, StepId id) {
-    const auto step = self.step(id);
     const StepStatus status = self.results().status(id);
-    return step->operation && step->operation->evaluate ? status.describes(0) : !status.outputs.empty();
+    return !status.outputs.empty() && !status.outputs[0].isOpaque;
   });
   query("name", [](Workspace& self, StepId id) { return self.step(id)->name; });
   query("parameters", [](Workspace& self, StepId id) {
@@ -199,16 +199,13 @@ void bindQueries(Class& type) {
   });
   query("wait", [](Workspace& self, StepId id) { return *self.results().wait(id, checkSignals); });
   query("partial", [](Workspace& self, StepId id) {
-    const auto [results, partial] = self.results().peek(id);
-    return results && partial ? std::optional(*results) : std::nullopt;
+    self.results().want(id);
+    const StepStatus status = self.results().status(id);
+    const Results results = status.results.lock();
+    return results && status.partial ? std::optional(*results) : std::nullopt;
   });
   query("report_options",
         [](Workspace& self) { return bindArguments(reportParameters(), self.reportOptions()); });
-  query("inputs", [](Workspace& self, StepId id) {
-    std::vector<StepId> inputs;
-    std::ranges::transform(self.step(id)->inputs, std::back_inserter(inputs), &Output::step);
-    return inputs;
-  });
   query("files", [](Workspace& self, StepId id) {
     const auto step = self.step(id);
     std::vector<std::string> paths;
@@ -216,7 +213,10 @@ void bindQueries(Class& type) {
     std::ranges::copy(step->allPaths(), std::back_inserter(paths));
     return paths;
   });
-  query("view_source", [](Workspace& self, ViewId id) { return self.view(id)->source.step; });
+  query("ends_chain", [](Workspace& self, StepId id) { return endsChain(self.document(), id); });
+  query("summary", [](Workspace& self, StepId id) {
+    return summaryOf(self.document(), id, *self.results().wait(id, checkSignals), {});
+  });
   type.def(
       "operation", [](Workspace& self, StepId id) { return self.step(id)->operation; },
       py::return_value_policy::reference, WithoutGil());
@@ -240,8 +240,8 @@ void bindExports(Class& type) {
         saveFigure(figureOf(self, views, options, progress), path, progress);
       });
   job(
-      "svg", +[](Workspace& self, const Progress& progress, ViewId id) {
-        return drawn({".svg", {figureOf(self, {id}, {}, progress)}}, progress);
+      "svg", +[](Workspace& self, const Progress& progress, const Ids& views) {
+        return drawn({".svg", {figureOf(self, views, {}, progress)}}, progress);
       });
   job(
       "view_data", +[](Workspace& self, const Progress& progress, ViewId id) {

@@ -15,11 +15,10 @@ from ._formats import format as format
 from ._operations import clear_plan_cache, devices, infer, operations, plan_cache_stats
 from ._scipy_backend import scipy_backend
 from ._step import Step
-from ._tensor import Tensor, from_dlpack, tensor
+from ._tensor import Tensor, from_dlpack, from_xarray, tensor
 from ._user_operations import operation
 from ._view import View
 from ._workspace import Workspace, plot
-from ._xarray import from_xarray
 
 __version__: str = _native.version
 # The operations and `format` are left out, so that a star import cannot hide `abs` and `slice`.

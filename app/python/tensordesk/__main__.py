@@ -7,12 +7,13 @@ import signal
 import sys
 import warnings
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
-from ._batch import Batch
-from ._batch_process import with_progress_bar
+from ._batch.process import FileOutcome, with_progress_bar
+from ._batch.replay import replayed
+from ._batch.running import Batch
 from ._errors import Error
-from ._replay import replayed
 
 
 def _assignment(text: str) -> tuple[str, str]:
@@ -97,24 +98,33 @@ def _report(options: argparse.Namespace) -> int:
     return 0
 
 
+def _batch_of(options: argparse.Namespace) -> Batch:
+    step, patterns = options.input[0][0], [pattern for _, pattern in options.input]
+    return Batch(options.workspace, step, patterns, options.output, options.format, options.script)
+
+
+def _told_as_json(options: argparse.Namespace) -> Iterator[FileOutcome]:
+    # Whatever an operation prints goes to standard error instead, so that these lines stay whole.
+    lines = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(2, 1)
+    try:
+        batch = _batch_of(options)
+        total = {"total": len(batch.tasks)}
+        print(json.dumps(total), file=lines)
+        for outcome in batch.run(options.jobs, options.scheduler):
+            print(json.dumps(total | outcome._asdict()), file=lines)
+            yield outcome
+    except (Error, OSError) as error:
+        print(json.dumps({"failure": str(error)}), file=lines)
+        raise
+
+
 def _batch(options: argparse.Namespace) -> int:
-    patterns = [pattern for _, pattern in options.input]
-    batch = Batch(
-        options.workspace, options.input[0][0], patterns, options.output, options.format, options.script
-    )
-    total = len(batch.tasks)
-    running = batch.run(options.jobs, options.scheduler)
     if options.json:
-        outcomes = []
-        # Whatever an operation prints goes to standard error instead, so that these lines stay whole.
-        lines = os.fdopen(os.dup(1), "w", buffering=1)
-        os.dup2(2, 1)
-        print(json.dumps({"total": total}), file=lines)
-        for outcome in running:
-            outcomes.append(outcome)
-            print(json.dumps({"total": total, **outcome._asdict()}), file=lines)
+        outcomes = list(_told_as_json(options))
     else:
-        outcomes = with_progress_bar(running, total)
+        batch = _batch_of(options)
+        outcomes = with_progress_bar(batch.run(options.jobs, options.scheduler), len(batch.tasks))
     counts = Counter(outcome.state for outcome in outcomes)
     for outcome in sorted(outcomes):
         if outcome.error:

@@ -79,7 +79,7 @@ class Definition:
             lines.append("import numpy as np")
         lines.sort(key=lambda line: not line.startswith(("import ", "from ")))
         spelled = ", ".join([*map(repr, words), *(f"{key}={value!r}" for key, value in options.items())])
-        header = f"@td.{kind}" + (f"({spelled})" if spelled else "")
+        header = f"@{kind if '.' in kind else f'td.{kind}'}" + (f"({spelled})" if spelled else "")
         self.source = "\n".join(
             [*lines, *[""] * bool(lines), header, *source.splitlines()[node.lineno - 1 :], ""]
         )

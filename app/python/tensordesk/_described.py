@@ -49,6 +49,8 @@ class Described(ABC):
 
     def _summary(self) -> str:
         description = self._description
+        if description.is_opaque:
+            return description.summary()
         unit = f" in {self.unit}" if self.unit else ""
         return description.summary() + unit + "".join(f"\n  {axis.summary()}" for axis in description.axes)
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from . import _native
 from ._errors import warn
+from ._results import has_several_outputs, outputs_of
 from ._step import Step, evaluated
 from ._tensor import Tensor, borrowed
 from ._values import FilePath, FilePaths, paths, plain, text
@@ -27,9 +28,7 @@ def open(path: FilePaths, key: str | None = None, **options: Any) -> Tensor:
     axes: A name or an `Axis` for each dimension.
     unit: The unit of the values.
     format: The name of the format, where the extension and the first bytes do not tell it.
-    Text tables also take delimiter, decimal, header, index, skiprows, max_rows, dayfirst and encoding.
-    Workbooks take the same, but for delimiter and encoding. HDF5 takes follow_links and unpack. SigMF takes
-    scale and midpoint; raw samples also dtype, byteorder, offset, shape and carrier.
+    Each format has further options, which the manual lists.
     """
     native, warnings = _native.open(paths(path), plain({"key": key, **options}))
     warn(warnings)
@@ -45,10 +44,15 @@ def contents(path: FilePath, **options: Any) -> list[Entry]:
 def save(path: FilePath, tensor: Any) -> None:
     """Write a tensor, an array or a step's value. An earlier file stays whole unless the write succeeds.
 
+    A model, or any result with several outputs, goes into one .npz or .h5, with a key for each.
+
     It refuses values that the format would not give back, and to replace an input of the step's workspace
     or of the window's.
     """
     owners: list[Workspace | Step] = [*in_window, tensor] if isinstance(tensor, Step) else [*in_window]
     for owner in owners:
         owner._engine.require_no_input(text("path", path))
-    warn(_native.save(text("path", path), borrowed(evaluated(tensor))))
+    if has_several_outputs(tensor):
+        outputs = [(key, evaluated(each)._native) for key, each in outputs_of(tensor).items()]
+        return _native.save_several(text("path", path), outputs)
+    return warn(_native.save(text("path", path), borrowed(evaluated(tensor))))

@@ -11,8 +11,7 @@ from ._definitions import Definition
 from ._errors import Error, FileError, InputError, warn
 from ._functions import Function, declared, described, parameters_of
 from ._lazy import being_read, filled, is_sliceable, stamp_of
-from ._tensor import Tensor, tensor
-from ._xarray import from_xarray
+from ._tensor import Tensor, from_xarray, tensor
 
 Reader = TypeVar("Reader", bound=Function)
 _Entry = tuple[str, _native.Tensor | None, str, list[str], bool]

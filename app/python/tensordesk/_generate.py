@@ -54,16 +54,15 @@ def _result_class(operation: _native.Operation) -> str:
     fields = [f"    {name}: Tensor" for name in operation.outputs]
     if operation.output_per_axis:
         fields.append(f"    {operation.output_per_axis}: PerAxis")
-    base = "Record" if operation.model_outputs else "NamedTuple"
+    base = "Record" if operation.model and operation.model.is_record else "NamedTuple"
     return "\n".join([f"class {result_name(operation.name)}({base}):", *fields])
 
 
 def _overload(operation: _native.Operation, inputs: list[str], result: str, workspace: str) -> str:
     """With these annotations for its inputs."""
     declared = {each.name: _annotation(each) for each in operation.parameters}
-    listed = "Any" if operation.name == "reconstruct" else "Sequence[{}]"
     for name, annotation in zip(operation.inputs, inputs, strict=True):
-        declared[name] = listed.format(annotation) if operation.arity == "list" else annotation
+        declared[name] = {"list": f"Sequence[{annotation}]", "model": "Any"}.get(operation.arity, annotation)
     words, starred = [], False
     for each in _signature(operation.name).parameters.values():
         if each.kind is Parameter.KEYWORD_ONLY and not starred:
@@ -78,8 +77,9 @@ def _overload(operation: _native.Operation, inputs: list[str], result: str, work
 
 
 def _overloads(operation: _native.Operation) -> list[str]:
-    if operation.name == "evidence":  # Its call is not that of its declaration.
-        return [f"def evidence(a: Any, factors: Any, **options: Any) -> Any:\n    {operation.description!r}"]
+    if operation.arity == "data and model":  # Its call is not that of its declaration.
+        call = f"{operation.name}(a: Any, factors: Any, **options: Any)"
+        return [f"def {call} -> Any:\n    {operation.description!r}"]
     count = len(operation.inputs)
     anything, optional = "ArrayLike | Tensor | Step", "workspace: Workspace | None = ..."
     result = result_name(operation.name) if len(operation.outputs) > 1 else "Tensor"
@@ -131,12 +131,15 @@ def _entry(operation: _native.Operation) -> list[str]:
         lines[-1] += f" Gives {', '.join(f'`{name}`' for name in fields_of(operation))}."
     if operation.host_only:
         lines[-1] += " On the CPU only."
+    if operation.other_names:
+        lines[-1] += f" Also called {', '.join(operation.other_names)}."
     if operation.parameters:
         lines += ["", "| Parameter | Meaning |", "|---|---|"]
     for each in operation.parameters:
         listed = ", ".join(f"`{choice!r}`" for choice in each.choices)
         choices = f" {'One of' if each.type == 'choice' else 'Such as'} {listed}." if listed else ""
-        lines.append(f"| `{each.name}` | {_cell(each.description)}{choices} |")
+        limits = f" From {each.minimum} to {each.maximum}." if each.maximum < sys.maxsize else ""
+        lines.append(f"| `{each.name}` | {_cell(each.description)}{choices}{limits} |")
     return [*lines, ""]
 
 

@@ -1,5 +1,6 @@
 """A Python function for each operation in the engine's registry."""
 
+import math
 from collections.abc import Callable
 from functools import cache
 from inspect import Parameter, Signature
@@ -9,7 +10,7 @@ from . import _native
 from ._described import Described
 from ._errors import InputError, warn
 from ._plain_call import plain_sorter
-from ._results import packaged, spelled_out
+from ._results import packaged, parts_of
 from ._step import Step
 from ._tensor import Tensor, borrowed, take_inputs
 from ._values import plain, text
@@ -17,10 +18,11 @@ from ._workspace import Workspace
 
 
 class Inferred(Described):
-    """What an operation would return."""
+    """What an operation would return. Of a Python function or a plugin, nothing is known beforehand."""
 
-    def __init__(self, description: _native.Description, cost: float) -> None:
+    def __init__(self, description: _native.Description, arguments: dict[str, Any], cost: float) -> None:
         self._known = description
+        self.arguments = arguments  # All of them, with what each automatic one came to.
         self.cost = cost  # Floating-point operations for the whole call.
 
     @property
@@ -28,9 +30,21 @@ class Inferred(Described):
         return self._known
 
     @property
-    def shape(self) -> tuple[Any, ...]:
+    def shape(self) -> Any:
         """With None for an extent that depends on the data."""
-        return tuple(None if extent < 0 else extent for extent in super().shape)
+        return None if self._known.is_opaque else tuple(None if each < 0 else each for each in super().shape)
+
+    @property
+    def ndim(self) -> Any:
+        return None if self._known.is_opaque else super().ndim
+
+    @property
+    def dtype(self) -> Any:
+        return None if self._known.is_opaque else super().dtype
+
+    @property
+    def axes(self) -> Any:
+        return None if self._known.is_opaque else super().axes
 
     def __repr__(self) -> str:
         return f"<Inferred {self._summary()}>"
@@ -75,35 +89,30 @@ class _Call:
     def __init__(
         self, operation: _native.Operation, positional: tuple[Any, ...], named: dict[str, Any]
     ) -> None:
-        if operation.name == "evidence":
-            positional, named = _evidence_call(positional, named)
+        known: dict[str, Any] = {}
+        if (
+            operation.arity == "data and model"
+            and len(positional) == 2
+            and not isinstance(positional[1], str)
+        ):
+            parts, known = parts_of(positional[1])
+            positional = ([positional[0], *parts],)
         try:
             given = _signature(operation.name).bind(*positional, **named).arguments
         except TypeError as error:
             raise TypeError(f"{operation.name}: {error}") from None
         self.inputs = list(take_inputs(operation, given).values())
-        if operation.arity != "fixed":
-            self.inputs = spelled_out(self.inputs[0]) if self.inputs else []
+        if operation.arity == "model":
+            self.inputs, known = parts_of(self.inputs[0])
+        elif operation.arity != "fixed" and self.inputs:
+            if not isinstance(self.inputs[0], list | tuple):
+                raise InputError("expected a list of tensors")
+            self.inputs = list(self.inputs[0])
         self.device = text("device", given.pop("device", None))
         self.name = text("name", given.pop("name", None))
         owners = [each._workspace for each in self.inputs if isinstance(each, Step)]
         self.workspace: Workspace | None = given.pop("workspace", None) or next(iter(owners), None)
-        self.arguments = plain(given)
-
-
-def _evidence_call(
-    positional: tuple[Any, ...], named: dict[str, Any]
-) -> tuple[tuple[Any, ...], dict[str, Any]]:
-    """`evidence(a, factors)` as a list of inputs, with the name of what made the factors."""
-    if len(positional) != 2:
-        return positional, named
-    matrix, factors = positional
-    if isinstance(factors, Step) and factors._operation:
-        known = {"of": factors._operation.name, "axes": factors.params.get("axes")}
-    else:
-        known = {"of": getattr(factors, "_operation_name", "cholesky")}
-    several = isinstance(factors, tuple) or (isinstance(factors, Step) and factors._outputs)
-    return ([matrix, *(factors if several else [factors])],), known | named
+        self.arguments = plain(known | given)
 
 
 @cache
@@ -116,7 +125,11 @@ def function_for(name: str) -> Callable[..., Any]:
             results, warnings = operation.run(*plain_call, "")
             if warnings:
                 warn(warnings)
-            return Tensor(results[0]) if len(results) == 1 else packaged(operation, [*map(Tensor, results)])
+            return (
+                Tensor(results[0])
+                if len(results) == 1
+                else packaged(operation, [*map(Tensor, results)], named)
+            )
         call = _Call(operation, positional, named)
         if call.workspace is not None:
             sources = call.workspace._sources(call.inputs)
@@ -130,7 +143,7 @@ def function_for(name: str) -> Callable[..., Any]:
             [borrowed(each) for each in call.inputs], call.arguments, call.device
         )
         warn(warnings)
-        return packaged(operation, [Tensor(result) for result in results])
+        return packaged(operation, [Tensor(result) for result in results], call.arguments)
 
     function.__name__ = function.__qualname__ = name
     function.__module__ = "tensordesk"
@@ -146,16 +159,18 @@ def forget_functions() -> None:
 
 
 def infer(op: str | Callable[..., Any], /, *positional: Any, **named: Any) -> Any:
-    """The shape, type, axes and unit that a call of `op` would give, or its error, without computing."""
+    """The shape, type, axes, unit and resolved `arguments` that a call of `op` would have, or its error."""
     operation = _native.operation(op if isinstance(op, str) else op.__name__)
     call = _Call(operation, positional, named)
     inputs = [
         each._description if isinstance(each, Described) else borrowed(each).description
         for each in call.inputs
     ]
-    outputs = operation.infer(inputs, call.arguments, call.device)
-    cost = operation.cost(inputs, call.arguments)
-    return packaged(operation, [Inferred(each, cost) for each in outputs])
+    outputs, arguments, cost = operation.infer(inputs, call.arguments, call.device)
+    if cost is None:
+        sizes = [math.prod(each.shape) for each in outputs if min(each.shape, default=0) >= 0]
+        cost = 0.0 if operation.returns_views else float(sum(sizes))
+    return packaged(operation, [Inferred(each, arguments, cost) for each in outputs], arguments)
 
 
 def operations() -> list[str]:

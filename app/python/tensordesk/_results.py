@@ -1,7 +1,7 @@
 """Results that have several parts."""
 
 from collections import namedtuple
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -25,22 +25,23 @@ class PerAxis(tuple[Any, ...]):
 class Record:
     """A fitted model. It is no tuple, so that it can gain fields."""
 
-    def __init__(self, operation: _native.Operation, values: Sequence[Any]) -> None:
-        self._operation = operation
+    def __init__(self, operation: _native.Operation, values: Sequence[Any], arrangement: Any = None) -> None:
+        self._operation, self._arrangement = operation, arrangement
         vars(self).update(zip(fields_of(operation), values, strict=True))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled_record, (
             self._operation.name,
             [vars(self)[name] for name in fields_of(self._operation)],
+            self._arrangement,
         )
 
     def __repr__(self) -> str:
         return f"<{self._operation.name} model: {', '.join(fields_of(self._operation))}>"
 
 
-def _unpickled_record(name: str, values: Sequence[Any]) -> Record:
-    return Record(_native.operation(name), values)
+def _unpickled_record(name: str, values: Sequence[Any], arrangement: Any = None) -> Record:
+    return Record(_native.operation(name), values, arrangement)
 
 
 def _unpickled_tuple(name: str, fields: tuple[str, ...], values: Sequence[Any]) -> Any:
@@ -58,30 +59,64 @@ def fields_of(operation: _native.Operation) -> list[str]:
 @cache
 def _tuple_type(name: str, fields: tuple[str, ...]) -> Any:
     def reduce(result: tuple[Any, ...]) -> tuple[Any, ...]:
-        return _unpickled_tuple, (name, fields, tuple(result))
+        return _unpickled_tuple, (name, fields, tuple(result)), vars(result)
 
     title = result_name(name)
-    return type(
-        title, (namedtuple(title, fields),), {"_operation_name": name, "__slots__": (), "__reduce__": reduce}
-    )
+    members = {"_operation": property(lambda _: _native.operation(name)), "__reduce__": reduce}
+    return type(title, (namedtuple(title, fields),), members)
 
 
-def packaged(operation: _native.Operation | None, outputs: Sequence[Any]) -> Any:
+def packaged(
+    operation: _native.Operation | None, outputs: Sequence[Any], arguments: Mapping[str, Any]
+) -> Any:
     """The one output, a named tuple of several, or the record of a model."""
     if operation is None or len(outputs) == 1:
         return outputs[0]
-    if not operation.model_outputs:
-        return _tuple_type(operation.name, tuple(operation.outputs))(*outputs)
-    fixed = len(operation.outputs)
-    return Record(operation, [*outputs[:fixed], *([PerAxis(outputs[fixed:])] if outputs[fixed:] else [])])
+    model = operation.model
+    arrangement = arguments.get(model.arrangement) if model else None
+    if model and model.is_record:
+        fixed = len(operation.outputs)
+        per_axis = [PerAxis(outputs[fixed:])] if outputs[fixed:] else []
+        return Record(operation, [*outputs[:fixed], *per_axis], arrangement)
+    result = _tuple_type(operation.name, tuple(operation.outputs))(*outputs)
+    if arrangement is not None:
+        result._arrangement = arrangement
+    return result
 
 
-def spelled_out(inputs: Any) -> list[Any]:
-    """A list of inputs, or the parts of a model or of its step."""
-    operation = getattr(inputs, "_operation", None)
-    if operation and operation.model_outputs and getattr(inputs, "_index", None) is None:
-        parts = [getattr(inputs, name) for name in operation.model_outputs]
-        return [each for part in parts for each in (part if isinstance(part, PerAxis) else [part])]
-    if not isinstance(inputs, list | tuple):
-        raise InputError("expected a list of tensors, or a model")
-    return list(inputs)
+def maker_of(result: Any) -> _native.Operation | None:
+    """The operation of which this is the whole result or step."""
+    return getattr(result, "_operation", None) if getattr(result, "_index", None) is None else None
+
+
+def outputs_of(result: Any, names: Sequence[str] | None = None) -> dict[str, Any]:
+    """Those of a result or a step that has several, or the named ones, by the keys that files give them."""
+    found: dict[str, Any] = {}
+    for name in fields_of(result._operation) if names is None else names:
+        part = getattr(result, name)
+        found |= (
+            {f"{name}/{index}": each for index, each in enumerate(part)}
+            if isinstance(part, PerAxis)
+            else {name: part}
+        )
+    return found
+
+
+def has_several_outputs(result: Any) -> bool:
+    operation = maker_of(result)
+    return operation is not None and len(fields_of(operation)) > 1
+
+
+def parts_of(model: Any) -> tuple[list[Any], dict[str, Any]]:
+    """The parts of a model or of its step, and the arguments that say what made them."""
+    operation = maker_of(model)
+    if operation and operation.model:
+        parts = (
+            list(outputs_of(model, operation.model.parts).values()) if has_several_outputs(model) else [model]
+        )
+        return parts, {"of": operation.name, "axes": getattr(model, "_arrangement", None)}
+    if isinstance(model, list | tuple):
+        return list(model), {}
+    # A tensor does not know what made it, and only one factorization has a single part.
+    maker = next(each for each in _native.operations() if each.model and len(fields_of(each)) == 1)
+    return [model], {"of": maker.name}

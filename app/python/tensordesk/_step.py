@@ -54,6 +54,11 @@ class Step(Operand):
         return (self._id, self._index or 0)
 
     @property
+    def _arrangement(self) -> Any:
+        model = self._operation.model if self._operation else None
+        return self.params.get(model.arrangement) if model else None
+
+    @property
     def _description(self) -> _native.Description:
         return self._engine.describe(self._output)
 
@@ -91,7 +96,9 @@ class Step(Operand):
 
     def _packaged(self, results: list[_native.Tensor]) -> Any:
         tensors = [Tensor(result) for result in results]
-        return packaged(self._operation, tensors) if self._index is None else tensors[self._index]
+        return (
+            packaged(self._operation, tensors, self.params) if self._index is None else tensors[self._index]
+        )
 
     @property
     def state(self) -> str:

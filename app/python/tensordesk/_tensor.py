@@ -12,6 +12,7 @@ from ._described import Operand
 from ._errors import InputError, UnsupportedError
 from ._lazy import Slicer
 from ._values import plain, text
+from ._xarray import parts_of_xarray, to_xarray
 
 
 class Tensor(Operand):
@@ -84,9 +85,12 @@ class Tensor(Operand):
 
     def to_xarray(self) -> Any:
         """A DataArray with these axes as its coordinates, and units in `attrs["units"]`."""
-        from ._xarray import to_xarray  # noqa: PLC0415 - that module builds on this one
-
         return to_xarray(self)
+
+
+def from_xarray(array: Any) -> Tensor:
+    """Copy a DataArray. Dates become seconds from the first, and text becomes labels."""
+    return tensor(*parts_of_xarray(array))
 
 
 def _unpickled(values: Any, axes: list[Axis], unit: str, attrs: dict[str, Any], device: str) -> Tensor:

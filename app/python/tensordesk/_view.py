@@ -16,6 +16,7 @@ class View:
         self._workspace = workspace
         self._engine = workspace._engine
         self._id = identity
+        self._beside: list[View] = []  # The other plots of a model.
 
     @property
     def options(self) -> dict[str, Any]:
@@ -36,7 +37,7 @@ class View:
         dpi: float | None = None,
     ) -> None:
         """Write a .pdf, .svg or .png, by default of 160×100 mm at 200 dpi; or `data`, as a .csv."""
-        self._workspace.save_figure(path, [self], size_mm=size_mm, dpi=dpi)
+        self._workspace.save_figure(path, [self, *self._beside], size_mm=size_mm, dpi=dpi)
 
     @property
     def data(self) -> Tensor:
@@ -45,7 +46,7 @@ class View:
 
     def _repr_svg_(self) -> str:
         """For Jupyter."""
-        return self._engine.svg(self._id)
+        return self._engine.svg([view._id for view in (self, *self._beside)])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, View) and (self._engine, self._id) == (other._engine, other._id)

@@ -5,8 +5,9 @@ from typing import Any, Self
 from weakref import WeakSet, WeakValueDictionary
 
 from . import _native
-from ._batch_process import FileOutcome, run_in_child
+from ._batch.process import FileOutcome, run_in_child
 from ._errors import InputError, warn
+from ._results import has_several_outputs, outputs_of
 from ._step import Step, StepList, evaluated
 from ._tensor import Tensor, tensor
 from ._values import FilePath, FilePaths, paths, plain, text
@@ -179,5 +180,20 @@ def _held(array: Any) -> _native.Tensor:
 
 
 def plot(source: Any, **options: Any) -> View:
-    """A view of a tensor or an array, without a workspace; or of a step, in its own."""
-    return (source._workspace if isinstance(source, Step) else Workspace()).plot(source, **options)
+    """A view of a tensor or an array, without a workspace; or of a step, in its own.
+
+    A model's result gives the plots that suit it, as one figure. The options are for the first of them.
+    """
+    if isinstance(source, Step) or not has_several_outputs(source):
+        return (source._workspace if isinstance(source, Step) else Workspace()).plot(source, **options)
+    workspace, outputs = Workspace(), list(outputs_of(source).items())
+    plots = source._operation.plots_of([each._description for _, each in outputs]) or [(0, {})]
+    views = [
+        workspace.plot(
+            workspace.add(outputs[index][1], outputs[index][0]),
+            **(usual | (options if position == 0 else {})),
+        )
+        for position, (index, usual) in enumerate(plots)
+    ]
+    views[0]._beside = views[1:]
+    return views[0]

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from ._axis import Axis
+from ._described import Described
 from ._errors import InputError
-from ._tensor import Tensor, tensor
 from ._values import plain
 
 # The exact axis, with what an inverse transform would restore. It goes in `encoding`, which no file gets.
@@ -17,7 +17,7 @@ def _unnamed(position: int) -> str:
     return f"dim_{position}"
 
 
-def to_xarray(source: Tensor) -> Any:
+def to_xarray(source: Described) -> Any:
     import xarray  # noqa: PLC0415 - it is optional
 
     names = [axis.name or _unnamed(position) for position, axis in enumerate(source.axes)]
@@ -51,8 +51,8 @@ def _axis_from(name: str, coordinate: Any) -> Axis:
     return Axis(name, labels=[str(each) for each in values])
 
 
-def from_xarray(array: Any) -> Tensor:
-    """Copy a DataArray. Dates become seconds from the first, and text becomes labels."""
+def parts_of_xarray(array: Any) -> tuple[Any, list[Axis | str], str, dict[str, Any]]:
+    """Its values, axes, unit and attributes."""
     if not hasattr(array, "dims") or hasattr(array, "data_vars"):
         raise InputError(f"expected a DataArray, such as dataset[name], not a {type(array).__name__}")
     axes: list[Axis | str] = []
@@ -65,4 +65,4 @@ def from_xarray(array: Any) -> Tensor:
         else str(value)
         for key, value in plain(array.attrs).items()
     }
-    return tensor(array.values, axes, str(attributes.pop("units", "")), attributes)
+    return array.values, axes, str(attributes.pop("units", "")), attributes

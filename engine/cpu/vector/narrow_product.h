@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/cpu/matrix.h"
+#include "engine/cpu/linalg/matrix.h"
 
 namespace td {
 

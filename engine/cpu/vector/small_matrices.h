@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "engine/cpu/matrix.h"
+#include "engine/cpu/linalg/matrix.h"
 
 namespace td {
 

@@ -26,7 +26,7 @@ cufftResult call(cufftResult (*routine)(cufftHandle, In*, Out*, Direction...), c
 }
 
 /// Its work area comes from the pool for each run, so that a cached plan holds only its tables.
-class FftPlan : public Plan {
+class FftPlan : public CachedPlan {
  public:
   explicit FftPlan(int card) : card_(card) { check(cufftCreate(&handle_), "start a plan"); }
   FftPlan(const FftPlan&) = delete;

@@ -184,7 +184,8 @@ std::vector<FileEntry> readAudio(const std::filesystem::path& path, const Argume
       lazyArray(std::make_shared<AudioSource>(std::move(file), std::move(decoder)), description.shape());
   FileEntry entry{"", Tensor(array, description)};
   if (unfinished)
-    entry.warnings = {"its header was never finished, so all that follows it is taken as samples"};
+    entry.warnings = {
+        {Code::guessed, "its header was never finished, so all that follows it is taken as samples"}};
   return {entry};
 }
 

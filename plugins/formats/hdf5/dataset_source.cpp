@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "engine/base/parallel.h"
+#include "engine/io/packed_source.h"
 #include "engine/tensor/host_copy.h"
 #include "plugins/formats/hdf5/boxes.h"
 #include "plugins/formats/hdf5/piece_cache.h"
-#include "plugins/formats/shared/packed_source.h"
 
 namespace td::hdf5 {
 namespace {

@@ -12,5 +12,7 @@ std::vector<std::filesystem::path> linkedFiles(const std::filesystem::path& path
 /// One dataset, "data", with a dimension scale for each axis that has coordinates or labels.
 void write(const std::filesystem::path& path, const std::string& extension, const Tensor& tensor,
            const Progress& progress);
+/// A dataset for each, with its scales in the group "axes".
+void writeSeveral(const std::filesystem::path& path, const NamedTensors& tensors, const Progress& progress);
 
 }  // namespace td::hdf5

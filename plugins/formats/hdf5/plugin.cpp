@@ -32,6 +32,7 @@ TD_PLUGIN(registries) {
                    "Whether an axis of dates counts from its first, which becomes start_time.", true}},
       .read = td::hdf5::read,
       .write = td::hdf5::write,
+      .writeSeveral = td::hdf5::writeSeveral,
       .linked = td::hdf5::linkedFiles,
       .likeness = likenessOf,
   });

@@ -9,12 +9,13 @@ namespace td::hdf5 {
 namespace {
 
 FileEntry entryFor(const std::shared_ptr<const RemoteFile>& file, const Listed& listed) {
-  if (!listed.problem.empty()) return unreadableEntry(listed.key, validText(listed.problem));
+  if (!listed.problem.empty()) return unreadableEntry(listed.key, validText(listed.problem), listed.remedy);
   return entryOrProblem(listed.key, [&] {
     const Array stored = datasetArray(file, listed.stored);
     FileEntry entry{listed.key, Tensor(listed.unpacking ? unpacked(stored, *listed.unpacking) : stored,
                                        listed.description)};
-    std::ranges::transform(listed.warnings, std::back_inserter(entry.warnings), validText);
+    for (const std::string& warning : listed.warnings)
+      entry.warnings.push_back({Code::leftOut, validText(warning)});
     restoreDescription(entry, listed.savedDescription);
     return entry;
   });

@@ -37,7 +37,9 @@ void writeAttribute(hid_t object, const char* name, double value) {
 }
 
 Handle created(hid_t file, const std::string& name, hid_t type, const Shape& shape) {
-  return H5Dcreate2(file, name.c_str(), type, spaceOf(shape), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+  const Handle links(H5Pcreate(H5P_LINK_CREATE));
+  checked(H5Pset_create_intermediate_group(links, 1));
+  return H5Dcreate2(file, name.c_str(), type, spaceOf(shape), links, H5P_DEFAULT, H5P_DEFAULT);
 }
 
 Handle writtenScale(hid_t file, const std::string& name, const Axis& axis) {
@@ -55,7 +57,7 @@ Handle writtenScale(hid_t file, const std::string& name, const Axis& axis) {
   return scale;
 }
 
-void writeAxes(hid_t file, hid_t dataset, const Description& description) {
+void writeAxes(hid_t file, const std::string& group, hid_t dataset, const Description& description) {
   static std::mutex mutex;  // The library's lock does not cover its high-level part.
   const std::scoped_lock lock(mutex);
   for (int index = 0; index < description.rank(); ++index) {
@@ -71,19 +73,20 @@ void writeAxes(hid_t file, hid_t dataset, const Description& description) {
     } else if (axis.size > 0 && (axis.labels || axis.isCalibrated())) {
       const bool usable = !axis.name.empty() && axis.name != "data" && !axis.name.starts_with("axis_") &&
                           axis.name.find_first_of("/.") == std::string::npos;
-      const Handle scale = writtenScale(file, usable ? axis.name : fmt::format("axis_{}", index), axis);
+      const Handle scale =
+          writtenScale(file, group + (usable ? axis.name : fmt::format("axis_{}", index)), axis);
       checked(H5DSset_scale(scale, axis.name.empty() ? nullptr : axis.name.c_str()));
       checked(H5DSattach_scale(dataset, scale, index));
     }
   }
 }
 
-void writeFile(const std::filesystem::path& path, const Tensor& tensor, const Progress& progress) {
-  const Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, driverList()));
+void writeDataset(hid_t file, const std::string& key, const Tensor& tensor, const Progress& progress) {
   const Description& description = tensor.description();
   const Handle type = typeFor(description.type);
-  const Handle dataset = created(file, "data", type, tensor.shape());
-  writeAxes(file, dataset, description);
+  const Handle dataset = created(file, key, type, tensor.shape());
+  // Those of several arrays have scales of the same names.
+  writeAxes(file, key == "data" ? "" : "axes/" + key + "/", dataset, description);
   writeAttribute(dataset, "units", description.unit.text());
   writeAttribute(dataset, descriptionAttribute, descriptionText(description));
   requireNoFailure();
@@ -105,8 +108,15 @@ void write(const std::filesystem::path& path, const std::string& extension, cons
            const Progress& progress) {
   if (extension != ".h5" && extension != ".hdf5" && extension != ".hdf")
     throw UnsupportedError("{} files can only be read; save as .h5", extension);
+  writeSeveral(path, {{"data", tensor}}, progress);
+}
+
+void writeSeveral(const std::filesystem::path& path, const NamedTensors& tensors, const Progress& progress) {
   silenceThisThread();
-  writeFile(path, tensor, progress);
+  {
+    const Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, driverList()));
+    for (const auto& [key, tensor] : tensors) writeDataset(file, key, tensor, progress);
+  }
   requireNoFailure();  // Closing writes too.
 }
 

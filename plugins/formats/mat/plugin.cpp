@@ -6,11 +6,11 @@
 #include <sstream>
 
 #include "engine/base/memory.h"
+#include "engine/io/packed_source.h"
 #include "plugins/formats/mat/helper_process.h"
 #include "plugins/formats/mat/protocol.h"
 #include "plugins/formats/shared/characters.h"
 #include "plugins/formats/shared/entries.h"
-#include "plugins/formats/shared/packed_source.h"
 
 namespace td::mat {
 namespace {
@@ -159,7 +159,7 @@ void write(const fs::path& path, const std::string& /*extension*/, const Tensor&
   DType type = tensor.array().type();
   if (type == DType::float16) {
     type = DType::float32;
-    progress.warn("MATLAB has no float16, so it is saved as float32");
+    progress.warn(Code::approximated, "MATLAB has no float16, so it is saved as float32");
   }
   const Reservation inHelper(byteCount(tensor.shape(), type));
   Shape extents = tensor.shape();

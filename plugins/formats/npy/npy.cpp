@@ -126,17 +126,4 @@ std::vector<FileEntry> npyEntries(const ByteReader& read, std::int64_t size) {
   }
 }
 
-std::string npyHeader(const Array& array) {
-  const DType type = array.type();
-  std::string header = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': {}, }}",
-                                   sizeOf(type) == 1 ? '|' : '<', kindOf(type), sizeOf(type),
-                                   literal(Value::listOf(array.shape())));
-  constexpr std::size_t opening = 10;
-  constexpr std::size_t alignment = 64;
-  header.append(alignment - 1 - (opening + header.size()) % alignment, ' ') += '\n';
-  const std::string versionAndLength{'\1', '\0', static_cast<char>(header.size() & 0xff),
-                                     static_cast<char>(header.size() >> 8)};
-  return std::string(npyMagic) + versionAndLength + header;
-}
-
 }  // namespace td

@@ -15,7 +15,7 @@ std::vector<FileEntry> readNpy(const std::filesystem::path& path, const Argument
 void writeNpy(const std::filesystem::path& path, const std::string& /*extension*/, const Tensor& tensor,
               const Progress& progress) {
   writeStream(path, [&](std::ostream& stream) {
-    stream << npyHeader(tensor.array());
+    stream << npyHeader(tensor.shape(), tensor.array().type());
     writeElements(stream, tensor.array(), tensor.array().type(), progress);
   });
 }
@@ -36,7 +36,9 @@ TD_PLUGIN(registries) {
       .name = "NumPy archive",
       .extensions = {".npz"},
       .read = td::readNpz,
-      .write = td::writeNpz,
+      .write = [](const auto& path, const auto&, const td::Tensor& tensor,
+                  const td::Progress& progress) { td::writeNpz(path, {{"data", tensor}}, progress); },
+      .writeSeveral = td::writeNpz,
       .likeness =
           [](std::string_view opening) {
             return opening.starts_with("PK\3\4") && opening.find(".npy") != std::string_view::npos ? certain

@@ -19,7 +19,8 @@ SampleType sampleTypeNamed(const std::string& name) {
   try {
     return {{typeNamed(name)}};
   } catch (const InputError&) {
-    throw InputError(R"(dtype: {} is not a type such as "int16", ">f4" or, for I and Q, "ci16_le")",
+    throw InputError(concerning("dtype"),
+                     R"({} is not a type such as "int16", ">f4" or, for I and Q, "ci16_le")",
                      briefLiteral(name));
   }
 }
@@ -43,6 +44,7 @@ std::vector<FileEntry> readRaw(const std::filesystem::path& path, const Argument
   const auto implied = impliedTypes.find(lowerCase(path.extension().string()));
   if (options.at("dtype").isNone() && implied == impliedTypes.end()) {
     throw FileError(
+        settledBy("dtype"),
         R"(nothing tells its format; if it holds raw samples, give dtype=, such as "int16" or "complex64")");
   }
   const std::string name = options.at("dtype").isNone() ? implied->second : options.at("dtype").text();
@@ -59,8 +61,9 @@ std::vector<FileEntry> readRaw(const std::filesystem::path& path, const Argument
   const Shape shape = withContext("shape", [&] { return settledShape(givenShape, bytes / type.bytes()); });
   FileEntry entry = sampleEntry(bytesOf(file), type, shape, options);
   if (const std::int64_t rest = bytes - elementCount(shape) * type.bytes(); rest > 0)
-    entry.warnings.push_back(fmt::format(
-        "the end of the file, {}, was not read; check dtype, shape and offset", counted(rest, "byte")));
+    entry.warnings.push_back(
+        {Code::leftOut, fmt::format("the end of the file, {}, was not read; check dtype, shape and offset",
+                                    counted(rest, "byte"))});
   entry.guessed =
       overlaid(entry.guessed, {{"dtype", name}, {"byteorder", type.packing.bigEndian ? "big" : "little"}});
   std::erase_if(entry.guessed, [&](const auto& option) { return !options.at(option.first).isNone(); });

@@ -3,7 +3,7 @@
 // Files that are nothing but samples: raw ones, which the user describes, and SigMF, which describes itself.
 
 #include "engine/io/file_format.h"
-#include "plugins/formats/shared/packed_source.h"
+#include "engine/io/packed_source.h"
 
 namespace td::samples {
 

@@ -83,9 +83,9 @@ class Timeline {
     if (!hasGaps()) return even();
     constexpr std::int64_t longestUneven = 1 << 24;
     if (samples_ > longestUneven)
-      throw FileError(
-          "samples are missing between its captures, and it is too long to give each its time; "
-          "close_gaps=True joins them");
+      throw FileError(settledBy("close_gaps"),
+                      "samples are missing between its captures, and it is too long to give each its time; "
+                      "close_gaps=True joins them");
     std::vector<double> times(samples_);
     for (std::int64_t sample = 0; sample < samples_; ++sample)
       times[sample] = timeOf(sample, captureOf(sample));
@@ -202,9 +202,11 @@ std::vector<FileEntry> readRecording(const fs::path& path, const Arguments& opti
     FileEntry& entry = entries.emplace_back(entryOrProblem("recording", whole));
     if (!entry.problem.empty()) entry.problem += advice;
     if (timeline.hasGaps())
-      entry.warnings.push_back("samples are missing between its captures, so its time is uneven" + advice);
+      entry.warnings.push_back(
+          {Code::guessed, "samples are missing between its captures, so its time is uneven" + advice});
     if (!oneCarrier)
-      entry.warnings.push_back("its captures differ in frequency, so it has no carrier" + advice);
+      entry.warnings.push_back(
+          {Code::leftOut, "its captures differ in frequency, so it has no carrier" + advice, "key"});
   }
   for (std::size_t index = 0; index < captures.size(); ++index) {
     FileEntry& entry = entries.emplace_back(
@@ -245,7 +247,8 @@ void write(const fs::path& path, const std::string& extension, const Tensor& ten
   const std::string metadata = metadataText(description, type);  // First, since it may refuse the time axis.
   if (extension != metaExtension) requireExactAsFloat64(array, progress);
   if (extension == metaExtension && type != array.type())
-    progress.warn(fmt::format("SigMF has no {}, so it is saved as {}", nameOf(array.type()), nameOf(type)));
+    progress.warn(Code::approximated,
+                  fmt::format("SigMF has no {}, so it is saved as {}", nameOf(array.type()), nameOf(type)));
   writeStream(path, [&](std::ostream& stream) {
     if (extension == metaExtension) {
       stream << metadata;

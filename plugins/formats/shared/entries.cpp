@@ -39,8 +39,11 @@ Shape squeezed(Shape shape) {
 
 }  // namespace
 
-FileEntry unreadableEntry(std::string key, std::string problem) {
-  return {.key = std::move(key), .tensor = Tensor(arrayOf({})), .problem = std::move(problem)};
+FileEntry unreadableEntry(std::string key, std::string problem, std::string remedy) {
+  return {.key = std::move(key),
+          .tensor = Tensor(arrayOf({})),
+          .problem = std::move(problem),
+          .remedy = std::move(remedy)};
 }
 
 FileEntry textEntry(std::string key) {
@@ -57,7 +60,7 @@ FileEntry entryOrProblem(const std::string& key, const std::function<FileEntry()
   } catch (const Cancelled&) {
     throw;
   } catch (const Error& error) {
-    return unreadableEntry(key, error.what());
+    return unreadableEntry(key, error.what(), error.parameter());
   }
 }
 
@@ -104,7 +107,8 @@ void restoreDescription(FileEntry& entry, std::string_view text) {
       throw InputError("they are for the shape {}", shapeText(description.shape()));
     entry.tensor = Tensor(array.reshaped(description.shape()), description);
   } catch (const InputError& error) {
-    entry.warnings.push_back(fmt::format("the saved axes and unit were left out: {}", error.what()));
+    entry.warnings.push_back(
+        {Code::leftOut, fmt::format("the saved axes and unit were left out: {}", error.what())});
   }
 }
 

@@ -5,7 +5,7 @@
 
 namespace td {
 
-FileEntry unreadableEntry(std::string key, std::string problem);
+FileEntry unreadableEntry(std::string key, std::string problem, std::string remedy = {});
 /// Text is no loss to someone who opens an array, so it is named only when it is asked for.
 FileEntry textEntry(std::string key);
 

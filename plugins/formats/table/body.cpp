@@ -130,7 +130,8 @@ void requireUnbroken(const Text& lines, const Body& main, const Body& other, Dia
   if (row.values() > 0 || (main.columns.size() == 1 && (!above || other.rows[0] > 0)))
     requireFit(line, main, dialect);
   if (above && other.rows.size() == 1) return;  // Settings, above the header.
-  throw FileError("line {}: {} interrupts the numbers; choose one table with skiprows= and max_rows=",
+  throw FileError(settledBy("skiprows"),
+                  "line {}: {} interrupts the numbers; choose one table with skiprows= and max_rows=",
                   line.number, briefLiteral(std::string(line.text)));
 }
 
@@ -151,6 +152,7 @@ void warnOfCommentedRows(const Grid& grid, const Body& body, const Progress& pro
              (comment > body.rows[0] || row.texts[0].find(' ') == std::string_view::npos);
       if (done) {
         progress.warn(
+            Code::leftOut,
             fmt::format("line {} looks like a row, but was passed over as a comment, as are any others like "
                         "it; quote its first cell to keep it",
                         line.number));
@@ -220,9 +222,11 @@ Body findBody(const Grid& grid, const Progress& progress) {
 
   if (main->resumedAt > 0) {
     progress.warn(
+        Code::guessed,
         fmt::format("the heading is repeated before line {}, and the parts were joined; choose one with "
                     "skiprows= and max_rows=",
-                    main->resumedAt));
+                    main->resumedAt),
+        "skiprows");
   }
 
   std::size_t end = main->rows.back() + 1;
@@ -236,8 +240,8 @@ Body findBody(const Grid& grid, const Progress& progress) {
         std::ranges::any_of(row.texts[0], isDigit)) {
       requireFit(below, *main, dialect);
     }
-    progress.warn(fmt::format("the table ends before line {}, {}; the rest was not read", below.number,
-                              briefLiteral(std::string(below.text))));
+    progress.warn(Code::leftOut, fmt::format("the table ends before line {}, {}; the rest was not read",
+                                             below.number, briefLiteral(std::string(below.text))));
   }
   return std::move(*main);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plugins/formats/table/grid.h"
+#include "plugins/formats/table/text/grid.h"
 
 namespace td::table {
 

@@ -9,9 +9,9 @@
 #include "engine/base/error.h"
 #include "engine/base/literal.h"
 #include "engine/base/parallel.h"
-#include "plugins/formats/table/dates.h"
-#include "plugins/formats/table/pages.h"
-#include "plugins/formats/table/scan.h"
+#include "plugins/formats/table/text/pages.h"
+#include "plugins/formats/table/text/scan.h"
+#include "plugins/formats/table/time/dates.h"
 
 namespace td::table {
 namespace {
@@ -40,11 +40,11 @@ void checkLengths(const Grid& grid, const Body& body, const std::vector<Heading>
   const std::string fact = fmt::format("line {} has {}, unlike the other rows", grid.lines[odd].number,
                                        counted(std::ssize(grid.kinds(odd)), "cell"));
   if (odd == body.rows.back() && !longOnesAreOdd)
-    throw FileError("{}, so the file seems cut off; max_rows= reads up to it", fact);
+    throw FileError(settledBy("max_rows"), "{}, so the file seems cut off; max_rows= reads up to it", fact);
   if (grid.dialect.delimiter == blanks || longOnesAreOdd)
     throw FileError("{}, so its values cannot be placed", fact);
-  progress.warn(fmt::format("{}; what is missing from {} is NaN", fact,
-                            counted(static_cast<std::int64_t>(shorter.count), "row")));
+  progress.warn(Code::notFinite, fmt::format("{}; what is missing from {} is NaN", fact,
+                                             counted(static_cast<std::int64_t>(shorter.count), "row")));
 }
 
 /// What some rows of a column hold beside their numbers.

@@ -243,8 +243,10 @@ class HeaderFinder {
     const Names names = namesOn(position);
     if (hasValues(names, width_) && !areCoordinates(names)) {
       progress.warn(
+          Code::guessed,
           fmt::format("line {} holds numbers, and was read as the header; header=False turns that off",
-                      lines_[position].number));
+                      lines_[position].number),
+          "header");
     }
     const Names titles = position > 0 ? cellsOn(position - 1) : Names();
     std::vector<Heading> all;

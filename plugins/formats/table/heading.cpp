@@ -4,8 +4,8 @@
 
 #include "engine/base/text.h"
 #include "engine/tensor/unit.h"
-#include "plugins/formats/table/cell.h"
-#include "plugins/formats/table/lines.h"
+#include "plugins/formats/table/text/cell.h"
+#include "plugins/formats/table/text/lines.h"
 
 namespace td::table {
 namespace {

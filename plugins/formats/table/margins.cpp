@@ -122,7 +122,8 @@ std::optional<Margins> findMargins(const Grid& grid, const Progress& progress) {
   for (const auto& [first, end] :
        {std::pair<std::size_t, std::size_t>(0, columns.first), {columns.second, survey.width()}}) {
     if (first == end) continue;
-    progress.warn(fmt::format("{} beside the table, from column {}, held settings and no data",
+    progress.warn(Code::guessed,
+                  fmt::format("{} beside the table, from column {}, held settings and no data",
                               counted(static_cast<std::int64_t>(end - first), "column"), first + 1));
     for (std::size_t position = 0; position < std::min(grid.lines.size(), mostLinesOfSettings); ++position)
       margins.settings.emplace_back(cellsBetween(grid.lines[position].text, delimiter, first, end));

@@ -10,10 +10,10 @@
 #include "plugins/formats/table/footer.h"
 #include "plugins/formats/table/header.h"
 #include "plugins/formats/table/margins.h"
-#include "plugins/formats/table/pages.h"
 #include "plugins/formats/table/row_axis.h"
 #include "plugins/formats/table/spectra.h"
 #include "plugins/formats/table/table.h"
+#include "plugins/formats/table/text/pages.h"
 #include "plugins/formats/table/workbook.h"
 
 namespace td::table {
@@ -31,9 +31,9 @@ void keepValueColumns(Columns& columns, const Settings& settings, const Progress
     const bool spare = column.kind == Kind::missing && (!named || column.position > lastFilled);
     const bool setting = settings.step && isAmong(keyOf(column.heading.name), {"start", "increment"});
     if (spare && named && !setting)
-      progress.warn(fmt::format("column {} is empty, and was left out", column.title()));
+      progress.warn(Code::leftOut, fmt::format("column {} is empty, and was left out", column.title()));
     if (column.kind == Kind::text)
-      progress.warn(fmt::format("column {} holds text, and was left out", column.title()));
+      progress.warn(Code::leftOut, fmt::format("column {} holds text, and was left out", column.title()));
     return spare || column.kind == Kind::text;
   });
 }
@@ -147,8 +147,9 @@ FileEntry tableOfGrid(const Grid& grid, std::vector<std::string> margins, const 
   if (!rows->column.isNone()) guessed["index"] = rows->column;
   if (std::ranges::none_of(columns, &Column::holdsValues)) {
     if (index.isNone())
-      throw FileError("it holds nothing but its row axis; index=False keeps that as values");
-    throw InputError("index: that leaves no column of values");
+      throw FileError(settledBy("index"),
+                      "it holds nothing but its row axis; index=False keeps that as values");
+    throw InputError(concerning("index"), "that leaves no column of values");
   }
   keepValueColumns(columns, settings, progress);
   if (rows->axis.isCalibrated() || columns.size() == 1 || settings.units.size() > 1 || !header.empty())
@@ -210,7 +211,8 @@ FileEntry withinSystemMemory(const std::function<FileEntry()>& read) {
   try {
     return read();
   } catch (const std::bad_alloc&) {
-    throw InputError("the system refused the memory for it; read a part with skiprows= and max_rows=");
+    throw InputError(settledBy("skiprows"),
+                     "the system refused the memory for it; read a part with skiprows= and max_rows=");
   }
 }
 

@@ -6,8 +6,8 @@
 
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
-#include "plugins/formats/table/pages.h"
-#include "plugins/formats/table/stamps.h"
+#include "plugins/formats/table/text/pages.h"
+#include "plugins/formats/table/time/stamps.h"
 
 namespace td::table {
 namespace {
@@ -44,7 +44,8 @@ Columns::iterator indexColumn(Columns& columns, const Value& index, bool hasHead
   });
   if (found == columns.end() ||
       (found->kind != Kind::number && found->kind != Kind::moment && found->labels.empty())) {
-    throw InputError("index: {} is neither a column of real numbers nor a first column of names",
+    throw InputError(concerning("index"),
+                     "{} is neither a column of real numbers nor a first column of names",
                      briefLiteral(index));
   }
   return found;
@@ -125,7 +126,8 @@ void removeColumns(Columns& columns, const std::set<std::size_t>& positions) {
 void recordStart(const Column& column, double start, const Settings& settings, bool interpret,
                  Value::Map& attributes, const Progress& progress) {
   if (!column.doubtAboutDay.empty())
-    return progress.warn("the start time is not known, since " + column.doubtAboutDay);
+    return progress.warn(Code::leftOut, "the start time is not known, since " + column.doubtAboutDay,
+                         "dayfirst");
   const auto zone = zoneIn(column.heading.name + " " + column.heading.title);
   attributes["start_time"] =
       column.origin + start - (column.hasZone || !interpret ? 0 : zone.value_or(settings.zone.value_or(0)));
@@ -145,7 +147,7 @@ RowAxis axisOf(Column& column, const Settings& settings, bool interpret, const P
     recordStart(column, start, settings, interpret, rows.attributes, progress);
     for (double& value : column.values) value -= start;
   }
-  rows.axis = withContext("index", [&] {
+  rows.axis = withParameter("index", [&] {
     return Axis::withCoordinates(name, std::move(column.values), Unit(column.heading.unit));
   });
   return rows;
@@ -182,7 +184,8 @@ class Roles {
     if (leadIsCoordinate_ && leadIsNamedBySettings_)
       return take(axisOf(*lead_, settings_, true, progress_), lead_);
     if (leadIsCoordinate_ && counters_.empty()) return std::nullopt;
-    if (settings_.stepsDiffer) progress_.warn("it states several rates, so none was used; give fs=");
+    if (settings_.stepsDiffer)
+      progress_.warn(Code::guessed, "it states several rates, so none was used; give fs=", "fs");
     if (!settings_.step || (lead_ && !lead_->labels.empty())) return std::nullopt;
     if (channelsBeside(nullptr) == 0) counters_.clear();
     return take({statedAxis(startByCounter())}, nullptr);
@@ -214,8 +217,10 @@ class Roles {
       const Course course(column.values);
       if (course.rises > course.ones)
         progress_.warn(
+            Code::guessed,
             fmt::format("the count in column {} skips {}, so samples may be missing; index=False keeps it",
-                        column.title(), counted(course.rises - course.ones, "time")));
+                        column.title(), counted(course.rises - course.ones, "time")),
+            "index");
       if (settings_.start && course.first > 1)
         return *settings_.start + course.first * settings_.step.value_or(0);
     }
@@ -318,9 +323,11 @@ class Roles {
     const bool even = course.repeats > 0 && confirmsRate(time);
     if (!even && course.repeats + course.reversals() > 0) {
       progress_.warn(
+          Code::guessed,
           fmt::format("the time in column {} stands still or goes back in {}, so its axis is uneven; "
                       "index=False keeps it as a column",
-                      time.title(), counted(course.repeats + course.reversals(), "row")));
+                      time.title(), counted(course.repeats + course.reversals(), "row")),
+          "index");
     }
     Value::Map start;
     const double offset = time.values[0] * Unit(time.heading.unit).inSeconds().value_or(notANumber);
@@ -396,8 +403,10 @@ std::optional<RowAxis> takeStatedAxis(Columns& columns, std::int64_t rows, const
   std::erase_if(columns, [&](const Column& column) {
     if (isDate(column))
       progress.warn(
+          Code::leftOut,
           fmt::format("column {} holds dates that are not the axis, and was left out; index=False keeps it",
-                      column.title()));
+                      column.title()),
+          "index");
     return isDate(column);
   });
   return axis;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plugins/formats/table/dialect.h"
+#include "plugins/formats/table/text/dialect.h"
 
 namespace td::table {
 

@@ -6,7 +6,7 @@
 #include "engine/base/memory.h"
 #include "engine/base/text.h"
 #include "plugins/formats/shared/characters.h"
-#include "plugins/formats/table/text.h"
+#include "plugins/formats/table/text/text.h"
 #include "plugins/formats/table/workbook.h"
 
 namespace td::table {
@@ -181,14 +181,16 @@ std::string sheetText(const Workbook& workbook, const Workbook::Sheet& sheet, st
   // A writer that saved some results may have saved all.
   const bool doubtful = cells.zeros > 0 && cells.results > 0;
   if (const std::int64_t count = cells.uncalculated + (doubtful ? 0 : cells.zeros); count > 0) {
-    progress.warn(fmt::format(
-        "the sheet {} has {} without a saved result, read as empty; save it from a spreadsheet program",
-        literal(sheet.name), counted(count, "formula")));
+    progress.warn(
+        Code::leftOut,
+        fmt::format(
+            "the sheet {} has {} without a saved result, read as empty; save it from a spreadsheet program",
+            literal(sheet.name), counted(count, "formula")));
   }
   if (doubtful) {
-    progress.warn(fmt::format(
-        "the sheet {} has {} saved as 0, perhaps in place of a result; save it from a spreadsheet program",
-        literal(sheet.name), counted(cells.zeros, "formula")));
+    progress.warn(Code::guessed, fmt::format("the sheet {} has {} saved as 0, perhaps in place of a result; "
+                                             "save it from a spreadsheet program",
+                                             literal(sheet.name), counted(cells.zeros, "formula")));
     return read(true).text();
   }
   return cells.text();

@@ -70,8 +70,10 @@ std::string mergeRepeatedAxes(Columns& columns, const Progress& progress) {
     if (!isAxis(column)) continue;
     if (isAxis(columns[index - 1])) return "";
     if (!hasItsValues(column)) {
-      progress.warn(fmt::format(
-          "column {} is repeated with other values, so the series do not share one axis", column.title()));
+      progress.warn(
+          Code::guessed,
+          fmt::format("column {} is repeated with other values, so the series do not share one axis",
+                      column.title()));
       return "";
     }
     copies.insert(column.position);
@@ -109,9 +111,12 @@ Tensor asFluorescence(const Tensor& table, const std::string& titles, const Sett
         hasAnyOf(corner, {"depth", "height", "pressure", "temp", "pixel", "year"}) ||
         isAmong(corner, {"x", "y", "z"}))
       return table;
-    progress.warn(fmt::format(
-        "it was taken for {} in nm, from the numbers along its edges; interpret=False turns that off",
-        turned ? "excitation × emission" : "emission × excitation"));
+    progress.warn(
+        Code::guessed,
+        fmt::format(
+            "it was taken for {} in nm, from the numbers along its edges; interpret=False turns that off",
+            turned ? "excitation × emission" : "emission × excitation"),
+        "interpret");
   }
   for (const int index : {0, 1}) {
     Axis& axis = description.axes[index];

@@ -3,8 +3,8 @@
 #include <map>
 
 #include "engine/base/progress.h"
+#include "engine/io/zip_reader.h"
 #include "plugins/formats/shared/xml_reader.h"
-#include "plugins/formats/shared/zip_reader.h"
 
 namespace td::table {
 

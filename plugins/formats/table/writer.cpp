@@ -4,13 +4,14 @@
 #include <span>
 
 #include "engine/io/atomic_write.h"
+#include "engine/io/spreadsheet.h"
 #include "engine/tensor/host_copy.h"
 #include "plugins/formats/shared/exactness.h"
-#include "plugins/formats/table/cell.h"
 #include "plugins/formats/table/footer.h"
 #include "plugins/formats/table/heading.h"
-#include "plugins/formats/table/lines.h"
 #include "plugins/formats/table/table.h"
+#include "plugins/formats/table/text/cell.h"
+#include "plugins/formats/table/text/lines.h"
 
 namespace td::table {
 namespace {
@@ -18,11 +19,10 @@ namespace {
 /// Whether the first column holds the labels or coordinates of the rows, and whether its name says so.
 enum class Index { none, plain, marked };
 
-/// Quoted where it must be, and with an apostrophe before anything that a spreadsheet would run as a formula.
-std::string textCell(std::string text) {
-  if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
-  if (text.find_first_of(",;|\t\r\n\"#%/") == std::string::npos) return text;
-  return quotedCell(text);
+/// Quoted where it must be.
+std::string textCell(const std::string& given) {
+  const std::string text = inertCell(given);
+  return text.find_first_of(",;|\t\r\n\"#%/") == std::string::npos ? text : quotedCell(text);
 }
 
 /// The same for text that must not be taken for a value either, such as the label "12".

@@ -143,6 +143,7 @@ Tensor Meaning::calibrated(const Tensor& stored) const {
   if (function != none && kindOf(type) != 'f') {
     if (!curves.contains(function))
       throw FileError(
+          settledBy("unpack"),
           "its values are calibrated by ImageJ's function {}, which is not known here; unpack=False gives "
           "the stored ones",
           function);

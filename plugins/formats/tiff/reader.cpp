@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <span>
 
+#include "engine/io/packed_source.h"
 #include "plugins/formats/shared/entries.h"
-#include "plugins/formats/shared/packed_source.h"
 #include "plugins/formats/tiff/meaning.h"
 #include "plugins/formats/tiff/pages.h"
 #include "plugins/formats/tiff/stacks.h"
@@ -97,7 +97,7 @@ std::vector<FileEntry> entriesOf(const std::shared_ptr<SharedFile>& file, const 
   if (perPage == 0) throw FileError("its pages are empty");
   std::vector<Stack> stacks;
   std::vector<std::int64_t> counts;
-  std::vector<std::string> warnings;
+  Warnings warnings;
   try {
     stacks = stacksDescribedBy(series.description, series.across, series.down);
     double described = 0;
@@ -113,7 +113,7 @@ std::vector<FileEntry> entriesOf(const std::shared_ptr<SharedFile>& file, const 
     if (!stacks.empty() && described != static_cast<double>(pages.extent(0)))
       throw FileError("its description is of {} pages, and {} are alike", described, pages.extent(0));
   } catch (const Error& error) {
-    warnings.push_back(fmt::format("read as plain pages: {}", error.what()));
+    warnings.push_back({Code::guessed, fmt::format("read as plain pages: {}", error.what())});
     stacks.clear();
   }
   if (stacks.empty()) {

@@ -10,7 +10,7 @@ namespace {
 
 using Complex = std::complex<double>;
 
-struct Table : Plan {
+struct Table : CachedPlan {
   explicit Table(Array array) : values(std::move(array)) {}
   std::int64_t bytes() const override { return values.storage()->bytes; }
 

@@ -108,7 +108,7 @@ class Coder {
   }
   void carry(Question& it) { (*this)(it.topic, it.file, it.options, it.memoryLimit, it.stored, it.box); }
   void carry(Listed& it) {
-    (*this)(it.key, it.problem, it.auxiliary, it.warnings, it.stored, it.unpacking, it.description,
+    (*this)(it.key, it.problem, it.remedy, it.auxiliary, it.warnings, it.stored, it.unpacking, it.description,
             it.savedDescription);
   }
 

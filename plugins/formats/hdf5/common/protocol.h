@@ -28,6 +28,7 @@ struct Stored {
 struct Listed {
   std::string key = {};
   std::string problem = {};
+  std::string remedy = {};
   bool auxiliary = false;
   std::vector<std::string> warnings = {};
   Stored stored = {};

@@ -64,7 +64,10 @@ class Lister {
       if (H5Iget_type(object) == H5I_GROUP && link != H5L_TYPE_SOFT) visitGroup(object, path, depth + 1);
       if (H5Iget_type(object) == H5I_DATASET) visitDataset(Dataset(file_, path));
     } catch (const Error& error) {
-      entries_.push_back({.key = validText(path), .problem = error.what()});
+      const bool refused = link == H5L_TYPE_EXTERNAL && !file_.followsLinks;
+      entries_.push_back({.key = validText(path),
+                          .problem = error.what(),
+                          .remedy = refused ? "follow_links" : error.parameter()});
     }
   }
 

@@ -95,6 +95,7 @@ bool NexusGroup::applyScaling(const Dataset& dataset, Unpacking& unpacking) cons
     const std::optional<DType> type = field.elements.size() == 1 ? field.elements[0].type : std::nullopt;
     if (!type || isComplex(*type) || elementCount(field.stored(0).shape) != 1)
       throw FileError(
+          settledBy("unpack"),
           "{} is not one real number, so it cannot be applied; unpack=False gives the stored values", path);
     return valuesOf(field.array(field.stored(0)))[0];
   };

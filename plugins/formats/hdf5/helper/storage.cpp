@@ -103,7 +103,7 @@ void addStorage(const File& file, hid_t dataset, Stored& stored, int depth) {
 
   for (const Store& store : storesOf(dataset)) {
     if (!file.followsLinks)
-      throw FileError("{}, so its values may lie in other files; {}",
+      throw FileError(settledBy("follow_links"), "{}, so its values may lie in other files; {}",
                       store.dataset.empty() ? "its storage is external" : "it is virtual", askToFollow);
     if (store.isPattern) continue;
     const std::vector<fs::path> places = placesOf(store, home);

@@ -1,0 +1,1 @@
+"""A saved workspace run on other files."""

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "engine/cpu/linalg/matrix.h"
+
+namespace td {
+
+/// Factorizations of one large matrix, from the stages of LAPACK's drivers. Unlike those, they share stages
+/// among our threads, and report and stop between them. BLAS must be held to one thread. Each returns false
+/// where the driver should take over: for a small matrix, one that needs scaling, or no convergence.
+/// The input is packed in either order, and factors with a null start are left out.
+template <class Element>
+struct Staged {
+  using Real = RealOf<Element>;
+
+  static bool svd(const Matrix<Element>& input, const Matrix<Element>& u, Real* values,
+                  const Matrix<Element>& vh, const Progress& progress);
+  /// From the lower triangle.
+  static bool eigh(const Matrix<Element>& input, Real* values, const Matrix<Element>& vectors,
+                   const Progress& progress);
+  static bool qr(const Matrix<Element>& input, const Matrix<Element>& q, const Matrix<Element>& r,
+                 const Progress& progress);
+};
+
+}  // namespace td

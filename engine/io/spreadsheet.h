@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+namespace td {
+
+/// With an apostrophe before anything that a spreadsheet would run as a formula.
+inline std::string inertCell(const std::string& text) {
+  return text.find_first_of("=+-@\t\r") == 0 ? "'" + text : text;
+}
+
+}  // namespace td

@@ -1,0 +1,42 @@
+#include "engine/operation/constants.h"
+
+#include <utility>
+
+#include "engine/tensor/host_copy.h"
+#include "engine/tensor/kind.h"
+
+namespace td {
+namespace {
+
+template <class Element>
+Tensor scalar(Element value, DType stored, DType wanted) {
+  const MutableArray array = allocateOnHost({}, stored);
+  *array.data<Element>() = value;
+  Description description{.type = wanted};
+  Kind::factor().writeTo(description);
+  return {stored == wanted ? array : packedCopy(array, wanted), std::move(description)};
+}
+
+}  // namespace
+
+Tensor numberConstant(const Value& number, const std::vector<Description>& others) {
+  DType common = DType::boolean;
+  for (const Description& other : others) common = promote(common, other.type);
+  common = kernelType(common);
+  if (number.is<bool>()) return scalar(number.boolean(), DType::boolean, DType::boolean);
+  if (number.is<std::complex<double>>())
+    return scalar(std::get<std::complex<double>>(number.content()), DType::complex128, complexType(common));
+  if (!number.is<std::int64_t>() || common == fractionalType(common))
+    return scalar(number.real(), DType::float64, realType(fractionalType(common)));
+  const bool narrow = common == DType::int32 && std::in_range<std::int32_t>(number.integer());
+  return scalar(number.integer(), DType::int64, narrow ? DType::int32 : DType::int64);
+}
+
+Tensor axisConstant(const Value& axis) {
+  const Axis along =
+      axis.is<Value::Map>() ? Axis::fromMap(axis.map()) : Axis::withCoordinates({}, axis.reals(), {});
+  if (along.size == 0) throw InputError("there are no coordinates");
+  return {arrayOf({0}).broadcastTo({along.size}), {.axes = {along}}};
+}
+
+}  // namespace td

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "engine/ops/common/algebra.h"
+
+namespace td {
+
+struct Svd {
+  MutableArray u;
+  MutableArray s;
+  MutableArray vh;
+};
+
+/// Of finite (batch, m, n), with the sign convention applied.
+Svd svdOf(const Algebra& algebra, const Array& matrices, bool full = false,
+          const Progress* progress = nullptr);
+/// Its first `rank` components, to rounding. Far cheaper where they are few.
+Svd leadingSvd(const Algebra& algebra, const Array& matrices, std::int64_t rank,
+               const Progress* progress = nullptr);
+/// Q of the thin QR.
+MutableArray orthonormalized(const Algebra& algebra, const Array& matrices);
+/// 1/s for the values above `cutoff` times the first, and 0 for the rest.
+MutableArray invertedValues(const Algebra& algebra, const Array& values, double cutoff);
+MutableArray pseudoInverse(const Algebra& algebra, const Array& matrices, double cutoff);
+/// From singular values. Infinite for a singular matrix.
+MutableArray conditionsOf(const Algebra& algebra, const Array& values);
+
+/// Turns each column so that its leading element is real and positive. Returns the phases that were taken
+/// out.
+Array removePhases(const Algebra& algebra, const MutableArray& vectors);
+
+}  // namespace td

@@ -1,0 +1,93 @@
+#include "engine/ops/spectral/median_finder.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "engine/base/parallel.h"
+#include "engine/tensor/shape.h"
+
+namespace td {
+namespace {
+
+constexpr std::int64_t byteValues = 256;
+constexpr std::uint64_t signBit = std::uint64_t{1} << 63;
+
+/// Whole numbers in the same order as the values.
+std::uint64_t keyOf(double value) {
+  const auto bits = std::bit_cast<std::uint64_t>(value);
+  return (bits & signBit) != 0 ? ~bits : bits | signBit;
+}
+
+double valueOf(std::uint64_t key) {
+  return std::bit_cast<double>((key & signBit) != 0 ? key & ~signBit : ~key);
+}
+
+}  // namespace
+
+MedianFinder::MedianFinder(std::int64_t rows, std::int64_t columns)
+    : slotsEach_(std::min(rows, byteValues)),
+      middles_(2 - rows % 2),
+      slots_(byteCount({columns, 2 - rows % 2, slotsEach_}, DType::uint64)),
+      medians_(columns) {
+  for (std::size_t index = 0; index < columns * middles_; ++index) {
+    searches_.push_back(
+        {.rank = (rows - 1) / 2 + static_cast<std::int64_t>(index % middles_), .candidates = rows});
+    std::fill_n(slotsOf(index), slotsEach_, 0);
+  }
+}
+
+std::uint64_t* MedianFinder::slotsOf(std::size_t search) const {
+  return slots_.data<std::uint64_t>() + search * slotsEach_;
+}
+
+void MedianFinder::add(const double* values, std::int64_t rows) {
+  constexpr std::int64_t columnsPerTask = 64;
+  const auto columns = std::ssize(medians_);
+  parallelFor(divideRoundingUp(columns, columnsPerTask), [&](std::int64_t task) {
+    const std::size_t end = std::min((task + 1) * columnsPerTask, columns) * middles_;
+    for (std::size_t index = task * columnsPerTask * middles_; index < end; ++index) {
+      Search& search = searches_[index];
+      std::uint64_t* slots = slotsOf(index);
+      for (std::int64_t row = 0; row < rows && search.candidates > 0; ++row) {
+        const double value = values[row * columns + index / middles_];
+        const std::uint64_t key = keyOf(value);
+        if (std::isnan(value)) {
+          search = {.rank = 0, .candidates = 0, .prefix = key};
+        } else if (search.knownBits > 0 && (key ^ search.prefix) >> (64 - search.knownBits) != 0) {
+          continue;
+        } else if (search.candidates > byteValues) {
+          ++slots[key << search.knownBits >> 56];
+        } else if (search.collected < search.candidates) {
+          slots[search.collected++] = key;
+        }
+      }
+    }
+  });
+}
+
+void MedianFinder::narrow(Search& search, std::uint64_t* slots) const {
+  if (search.candidates <= byteValues) {
+    std::nth_element(slots, slots + search.rank, slots + search.candidates);
+    search = {.rank = 0, .candidates = 0, .prefix = slots[search.rank]};
+    return;
+  }
+  std::uint64_t byte = 0;
+  for (; byte + 1 < byteValues && search.rank >= static_cast<std::int64_t>(slots[byte]); ++byte)
+    search.rank -= static_cast<std::int64_t>(slots[byte]);
+  search.knownBits += 8;
+  search.prefix |= byte << (64 - search.knownBits);
+  search.candidates = search.knownBits == 64 ? 0 : static_cast<std::int64_t>(slots[byte]);
+  std::fill_n(slots, slotsEach_, 0);
+}
+
+bool MedianFinder::endPass() {
+  std::ranges::fill(medians_, 0);
+  for (std::size_t index = 0; index < searches_.size(); ++index) {
+    if (searches_[index].candidates > 0) narrow(searches_[index], slotsOf(index));
+    medians_[index / middles_] += valueOf(searches_[index].prefix) / static_cast<double>(middles_);
+  }
+  return std::ranges::all_of(searches_, [](const Search& search) { return search.candidates == 0; });
+}
+
+}  // namespace td

@@ -1,0 +1,242 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "engine/base/literal.h"
+#include "engine/operation/declaration.h"
+#include "engine/operation/shift.h"
+#include "engine/ops/common/conventions.h"
+
+namespace td {
+namespace {
+
+/// What happens to one axis. Every kind of slicing comes down to a list of these, in the order of the result.
+struct Cut {
+  enum class Kind { range, single, newAxis } kind = Kind::range;
+  std::int64_t start = 0;
+  std::int64_t count = 0;
+  std::int64_t step = 1;
+  /// Instead of those, for a range that lies in pieces.
+  std::vector<std::int64_t> positions = {};
+};
+using Cuts = std::vector<Cut>;
+
+Cuts wholeAxes(const Description& input) {
+  Cuts cuts;
+  for (const Axis& axis : input.axes) cuts.push_back({.count = axis.size});
+  return cuts;
+}
+
+/// Python's rule for start:stop:step.
+Cut byPosition(const Value::List& bounds, std::int64_t size) {
+  const std::int64_t given = bounds[2].isNone() ? 1 : bounds[2].integer();
+  if (given == 0) throw InputError("the step of a slice cannot be 0");
+  const std::int64_t step = std::clamp(given, -size - 1, size + 1);
+  const auto bound = [&](const Value& value, std::int64_t fallback) {
+    if (value.isNone()) return fallback;
+    if (!value.is<std::int64_t>())
+      throw InputError("{} is no position; select by coordinate with sel", briefLiteral(value));
+    const std::int64_t position = value.integer() < 0 ? value.integer() + size : value.integer();
+    return step > 0 ? std::clamp<std::int64_t>(position, 0, size)
+                    : std::clamp<std::int64_t>(position, -1, size - 1);
+  };
+  const std::int64_t start = bound(bounds[0], step > 0 ? 0 : size - 1);
+  const std::int64_t distance = (bound(bounds[1], step > 0 ? size : -1) - start) * (step > 0 ? 1 : -1);
+  return {.start = start, .count = distance > 0 ? (distance - 1) / std::abs(step) + 1 : 0, .step = step};
+}
+
+Cuts indexCuts(const Description& input, Value::List items) {
+  const auto ellipses = std::ranges::count(items, Value(Value::Ellipsis{}));
+  const auto used = std::ssize(items) - ellipses - std::ranges::count(items, Value());
+  if (ellipses > 1) throw InputError("an index can have only one ellipsis");
+  if (used > input.rank())
+    throw InputError("{} indices are too many for the shape {}", used, shapeText(input.shape()));
+  if (ellipses == 0) items.emplace_back(Value::Ellipsis{});
+
+  Cuts cuts;
+  int axis = 0;
+  for (const Value& item : items) {
+    if (item.isNone()) {
+      cuts.push_back({.kind = Cut::Kind::newAxis});
+    } else if (item.is<Value::Ellipsis>()) {
+      for (auto left = input.rank() - used; left > 0; --left)
+        cuts.push_back({.count = input.axes[axis++].size});
+    } else if (item.is<Value::Slice>()) {
+      cuts.push_back(byPosition(item.slice().bounds, input.axes[axis++].size));
+    } else if (item.is<std::int64_t>()) {
+      const std::int64_t size = input.axes[axis].size;
+      if (item.integer() < -size || item.integer() >= size) {
+        throw InputError("index {} is outside axis {}, of length {}", item.integer(),
+                         literal(input.axisReference(axis)), size);
+      }
+      cuts.push_back({.kind = Cut::Kind::single, .start = (item.integer() + size) % size});
+      ++axis;
+    } else {
+      throw InputError("an index holds whole numbers, slices, None and ..., not {}", briefLiteral(item));
+    }
+  }
+  return cuts;
+}
+
+double coordinateOf(const Value& value) {
+  if (std::isnan(value.real())) throw InputError("NaN is no coordinate");
+  return value.real();
+}
+
+/// The elements from `start` up to, but not including, `stop`.
+Cut byCoordinates(const Axis& axis, const Value::List& bounds) {
+  if (!bounds[2].isNone()) throw InputError("a range of coordinates takes no step");
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  const double start = bounds[0].isNone() ? -infinity : coordinateOf(bounds[0]);
+  const double stop = bounds[1].isNone() ? infinity : coordinateOf(bounds[1]);
+  if (axis.size == 0) return {};
+  const int direction = axis.direction();
+  const bool downwards = start > stop && direction < 0;
+
+  // A bound that equals a coordinate but for rounding counts as equal, so both move back by a little.
+  const double last = axis.coordinate(axis.size - 1);
+  const double slack = 1e-9 * std::abs(last - axis.coordinate(0)) / static_cast<double>(axis.size) +
+                       1e-15 * std::max(std::abs(last), std::abs(axis.coordinate(0))) +
+                       std::numeric_limits<double>::min();
+  const double low = downwards ? stop + slack : start - slack;
+  const double high = downwards ? start + slack : stop - slack;
+  if (direction != 0) {
+    const std::int64_t first = axis.countBefore(direction > 0 ? low : high);
+    return {.start = first,
+            .count = std::max<std::int64_t>(axis.countBefore(direction > 0 ? high : low) - first, 0)};
+  }
+
+  std::vector<std::int64_t> positions;
+  for (std::int64_t index = 0; index < axis.size; ++index) {
+    if (axis.coordinate(index) >= low && axis.coordinate(index) < high) positions.push_back(index);
+  }
+  const std::int64_t count = std::ssize(positions);
+  if (count == 0) return {};
+  if (positions.back() - positions.front() + 1 == count) return {.start = positions.front(), .count = count};
+  std::ranges::stable_sort(positions, {}, [&](std::int64_t index) { return axis.coordinate(index); });
+  return {.count = count, .positions = std::move(positions)};
+}
+
+Cuts selectionCuts(const Description& input, const Value::Map& selection) {
+  Cuts cuts = wholeAxes(input);
+  for (const auto& [name, wanted] : selection) {
+    const int index = input.axisIndex(name);
+    const Axis& axis = input.axes[index];
+    if (wanted.is<Value::Slice>()) {
+      cuts[index] = byCoordinates(axis, wanted.slice().bounds);
+    } else if (axis.size > 0) {
+      const std::int64_t position =
+          wanted.is<std::string>() ? axis.indexOfLabel(wanted.text()) : axis.nearest(coordinateOf(wanted));
+      cuts[index] = {.kind = Cut::Kind::single, .start = position, .count = 1};
+    }
+    if (cuts[index].count == 0)
+      throw InputError("{} selects nothing of {}", entryText(wanted), summaryText(axis));
+  }
+  return cuts;
+}
+
+Rearrangement piecesOf(int axis, const std::vector<std::int64_t>& positions) {
+  Rearrangement pieces{axis, std::ssize(positions), {}};
+  for (std::int64_t index = 0; index < pieces.length; ++index) {
+    if (index == 0 || positions[index] != positions[index - 1] + 1)
+      pieces.runs.push_back({positions[index], index, 0});
+    ++pieces.runs.back().count;
+  }
+  return pieces;
+}
+
+Plan cutting(const Description& input, Cuts cuts) {
+  Description output = input;
+  output.axes.clear();
+  auto along = input.axes.begin();
+  for (const Cut& cut : cuts) {
+    if (cut.kind == Cut::Kind::range)
+      output.axes.push_back(cut.positions.empty() ? along->sliced(cut.start, cut.count, cut.step)
+                                                  : along->picked(cut.positions));
+    cut.kind == Cut::Kind::newAxis ? output.axes.push_back({.size = 1}) : std::advance(along, 1);
+  }
+  return {std::move(output), [cuts = std::move(cuts)](const Call& call) {
+            Array view = call.arrays[0];
+            int axis = 0;
+            std::vector<Rearrangement> pieces;
+            for (const Cut& cut : cuts) {
+              if (!cut.positions.empty()) {
+                pieces.push_back(piecesOf(axis++, cut.positions));
+                continue;
+              }
+              switch (cut.kind) {
+                case Cut::Kind::range: view = view.sliced(axis++, cut.start, cut.count, cut.step); break;
+                case Cut::Kind::single: view = view.selected(axis, cut.start); break;
+                case Cut::Kind::newAxis: view = view.withNewAxis(axis++); break;
+              }
+            }
+            if (!pieces.empty()) view = rearranged(call.backend, view, view.type(), pieces, call.progress);
+            return view;
+          }};
+}
+
+void declareCutting(Declaration& d, const char* name, const char* title, const char* description) {
+  d.about(name, title, "Compute", "part", description);
+  d.returnsViews();
+}
+
+struct Select : Recipe {
+  Value::Map selection;
+
+  void declare(Declaration& d) override {
+    declareCutting(
+        d, "sel", "Select by coordinate",
+        "The part within half-open ranges of coordinates. A single coordinate or label drops its axis.");
+    d.alsoCalled({"crop", "region of interest", "ROI", "trim"});
+    d.parameter(selection, "selection", "Selection",
+                "For each axis a range, a coordinate or a label, such as time=0.5:0.6, channel=1.");
+  }
+  Plan plan(const Request& request) override {
+    return cutting(request.inputs[0], selectionCuts(request.inputs[0], selection));
+  }
+};
+
+struct SliceByPosition : Recipe {
+  std::optional<std::int64_t> start;
+  std::optional<std::int64_t> stop;
+  std::int64_t step = 1;
+  AxisSetting axis;
+
+  void declare(Declaration& d) override {
+    declareCutting(d, "slice", "Slice by position",
+                   "The elements start:stop:step along one axis. Negative positions count from the end.");
+    d.parameter(start, "start", "Start", "The first position.").in(Quantity::samples);
+    d.parameter(stop, "stop", "Stop", "The position after the last.").in(Quantity::samples);
+    d.parameter(step, "step", "Step", "The distance between the positions that are kept.")
+        .in(Quantity::samples);
+    declareAxis(d, axis);
+  }
+
+  Plan plan(const Request& request) override {
+    Cuts cuts = wholeAxes(request.inputs[0]);
+    Cut& cut = cuts[axis.in(request.inputs[0])];
+    cut = byPosition({start ? Value(*start) : Value(), stop ? Value(*stop) : Value(), step}, cut.count);
+    return cutting(request.inputs[0], cuts);
+  }
+};
+
+struct Indexing : Recipe {
+  Value::List index = Value::List(1, Value::Ellipsis{});
+
+  void declare(Declaration& d) override {
+    declareCutting(d, "getitem", "Index", "NumPy's basic indexing, which is also written x[index].");
+    d.parameter(index, "index", "Index", "Whole numbers, slices, None and ..., such as 0:100, 2.");
+  }
+  Plan plan(const Request& request) override {
+    return cutting(request.inputs[0], indexCuts(request.inputs[0], index));
+  }
+};
+
+const Family slicing(200, [](OperationRegistry& registry) {
+  registry.add(operationOf<Select>());
+  registry.add(operationOf<SliceByPosition>());
+  registry.add(operationOf<Indexing>());
+});
+
+}  // namespace
+}  // namespace td

@@ -1,0 +1,113 @@
+#include "engine/views/texts.h"
+
+#include <algorithm>
+#include <span>
+
+#include "engine/base/literal.h"
+#include "engine/base/text.h"
+#include "engine/device/device.h"
+#include "engine/tensor/host_copy.h"
+
+namespace td {
+
+std::vector<std::string> elementTexts(const Array& array, bool exact, const Progress& progress) {
+  const Array block =
+      packedCopy(onHost(array, progress), array.type() == DType::float16 ? DType::float32 : array.type());
+  std::vector<std::string> texts;
+  texts.reserve(block.size());
+  visitAnyType(block.type(), [&]<class Element>(Element) {
+    for (const Element value : std::span(block.data<Element>(), block.size())) {
+      if constexpr (isComplexElement<Element>) {
+        texts.push_back(
+            fmt::format(fmt::runtime(exact ? "{}{:+}j" : "{:.5g}{:+.5g}j"), value.real(), value.imag()));
+      } else if constexpr (std::is_floating_point_v<Element>) {
+        texts.push_back(fmt::format(fmt::runtime(exact ? "{}" : "{:.7g}"), value));
+      } else if constexpr (std::is_integral_v<Element>) {
+        texts.push_back(std::to_string(value));
+      }
+    }
+  });
+  return texts;
+}
+
+std::string scalarText(const Tensor& scalar) {
+  const std::vector<double> parts = valuesOf(onHost(scalar.array()).parts());
+  const Unit& unit = scalar.description().unit;
+  if (scalar.array().type() == DType::boolean) return parts[0] != 0 ? "yes" : "no";
+  if (kindOf(scalar.array().type()) == 'i' || kindOf(scalar.array().type()) == 'u')
+    return elementTexts(scalar.array(), true, {})[0] + (unit.empty() ? "" : " " + unit.text());
+  return parts.size() == 2 ? fmt::format("{:g}{:+g}i {}", parts[0], parts[1], unit.text())
+                           : quantityText(parts[0], unit);
+}
+
+std::string headingOf(const std::string& name, const Unit& unit) {
+  return name + (unit.empty() ? "" : " (" + unit.text() + ")");
+}
+
+std::string coordinateText(const Axis& axis, std::int64_t index) {
+  if (axis.labels) return (*axis.labels)[index];
+  // Coordinates that came from single precision have no more digits than that.
+  const double coordinate = axis.coordinate(index);
+  const auto single = static_cast<float>(coordinate);
+  return axis.uneven && single == coordinate ? fmt::format("{}", single) : fmt::format("{:.12g}", coordinate);
+}
+
+std::string labelOf(const Axis& axis, std::int64_t index) {
+  if (axis.labels) return (*axis.labels)[index];
+  return (axis.name.empty() ? "" : axis.name + " ") + quantityText(axis.coordinate(index), axis.unit);
+}
+
+std::string outcomeText(const Description& data) {
+  std::vector<std::string> lines{summaryText(data) + (data.unit.empty() ? "" : ", " + data.unit.text())};
+  for (const Axis& axis : data.axes) {
+    if (!axis.name.empty() || axis.isCalibrated() || axis.labels) lines.push_back(summaryText(axis));
+  }
+  const auto frequency = std::ranges::find_if(data.axes, &Axis::isFrequency);
+  const Unit unit = frequency == data.axes.end() ? Unit() : frequency->unit;
+  for (const auto& [key, label] : {std::pair("resolution", "Resolution "), {"enbw", "Noise bandwidth "}}) {
+    if (const Value& value = lookUp(data.attributes, key); value.isNumber())
+      lines.push_back(label + quantityText(value.real(), unit));
+  }
+  if (const Value& averages = lookUp(data.attributes, "averages"); averages.is<std::int64_t>()) {
+    lines.push_back(counted(averages.integer(), "average"));
+  }
+  if (const Value& window = lookUp(data.attributes, "window"); !window.isNone()) {
+    const Value& detrend = lookUp(data.attributes, "detrend");
+    const bool weights = window.is<Value::List>() && window.list().size() > 2;
+    lines.push_back(fmt::format("Window {}, {} detrending", weights ? "custom" : entryText(window),
+                                detrend.is<std::string>() ? detrend.text() : "no"));
+  }
+  if (const Value& reference = lookUp(data.attributes, "reference"); reference.is<std::string>())
+    lines.push_back("0 dB is " + reference.text());
+  return join(lines, "\n");
+}
+
+TextTable tableOf(const Tensor& data, std::int64_t mostRows, std::int64_t mostColumns,
+                  const Progress& progress) {
+  const Description& known = data.description();
+  const Axis down = known.rank() > 0 ? known.axes[0] : Axis::withLabels({}, {""});
+  const Axis across =
+      known.rank() > 1 ? known.axes[1] : Axis::withLabels({}, {headingOf("value", known.unit)});
+  Array plane = data.array();
+  while (plane.rank() < 2) plane = plane.withNewAxis(plane.rank());
+  const std::int64_t rows = std::min(down.size, mostRows);
+  const std::int64_t columns = std::min(across.size, mostColumns);
+  const std::vector<std::string> cells =
+      elementTexts(plane.sliced(0, 0, rows).sliced(1, 0, columns), false, progress);
+
+  TextTable table{{{headingOf(down)}}};
+  for (std::int64_t column = 0; column < columns; ++column) table.rows[0].push_back(labelOf(across, column));
+  for (std::int64_t row = 0; row < rows; ++row) {
+    auto& line = table.rows.emplace_back(cells.begin() + row * columns, cells.begin() + (row + 1) * columns);
+    line.insert(line.begin(), coordinateText(down, row));
+  }
+  std::vector<std::string> remarks;
+  if (known.rank() > 1 && !known.unit.empty()) remarks.push_back("Values are in " + known.unit.text() + ".");
+  if (rows < down.size) remarks.push_back(fmt::format("The first {} of {} rows.", rows, down.size));
+  if (columns < across.size)
+    remarks.push_back(fmt::format("The first {} of {} columns.", columns, across.size));
+  table.remark = join(remarks, " ");
+  return table;
+}
+
+}  // namespace td

@@ -1,0 +1,72 @@
+#include "engine/views/view_plan.h"
+
+namespace td {
+
+const Parameters& viewParameters() {
+  using enum ParameterType;
+  const auto count = [](const char* name, const char* label, const char* description, int fallback,
+                        int minimum) {
+    return Parameter{name, label, integer, description, fallback, {}, minimum};
+  };
+  const auto oneOf = [](const char* name, const char* label, const char* description, Value fallback,
+                        Value::List choices) {
+    return Parameter{name, label, choice, description, std::move(fallback), std::move(choices)};
+  };
+  const auto kinds = [] {
+    Value::List names;
+    for (const ViewKind& kind : viewKinds()) names.emplace_back(kind.name);
+    return names;
+  };
+  static const auto* const parameters = new Parameters{
+      oneOf("kind", "Kind", "By default an image where two axes are long, and lines otherwise.", {}, kinds()),
+      {"title", "Title", text, "By default the name of the step."},
+      {"x", "Across", axis, "The axis that runs across, or that has a point of a scatter for each element."},
+      {"y", "Up", axis, "The axis that runs up an image or down a table, or has a line for each element."},
+      {"at", "Position", map, "A position or label along each axis that is not shown. By default the first.",
+       Value::Map{}},
+      {"show", "Show", list,
+       "The positions or labels along y that are drawn as lines, or the two that a scatter sets against each "
+       "other."},
+      oneOf("part", "Part", "Of complex values. By default the magnitude.", {},
+            {"magnitude", "phase", "real", "imag"}),
+      oneOf("x_scale", "X scale", "The scale across. On a histogram, db applies to the values.", "linear",
+            {"linear", "log", "db"}),
+      oneOf("y_scale", "Y scale", "The upright scale. On an image, db applies to the colours.", "linear",
+            {"linear", "log", "db"}),
+      oneOf("color_scale", "Colour scale", "The scale of an image's values.", {}, {"linear", "log", "db"}),
+      oneOf("decibels_of", "Decibels of",
+            "20·log for amplitudes, or 10·log for powers. By default the data tell.", {},
+            {"amplitude", "power"}),
+      {"x_range", "X range", reals, "(low, high). By default all of the data."},
+      {"y_range", "Y range", reals, "(low, high), in decibels on that scale. By default all of the data."},
+      {"color_range", "Colour range", reals, "(low, high): the contrast of an image."},
+      {"cursors", "Cursors", reals, "The coordinates of one or two cursors across."},
+      {"cursors_y", "Cursor heights", reals, "Their upright coordinates, on an image."},
+      {"harmonics", "Harmonics of", positiveReal, "A fundamental whose multiples are marked."},
+      count("peaks", "Peaks", "How many of the highest peaks in view are marked on each line.", 0, 0),
+      count("bins", "Bins", "Of a histogram, across the range in view.", 64, 1),
+      {"linked", "Linked", boolean,
+       "Shares the range across and the cursors with the other linked views that have the same unit there.",
+       false},
+      {"tab", "Tab", text, "The name of the tab that it is tiled on. By default the first."},
+      {"x_label", "X label", text, "The unit follows it, unless it ends in a bracket."},
+      {"y_label", "Y label", text, "The same for the upright axis."},
+      {"color_label", "Colour label", text, "The same for the colour bar."},
+      oneOf("legend", "Legend",
+            "By default, with two to eight lines: above a figure, and top right on the screen.", {},
+            {"none", "top right", "top left", "bottom left", "bottom right"}),
+      {"labels", "Line names", texts, "What the legend calls the lines, in their order."},
+      {"colors", "Line colours", texts,
+       R"(For each line, "#rrggbb" or blue, red, green, orange, purple, sky, yellow, black or gray.)"},
+      oneOf("color_map", "Colour map", "By default twilight for a phase, and otherwise viridis.", {},
+            {"viridis", "magma", "gray", "coolwarm", "twilight"}),
+      {"font_size", "Font size", positiveReal,
+       "Of a figure's axis labels, in points. Lines and margins follow it.", 9},
+      {"show_title", "Show title", boolean, "Whether a figure has its title above it.", true},
+      {"caption", "Caption", text, "Beneath the figure in a report. By default it says what is drawn."},
+      {"in_report", "In report", boolean, "Whether reports include it.", true},
+  };
+  return *parameters;
+}
+
+}  // namespace td

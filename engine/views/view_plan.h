@@ -1,0 +1,101 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "engine/tensor/snapshots.h"
+#include "engine/views/ruler.h"
+#include "engine/views/view_kind.h"
+
+namespace td {
+
+const Parameters& viewParameters();
+
+// Each in the order of its option's choices.
+enum class Scale { linear, log, decibels };
+enum class Part { magnitude, phase, real, imaginary };
+enum class ColourMap { sequential, magma, gray, diverging, cyclic };
+enum class LegendPlace { none, topRight, topLeft, bottomLeft, bottomRight, automatic };
+
+/// What a view shows of its data and marks on it. A range that is left out fits the data.
+struct Framing {
+  std::optional<Range> x = {};
+  std::optional<Range> y = {};
+  std::optional<Range> colours = {};
+  std::vector<double> cursors = {};
+  std::vector<double> cursorHeights = {};  ///< On an image.
+  double fundamental = 0;                  ///< Its multiples are marked, unless it is 0.
+  int peaks = 0;
+  int bins = 0;
+
+  bool operator==(const Framing&) const = default;
+};
+
+/// The user's wording and colours. What is empty is left to the plot.
+struct Look {
+  std::string xLabel = {};
+  std::string yLabel = {};
+  std::string colourLabel = {};
+  LegendPlace legend = LegendPlace::automatic;
+  std::vector<std::string> labels = {};
+  std::vector<std::uint32_t> colours = {};  ///< As 0xRRGGBB.
+  ColourMap map = ColourMap::sequential;
+
+  bool operator==(const Look&) const = default;
+};
+
+/// A view's options, checked against its data and with the defaults worked out.
+struct ViewPlan {
+  /// Throws InputError.
+  ViewPlan(const Description& data, const Arguments& options);
+  /// Nothing if the options do not fit the data, which may have changed since they were given.
+  static std::optional<ViewPlan> ifFitting(const Description& data, const Arguments& options);
+
+  /// The plan by which `other` is drawn over `data`. Throws InputError if their axes do not go together.
+  ViewPlan forOverlay(const Description& data, const Description& other) const;
+
+  const ViewKind* kind = nullptr;
+  std::string title;
+  int x = -1;  ///< −1 for a scalar.
+  /// The axis up an image or down a table, or the one that has a line for each element. −1 for none.
+  int y = -1;
+  /// The position along each other axis.
+  std::map<int, std::int64_t> at;
+  /// The elements of `y` that are drawn, where it is not all of them.
+  std::vector<std::int64_t> chosen;
+  Part part = Part::real;
+  bool partIsGiven = false;
+  Scale xScale = Scale::linear;
+  Scale yScale = Scale::linear;      ///< Of the upright axis, where that does not show the values.
+  Scale valueScale = Scale::linear;  ///< Of the values: the height of a line, or the colours of an image.
+  double perDecade = 0;              ///< 10 or 20 where the values are drawn in decibels.
+  Framing framing;
+  Look look;
+
+  /// For a kind that sets two columns against each other. Returns false if there are not two.
+  bool choosePair(const Description& data);
+
+  bool operator==(const ViewPlan&) const = default;
+
+ private:
+  void placeAxes(const Description& data, const Arguments& bound);
+  void chooseElements(const Description& data, const Value& given);
+  void setScales(const Description& data, const Arguments& bound);
+};
+
+/// The key for an axis in the `at` option.
+std::string positionKey(const Description& data, int axis);
+
+/// The values that a view draws.
+struct ViewData {
+  struct Series {
+    std::string name;
+    Tensor tensor;
+  };
+  std::vector<Series> series;  ///< The view's own data, and then its overlays.
+  Results marks = {};          ///< Null, or the positions to mark along the lines as its first output.
+
+  const Tensor& main() const { return series.at(0).tensor; }
+};
+
+}  // namespace td

@@ -1,0 +1,270 @@
+#include "ui/plots/canvas/canvas.h"
+
+#include <qcustomplot.h>
+
+#include "ui/common/widgets.h"
+#include "ui/plots/canvas/axis_style.h"
+#include "ui/plots/canvas/colour_map.h"
+#include "ui/plots/canvas/graphs.h"
+
+namespace td {
+namespace {
+
+/// Our own drawing, inside the axes.
+class Painted : public QCPLayerable {
+ public:
+  Painted(QCustomPlot* plot, const QString& layer, std::function<void(QPainter&)> paint)
+      : QCPLayerable(plot, layer), paint_(std::move(paint)) {}
+
+ protected:
+  QRect clipRect() const override { return mParentPlot->axisRect()->rect(); }
+  void applyDefaultAntialiasingHint(QCPPainter* /*painter*/) const override {}
+  void draw(QCPPainter* painter) override { paint_(*painter); }
+
+ private:
+  std::function<void(QPainter&)> paint_;
+};
+
+QCPColorGradient gradientOf(ColourMap map) {
+  const Palette& palette = paletteOf(map);
+  QCPColorGradient gradient;
+  for (std::size_t index = 0; index < palette.size(); index += 15)
+    gradient.setColorStopAt(static_cast<double>(index) / static_cast<double>(palette.size() - 1),
+                            QColor(palette[index]));
+  return gradient;
+}
+
+Mapping mappingOf(const QRect& area, const QCPAxis* across, const QCPAxis* up, Ruler x, Ruler y) {
+  x.range = {across->range().lower, across->range().upper};
+  y.range = {up->range().lower, up->range().upper};
+  // QCustomPlot measures heights from the last row of pixels, not from the edge beneath it.
+  return {QRectF(area).translated(0, -1), std::move(x), std::move(y)};
+}
+
+}  // namespace
+
+Canvas::Canvas() : plot_(new QCustomPlot) {
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins({});
+  layout->addWidget(plot_);
+  plot_->setAccessibleName("Plot");
+  plot_->setFocusPolicy(Qt::StrongFocus);
+  plot_->setAttribute(Qt::WA_NoMousePropagation, false);  // Or a right click would never reach the panel.
+  plot_->layer("overlay")->setMode(QCPLayer::lmLogical);  // A second buffer would cost every frame a blend.
+  plot_->setAutoAddPlottableToLegend(false);
+  plot_->axisRect()->setMinimumMargins({62, 8, 16, 0});
+  plot_->xAxis->setVisible(false);
+  plot_->yAxis->setVisible(false);
+  plot_->setBackground(theme_->base);
+  setFocusProxy(plot_);
+
+  new Painted(plot_, "main", [this](QPainter& painter) {
+    if (!frame_ || frame_->raster.image.isNull()) return;
+    const Raster& raster = frame_->raster;
+    const Mapping now = mapping();
+    const QRectF place = QRectF(QPointF(now.pixelX(raster.x.low), now.pixelY(raster.y.high) + 1),
+                                QPointF(now.pixelX(raster.x.high), now.pixelY(raster.y.low) + 1))
+                             .normalized();
+    if (isFigure_) return painter.drawImage(place, raster.image);
+    // Whole pixels, so that Qt copies the image rather than scales it.
+    const double ratio = painter.deviceTransform().m11();
+    const QRect dots = QRectF(place.topLeft() * ratio, place.size() * ratio).toRect();
+    if (std::max(place.width(), place.height()) < 1e6)
+      painter.drawImage(QRectF(QPointF(dots.topLeft()) / ratio, QSizeF(dots.size()) / ratio), raster.image);
+  });
+  new Painted(plot_, "axes", [this](QPainter& painter) {
+    if (!frame_) return;
+    painter.setRenderHint(QPainter::Antialiasing);
+    if (frame_->paint) frame_->paint(painter, *frame_, mapping(), *theme_);
+    labels_ = annotate(painter, *frame_, annotations_, mapping(), *theme_);
+    painter.setFont(plotFont());
+    painter.setPen(theme_->muted);
+    painter.drawText(plot_->axisRect()->rect(), Qt::AlignCenter | Qt::TextWordWrap, qString(frame_->remark));
+  });
+
+  stretch_.setSingleShot(true);
+  stretch_.setInterval(40);
+  connect(&stretch_, &QTimer::timeout, this, &Canvas::replot);
+}
+
+QWidget* Canvas::surface() const {
+  return plot_;
+}
+
+Mapping Canvas::mapping() const {
+  return mappingOf(plot_->axisRect()->rect(), plot_->xAxis, plot_->yAxis, frame_ ? frame_->x : Ruler(),
+                   frame_ ? frame_->y : Ruler());
+}
+
+Mapping Canvas::colourMapping() const {
+  if (!bar_ || !frame_) return {};
+  QRect area = bar_->outerRect();
+  area.setTop(bar_->rect().top());
+  area.setBottom(bar_->rect().bottom());
+  return mappingOf(area, plot_->xAxis, bar_->axis(), {}, frame_->colours.value_or(Ruler()));
+}
+
+QSize Canvas::plotSize() const {
+  return plot_->axisRect()->size().expandedTo({16, 16});
+}
+
+void Canvas::setRanges(const Framing& wanted) {
+  for (const auto side : {&Framing::x, &Framing::y, &Framing::colours}) {
+    if (wanted.*side) held_.*side = wanted.*side;
+  }
+  if (held_.x) plot_->xAxis->setRange(held_.x->low, held_.x->high);
+  if (held_.y) plot_->yAxis->setRange(held_.y->low, held_.y->high);
+  if (held_.colours && bar_) bar_->setDataRange({held_.colours->low, held_.colours->high});
+  if (!stretch_.isActive()) stretch_.start();
+}
+
+void Canvas::setAnnotations(const Annotations& annotations) {
+  if (annotations == annotations_) return;
+  annotations_ = annotations;
+  if (!stretch_.isActive()) plot_->replot(QCustomPlot::rpQueuedReplot);
+}
+
+void Canvas::arrange(bool withColours) {
+  if (withColours == (bar_ != nullptr)) return;
+  QCPLayoutGrid* grid = plot_->plotLayout();
+  for (QCPLayoutElement* element : grid->elements(false)) {
+    if (element && element != plot_->axisRect()) grid->remove(element);
+  }
+  grid->simplify();
+  bar_ = withColours ? new QCPColorScale(plot_) : nullptr;
+  if (bar_) {
+    grid->addElement(0, 1, bar_);
+    auto* margins = plot_->findChild<QCPMarginGroup*>();
+    if (!margins) margins = new QCPMarginGroup(plot_);
+    plot_->axisRect()->setMarginGroup(QCP::msTop | QCP::msBottom, margins);
+    bar_->setMarginGroup(QCP::msTop | QCP::msBottom, margins);
+    bar_->setBarWidth(12);
+    bar_->setMinimumMargins({0, 0, 4, 0});
+    // Or the image would change its size with each longer tick.
+    bar_->axis()->axisRect()->setMinimumMargins({0, 0, 56, 0});
+    grid->setColumnSpacing(0);
+  }
+}
+
+void Canvas::draw(Frame frame, const Theme& theme) {
+  theme_ = &theme;
+  const Frame& shown = frame_.emplace(std::move(frame));
+  arrange(shown.colours.has_value());
+  const QMargins margins = shown.colours ? QMargins(54, 8, 12, 0) : QMargins(62, 8, 16, 0);
+  plot_->axisRect()->setMinimumMargins(shown.paint ? QMargins(4, 4, 4, 4) : margins);
+  plot_->setBackground(theme.base);
+  const auto style = [&](QCPAxis* axis, Ruler ruler, const std::optional<Range>& held) {
+    ruler.range = held.value_or(ruler.range);
+    styleAxis(axis, ruler, theme);
+  };
+  style(plot_->xAxis, shown.x, held_.x);
+  style(plot_->yAxis, shown.y, held_.y);
+  for (QCPAxis* axis : {plot_->xAxis, plot_->yAxis}) {
+    axis->setVisible(!shown.paint);
+    axis->grid()->setVisible(!shown.colours);
+  }
+  if (shown.colours) {
+    bar_->setGradient(gradientOf(shown.map));
+    for (QCPAxis* side : bar_->axis()->axisRect()->axes()) side->setBasePen(QPen(theme.muted));
+    style(bar_->axis(), *shown.colours, held_.colours);
+  }
+  addCurves(shown);
+  // Laid out beforehand, since the number of ticks follows the size that the axes get.
+  if (plot_->plotLayout()->outerRect() != plot_->viewport() || isFigure_) {
+    plot_->plotLayout()->setOuterRect(plot_->viewport());
+    for (const auto phase :
+         {QCPLayoutElement::upPreparation, QCPLayoutElement::upMargins, QCPLayoutElement::upLayout})
+      plot_->plotLayout()->update(phase);
+  }
+  if (!isFigure_) replot();
+  Q_EMIT drawn();
+}
+
+void Canvas::replot() {
+  stretch_.stop();
+  plot_->replot(QCustomPlot::rpQueuedRefresh);
+}
+
+void Canvas::addCurves(const Frame& frame) {
+  plot_->clearPlottables();
+  QCPLegend* legend = plot_->legend;
+  // A figure has its own legend above the plot, where it covers nothing.
+  legend->setVisible(frame.legend != LegendPlace::none &&
+                     !(isFigure_ && frame.legend == LegendPlace::automatic));
+  const bool left = frame.legend == LegendPlace::topLeft || frame.legend == LegendPlace::bottomLeft;
+  const bool low = frame.legend == LegendPlace::bottomLeft || frame.legend == LegendPlace::bottomRight;
+  plot_->axisRect()->insetLayout()->setInsetAlignment(
+      0, (left ? Qt::AlignLeft : Qt::AlignRight) | (low ? Qt::AlignBottom : Qt::AlignTop));
+  QColor backdrop = theme_->base;
+  backdrop.setAlpha(215);
+  legend->setBrush(backdrop);
+  legend->setBorderPen(QPen(theme_->border));
+  legend->setFont(plotFont(10));
+  legend->setTextColor(theme_->text);
+  legend->setIconSize(14, 8);
+  legend->setIconTextPadding(4);
+  legend->setRowSpacing(0);
+  legend->setMargins({5, 3, 5, 3});
+  plot_->axisRect()->insetLayout()->setMargins({4, 4, 4, 4});
+
+  for (std::size_t index = 0; index < frame.curves.size(); ++index) {
+    const Curve& curve = frame.curves[index];
+    QColor colour = colourOf(frame, index, *theme_);
+    QCPAbstractPlottable* added = nullptr;
+    if (curve.style == Curve::Style::points) {
+      auto* points = new QCPCurve(plot_->xAxis, plot_->yAxis);
+      points->setData({curve.x.begin(), curve.x.end()}, {curve.y.begin(), curve.y.end()});
+      points->setLineStyle(QCPCurve::lsNone);
+      points->setScatterStyle({QCPScatterStyle::ssDisc, colour, curve.x.size() > 300 ? 2.5 : 5.0});
+      added = points;
+    } else {
+      const bool dense = curve.style != Curve::Style::line || curve.x.size() > 600;
+      QCPGraph* graph = isFigure_ ? newFigureGraph(plot_)
+                                  : newScreenGraph(plot_, frame, curve.style == Curve::Style::envelope);
+      graph->setData({curve.x.begin(), curve.x.end()}, {curve.y.begin(), curve.y.end()}, true);
+      graph->setAdaptiveSampling(false);
+      // Smoothing a thousand tall strokes takes longer than a frame may.
+      graph->setAntialiased(!dense);
+      graph->setPen(
+          QPen(colour, dense ? (isFigure_ ? 0.8 : 1) : 1.5, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
+      if (!dense && curve.x.size() <= 64) graph->setScatterStyle({QCPScatterStyle::ssDisc, colour, 5});
+      colour.setAlpha(70);
+      if (curve.style == Curve::Style::bars) graph->setBrush(colour);
+      added = graph;
+    }
+    added->setName(qString(curve.label));
+    if (legend->visible()) added->addToLegend();
+  }
+}
+
+void Canvas::setFigureSize(QSize size) {
+  isFigure_ = true;
+  plot_->setViewport({QPoint(), size});
+  plot_->setAntialiasedElements(QCP::aeAll);
+}
+
+void Canvas::paintFigure(QPainter& painter) {
+  plot_->setBackground(Qt::NoBrush);
+  painter.save();
+  plot_->toPainter(static_cast<QCPPainter*>(&painter), plot_->viewport().width(), plot_->viewport().height());
+  painter.restore();
+}
+
+std::shared_ptr<QPainter> newFigurePainter(QPaintDevice& device) {
+  const auto painter = std::make_shared<QCPPainter>(&device);
+  painter->setModes(QCPPainter::pmVectorized | QCPPainter::pmNoCaching | QCPPainter::pmNonCosmetic);
+  painter->setAntialiasing(true);
+  painter->setRenderHint(QPainter::LosslessImageRendering);
+  return painter;
+}
+
+QString plottingLibrary() {
+  return "QCustomPlot " QCUSTOMPLOT_VERSION_STR;
+}
+
+QColor colourOf(const Frame& frame, std::size_t curve, const Theme& theme) {
+  const QColor& chosen = frame.curves[curve].colour;
+  return chosen.isValid() ? chosen : theme.lines[curve % theme.lines.size()];
+}
+
+}  // namespace td

@@ -1,0 +1,76 @@
+#include "ui/plots/interaction/plot_selections.h"
+
+#include "ui/common/widgets.h"
+
+namespace td {
+
+PlotSelections::PlotSelections(Session& session, const std::optional<Shown>& shown, QObject* parent)
+    : QObject(parent), session_(session), shown_(shown) {
+  sinceApplied_.start();
+  // Queued, so that every plot has had this snapshot to pick up the results that the edit will drop.
+  connect(
+      &session_, &Session::changed, this,
+      [this] {
+        if (drag_ && !drag_->applied && drag_->step != StepId() && hasCaughtUp(drag_->step)) apply(*drag_);
+      },
+      Qt::QueuedConnection);
+}
+
+/// Short jobs finish and show before the next edit drops them. Long ones give way to it.
+bool PlotSelections::hasCaughtUp(StepId step) const {
+  constexpr int patience = 400;  // Milliseconds.
+  const bool busy = session_.document().steps.contains(step) &&
+                    std::ranges::any_of(session_.document().withDependents(step), [&](StepId id) {
+                      return isActive(session_.snapshot().status(id).state);
+                    });
+  return !busy || sinceApplied_.hasExpired(patience);
+}
+
+std::vector<Annotations::Selection> PlotSelections::all() const {
+  std::vector<Annotations::Selection> selections;
+  if (!shown_) return selections;
+  const std::optional<Output> chosen = session_.selection();
+  for (const auto& [id, step] : session_.document().steps) {
+    if (step->inputs.size() != 1 || step->inputs[0] != shown_->output) continue;
+    const bool dragged = drag_ && drag_->step == id;
+    if (const std::optional<Region> region = selectedRegion(*step, shown_->data, shown_->plan))
+      selections.push_back(
+          {id, qString(step->name), dragged ? drag_->region : *region, chosen && chosen->step == id});
+  }
+  if (drag_ && drag_->step == StepId()) selections.push_back({{}, {}, drag_->region, true});
+  if (!selections.empty() && std::ranges::none_of(selections, &Annotations::Selection::current))
+    selections.back().current = true;
+  return selections;
+}
+
+void PlotSelections::move(StepId step, const Region& region) {
+  drag_ = {step, region};
+  session_.wake();
+}
+
+/// A place that selects nothing is passed over, and the selection stays where it last could be.
+std::optional<Error> PlotSelections::apply(Drag& drag) {
+  drag.applied = true;
+  sinceApplied_.restart();
+  return session_.tryEdit([this, drag](Workspace& workspace) {
+    if (shown_)
+      workspace.preview(
+          {drag.step, movedSelection(*workspace.step(drag.step), shown_->data, shown_->plan, drag.region)});
+  });
+}
+
+void PlotSelections::release() {
+  std::optional<Drag> ended = std::exchange(drag_, std::nullopt);
+  if (!ended || !shown_) return;
+  if (ended->step != StepId()) {
+    if (const std::optional<Error> error = apply(*ended)) Q_EMIT session_.remarked(error->what());
+    return session_.edit(&Workspace::settle);
+  }
+  std::optional<StepId> added;
+  session_.edit([&, shown = *shown_, region = ended->region](Workspace& workspace) {
+    added = workspace.add(selectionStep(shown.output, shown.data, shown.plan, region), Origin::window);
+  });
+  if (added) session_.select(Output{*added});
+}
+
+}  // namespace td

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+
+#include "ui/plots/kinds/line/line_index.h"
+
+namespace td {
+
+/// The lines of one tensor in a plot.
+class Lines {
+ public:
+  /// `marks` is null, or has as its first output the coordinates to mark, in place of one axis of `data`.
+  Lines(const Tensor& data, const Results& marks, const ViewPlan& plan, const Progress& progress);
+
+  const Samples& samples() const { return samples_; }
+  std::size_t count() const { return rows_.size(); }
+  std::string label(std::size_t line) const { return samples_.labelOfRow(rows_[line]); }
+  /// The coordinates that can be drawn.
+  Extremes extent() const;
+
+  bool needsSurvey() const { return !index_.load(); }
+  void survey(const Progress& progress);
+
+  /// One line across `columns` pixels, with its marks and its highest `peaks`. Sets `sampled` if it is an
+  /// estimate.
+  Curve reduce(std::size_t line, const Ruler& across, int columns, int peaks, bool& sampled,
+               const Progress& progress) const;
+
+  /// The sample that is nearest to `x`.
+  Reading nearest(std::size_t line, double x) const;
+  /// Of the samples in `range` or else the nearest to it, the one whose value is nearest to `y`.
+  Reading nearest(std::size_t line, const Range& range, double y) const;
+
+ private:
+  void readMarks(const Tensor& data, const Tensor& positions, ViewPlan plan, const Progress& progress);
+  Span samplesIn(const Range& range) const;
+  void addSamples(Curve& curve, std::size_t line, Span span) const;
+  std::vector<std::int64_t> columnEdges(const Ruler& across, int columns, Span span,
+                                        std::int64_t bucket) const;
+  void addEnvelope(Curve& curve, std::size_t line, const Ruler& across, int columns, Span span, bool& sampled,
+                   const Progress& progress) const;
+  void addPeaks(Curve& curve, std::size_t line, const Ruler& across, int columns, int peaks) const;
+
+  Samples samples_;
+  std::vector<std::int64_t> rows_;
+  std::int64_t firstDrawable_ = 0;
+  std::vector<std::vector<Reading>> marks_;
+  std::atomic<std::shared_ptr<const LineIndex>> index_;
+};
+
+}  // namespace td
