@@ -32,7 +32,7 @@ foreach(name IN ITEMS sample outdated)
   set_target_properties(plugin_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY plugins)
   add_dependencies(test_plugins plugin_${name})
 endforeach()
-target_compile_definitions(plugin_outdated PRIVATE tensordesk_plugin_v1=tensordesk_plugin_v0)
+target_compile_definitions(plugin_outdated PRIVATE tensordesk_extension_v1=tensordesk_extension_v0)
 
 # The tests build the example as its users do. This gives the linter its compile commands.
 file(GLOB sources CONFIGURE_DEPENDS ../plugins/example/*.cpp)

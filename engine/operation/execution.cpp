@@ -107,7 +107,25 @@ class Preparation {
       inputs_.insert(inputs_.begin() + place, constant.description());
     request.constants = values_;
     request.requireOfDevice(!operation.hostOnly || request.backend.isHost(), "run it");
-    return recipe->plan(request);
+    try {
+      return recipe->plan(request);
+    } catch (InputError& error) {
+      blameUnknownAxis(operation, arguments, error);
+      throw;
+    }
+  }
+
+  /// An axis is looked up deep inside, where nobody knows which parameter named it.
+  void blameUnknownAxis(const Operation& operation, const Arguments& arguments, Error& error) const {
+    for (const Parameter& each : operation.parameters) {
+      const Value& given = lookUp(arguments, each.name);
+      const bool namesAxes = each.type == ParameterType::axis || each.type == ParameterType::axes;
+      if (!namesAxes || given.isNone() || inputs_.empty() || !error.parameter().empty()) continue;
+      const auto lacks = [&](const Description& input) {
+        return refusalOf([&] { input.axisIndices(given); }).has_value();
+      };
+      if (std::ranges::all_of(inputs_, lacks)) error.concern(each.name);
+    }
   }
 
   std::vector<Description> inputs_;

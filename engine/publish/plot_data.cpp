@@ -10,6 +10,22 @@
 namespace td {
 namespace {
 
+/// With the unit and attributes that the operations for its part and its decibels would give.
+Description meaningOf(Description data, const ViewPlan& plan) {
+  const auto apply = [&](const char* operation, const Arguments& arguments) {
+    data = infer(operationNamed(operation), {data}, arguments, hostDevice).outputs[0];
+  };
+  for (Axis& axis : data.axes) axis = {.size = 1};  // Or it would ask for memory for all of the data.
+  if (plan.kind->values == ValueSide::none) return data;
+  constexpr std::array parts{"abs", "angle", "real", "imag"};
+  if (isComplex(data.type) || plan.part != Part::real)
+    apply(parts.at(static_cast<std::size_t>(plan.part)), {});
+  if (plan.valueScale != Scale::decibels) return data;
+  apply("abs", {});
+  apply("db", {{"kind", plan.perDecade == 10 ? "power" : "amplitude"}});
+  return data;
+}
+
 /// A line or a point is a row, and an axis that the view lacks is left out.
 Tensor shownOf(const Tensor& data, const ViewPlan& plan, const Framing& framing, const Progress& progress) {
   const Tensor plane = Samples(data, plan, progress.quiet()).drawn(plan, framing, progress);
@@ -19,19 +35,25 @@ Tensor shownOf(const Tensor& data, const ViewPlan& plan, const Framing& framing,
   std::erase_if(sides, [](const auto& side) { return side.second < 0; });
   if (sides.empty()) sides = {{1, -1}};
 
+  const bool isEmpty = std::ranges::any_of(
+      sides, [&](const auto& side) { return side.second >= 0 && data.shape()[side.second] == 0; });
   Array array = plane.array();
-  Description description = plane.description();
+  Description description = meaningOf(data.description(), plan);
+  description.type = array.type();
+  description.device = hostDevice;
   description.axes.clear();
   Layout layout{{}, {}, 0};
   for (const auto& [side, axis] : sides) {
     Axis coordinates = plane.axis(side);
     // Falling coordinates stay in the order of their data.
-    if (axis >= 0 && coordinates.size > 1 && coordinates.direction() > 0 && data.axis(axis).direction() < 0) {
+    if (axis >= 0 && plan.kind->coordinateAxes > 1 - side && coordinates.size > 1 &&
+        data.axis(axis).direction() < 0) {
       array = array.flipped(side);
       coordinates = coordinates.sliced(coordinates.size - 1, coordinates.size, -1);
     }
+    if (axis >= 0 && isEmpty) coordinates = data.axis(axis);
+    layout.shape.push_back(coordinates.size);
     description.axes.push_back(std::move(coordinates));
-    layout.shape.push_back(array.extent(side));
     layout.strides.push_back(array.stride(side));
   }
   layout.offset = array.layout().offset;

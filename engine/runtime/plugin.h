@@ -1,25 +1,31 @@
 #pragma once
 
-// What a plugin in this tree includes; others use <tensordesk/plugin.h>. It defines one entry point:
+// What a plugin in this tree includes. It has the entry point of <tensordesk/plugin.h>, with the engine's own
+// registries:
 //
 //   TD_PLUGIN(registries) { registries.formats.add({...}); }
 
 #include "engine/device/device.h"
 #include "engine/io/file_format.h"
 #include "engine/operation/execution.h"
+#include "engine/sdk/tensordesk/plugin.h"
 
 namespace td {
 
-struct Registries {
-  Registry<Device>& devices;
-  FormatRegistry& formats;
-  OperationRegistry& operations;
+struct Registries : tensordesk::Registry {
+  td::Registry<Device>& devices = td::devices();
+  FormatRegistry& formats = td::formats();
+  OperationRegistry& operations = td::operations();
+  bool areUsed = false;
 };
 
 }  // namespace td
 
-// The version is in the name, so a plugin that was built for another one is never called.
-#define TD_PLUGIN_ENTRY_NAME "tensordesk_plugin_v1"
-#define TD_PLUGIN(registries)                                                  \
-  extern "C" __attribute__((visibility("default"))) void tensordesk_plugin_v1( \
-      const td::Registries& registries)
+#define TD_PLUGIN(registries)                           \
+  static void addToEngine(const td::Registries&);       \
+  TENSORDESK_PLUGIN(registry) {                         \
+    auto& all = static_cast<td::Registries&>(registry); \
+    all.areUsed = true;                                 \
+    addToEngine(all);                                   \
+  }                                                     \
+  static void addToEngine(const td::Registries& registries)

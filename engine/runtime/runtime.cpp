@@ -13,7 +13,6 @@
 #include "engine/jobs/job_queue.h"
 #include "engine/operation/declaration.h"
 #include "engine/runtime/plugin.h"
-#include "engine/sdk/tensordesk/plugin.h"
 
 namespace td {
 namespace {
@@ -23,15 +22,14 @@ namespace fs = std::filesystem;
 std::string loadPlugin(PluginReport& report) {
   void* library = dlopen(report.path.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
   if (!library) return dlerror();
-  const auto entry = reinterpret_cast<void (*)(const Registries&)>(dlsym(library, TD_PLUGIN_ENTRY_NAME));
-  const auto extension =
+  const auto entry =
       reinterpret_cast<void (*)(tensordesk::Registry&)>(dlsym(library, TENSORDESK_PLUGIN_ENTRY_NAME));
-  if (!entry && !extension)
+  if (!entry)
     return "it has no " TENSORDESK_PLUGIN_ENTRY_NAME ", so it was not built for this version of Tensordesk";
-  report.isOurs = entry != nullptr;
   try {
-    tensordesk::Registry registry;
-    entry ? entry({devices(), formats(), operations()}) : extension(registry);
+    Registries registries;
+    entry(registries);
+    report.isOurs = registries.areUsed;
   } catch (const std::exception& error) {
     return error.what();
   }

@@ -108,7 +108,7 @@ Ruler rulerFor(const Axis& axis, Scale scale) {
 
 Samples::Samples(const Tensor& data, const ViewPlan& plan, const Progress& progress)
     : plane_(planeOf(data, plan)),
-      unit_(data.description().unit),
+
       values_(valueRuler(data.description(), plan)),
       part_(plan.part) {
   if (plan.valueScale == Scale::decibels) decibelsPerDecade_ = plan.perDecade;
@@ -230,12 +230,10 @@ Tensor Samples::drawn(const ViewPlan& plan, const Framing& framing, const Progre
   if (framing.x && plan.kind->coordinateAxes > 0) few.narrow(1, few.columns_, *framing.x);
   if (framing.y && plan.kind->coordinateAxes > 1) few.narrow(0, few.rows_, *framing.y);
   if (!plan.chosen.empty() && count() > 0) few.pick(plan.chosen, progress);
-  Description description{.type = plane_.type(), .axes = {few.rows_, few.columns_}, .unit = unit_};
+  Description description{.type = plane_.type(), .axes = {few.rows_, few.columns_}};
   const bool whole = !isComplex(plane_.type()) && part_ == Part::real && !isInDecibels();
   if (whole || plan.kind->values == ValueSide::none) return {few.plane_, description};
 
-  if (part_ == Part::phase) description.unit = values_.unit;
-  if (isInDecibels()) description.unit = Unit("dB");
   const MutableArray values = allocateOnHost(few.plane_.shape(), DType::float64);
   few.forEachBlock(false, progress.quiet(), [&](Span rows, Span columns) {
     std::vector<double> block;

@@ -67,8 +67,8 @@ class Samples {
   /// Of what `read` gives, over the plane or a spread sample of it.
   Extremes extremes(bool sampled, const Progress& progress) const;
 
-  /// The values within `framing` of the rows that `plan` has chosen, as rows × columns, with their axes and
-  /// unit. Those that the scale cannot draw are kept.
+  /// The values within `framing` of the rows that `plan` has chosen, as rows × columns, with their axes.
+  /// Those that the scale cannot draw are kept.
   Tensor drawn(const ViewPlan& plan, const Framing& framing, const Progress& progress) const;
 
   /// Evenly spread rows and columns, at most `most` of each.
@@ -88,7 +88,6 @@ class Samples {
   Array plane_;
   Axis rows_{.size = 1};
   Axis columns_{.size = 1};
-  Unit unit_;
   Ruler values_;
   Part part_;
   double decibelsPerDecade_ = 0;

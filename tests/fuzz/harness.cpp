@@ -10,7 +10,7 @@
 #include "engine/tensor/host_copy.h"
 
 // Weak, for a fuzzer of something that is no plugin.
-extern "C" __attribute__((weak)) void tensordesk_plugin_v1(const td::Registries& registries);
+extern "C" __attribute__((weak)) void tensordesk_extension_v1(tensordesk::Registry& registry);
 
 namespace td::fuzz {
 namespace {
@@ -47,7 +47,8 @@ void readAll(const std::filesystem::path& path, const Arguments& options) {
 /// The first argument is the corpus, to which the seeds are added.
 extern "C" int LLVMFuzzerInitialize(const int* count, char*** arguments) {
   td::setMemoryLimit(16 << 20);  // So that large sizes meet the limit, and do not only take long.
-  if (tensordesk_plugin_v1) tensordesk_plugin_v1({td::devices(), td::formats(), td::operations()});
+  td::Registries registries;
+  if (tensordesk_extension_v1) tensordesk_extension_v1(registries);
   std::filesystem::create_directories(td::fuzz::folder());
   if (*count < 2 || !std::filesystem::is_directory((*arguments)[1])) return 0;
   int number = 0;

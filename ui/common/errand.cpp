@@ -2,6 +2,8 @@
 
 #include <QCoreApplication>
 
+#include "engine/base/changes.h"
+
 namespace td {
 
 void Errand::start(const std::string& title, Work work, Failure failed, JobQueue& queue) {
@@ -16,6 +18,7 @@ void Errand::start(const std::string& title, Work work, Failure failed, JobQueue
       const bool cancelled = std::exchange(*job, nullptr)->state() == JobState::cancelled;
       if (!error) (*then)();
       if (error && !cancelled && failed) failed(errorOf(error));
+      announceChange();
     };
     QMetaObject::invokeMethod(qApp, deliver, Qt::QueuedConnection);
   };

@@ -26,6 +26,13 @@ ViewForm::ViewForm(Session& session, std::vector<std::string> only)
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   build("Click a plot to see its settings.", {}, nullptr);
   connect(&session_, &Session::edited, this, &ViewForm::follow);
+  // Some steps have their shape only once they have run.
+  connect(&session_, &Session::changed, this, [this] {
+    const std::optional<ViewId> id = session_.view();
+    const std::int64_t now =
+        id ? session_.snapshot().status(session_.document().views.at(*id)->source.step).generation : 0;
+    if (std::exchange(generation_, now) != now) follow();
+  });
   connect(&session_, &Session::viewChanged, this, &ViewForm::follow);
 }
 
@@ -42,11 +49,10 @@ void ViewForm::follow() {
   }
   const View& view = *session_.document().views.at(*id);
   const Description* described = session_.snapshot().describe(session_.document().drawnBy(view), false);
-  if (!described) return;
-  const Description& data = *described;
+  const Description data = described ? *described : Description();
   Parameters rows = viewParameters();
   // Options that no longer fit the data are all shown, so that the wrong one can be mended.
-  if (const std::optional<ViewPlan> plan = ViewPlan::ifFitting(data, view.options))
+  if (const std::optional<ViewPlan> plan = ViewPlan::ifFitting(data, view.options); plan && described)
     std::erase_if(rows, [&](const Parameter& row) { return !bearsOn(row.name, *plan->kind, data); });
   const auto place = [&](const Parameter& row) { return std::ranges::find(only_, row.name); };
   std::erase_if(rows, [&](const Parameter& row) { return !only_.empty() && place(row) == only_.end(); });

@@ -26,6 +26,7 @@ class ViewForm : public QScrollArea {
   Session& session_;
   std::vector<std::string> only_;
   Value::List layoutKey_;
+  std::int64_t generation_ = 0;
   std::vector<Field*> fields_;
 };
 

@@ -45,10 +45,11 @@ void define(const Value::Map& fields, const py::object& function, const py::obje
     throw InputError("Tensordesk has an operation \"{}\" already; give yours another name", operation.name);
   for (const std::string& input : fields.at("inputs").texts()) operation.inputs.push_back({input});
   for (const Value& plot : fields.at("plots").list()) {
-    const Arguments options =
+    Arguments options =
         withParameter("plots", [&] { return checkedArguments(viewParameters(), plot.list()[1].map()); });
     operation.plots.push_back(
-        {plot.list()[0].text(), [options](const Description&, const auto&) { return options; }});
+        {plot.list()[0].text(),
+         [options = std::move(options)](const Description&, const auto&) { return options; }});
   }
   if (!fields.at("report").isNone()) operation.reported = fields.at("report").texts();
   if (!rebuild.is_none()) operation.model = {fields.at("parts").texts()};

@@ -67,6 +67,7 @@ class Definition:
         except (OSError, SyntaxError, ValueError):
             return
         known = function.__globals__ | dict(inspect.getclosurevars(function).nonlocals)
+        vars(node)["decorator_list"] = []  # The header takes their place.
         names = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
         lines = []
         for name in sorted((names & set(known)) - {function.__name__, *function.__code__.co_varnames}):

@@ -21,9 +21,9 @@ void declareMatrixAxes(Declaration& d, MatrixSetting& axes) {
               "brackets. Every other axis is a batch.");
 }
 
-MatrixAxes::MatrixAxes(const Request& request, MatrixSetting& axes)
+MatrixAxes::MatrixAxes(const Request& request, MatrixSetting& axes, int leastRank)
     : input(request.inputs[0]), type(fractionalType(input.type)) {
-  if (input.rank() < 2)
+  if (input.rank() < leastRank)
     throw InputError("needs a matrix, and the input has the shape {}", shapeText(input.shape()));
   if (!axes) axes = {-2, -1};
   const Value::List& pair = *axes;

@@ -12,7 +12,7 @@ void declareMatrixAxes(Declaration& d, MatrixSetting& axes);
 /// An operation's first input as a batch of matrices. Several axes may merge into the rows or the columns.
 struct MatrixAxes {
   /// Throws InputError.
-  MatrixAxes(const Request& request, MatrixSetting& axes);
+  MatrixAxes(const Request& request, MatrixSetting& axes, int leastRank = 2);
 
   const Description& input;
   AxisList order;  ///< Batch, rows, columns.

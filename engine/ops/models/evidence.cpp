@@ -18,7 +18,8 @@ struct OnModel : Recipe {
   void declareModel(Declaration& d) {
     d.parameter(maker, "of", "Model",
                 "The operation that made the parts. A whole result tells it by itself.");
-    d.parameter(axes, "axes", "Axes", "As they were given to that operation. A whole result tells them too.");
+    d.parameter(axes, "axes", "Axes",
+                "As they were given to that operation. A result with several parts tells them too.");
   }
 
   void findModel(const std::vector<Description>& parts) {
@@ -76,9 +77,17 @@ struct Evidence : OnModel {
     if (parts.empty()) throw InputError("needs the data and the parts of their model");
     findModel(parts);
     MatrixSetting sides = model->matrixAxes(request.inputs[0]);
-    const MatrixAxes matrix(request, sides);
+    const MatrixAxes matrix(request, sides, 1);
     const Plan rebuilding = model->rebuild({parts, request.backend});
     if (!rebuilding.outputs[0].isOpaque) requireFit(matrix, rebuilding.outputs[0].shape());
+    for (std::size_t axis = 0; axis < std::min(matrix.batch.size(), rebuilding.outputs[0].axes.size());
+         ++axis) {
+      const auto& [own, theirs] = std::tie(matrix.batch[axis].name, rebuilding.outputs[0].axes[axis].name);
+      if (!own.empty() && !theirs.empty() && own != theirs)
+        throw InputError(settledBy("axes"),
+                         "the parts are a batch along {}, not {}; give the axes= that made them",
+                         literal(theirs), literal(own));
+    }
     return {std::vector(3, Description{.type = realType(matrix.type)}),
             [=, this](const Call& call) { return measure(call, matrix, rebuilding); }};
   }

@@ -267,7 +267,7 @@ struct Inversion {
       if (value.isNone()) value = lookUp(input.attributes, attribute);
       if (value.isNone() && vital && input.attributes.contains("samples"))
         throw InputError("the input combines transforms that differ in {0}; give {0}", attribute);
-      const auto resolved = Codec<Setting>::read(value.isNone() ? usual : value);
+      auto resolved = Codec<Setting>::read(value.isNone() ? usual : value);
       setting = resolved;
       return resolved;
     };

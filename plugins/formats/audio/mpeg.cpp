@@ -20,8 +20,9 @@ struct MpegStream {
     if (mpg123_open(handle.get(), path.c_str()) != MPG123_OK ||
         mpg123_getformat(handle.get(), &rate, &channels, &encoding) != MPG123_OK ||
         mpg123_scan(handle.get()) != MPG123_OK || encoding != MPG123_ENC_FLOAT_32 ||
-        (frames = mpg123_length(handle.get())) <= 0)
+        mpg123_length(handle.get()) <= 0)
       throw FileError("it is cut off, damaged or not MP3");
+    frames = mpg123_length(handle.get());
   }
 
   InputFile file;

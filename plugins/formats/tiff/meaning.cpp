@@ -149,7 +149,7 @@ Tensor Meaning::calibrated(const Tensor& stored) const {
           function);
     // ImageJ holds signed samples as unsigned ones, and calibrates those.
     const double shift = type == DType::int16 ? 32768 : 0;
-    const double least = imageJField(description_, "zeroclip") == "true" ? 0 : -INFINITY;
+    const double least = imageJField(description_, "zeroclip") == "true" ? 0 : -HUGE_VAL;
     result = mapped(stored, fractionsFor(type), 1,
                     [curve = curves.at(function), shift, least](double sample, std::int64_t) {
                       return std::max(curve(sample + shift), least);

@@ -34,6 +34,7 @@ def test_infer_invents_no_shape():
     ("call", "code", "parameter"),
     [
         (lambda: td.welch(SIGNAL, nperseg=-1), "invalid", "nperseg"),
+        (lambda: td.welch(SIGNAL, axis="z"), "invalid", "axis"),
         (lambda: td.butterworth(SIGNAL, high=10, order=1000), "invalid", "order"),
         (lambda: td.welch(np.zeros((10000, 32))), "ambiguous", "axis"),
         (lambda: td.cholesky(-np.eye(2)), "not_factorized", None),

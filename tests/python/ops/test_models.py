@@ -61,6 +61,14 @@ def test_a_truncated_svd_keeps_the_axes_and_misses_what_its_other_values_hold():
     )
 
 
+def test_a_lone_factor_does_not_pass_for_one_along_other_axes():
+    data = td.tensor(np.stack([[[2.0, 1], [1, 3]]] * 2, -1), ["p", "q", "r"])
+    factor = td.cholesky(data, axes=("p", "q"))
+    with pytest.raises(td.InputError, match="give the axes="):
+        td.evidence(data, factor)
+    assert float(td.evidence(data, factor, axes=("p", "q")).residual) < 1e-14
+
+
 @pytest.mark.parametrize("extension", ["npz", "h5"])
 def test_a_model_is_saved_part_by_part(tmp_path, extension):
     model = td.cp(td.tensor(CUBE, ["a", "b", "c"], "V"), rank=2)
@@ -94,11 +102,13 @@ def test_a_python_operation_is_a_model_with_plots_and_a_report(tmp_path):
 
     np.testing.assert_allclose(td.reconstruct(levelled(SQUARE)), SQUARE, atol=1e-14)
     assert float(td.evidence(2 * SQUARE, levelled(SQUARE)).residual) == pytest.approx(0.5)
+    assert float(td.evidence(SQUARE[0], levelled(SQUARE[0])).residual) < 1e-14
     assert td.plot(levelled(SQUARE)).options["kind"] == "image"
 
     np.save(tmp_path / "one.npy", SQUARE)
     ws = td.Workspace()
     levelled(ws.open(tmp_path / "one.npy"), name="fit")
+    assert "# Define" not in ws.script()
     ws.batch("one", [tmp_path / "one.npy"], tmp_path / "results", format="html", jobs=1)
     (row,) = csv.DictReader((tmp_path / "results/summary.csv").read_text().splitlines())
     assert [name for name in row if name.startswith("fit")] == ["fit.level"]

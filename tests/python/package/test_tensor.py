@@ -129,7 +129,7 @@ def test_operations_are_safe_from_several_threads():
 
 HUGE = np.broadcast_to(np.float64(1), (1 << 20, 1 << 20))
 BAD_INPUT = [
-    (lambda x: td.fft(x, axis="tme"), 'fft: no axis "tme"; choose time or channel'),
+    (lambda x: td.fft(x, axis="tme"), 'fft: axis: no axis "tme"; choose time or channel'),
     (lambda x: td.fft(x, axis=2), "no axis 2"),
     (lambda x: td.fft(x, n=0), "n: must be at least 1, not 0"),
     (lambda x: td.fft(x, n=2.5), "n: expected a whole number"),

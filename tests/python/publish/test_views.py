@@ -67,3 +67,16 @@ def test_devices_are_compared_with_the_cpu(ws):
     assert all(np.isnan(trial.compute) for trial in trials.values() if trial.refusal)
     with pytest.raises(td.InputError, match="is data"):
         ws["motor"].compare_devices()
+
+
+def test_the_data_of_a_view_keep_their_meaning_order_and_shape():
+    power = td.spectrum(td.tensor(np.sin(np.arange(64) * np.pi / 4)), scaling="power")
+    assert float(td.max(td.db(td.plot(power).data))) == pytest.approx(10 * np.log10(0.5), abs=1e-6)
+    levels = td.plot(td.tensor([1.0, 10, 100], unit="V"), y_scale="db").data
+    np.testing.assert_allclose(levels, [0, 20, 40])
+    assert (levels.unit, levels.attrs["reference"]) == ("dB", "1 V")
+    values = np.arange(12.0).reshape(4, 3)
+    falling = td.tensor(values, [td.Axis("time", start=3, step=-1), td.Axis("depth", start=5, step=-1)])
+    for kind in ("scatter", "line"):
+        np.testing.assert_array_equal(td.plot(falling, kind=kind, show=[0, 1]).data, values[:, :2])
+    assert td.plot(np.zeros((0, 3)), kind="table").data.shape == (0, 3)

@@ -25,8 +25,8 @@ QString tableOf(const std::vector<std::pair<QString, QString>>& rows) {
 }
 
 QString pageFor(const Operation& operation) {
-  std::vector<std::string> signature;
-  for (const Input& input : operation.inputs) signature.push_back(input.name);
+  std::vector<std::string> signature(operation.inputs.size());
+  std::ranges::transform(operation.inputs, signature.begin(), &Input::name);
   std::vector<std::pair<QString, QString>> rows;
   for (const Parameter& parameter : operation.parameters) {
     const std::string spelled = parameter.name + "=" + briefLiteral(parameter.fallback);

@@ -1,5 +1,6 @@
 #include "ui/window/persistence/source_watcher.h"
 
+#include <QFileInfo>
 #include <QGuiApplication>
 #include <QWidget>
 
@@ -39,6 +40,7 @@ SourceWatcher::SourceWatcher(Session& session, QWidget* window)
   soon_.setSingleShot(true);
   connect(&soon_, &QTimer::timeout, this, &SourceWatcher::lookAtFiles);
   connect(&watch_, &QFileSystemWatcher::fileChanged, this, lookSoon);
+  connect(&watch_, &QFileSystemWatcher::directoryChanged, this, lookSoon);
   // A watch sees nothing on a network drive.
   connect(&session_, &Session::edited, this, lookSoon);
   connect(qGuiApp, &QGuiApplication::applicationStateChanged, this, lookSoon);
@@ -101,12 +103,15 @@ void SourceWatcher::lookAtFiles() {
   if (looking_.isBusy()) return soon_.start();
   // Set afresh, since a watch is lost when its file is replaced. The system allows only so many.
   constexpr qsizetype mostWatches = 256;
-  if (!watch_.files().isEmpty()) watch_.removePaths(watch_.files());
+  for (const QString& path : watch_.files() + watch_.directories()) watch_.removePath(path);
   QStringList paths;
   for (const auto& [id, step] : linked) {
     for (const std::filesystem::path& path : step->allPaths()) paths.append(qString(path.string()));
   }
-  if (!paths.isEmpty()) watch_.addPaths(paths.mid(0, mostWatches));
+  for (const QString& path : paths.mid(0, mostWatches)) {
+    // One that is away may be about to be written again.
+    if (!watch_.addPath(path) && !watch_.files().contains(path)) watch_.addPath(QFileInfo(path).path());
+  }
   if (linked.empty() && told_["changed"].empty()) return;
   looking_.start("Look at the files", [this, linked](const Progress&) {
     const Steps changed = those(linked, [](const Step& step) {

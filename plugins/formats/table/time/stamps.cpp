@@ -41,11 +41,9 @@ double dateOfDigits(double value) {
 /// How many decimals the numbers were written with, up to the 9 that matter in a count of days.
 int decimalsOf(const std::vector<double>& days) {
   int decimals = 0;
-  for (double scale = 1;
-       decimals < 9 && !allPresent(
-                           days, [&](double value) { return std::round(value * scale) / scale == value; });
-       scale *= 10)
-    ++decimals;
+  double scale = 1;
+  const auto isRound = [&](double value) { return std::round(value * scale) / scale == value; };
+  for (; decimals < 9 && !allPresent(days, isRound); ++decimals) scale *= 10;
   return decimals;
 }
 

@@ -38,11 +38,11 @@ class PolarPicture : public Picture {
     description.type = DType::complex128;
     const MutableArray points = allocateOnHost(description.shape(), description.type);
     place(values, radians, points, progress);
-    points_ = {points, description};
+    points_ = Tensor(points, description);
 
     ViewPlan asPoints(description, {{"kind", "scatter"}, {"x", 1}, {"y", 0}});
     asPoints.look = plan.look;
-    scatter_ = makeScatterPicture({{{"", *points_}}}, asPoints, progress);
+    scatter_ = makeScatterPicture({{{"", points_}}}, asPoints, progress);
   }
 
   bool needsSurvey() const override { return scatter_->needsSurvey(); }
@@ -61,7 +61,7 @@ class PolarPicture : public Picture {
     makeSquare(frame, viewport);
 
     PolarPainter painter = rings_;
-    const Array& points = points_.value().array();
+    const Array& points = points_.array();
     if (points.size() > longestPath) {
       const Frame density =
           scatter_->reduce({viewport.width, viewport.height, {frame.x.range, frame.y.range}}, progress);
@@ -69,7 +69,7 @@ class PolarPicture : public Picture {
           std::tie(density.raster, density.colours, density.map, density.sampled);
     }
     for (std::int64_t row = 0; !frame.colours && row < points.extent(0); ++row) {
-      frame.curves.push_back({labelOf(points_.value().axis(0), row)});
+      frame.curves.push_back({labelOf(points_.axis(0), row)});
       QPolygonF& path = painter.paths.emplace_back();
       for (const auto point : std::span(points.data<Point>() + row * points.extent(1), points.extent(1)))
         path.append({point.real(), point.imag()});
@@ -107,6 +107,8 @@ class PolarPicture : public Picture {
     for (const Point point : all) {
       if (std::isfinite(std::abs(point))) radii.add(radians ? point.real() : std::abs(point));
     }
+    if (const double span = radii.high - radii.low; span > 1e150 || (span > 0 && span < 1e-150))
+      throw InputError("radii of {:g} are beyond a polar plot; scale the values", span);
     // Levels below 0 put the lowest of them at the centre.
     const double step = rings_.step = ringStep(radii.high > radii.low ? radii.high - radii.low : 1);
     const double centre = std::floor(radii.low / step) * step;
@@ -118,7 +120,7 @@ class PolarPicture : public Picture {
   }
 
   bool paired_;
-  std::optional<Tensor> points_;
+  Tensor points_{arrayOf({})};
   std::shared_ptr<Picture> scatter_;
   PolarPainter rings_{};
 };
