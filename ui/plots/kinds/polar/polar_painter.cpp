@@ -60,22 +60,23 @@ void PolarPainter::operator()(QPainter& painter, const Frame& frame, const Mappi
 
   painter.setFont(plotFont(11));
   painter.setPen(theme.muted);
-  QRectF last;
+  QRegion taken;
   const auto write = [&](const QString& text, QPointF point, double degrees) {
     QRectF box = QFontMetricsF(painter.font()).boundingRect(text).adjusted(-2, 0, 2, 0);
     const QPointF away = pointAt(0.5, degrees);
     box.moveCenter(mapping.pixelOf({point.x(), point.y(), 0}) +
                    QPointF(away.x() * (box.width() + 4), -away.y() * (box.height() + 2)));
-    if (!mapping.area.contains(box) || box.intersects(last)) return;
-    painter.drawText(last = box, Qt::AlignCenter, text);
+    if (!mapping.area.contains(box) || taken.intersects(box.toRect())) return;
+    taken += box.toRect();
+    painter.drawText(box, Qt::AlignCenter, text);
   };
-  for (int degrees = 0; degrees < 360; degrees += 30)
-    write(QString("%1°").arg(degrees), pointAt(outer, degrees), degrees);
   for (int ring = rings; ring > 0; --ring) {
     const double value = std::round(radii.range.low / step + ring) * step;
     const Ruler plain{.range = radii.range};
     write(valueText(value, ring == rings ? radii : plain), pointAt(ring * step, 90), 310);
   }
+  for (int degrees = 0; degrees < 360; degrees += 30)
+    write(QString("%1°").arg(degrees), pointAt(outer, degrees), degrees);
 }
 
 }  // namespace td
