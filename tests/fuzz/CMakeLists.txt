@@ -36,6 +36,7 @@ td_add_fuzzer(npy plugins/formats/npy/*.cpp)
 td_add_fuzzer(sigmf plugins/formats/samples/*.cpp)
 td_add_fuzzer(table plugins/formats/table/*.cpp)
 td_add_fuzzer(tiff plugins/formats/tiff/*.cpp)
-td_add_fuzzer(xlsx plugins/formats/table/workbook.cpp plugins/formats/table/sheet.cpp plugins/formats/table/text/lines.cpp)
+td_add_fuzzer(xlsx plugins/formats/table/*.cpp)
 td_add_fuzzer(workspace engine/base/json_text.cpp engine/workspace/storage/manifest_*.cpp engine/workspace/step.cpp
   engine/tensor/axis.cpp engine/tensor/unit.cpp)
+set_source_files_properties(${root}/engine/workspace/storage/manifest_writer.cpp PROPERTIES COMPILE_DEFINITIONS TD_VERSION="0")
