@@ -25,12 +25,16 @@ class Decoder {
         .read = [](void* bytes, sf_count_t count,
                    void* self) { return static_cast<Decoder*>(self)->read(bytes, count); },
         .write = nullptr,
-        .tell = [](void* self) -> sf_count_t { return static_cast<Decoder*>(self)->position_; },
+        .tell = [](void* self) -> sf_count_t { return static_cast<Decoder*>(self)->tell(); },
     };
     static std::mutex openMutex;  // The reason for a failed open is kept in a global.
     const std::scoped_lock lock(openMutex);
     sound.reset(sf_open_virtual(&access, SFM_READ, &info, this));
     if (!sound) failure = sf_strerror(nullptr);
+    if (std::exchange(tellsLeft_, std::numeric_limits<std::int64_t>::max()) < 0) {
+      sound.reset();
+      failure = "its chunks lead in a circle";
+    }
   }
 
   SF_INFO info;
@@ -38,6 +42,10 @@ class Decoder {
   std::string failure;
 
  private:
+  /// A damaged chunk can send libsndfile round the header for ever, with more memory each time. It stops once
+  /// it is told that it is at the end.
+  sf_count_t tell() { return --tellsLeft_ < 0 ? length_ : position_; }
+
   sf_count_t seek(sf_count_t offset, int whence) {
     position_ = offset + (whence == SEEK_SET ? 0 : (whence == SEEK_CUR ? position_ : length_));
     return position_;
@@ -53,6 +61,7 @@ class Decoder {
   std::int64_t start_;
   std::int64_t length_;
   std::int64_t position_ = 0;
+  std::int64_t tellsLeft_ = 100'000;  ///< While it opens.
 };
 
 /// Whether the data chunk's length is one of the huge placeholders that a recorder writes to a pipe.

@@ -80,3 +80,11 @@ def test_what_is_no_mp3(tmp_path):
     (tmp_path / "a.mp3").write_text("not sound " * 100)
     with pytest.raises(td.FileError, match="not MP3"):
         td.open(tmp_path / "a.mp3")
+
+
+def test_chunks_that_lead_in_a_circle_end(tmp_path):
+    wavfile.write(tmp_path / "a.wav", 8000, np.ones(20, np.int16))
+    content = (tmp_path / "a.wav").read_bytes()[:-4] + b"\1\1\1T\4\0\0\0INFO"
+    (tmp_path / "a.wav").write_bytes(content[:4] + (88).to_bytes(4, "little") + content[8:])
+    with pytest.warns(UserWarning, match="never finished"):
+        np.testing.assert_array_equal(td.open(tmp_path / "a.wav")[:18], np.full(18, 2.0**-15))
