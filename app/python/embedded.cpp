@@ -7,6 +7,7 @@
 #include <condition_variable>
 #include <csignal>
 #include <deque>
+#include <future>
 #include <thread>
 
 #include "engine/base/changes.h"
@@ -64,6 +65,20 @@ class PythonThread {
   /// A task gets the console module, or the reason why there is none.
   using Task = std::function<void(const py::object& module, const std::string& failure)>;
 
+  /// Python's first step sets the locale, which it must not do while the GUI thread reads that.
+  PythonThread() {
+    std::promise<void> localeSet;
+    const std::future<void> isSet = localeSet.get_future();
+    thread_ = std::thread([this, localeSet = std::move(localeSet)]() mutable {
+      PyPreConfig config;
+      PyPreConfig_InitPythonConfig(&config);
+      Py_PreInitialize(&config);  // It also makes this Python's main thread.
+      localeSet.set_value();
+      serve();
+    });
+    isSet.wait();
+  }
+
   void interrupt() { pthread_kill(thread_.native_handle(), interruptSignal); }
 
   void post(Task task) {
@@ -102,7 +117,7 @@ class PythonThread {
   std::mutex mutex_;
   std::condition_variable posted_;
   std::deque<Task> tasks_;
-  std::thread thread_{[this] { serve(); }};
+  std::thread thread_;
 };
 
 /// What the two threads share.
