@@ -65,8 +65,10 @@ class PythonThread {
   /// A task gets the console module, or the reason why there is none.
   using Task = std::function<void(const py::object& module, const std::string& failure)>;
 
-  /// Python's first step sets the locale, which it must not do while the GUI thread reads that.
+  /// Python's first step sets the locale, which it must not do while the GUI thread reads that. Nor may
+  /// NumPy's import change the environment, as it does unless these two are set.
   PythonThread() {
+    for (const char* name : {"OPENBLAS_MAIN_FREE", "GOTOBLAS_MAIN_FREE"}) setenv(name, "1", 0);
     std::promise<void> localeSet;
     const std::future<void> isSet = localeSet.get_future();
     thread_ = std::thread([this, localeSet = std::move(localeSet)]() mutable {

@@ -4,6 +4,9 @@
 
 namespace td {
 
+/// Has the GUI thread make a call once it is free. Any thread may ask.
+void onGuiThread(std::function<void()> call);
+
 /// Work that a widget has done off the GUI thread, one piece at a time. Its outcome is delivered on the GUI
 /// thread as soon as it is there, unless the errand has been stopped, restarted or destroyed.
 class Errand {

@@ -1,5 +1,7 @@
 #include "ui/common/session.h"
 
+#include <QPointer>
+
 #include "engine/base/changes.h"
 #include "engine/base/text.h"
 #include "ui/common/widgets.h"
@@ -7,8 +9,10 @@
 namespace td {
 
 Session::Session(std::shared_ptr<Workspace> workspace, QObject* parent)
-    : QObject(parent), workspace_(std::move(workspace)), listening_(listenForChanges([this] {
-        if (!announced_.exchange(true)) QMetaObject::invokeMethod(this, &Session::wake, Qt::QueuedConnection);
+    : QObject(parent),
+      workspace_(std::move(workspace)),
+      listening_(listenForChanges([this, self = QPointer(this)] {
+        if (!announced_.exchange(true)) onGuiThread([self] { self ? self->wake() : void(); });
       })) {
   next_.setSingleShot(true);
   connect(&next_, &QTimer::timeout, this, &Session::refresh);

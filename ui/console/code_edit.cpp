@@ -10,6 +10,7 @@
 #include <QStringListModel>
 #include <QTextBlock>
 
+#include "ui/common/errand.h"
 #include "ui/common/widgets.h"
 #include "ui/console/highlighter.h"
 
@@ -125,13 +126,12 @@ void CodeEdit::ask(bool completing) {
   const QString before = textBeforeCursor();
   interpreter_.suggest(withoutText(before).toStdString(), [self = QPointer(this), before, completing](
                                                               const Interpreter::Suggestions& suggestions) {
-    const auto deliver = [self, before, completing, suggestions] {
+    onGuiThread([self, before, completing, suggestions] {
       // What was typed meanwhile spoils completions, but a tip holds for as long as the call is open.
       if (!self || !self->textBeforeCursor().startsWith(before)) return;
       self->showTip(qString(suggestions.tip));
       if (completing && self->textBeforeCursor() == before) self->offer(suggestions);
-    };
-    QMetaObject::invokeMethod(qApp, deliver, Qt::QueuedConnection);
+    });
   });
 }
 
