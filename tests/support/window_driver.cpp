@@ -1,6 +1,7 @@
 #include "tests/support/window_driver.h"
 
 #include <qcustomplot.h>
+#include <QProcess>
 
 #include <QtWidgets>
 
@@ -81,6 +82,16 @@ void drag(const PlotPanel* panel, QPointF from, QPointF to, Qt::KeyboardModifier
     settle(panel);
   }
   if (release) QTest::mouseRelease(plot, Qt::LeftButton, modifiers, end);
+}
+
+int exitCodeOf(const QString& program, const QStringList& arguments) {
+  QProcess process;
+  // So that Qt makes a true fork. After one that shares memory, ThreadSanitizer stops watching this thread.
+  process.setChildProcessModifier([] {});
+  process.setProcessChannelMode(QProcess::ForwardedChannels);
+  process.start(program, arguments);
+  return process.waitForFinished(-1) && process.exitStatus() == QProcess::NormalExit ? process.exitCode()
+                                                                                     : -1;
 }
 
 QString contentOf(const std::string& path) {

@@ -39,6 +39,9 @@ void drag(const PlotPanel* panel, QPointF from, QPointF to, Qt::KeyboardModifier
 
 QString contentOf(const std::string& path);
 
+/// Runs a program to its end.
+int exitCodeOf(const QString& program, const QStringList& arguments);
+
 void dropOn(QWidget* widget, const QMimeData& data);
 
 /// The real window with its real console, worked by mouse and keyboard.

@@ -3,7 +3,6 @@
 #include <QAbstractItemView>
 #include <QComboBox>
 #include <QLineEdit>
-#include <QProcess>
 #include <QProgressBar>
 #include <QSlider>
 #include <QTabBar>
@@ -316,7 +315,7 @@ with h5py.File(folder + "scan.h5", "w") as file:
     WAIT_UNTIL(std::filesystem::exists(driver.pathOf("replay.py")));
     std::ofstream(driver.pathOf("replay.py"), std::ios::app)
         << fmt::format("assert np.asarray(svd.S)[-1] == {}\n", valuesIn(driver.valueOf("svd", 1)).back());
-    QCOMPARE(QProcess::execute(TD_PROGRAM, {"run", driver.pathOf("replay.py").c_str()}), 0);
+    QCOMPARE(exitCodeOf(TD_PROGRAM, {"run", driver.pathOf("replay.py").c_str()}), 0);
   }
 };
 

@@ -1,7 +1,6 @@
 // The steps of docs/tour.md. With TD_PICTURES set to a folder, it leaves the tour's pictures there.
 #include <QDialog>
 #include <QListWidget>
-#include <QProcess>
 #include <QToolButton>
 
 #include "tests/support/window_driver.h"
@@ -77,8 +76,8 @@ class TourTest : public QObject {
     driver.answerDialog(driver.pathOf("report.pdf"));
     WAIT_UNTIL(driver.transcript().contains("ws.report("));
     const QString picture = pictures.isEmpty() ? driver.pathOf("report").c_str() : pictures + "/report";
-    QCOMPARE(QProcess::execute("pdftoppm", {"-png", "-r", "100", "-H", "745", "-singlefile",
-                                            driver.pathOf("report.pdf").c_str(), picture}),
+    QCOMPARE(exitCodeOf("pdftoppm", {"-png", "-r", "100", "-H", "745", "-singlefile",
+                                     driver.pathOf("report.pdf").c_str(), picture}),
              0);
   }
 

@@ -3,7 +3,6 @@
 #include <QImage>
 #include <QLineEdit>
 #include <QPlainTextEdit>
-#include <QProcess>
 #include <QProgressBar>
 #include <QPushButton>
 #include <QTreeWidget>
@@ -102,9 +101,9 @@ class WindowTest : public QObject {
                           "ws.redo()"}));
     std::ofstream(driver.pathOf("echo.py"))
         << script.toStdString() << "\nimport sys\ntd.save(sys.argv[1], psd)\n";
-    QCOMPARE(QProcess::execute(TD_PROGRAM,
-                               {"run", driver.pathOf("echo.py").c_str(), driver.pathOf("psd.npy").c_str()}),
-             0);
+    QCOMPARE(
+        exitCodeOf(TD_PROGRAM, {"run", driver.pathOf("echo.py").c_str(), driver.pathOf("psd.npy").c_str()}),
+        0);
     Values replayed = valuesIn(openFile(driver.pathOf("psd.npy")));
     for (double& value : replayed) value = 10 * std::log10(value);
     QCOMPARE(replayed, plottedIn(spectrum).y);
@@ -230,7 +229,8 @@ class WindowTest : public QObject {
       driver.enter(line);
       VERIFY_CONTAINS(driver.transcript(), answer);
     }
-    driver.interpreter->enter("print('loop' + 'ing')\nwhile True: pass");
+    // ThreadSanitizer holds a signal back until the next call of the C library.
+    driver.interpreter->enter("print('loop' + 'ing')\nwhile True: __import__('time').time()");
     WAIT_UNTIL(driver.transcript().endsWith("looping"));
     driver.press(QKeySequence::Copy);
     WAIT_UNTIL(driver.transcript().endsWith("KeyboardInterrupt"));
@@ -281,7 +281,7 @@ class WindowTest : public QObject {
     WAIT_UNTIL(driver.labels("muted").contains("About 1.3e+02 floating-point operations"));
     std::ofstream(driver.pathOf("all.py"))
         << driver.workspace->script() << "assert product.value.shape == (4, 4)";
-    QCOMPARE(QProcess::execute(TD_PROGRAM, {"run", driver.pathOf("all.py").c_str()}), 0);
+    QCOMPARE(exitCodeOf(TD_PROGRAM, {"run", driver.pathOf("all.py").c_str()}), 0);
   }
 
   void aModelIsFittedAndReconstructedByClicks() {
