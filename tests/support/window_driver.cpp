@@ -1,7 +1,6 @@
 #include "tests/support/window_driver.h"
 
 #include <qcustomplot.h>
-#include <QProcess>
 
 #include <QtWidgets>
 
@@ -84,14 +83,11 @@ void drag(const PlotPanel* panel, QPointF from, QPointF to, Qt::KeyboardModifier
   if (release) QTest::mouseRelease(plot, Qt::LeftButton, modifiers, end);
 }
 
+/// Not by QProcess, whose child shares this thread's memory at first. ThreadSanitizer then stops watching it.
 int exitCodeOf(const QString& program, const QStringList& arguments) {
-  QProcess process;
-  // So that Qt makes a true fork. After one that shares memory, ThreadSanitizer stops watching this thread.
-  process.setChildProcessModifier([] {});
-  process.setProcessChannelMode(QProcess::ForwardedChannels);
-  process.start(program, arguments);
-  return process.waitForFinished(-1) && process.exitStatus() == QProcess::NormalExit ? process.exitCode()
-                                                                                     : -1;
+  QString command;
+  for (QString word : QStringList{program} + arguments) command += " '" + word.replace("'", R"('\'')") + "'";
+  return std::system(qPrintable(command));  // NOLINT(bugprone-command-processor, cert-env33-c): it is quoted.
 }
 
 QString contentOf(const std::string& path) {
