@@ -2,16 +2,17 @@
 
 #include <fcntl.h>
 #include <sys/resource.h>
-#include <sys/time.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <charconv>
-#include <csignal>
+#include <ctime>
 #include <limits>
+#include <mutex>
 #include <string_view>
+#include <thread>
 
 namespace td {
 namespace {
@@ -22,17 +23,14 @@ constexpr bool sanitized = true;
 constexpr bool sanitized = false;
 #endif
 
-constexpr suseconds_t microsecondsPerTick = 100'000;
-
-// In seconds. A signal's handler uses them, so they are atomic.
+// In seconds.
 std::atomic<double> spent = 0;
 std::atomic<double> spentAtLastRead = 0;
 std::atomic<double> allowed = 0;
 std::atomic<double> allowedIfReading = 0;
-std::atomic<int> statistics = -1;
 
 /// Since the last call. Where the system does not tell, it is given the benefit of the doubt.
-bool hasRead() {
+bool hasRead(int statistics) {
   static std::int64_t before = 0;
   constexpr std::string_view label = "syscr: ";
   std::array<char, 256> text{};
@@ -44,23 +42,16 @@ bool hasRead() {
   return before != withOwnRead;
 }
 
-void tick(int /*signal*/) {
-  const int error = errno;
-  spent += microsecondsPerTick / 1e6;
-  if (hasRead()) spentAtLastRead = spent.load();
-  if (spent > allowed + std::min<double>(spentAtLastRead, allowedIfReading)) _exit(1);
-  errno = error;
-}
-
-bool startTicking() {
-  statistics = open("/proc/self/io", O_RDONLY | O_CLOEXEC);
-  std::signal(SIGPROF, tick);
-  sigset_t ticks;  // The thread that started this program may have blocked them.
-  sigemptyset(&ticks);
-  sigaddset(&ticks, SIGPROF);
-  sigprocmask(SIG_UNBLOCK, &ticks, nullptr);
-  const itimerval timer{{0, microsecondsPerTick}, {0, microsecondsPerTick}};
-  return setitimer(ITIMER_PROF, &timer, nullptr) == 0;
+/// On a thread of its own, which wakes whenever the process has used another tick of processor time.
+[[noreturn]] void watch() {
+  constexpr timespec tick{0, 100'000'000};
+  const int statistics = open("/proc/self/io", O_RDONLY | O_CLOEXEC);
+  while (true) {
+    if (clock_nanosleep(CLOCK_PROCESS_CPUTIME_ID, 0, &tick, nullptr) != 0) continue;
+    spent += tick.tv_nsec / 1e9;
+    if (hasRead(statistics)) spentAtLastRead = spent.load();
+    if (spent > allowed + std::min<double>(spentAtLastRead, allowedIfReading)) _exit(1);
+  }
 }
 
 void setLimit(int resource, rlim_t most) {
@@ -83,7 +74,8 @@ void watchStep(double seconds, double secondsIfReading) {
   spentAtLastRead = spent = 0;
   allowed = (2 + seconds) * (sanitized ? 3 : 1);
   allowedIfReading = secondsIfReading;
-  [[maybe_unused]] static const bool ticking = startTicking();
+  static std::once_flag started;
+  std::call_once(started, [] { std::thread(watch).detach(); });
 }
 
 void stopWatching() {
