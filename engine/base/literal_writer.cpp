@@ -71,7 +71,10 @@ std::string itemText(const Value& value) {
     const bool word = !text.empty() && isLetter(text[0]) && std::ranges::all_of(text, [](char character) {
       return isLetter(character) || isDigit(character) || character == '_';
     });
-    if (word && parseEntry(text) == value) return text;
+    // Or an amount, such as 12 kHz.
+    const bool amount = !text.empty() && (isDigit(text[0]) || text[0] == '-') &&
+                        text.find_first_of(",:=()[]{}'\"\n") == std::string::npos;
+    if ((word || amount) && parseEntry(text) == value) return text;
   }
   return literal(value);
 }

@@ -8,6 +8,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/page_pool.h"
+#include "engine/base/registry.h"
 #include "engine/base/text.h"
 
 namespace td {
@@ -29,6 +30,24 @@ std::int64_t installedMemory() {
 
 std::atomic<std::int64_t> limit = installedMemory() / 5 * 4;
 std::atomic<std::int64_t> inUse = 0;
+
+using Release = std::function<void(std::int64_t)>;
+
+struct Offers {
+  std::mutex mutex;
+  std::vector<std::weak_ptr<Release>> all;
+};
+
+/// Without the lock, since a cache that holds its own may be reserving too.
+void reclaim() {
+  auto& offers = immortal<Offers>();
+  std::unique_lock lock(offers.mutex);
+  const auto all = offers.all;
+  lock.unlock();
+  for (const auto& offer : all) {
+    if (const auto release = offer.lock(); release && inUse > limit) (*release)(inUse - limit);
+  }
+}
 
 }  // namespace
 
@@ -53,11 +72,21 @@ void requireWithinMemoryLimit(double bytes) {
   }
 }
 
+std::shared_ptr<void> offerMemory(Release release) {
+  auto offer = std::make_shared<Release>(std::move(release));
+  auto& offers = immortal<Offers>();
+  const std::scoped_lock lock(offers.mutex);
+  std::erase_if(offers.all, [](const auto& each) { return each.expired(); });
+  offers.all.push_back(offer);
+  return offer;
+}
+
 Reservation::Reservation(std::int64_t bytes) : bytes_(bytes) {
   requireWithinMemoryLimit(static_cast<double>(bytes));
-  const std::int64_t before = inUse.fetch_add(bytes);
-  if (before + bytes > limit) {
-    inUse -= bytes;
+  if ((inUse += bytes) <= limit) return;
+  reclaim();
+  if (inUse > limit) {
+    const std::int64_t before = inUse -= bytes;
     throw InputError({Code::outOfMemory},
                      "this needs {} more memory, and {} of {} is in use; remove a step or use a slice",
                      byteText(static_cast<double>(bytes)), byteText(static_cast<double>(before)),

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <functional>
 #include <memory>
 
 namespace td {
@@ -14,6 +15,10 @@ std::int64_t memoryInUse();
 
 /// Throws InputError if `bytes` could not fit even with nothing else in memory.
 void requireWithinMemoryLimit(double bytes);
+
+/// For a cache: until the result is dropped, `release` is asked for so many bytes before the budget refuses
+/// them. It is called on whichever thread reserves, and must reserve nothing itself.
+[[nodiscard]] std::shared_ptr<void> offerMemory(std::function<void(std::int64_t bytes)> release);
 
 /// A share of the budget, held until destruction. Throws InputError if the budget lacks it.
 class Reservation {

@@ -40,12 +40,8 @@ void withPrecedence(const std::function<void()>& work) {
   tbb::task_arena(tbb::task_arena::automatic, 1, tbb::task_arena::priority::high).execute(work);
 }
 
-void parallelFor(std::int64_t count, const std::function<void(std::int64_t)>& body) {
-  if (count == 1) {
-    body(0);
-  } else {
-    tbb::parallel_for(std::int64_t{0}, count, body);
-  }
+void shareAmongThreads(std::int64_t count, const std::function<void(std::int64_t)>& body) {
+  tbb::parallel_for(std::int64_t{0}, count, body);
 }
 
 }  // namespace td

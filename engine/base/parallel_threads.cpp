@@ -31,7 +31,7 @@ void withPrecedence(const std::function<void()>& work) {
   work();  // No worker is shared.
 }
 
-void parallelFor(std::int64_t count, const std::function<void(std::int64_t)>& body) {
+void shareAmongThreads(std::int64_t count, const std::function<void(std::int64_t)>& body) {
   std::atomic<std::int64_t> next = 0;
   const auto work = [&] {
     for (auto index = next++; index < count; index = next++) body(index);

@@ -13,6 +13,8 @@ namespace {
 
 Value checkedItem(const Parameter& parameter, const Value& value) {
   using enum ParameterType;
+  // Only whoever knows the data can tell what it comes to.
+  if (parameter.quantity != Quantity::none && value.is<std::string>()) return value;
   switch (parameter.type) {
     case boolean: return value.boolean();
     case integer:
@@ -57,9 +59,8 @@ Value Parameter::checked(const Value& value) const {
   using enum ParameterType;
   if (value.isNone()) return fallback;
   return withParameter(name, [&]() -> Value {
-    if (type != axes && type != integers && type != reals && type != texts && type != list) {
-      return checkedItem(*this, value);
-    }
+    const bool listed = type == axes || type == integers || type == reals || type == texts || type == list;
+    if (!listed && !(several && value.is<Value::List>())) return checkedItem(*this, value);
     Value::List items = value.is<Value::List>() ? value.list() : Value::List(1, value);
     for (Value& item : items) item = checkedItem(*this, item);
     return items;
@@ -72,6 +73,7 @@ bool Parameter::appliesAmong(const Value::Map& given, bool inputIsComplex) const
   switch (condition.kind) {
     case Condition::Kind::otherIsGiven: return otherIsGiven;
     case Condition::Kind::otherIsLeftOut: return !otherIsGiven;
+    case Condition::Kind::otherIsAmong: return std::ranges::count(condition.values, other) > 0;
     case Condition::Kind::inputIsComplex: return inputIsComplex;
     case Condition::Kind::always: break;
   }
@@ -79,7 +81,7 @@ bool Parameter::appliesAmong(const Value::Map& given, bool inputIsComplex) const
 }
 
 const char* nameOf(Quantity quantity) {
-  constexpr std::array names{"", "frequency", "duration", "coordinate", "samples", "value", "angle"};
+  constexpr std::array names{"", "frequency", "frequency", "frequency", "duration", "coordinate", "samples", "position", "value", "value", "value", "angle"};
   return names.at(static_cast<std::size_t>(quantity));
 }
 

@@ -26,22 +26,28 @@ enum class ParameterType {
   any,  ///< Checked by its operation; `choices` are suggestions.
 };
 
-/// What a number measures.
+/// What a number measures. It may then be given as text with its unit, such as "12 kHz".
 enum class Quantity {
   none,
-  frequency,   ///< In hertz, or the inverse of the axis's unit.
-  duration,    ///< In seconds.
-  coordinate,  ///< In the axis's unit.
-  samples,
-  value,  ///< In the unit of the input.
-  angle,  ///< In radians.
+  rate,               ///< In hertz.
+  frequency,          ///< In hertz, or the inverse of the axis's unit.
+  spectralFrequency,  ///< The same, or in the axis's unit if that is one of frequency.
+  duration,           ///< In seconds.
+  coordinate,         ///< In the axis's unit.
+  samples,            ///< A length along the axis.
+  position,           ///< An element of the axis.
+  value,              ///< In the unit of the input.
+  difference,         ///< Of two such values.
+  reference,          ///< Such a value, or the amplitude whose power it is.
+  angle,              ///< In radians.
 };
 const char* nameOf(Quantity quantity);
 
 /// When a parameter has an effect.
 struct Condition {
-  enum class Kind { always, otherIsGiven, otherIsLeftOut, inputIsComplex } kind = Kind::always;
+  enum class Kind { always, otherIsGiven, otherIsLeftOut, otherIsAmong, inputIsComplex } kind = Kind::always;
   std::string other = {};
+  Value::List values = {};
 };
 
 /// One declared setting of an operation, a file format or a view. Forms, Python signatures and
@@ -58,6 +64,7 @@ struct Parameter {
   Quantity quantity = Quantity::none;
   Condition condition = {};
   bool rare = false;  ///< A step shows it only once it is given.
+  bool several = false;  ///< A list of such values will do too.
 
   /// `value` in its standard form, or InputError. None stands for the default.
   Value checked(const Value& value) const;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
+
 namespace td {
 
 /// The number of cores that this process may use.
@@ -7,5 +10,8 @@ int coreCount();
 
 /// Changes `threadCount` for work that starts afterwards. It is held between 1 and `coreCount`.
 void setThreadCount(int count);
+
+/// What parallelFor does with more than one index.
+void shareAmongThreads(std::int64_t count, const std::function<void(std::int64_t)>& body);
 
 }  // namespace td

@@ -8,6 +8,7 @@
 #include "engine/device/device.h"
 #include "engine/io/atomic_write.h"
 #include "engine/io/input_file.h"
+#include "engine/tensor/conversion.h"
 #include "engine/tensor/default_axis.h"
 #include "engine/tensor/host_copy.h"
 
@@ -92,6 +93,7 @@ void applyAxes(Description& description, const Value::List& axes) {
 
 void applyRate(Description& description, double rate) {
   if (description.axes.empty()) throw InputError(concerning("fs"), "a scalar has no axis");
+  if (rate <= 0) throw InputError(concerning("fs"), "must be above 0, not {}", rate);
   Axis& axis = description.axes[defaultAxis(description, Role::time, R"(name one "time" in axes=)")];
   axis = axis.sampledAt(rate);
   if (axis.name.empty() || axis.name == "row") axis.name = description.unusedAxisName("time");
@@ -168,8 +170,9 @@ Parameters openParameters(const FileFormat& format) {
                            .rare = true};
   for (const FileFormat* each : formats().all()) choiceOfFormat.choices.emplace_back(each->name);
   Parameters parameters{{"key", "Array", text, "Which array, in a file that holds several."},
-                        {"fs", "Sample rate", positiveReal,
-                         "In hertz, for the default axis: time, a table's rows, or the only long one."},
+                        {.name = "fs", .label = "Sample rate", .type = positiveReal,
+                         .description = "In hertz, for the default axis: time, a table's rows, or the only long one.",
+                         .quantity = Quantity::rate},
                         {"axes", "Axis names", list, "A name for each axis."},
                         {"unit", "Unit", text, "The unit of the values."},
                         choiceOfFormat};
@@ -179,8 +182,12 @@ Parameters openParameters(const FileFormat& format) {
 
 Description labelled(Description description, const Arguments& arguments) {
   if (const Value& axes = lookUp(arguments, "axes"); !axes.isNone()) applyAxes(description, axes.list());
-  if (const Value& rate = lookUp(arguments, "fs"); !rate.isNone()) applyRate(description, rate.real());
-  if (const Value& unit = lookUp(arguments, "unit"); !unit.isNone()) description.unit = Unit(unit.text());
+  if (const Value& rate = lookUp(arguments, "fs"); !rate.isNone()) 
+    applyRate(description, withParameter("fs", [&] { return numberIn(rate, Unit("Hz")); }));
+  if (const Value& unit = lookUp(arguments, "unit"); !unit.isNone()) {
+    description.unit = Unit(unit.text());
+    for (Axis& axis : description.axes) axis.units = nullptr;
+  }
   return description;
 }
 

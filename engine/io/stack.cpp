@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/tensor/computed.h"
 #include "engine/tensor/host_copy.h"
 
 namespace td {
@@ -47,30 +48,35 @@ Tensor openStack(const std::vector<fs::path>& paths, const Arguments& arguments,
   Description common;
   Description first;
   bool alikeAsRead = true;
+  // Each that stays lazy holds its file open, and may hold a process.
+  constexpr std::int64_t mostOpen = 64;
+  std::vector<Array> parts;
   std::optional<MutableArray> stacked;
   for (std::int64_t index = 0; index < count; ++index) {
     const Progress share = progress.part(static_cast<double>(index) / static_cast<double>(count),
                                          static_cast<double>(index + 1) / static_cast<double>(count));
     Description own;
     const Tensor each = openFile(paths[index], arguments, share, &own);
-    if (!stacked) {
+    if (index == 0) {
       first = own;
       common = each.description();
       Shape shape = each.shape();
       shape.insert(shape.begin(), count);
-      stacked = allocateOnHost(shape, common.type);
+      if (!common.isLazy || count > mostOpen) stacked = allocateOnHost(shape, common.type);
     }
     if (const std::string difference = mismatch(common, each.description()); !difference.empty()) {
       throw InputError("{} cannot be stacked on {}: it has {}", paths[index].string(),
                        paths[0].filename().string(), difference);
     }
     alikeAsRead &= mismatch(first, own).empty();
-    if (const DType wider = promote(common.type, each.array().type()); wider != common.type) {
-      const MutableArray widened = allocateOnHost(stacked->shape(), common.type = wider);
+    const DType before = std::exchange(common.type, promote(common.type, each.array().type()));
+    if (stacked && common.type != before) {
+      const MutableArray widened = allocateOnHost(stacked->shape(), common.type);
       copyOnHost(stacked->sliced(0, 0, index), widened.sliced(0, 0, index), progress.quiet());
       stacked = widened;
     }
-    copyOnHost(each.array(), stacked->selected(0, index), share.quiet());
+    stacked ? copyOnHost(each.array(), stacked->selected(0, index), share.quiet())
+            : parts.push_back(each.array().withNewAxis(0));
     // What is not true of every file is not true of the stack.
     std::erase_if(common.attributes, [&](const auto& fact) {
       return lookUp(each.description().attributes, fact.first) != fact.second;
@@ -80,7 +86,7 @@ Tensor openStack(const std::vector<fs::path>& paths, const Arguments& arguments,
   if (asRead) *asRead = alikeAsRead ? first : common;
   common.axes.insert(common.axes.begin(),
                      Axis::withLabels(common.unusedAxisName("sample"), labelsFor(paths)));
-  return {stacked.value(), common};  // NOLINT(bugprone-unchecked-optional-access): there is a first file.
+  return {stacked ? Array(*stacked) : joinedArray(std::move(parts), 0, common.type), common};
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "engine/tensor/conversion.h"
 #include "engine/tensor/host_copy.h"
 #include "engine/tensor/kind.h"
 
@@ -20,6 +21,11 @@ Tensor scalar(Element value, DType stored, DType wanted) {
 }  // namespace
 
 Tensor numberConstant(const Value& number, const std::vector<Description>& others) {
+  if (number.is<std::string>()) {
+    const Amount amount = Amount::parse(number.text());
+    const Tensor plain = numberConstant(amount.number, others);
+    return amount.unit.empty() ? plain : Tensor(plain.array(), {.type = plain.array().type(), .unit = amount.unit});
+  }
   DType common = DType::boolean;
   for (const Description& other : others) common = promote(common, other.type);
   common = kernelType(common);

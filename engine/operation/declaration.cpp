@@ -28,6 +28,13 @@ AxisList AxesSetting::in(const Description& input, std::optional<AxisList> chose
   return *chosen;
 }
 
+AxisList AxesSetting::orDefaultIn(const Description& input) {
+  if (!isGiven()) references = input.axisReference(defaultAxis(input));
+  AxisList axes = input.axisIndices(references);
+  if (axes.empty()) throw InputError(concerning("axis"), "name at least one");
+  return axes;
+}
+
 Declared& Declared::atLeast(std::int64_t minimum) {
   parameter_.minimum = minimum;
   return *this;
@@ -64,6 +71,11 @@ Declared& Declared::unlessGiven(std::string other) {
   return *this;
 }
 
+Declared& Declared::whenAmong(std::string other, Value::List values) {
+  parameter_.condition = {Condition::Kind::otherIsAmong, std::move(other), std::move(values)};
+  return *this;
+}
+
 Declared& Declared::whenComplex() {
   parameter_.condition = {Condition::Kind::inputIsComplex};
   return *this;
@@ -71,6 +83,12 @@ Declared& Declared::whenComplex() {
 
 Declared& Declared::rare() {
   parameter_.rare = true;
+  return *this;
+}
+
+Declared& Declared::oneOrSeveral(ParameterType type) {
+  parameter_.type = type;
+  parameter_.several = true;
   return *this;
 }
 

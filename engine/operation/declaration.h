@@ -20,8 +20,11 @@ class Declared {
   Declared& among(Value::List choices);
   Declared& whenGiven(std::string other);
   Declared& unlessGiven(std::string other);
+  Declared& whenAmong(std::string other, Value::List values);
   Declared& whenComplex();
   Declared& rare();
+  /// For a Value or an AxesSetting: one of `type`, or a list of such.
+  Declared& oneOrSeveral(ParameterType type);
 
  private:
   Parameter& parameter_;
@@ -39,6 +42,11 @@ class Declaration {
   void outputs(std::vector<std::string> names, std::string perAxis = {});
   void hostOnly() { operation_.hostOnly = true; }
   void returnsViews() { operation_.returnsViews = true; }
+  /// Its work gives an array from `inBlocks`, which stays lazy if an input is.
+  void streams() { operation_.streams = true; }
+  /// Each element of its one result follows from those of the inputs at the same place, so its work can be
+  /// run on any block.
+  void pointwise() { operation_.streams = operation_.pointwise = true; }
 
   /// `setting` is a member of the recipe, of a type that has a Codec.
   template <class Setting>

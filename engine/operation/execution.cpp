@@ -6,7 +6,10 @@
 #include "engine/base/memory.h"
 #include "engine/base/text.h"
 #include "engine/device/device.h"
+#include "engine/operation/amounts.h"
 #include "engine/operation/constants.h"
+#include "engine/operation/operands.h"
+#include "engine/tensor/computed.h"
 #include "engine/tensor/host_copy.h"
 
 namespace td {
@@ -24,11 +27,17 @@ std::string commonDevice(const std::vector<Description>& inputs) {
 
 /// Complete, on the device and in memory of their own, so that any thread may take them.
 std::vector<Tensor> handedOver(const Call& call, std::vector<Array> arrays,
-                               std::vector<Description> descriptions) {
+                               std::vector<Description> descriptions,
+                               const std::shared_ptr<const Detail>& detail = {}) {
+  // Each stage takes stack and a block of memory, and one whose result is used twice is computed twice.
+  constexpr int mostStages = 64;
   const Backend& backend = call.backend;
-  for (Array& array : arrays) {
-    if (array.storage()->isBorrowed() || array.storage()->device != backend.name())
-      array = backend.copyOf(array, array.type(), call.progress.quiet());
+  for (std::size_t index = 0; index < arrays.size(); ++index) {
+    Array& array = arrays[index];
+    const bool due =
+        array.isInFile() && (!descriptions.at(index).isLazy || array.storage()->source->stages() > mostStages);
+    if (due || array.storage()->isBorrowed() || array.storage()->device != backend.name())
+      array = backend.copyOf(array, array.type(), due ? call.progress : call.progress.quiet());
   }
   backend.finish();
   std::vector<Tensor> tensors;
@@ -38,7 +47,7 @@ std::vector<Tensor> handedOver(const Call& call, std::vector<Array> arrays,
       std::int64_t& size = descriptions[index].axes[axis].size;
       if (size == unknownExtent) size = arrays.at(index).extent(axis);
     }
-    tensors.emplace_back(std::move(arrays.at(index)), std::move(descriptions[index]));
+    tensors.emplace_back(std::move(arrays.at(index)), std::move(descriptions[index]), index == 0 ? detail : nullptr);
   }
   return tensors;
 }
@@ -61,31 +70,60 @@ std::vector<Tensor> evaluated(const Plan& plan, const Call& call) {
   return results;
 }
 
+/// Lazy results are left to large work. A few values are quicker to compute than to keep track of.
+bool isWorthStreaming(const std::vector<Description>& inputs, const Description& output) {
+  constexpr std::int64_t fewValues = 1 << 12;
+  const auto isLarge = [](const Description& data) { return elementCount(data.shape()) > fewValues; };
+  return output.isKnown() && (isLarge(output) || std::ranges::any_of(inputs, isLarge));
+}
+
 /// One call, checked and planned.
 class Preparation {
  public:
   Preparation(const Operation& operation, std::vector<Description> given, const Arguments& arguments,
               const std::string& device)
-      : recipe(operation.recipeFor(arguments)),
+      : numbers_(withoutAmounts(operation, given, arguments)),
+        recipe(operation.recipeFor(numbers_ ? *numbers_ : arguments)),
         inputs_(std::move(given)),
         request{inputs_, backendNamed(device.empty() ? commonDevice(inputs_) : device)},
-        plan(planned(operation, arguments)) {
+        plan(planned(operation, numbers_ ? *numbers_ : arguments)) {
     const Backend& backend = request.backend;
+    const bool anyLazy = backend.isHost() && std::ranges::any_of(inputs_, &Description::isLazy);
     double bytes = 0;
     for (Description& output : plan.outputs) {
       output.device = backend.name();
+      output.settleUnits();
       output.validate();
+      output.isLazy =
+          anyLazy && (operation.returnsViews || (operation.streams && isWorthStreaming(inputs_, output)));
       backend.requireSupport(output.type);
-      if (output.isKnown()) bytes += static_cast<double>(byteCount(output.shape(), output.type));
+      if (output.isKnown() && !output.isLazy)
+        bytes += static_cast<double>(byteCount(output.shape(), output.type));
     }
     if (!operation.returnsViews && backend.isHost()) requireWithinMemoryLimit(bytes);
   }
   Preparation(const Preparation&) = delete;
   Preparation& operator=(const Preparation&) = delete;
 
-  const std::unique_ptr<Recipe> recipe;
-  /// Each input that is a constant, after its place among all.
-  std::vector<std::pair<std::ptrdiff_t, Tensor>> constants;
+  /// The samples of all inputs, as the plan expects them.
+  std::vector<Array> arraysOf(const std::vector<Tensor>& inputs, const Progress& progress) const {
+    const bool kept = std::ranges::any_of(plan.outputs, &Description::isLazy);
+    std::vector<Array> arrays;
+    for (const Tensor& input : inputs) {
+      const Array& array = input.array();
+      const std::string& home = input.description().device;
+      if (home != request.backend.name() && home != hostDevice) {
+        arrays.push_back(onHost(array, progress));
+      } else {
+        const bool copied = kept && array.storage()->isBorrowed();
+        arrays.push_back(copied ? packedCopy(array, array.type(), progress) : array);
+      }
+    }
+    for (const auto& [place, constant] : constants_) arrays.insert(arrays.begin() + place, constant.array());
+    for (std::size_t index = 0; index < arrays.size(); ++index)
+      arrays[index] = operands_.converted(index, std::move(arrays[index]), request.backend, progress);
+    return arrays;
+  }
 
  private:
   Plan planned(const Operation& operation, const Arguments& arguments) {
@@ -94,21 +132,27 @@ class Preparation {
       if (input.constant == Input::Constant::never || lookUp(arguments, input.name).isNone()) continue;
       values_.resize(operation.inputs.size());
       const Value& value = values_[place] = arguments.at(input.name);
-      constants.emplace_back(place, withParameter(input.name, [&] {
-                               return input.constant == Input::Constant::axis
-                                          ? axisConstant(value)
-                                          : numberConstant(value, inputs_);
-                             }));
+      constants_.emplace_back(place, withParameter(input.name, [&] {
+                                return input.constant == Input::Constant::axis
+                                           ? axisConstant(value)
+                                           : numberConstant(value, inputs_);
+                              }));
     }
-    const auto wanted = std::ssize(operation.inputs) - std::ssize(constants);
+    const auto wanted = std::ssize(operation.inputs) - std::ssize(constants_);
     if (operation.arity == Arity::fixed ? std::ssize(inputs_) != wanted : inputs_.empty())
       throw InputError("takes {}, not {}", counted(wanted, "input"), inputs_.size());
-    for (const auto& [place, constant] : constants)
+    for (const auto& [place, constant] : constants_)
       inputs_.insert(inputs_.begin() + place, constant.description());
     request.constants = values_;
     request.requireOfDevice(!operation.hostOnly || request.backend.isHost(), "run it");
     try {
-      return recipe->plan(request);
+      recipe->harmonize(operands_);
+      Plan result = recipe->plan(request);
+      if (operation.returnsViews || result.complete) return result;
+      followColumnUnits(result.outputs, inputs_, [&](const std::vector<Description>& uniform) {
+        return operation.recipeFor(arguments)->plan({uniform, request.backend, values_}).outputs;
+      });
+      return result;
     } catch (InputError& error) {
       blameUnknownAxis(operation, arguments, error);
       throw;
@@ -128,13 +172,55 @@ class Preparation {
     }
   }
 
+  std::optional<Arguments> numbers_;
+
+ public:
+  const std::unique_ptr<Recipe> recipe;
+
+ private:
   std::vector<Description> inputs_;
+  Operands operands_{inputs_};
   std::vector<Value> values_;
+  /// Each input that is a constant, after its place among all.
+  std::vector<std::pair<std::ptrdiff_t, Tensor>> constants_;
 
  public:
   Request request;
   Plan plan;
 };
+
+/// The result of a pointwise operation, whose work is run on each block as that is read.
+Array pointwiseResult(const std::string& name, const std::shared_ptr<const Preparation>& prepared,
+                      const std::vector<Array>& arrays) {
+  const auto fill = [name, prepared, arrays](const Shape& start, const MutableArray& block,
+                                             const Progress& progress) {
+    const Plan& plan = prepared->plan;
+    std::vector<Array> parts;
+    for (Array part : arrays) {
+      for (int axis = 0; axis < part.rank(); ++axis) {
+        const int place = plan.places.empty() ? axis : plan.places[parts.size()][axis];
+        if (part.extent(axis) > 1) part = part.sliced(axis, start[place], block.extent(place));
+      }
+      parts.push_back(std::move(part));
+    }
+    const std::vector outputs{Description::plain(block.shape(), block.type())};
+    copyOnHost(withContext(name, [&] { return plan.run({prepared->request, parts, outputs, progress})[0]; }),
+               block, progress);
+  };
+  const Description& output = prepared->plan.outputs[0];
+  return computedArray(output.shape(), output.type, {fill, arrays});
+}
+
+/// What is done to each value can be done to the detail too.
+Tensor withDetailOf(const Tensor& input, const Tensor& result, const Operation& operation,
+                    const Arguments& arguments) {
+  Detail detail = *input.detail();
+  detail.within = [within = detail.within, &operation, arguments](double low, double high, std::int64_t count,
+                                                                  const Progress& progress) {
+    return execute(operation, {within(low, high, count, progress)}, arguments, {}, progress.quiet())[0];
+  };
+  return {result.array(), result.description(), std::make_shared<Detail>(std::move(detail))};
+}
 
 }  // namespace
 
@@ -181,7 +267,7 @@ Inference infer(const Operation& operation, const std::vector<Description>& inpu
     const Preparation prepared(operation, inputs, arguments, device);
     const Plan& plan = prepared.plan;
     return {plan.outputs, operation.argumentsOf(*prepared.recipe, arguments),
-            plan.cost ? std::optional(plan.cost()) : std::nullopt, prepared.request.blocksInLibrary};
+            plan.cost ? std::optional(plan.cost()) : std::nullopt, prepared.request.blocksInLibrary, plan.gain};
   });
 }
 
@@ -190,7 +276,12 @@ std::vector<Tensor> carriedOut(const Plan& plan, const Call& call) {
   std::vector<Description> described = plan.outputs;
   for (Description& each : described) each.device = call.backend.name();
   if (plan.complete) plan.complete(call, described);
-  return handedOver(call, plan.run(call), std::move(described));
+  std::vector<Array> arrays = plan.run(call);
+  for (const auto& [name, value] : call.findings) described[0].attributes[name] = value;
+  // It goes on reading the input.
+  const bool hasDetail = plan.detail && !call.arrays[0].storage()->isBorrowed();
+  return handedOver(call, std::move(arrays), std::move(described),
+                    hasDetail ? std::make_shared<Detail>(plan.detail(call)) : nullptr);
 }
 
 std::vector<Tensor> execute(const Operation& operation, const std::vector<Tensor>& inputs,
@@ -200,17 +291,18 @@ std::vector<Tensor> execute(const Operation& operation, const std::vector<Tensor
   descriptions.reserve(operation.inputs.size());
   for (const Tensor& input : inputs) descriptions.push_back(input.description());
   return withContext(operation.name, [&] {
-    const Preparation prepared(operation, std::move(descriptions), arguments, device);
-    std::vector<Array> arrays;
-    for (const Tensor& input : inputs) {
-      const std::string& home = input.description().device;
-      arrays.push_back(home == prepared.request.backend.name() || home == hostDevice
-                           ? input.array()
-                           : onHost(input.array(), progress.quiet()));
-    }
-    for (const auto& [place, constant] : prepared.constants)
-      arrays.insert(arrays.begin() + place, constant.array());
-    return carriedOut(prepared.plan, {prepared.request, arrays, prepared.plan.outputs, progress, snapshots});
+    const auto prepared =
+        std::make_shared<const Preparation>(operation, std::move(descriptions), arguments, device);
+    const Plan& plan = prepared->plan;
+    const std::vector<Array> arrays = prepared->arraysOf(inputs, progress.quiet());
+    const Call call{prepared->request, arrays, plan.outputs, progress, snapshots};
+    std::vector<Tensor> results =
+        operation.pointwise && plan.outputs[0].isLazy
+            ? handedOver(call, {pointwiseResult(operation.name, prepared, arrays)}, plan.outputs)
+            : carriedOut(plan, call);
+    if (operation.pointwise && inputs.size() == 1 && inputs[0].detail() && !arguments.contains("order"))
+      results[0] = withDetailOf(inputs[0], results[0], operation, arguments);
+    return results;
   });
 }
 
@@ -225,7 +317,7 @@ Tensor movedTo(const Tensor& tensor, const std::string& device, const Progress& 
   description.device = backend.name();
   const Array moved = backend.load(onHost(tensor.array(), progress.quiet()), description.type, progress);
   backend.finish();
-  return {moved, description};
+  return {moved, description, tensor.detail()};
 }
 
 }  // namespace td

@@ -10,6 +10,7 @@ struct Inference {
   Arguments arguments;         ///< All of them, with what each automatic one came to.
   std::optional<double> cost;  ///< Floating-point operations, where the operation states them.
   bool blocksInLibrary;        ///< The work includes a library call that cannot be stopped.
+  std::function<double(double frequency)> gain;  ///< Of a filter.
 };
 
 /// Checks the arguments, that the device can do the work, and the memory that the results need. An empty
@@ -18,7 +19,7 @@ Inference infer(const Operation& operation, const std::vector<Description>& inpu
                 const Arguments& arguments, const std::string& device = {});
 
 /// Computes on the calling thread and the shared pool. No result refers to borrowed memory, and the device
-/// has finished them all.
+/// has finished them all. A lazy result has its work still to come.
 std::vector<Tensor> execute(const Operation& operation, const std::vector<Tensor>& inputs,
                             const Arguments& arguments, const std::string& device = {},
                             const Progress& progress = {}, Snapshots* snapshots = nullptr);

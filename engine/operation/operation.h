@@ -8,7 +8,7 @@
 namespace td {
 
 struct Input {
-  /// A number takes the precision and device of the other inputs. An axis, or a list of coordinates, stands
+  /// A number takes the precision and device of the other inputs, and may be text with a unit. An axis, or a list of coordinates, stands
   /// for data along that axis.
   enum class Constant { never, number, axis };
 
@@ -57,6 +57,8 @@ struct Operation {
   std::string outputPerAxis = {};
 
   bool returnsViews = false;  ///< Of its input, which take no memory and stay in their file.
+  bool streams = false;       ///< On the host, its result is lazy if an input is.
+  bool pointwise = false;
   bool hostOnly = false;      ///< Its kernel is plain code on host memory.
 
   std::vector<DefaultPlot> plots = {};  ///< The first is of the output that stands for the step.

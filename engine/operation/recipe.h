@@ -13,6 +13,7 @@
 namespace td {
 
 class Declaration;
+class Operands;
 
 /// What an operation knows before any data is touched.
 struct Request {
@@ -38,6 +39,8 @@ struct Call : Request {
   const std::vector<Description>& outputs;
   Progress progress;
   Snapshots* snapshots = nullptr;
+  /// Attributes of the first result that only the work can tell.
+  mutable Value::Map findings = {};
 
   MutableArray allocateOutput(std::size_t index = 0) const;
   bool wantsPartial() const { return snapshots && snapshots->due(); }
@@ -73,6 +76,13 @@ struct Plan {
   /// Floating-point operations, if that is far from one for each element of the result.
   std::function<double()> cost;
   Evaluate evaluate;  ///< In place of `run`.
+  /// If it is pointwise: for each input, the axis of the result that each of its own lies along. By default
+  /// the same.
+  std::vector<AxisList> places;
+  /// Of a filter: its gain at a frequency, in the unit of its parameters. It outlives the recipe.
+  std::function<double(double frequency)> gain;
+  /// For a result that is pooled.
+  std::function<Detail(const Call&)> detail;
 };
 
 /// An operation with its settings, which are its members. Each call has a new one.
@@ -82,6 +92,8 @@ class Recipe {
 
   /// States its names, inputs, parameters, outputs and plots. The members' values are the defaults.
   virtual void declare(Declaration& declaration) = 0;
+  /// Says which inputs must be in one unit. `plan` then sees them converted.
+  virtual void harmonize(Operands& /*operands*/) {}
   /// Checks the settings against the inputs, or throws InputError, and gives each automatic one the value
   /// that it came to.
   virtual Plan plan(const Request& request) = 0;

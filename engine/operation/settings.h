@@ -28,6 +28,8 @@ struct AxesSetting {
   bool isGiven() const { return !references.isNone(); }
   /// Their positions in `input`. Where there are none, `chosen` or else all become the setting.
   AxisList in(const Description& input, std::optional<AxisList> chosen = {});
+  /// The same, with the one default axis as the choice.
+  AxisList orDefaultIn(const Description& input);
 };
 
 template <class Setting>

@@ -47,6 +47,11 @@ Plot plotOf(const Workspace& workspace, ViewId id, const Progress& progress) {
     if (data.axes[axis].size > 1) title += ", " + labelOf(data.axes[axis], position);
   }
   plot.options.try_emplace("title", title);
+  Tensor& main = plot.data.series[0].tensor;
+  constexpr std::int64_t figureColumns = 4096;
+  const ViewPlan plan(data, view->options);
+  if (const std::optional<Range> range = pooledRange(main, plan, plan.framing, figureColumns / 2))
+    main = main.detail()->within(range->low, range->high, figureColumns, progress);
   return plot;
 }
 

@@ -15,6 +15,7 @@ Description meaningOf(Description data, const ViewPlan& plan) {
   const auto apply = [&](const char* operation, const Arguments& arguments) {
     data = infer(operationNamed(operation), {data}, arguments, hostDevice).outputs[0];
   };
+  data.unit = unitShown(data, plan);
   for (Axis& axis : data.axes) axis = {.size = 1};  // Or it would ask for memory for all of the data.
   if (plan.kind->values == ValueSide::none) return data;
   constexpr std::array parts{"abs", "angle", "real", "imag"};

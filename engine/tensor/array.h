@@ -12,13 +12,13 @@ class Source;
 
 inline constexpr const char* hostDevice = "cpu";
 
-/// Where elements live: in the memory of a device, or still in a file.
+/// Where elements live: in the memory of a device, or in a Source that reads or computes them.
 struct Storage {
   std::string device = hostDevice;
   std::int64_t bytes = 0;
   std::byte* memory = nullptr;             ///< An address on `device`.
   std::shared_ptr<const void> owner = {};  ///< Keeps `memory` alive. Null if it is only borrowed for a call.
-  std::shared_ptr<const Source> source = {};  ///< Set instead of `memory` for a file.
+  std::shared_ptr<const Source> source = {};  ///< Set instead of `memory`.
 
   bool isBorrowed() const { return !owner && !source; }
 };
@@ -87,6 +87,12 @@ using Array = BasicArray<const std::byte>;
 using MutableArray = BasicArray<std::byte>;
 extern template class BasicArray<const std::byte>;
 extern template class BasicArray<std::byte>;
+
+template <class Byte>
+BasicArray<Byte> blockAt(BasicArray<Byte> array, const Shape& starts, const Shape& sizes) {
+  for (int axis = 0; axis < array.rank(); ++axis) array = array.sliced(axis, starts[axis], sizes[axis]);
+  return array;
+}
 
 /// Packed and uninitialised.
 MutableArray allocateOnHost(const Shape& shape, DType type);

@@ -10,6 +10,8 @@
 #include "engine/base/error.h"
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
+#include "engine/tensor/conversion.h"
+#include "engine/tensor/known_units.h"
 
 namespace td {
 namespace {
@@ -83,6 +85,20 @@ std::vector<Element> elementsAt(const std::vector<Element>& elements, std::int64
 template <class Element>
 auto shared(std::vector<Element> elements) {
   return std::make_shared<const std::vector<Element>>(std::move(elements));
+}
+
+/// Gives `part` the labels and units of the elements of `whole` that it holds.
+template <class Position>
+void takeMarks(Axis& part, const Axis& whole, Position position) {
+  if (whole.labels) part.labels = shared(elementsAt(*whole.labels, part.size, position));
+  if (whole.units) part.units = shared(elementsAt(*whole.units, part.size, position));
+}
+
+/// "force" and "N" of "force (N)".
+std::pair<std::string_view, std::string_view> nameAndBracket(std::string_view label) {
+  const std::size_t opening = label.rfind(" (");
+  if (opening == std::string_view::npos || !label.ends_with(')')) return {label, {}};
+  return {label.substr(0, opening), label.substr(opening + 2, label.size() - opening - 3)};
 }
 
 }  // namespace
@@ -210,12 +226,50 @@ std::int64_t Axis::nearest(double value) const {
 std::int64_t Axis::indexOfLabel(const std::string& label) const {
   if (!labels)
     throw InputError("axis {} has no labels, so {} selects nothing", literal(name), literal(label));
-  const auto found = std::ranges::find(*labels, label);
+  auto found = std::ranges::find(*labels, label);
+  const auto nameOfLabel = [](const std::string& each) { return nameAndBracket(each).first; };
+  if (found == labels->end() && std::ranges::count(*labels, label, nameOfLabel) == 1)
+    found = std::ranges::find(*labels, label, nameOfLabel);
   if (found == labels->end()) {
     throw InputError("axis {} has no label {}; choose {}", literal(name), literal(label),
                      alternatives(*labels));
   }
   return found - labels->begin();
+}
+
+std::string Axis::labelWithUnit(std::int64_t index) const {
+  const std::string& label = labels->at(index);
+  if (!units) return label;
+  const std::string& now = units->at(index).text();
+  const auto [stem, bracket] = nameAndBracket(label);
+  const auto isKnown = [](const Unit::Factor& factor) { return !meaningsOf(factor.symbol).empty(); };
+  const bool statesUnit = bracket == now || std::ranges::any_of(Unit(bracket).factors(), isKnown);
+  return fmt::format("{}{}", statesUnit ? stem : label, now.empty() ? "" : " (" + now + ")");
+}
+
+double Axis::coordinateFrom(const Value& value) const {
+  if (value.is<std::string>() && unit.empty() && !Amount::parse(value.text()).unit.empty())
+    throw InputError("axis {} has no unit, so {} means nothing there; calibrate it", literal(name),
+                     literal(value));
+  return numberIn(value, unit);
+}
+
+Axis Axis::convertedTo(const Unit& wanted) const {
+  const Rescaling rescale = rescaling(unit, wanted);
+  Axis converted = *this;
+  converted.unit = wanted;
+  if (uneven) {
+    std::vector<double> moved = uneven->values;
+    std::ranges::transform(moved, moved.begin(), rescale);
+    converted.uneven = std::make_shared<UnevenCoordinates>(std::move(moved));
+  } else {
+    converted.base = rescale(base);
+    converted.spacing = spacing * rescale.multiplier / rescale.divisor;
+  }
+  // The opposite transform measures in seconds and hertz, and in any other unit as it stands.
+  const bool restores = (unit.inHertz() && wanted.inHertz()) || (unit.inSeconds() && wanted.inSeconds());
+  if (!restores && rescale != Rescaling()) converted.origin = nullptr;
+  return converted;
 }
 
 Axis Axis::sliced(std::int64_t start, std::int64_t count, std::int64_t stride) const {
@@ -243,7 +297,7 @@ Axis Axis::sliced(std::int64_t start, std::int64_t count, std::int64_t stride) c
   }
   part.size = count;
   if (count != size) part.roll = 0;
-  if (labels) part.labels = shared(elementsAt(*labels, count, position));
+  takeMarks(part, *this, position);
   return part;
 }
 
@@ -255,9 +309,7 @@ Axis Axis::picked(const std::vector<std::int64_t>& positions) const {
     part = withCoordinates(name, std::move(kept), unit);
     part.rememberAs(*this);
   }
-  if (labels)
-    part.labels =
-        shared(elementsAt(*labels, part.size, [&](std::int64_t index) { return positions[index]; }));
+  takeMarks(part, *this, [&](std::int64_t index) { return positions[index]; });
   return part;
 }
 
@@ -265,7 +317,7 @@ Axis Axis::rolled(std::int64_t shift) const {
   if (size == 0) return *this;
   const auto position = [&](std::int64_t index) { return ((index - shift) % size + size) % size; };
   Axis moved = *this;
-  if (labels) moved.labels = shared(elementsAt(*labels, size, position));
+  takeMarks(moved, *this, position);
   if (uneven) {
     moved.uneven = std::make_shared<UnevenCoordinates>(elementsAt(uneven->values, size, position));
   } else if (isCalibrated()) {
@@ -275,7 +327,9 @@ Axis Axis::rolled(std::int64_t shift) const {
 }
 
 bool Axis::hasCoordinatesOf(const Axis& other) const {
-  if (size != other.size || (!unit.empty() && !other.unit.empty() && unit != other.unit)) return false;
+  if (size != other.size) return false;
+  if (!unit.empty() && !other.unit.empty() && unit != other.unit)
+    return findRescaling(other.unit, unit) && hasCoordinatesOf(other.convertedTo(unit));
   if (labels && other.labels) return *labels == *other.labels;
   const double span = size > 1 ? std::abs(coordinate(size - 1) - coordinate(0)) : 0;
   const auto agree = [&](std::int64_t index) {
@@ -302,6 +356,11 @@ Value::Map Axis::toMap() const {
   if (roll != 0) map["roll"] = roll;
   if (uneven) map["coords"] = Value::listOf(uneven->values);
   if (labels) map["labels"] = Value::listOf(*labels);
+  if (units) {
+    Value::List texts;
+    for (const Unit& each : *units) texts.emplace_back(each.text());
+    map["units"] = std::move(texts);
+  }
   if (origin) map[madeByInverse ? "inverse_of" : "transform_of"] = origin->toMap();
   if (centered) map["centered"] = true;
   if (norm != Norm::backward) map["norm"] = std::string(normNames.at(static_cast<std::size_t>(norm)));
@@ -332,6 +391,12 @@ Axis Axis::fromMap(const Value::Map& map) {
   if (axis.size < 0 || axis.roll < 0 || axis.roll >= std::max<std::int64_t>(axis.size, 1) ||
       (axis.labels && std::ssize(*axis.labels) != axis.size)) {
     throw InputError("the size, coordinates and labels of axis {} disagree", literal(axis.name));
+  }
+  if (const Value& given = lookUp(map, "units"); !given.isNone()) {
+    const std::vector<std::string> texts = given.texts();
+    if (!axis.labels || std::ssize(texts) != axis.size)
+      throw InputError("axis {} needs one label for each of its units", literal(axis.name));
+    axis.units = shared(std::vector<Unit>(texts.begin(), texts.end()));
   }
   axis.madeByInverse = map.contains("inverse_of");
   axis.centered = entry("centered", false).boolean();

@@ -41,6 +41,8 @@ struct Axis {
   std::int64_t roll = 0;
   std::shared_ptr<const UnevenCoordinates> uneven = {};
   std::shared_ptr<const std::vector<std::string>> labels = {};
+  /// The unit of the values at each element, where those differ, as a table's columns may.
+  std::shared_ptr<const std::vector<Unit>> units = {};
   /// The axis that a Fourier transform turned into this one, for the opposite transform to restore.
   std::shared_ptr<const Axis> origin = {};
   /// What that transform did, for the opposite one to undo.
@@ -77,14 +79,21 @@ struct Axis {
   /// The number of leading elements that lie before `value`, on an axis that rises or falls throughout.
   std::int64_t countBefore(double value) const;
   std::int64_t nearest(double value) const;
-  /// Throws InputError, listing the labels.
+  /// "force" will do for "force (N)". Throws InputError, listing the labels.
   std::int64_t indexOfLabel(const std::string& label) const;
+  /// A label that ends in the unit of its values, in place of the one that it may have had in its file.
+  std::string labelWithUnit(std::int64_t index) const;
+  /// `value`, which is a coordinate or the text of one with its unit. Throws InputError.
+  double coordinateFrom(const Value& value) const;
 
   Axis sliced(std::int64_t start, std::int64_t count, std::int64_t stride) const;
   /// The axis of the elements at `positions`.
   Axis picked(const std::vector<std::int64_t>& positions) const;
   /// The axis after its elements move `shift` places to the right, wrapping around.
   Axis rolled(std::int64_t shift) const;
+  /// With its coordinates in another unit. Throws InputError.
+  Axis convertedTo(const Unit& wanted) const;
+  /// In whichever unit.
   bool hasCoordinatesOf(const Axis& other) const;
   /// Whether it tells its elements apart by more than their positions.
   bool isMarked() const { return isCalibrated() || labels; }

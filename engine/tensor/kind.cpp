@@ -4,8 +4,10 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <ranges>
 
 #include "engine/tensor/default_axis.h"
+#include "engine/tensor/known_units.h"
 
 namespace td {
 namespace {
@@ -15,12 +17,10 @@ using Factor = Unit::Factor;
 
 constexpr std::array<std::string_view, 6> formNames{"plain", "factor", "weight", "cross", "product", "level"};
 
-/// Whether `symbol` is one of `bases`, with or without a decimal prefix.
-bool isOneOf(std::string_view symbol, std::initializer_list<std::string_view> bases) {
-  constexpr std::array<std::string_view, 11> prefixes{"", "f", "p", "n", "u", "µ", "μ", "m", "k", "M", "G"};
-  return std::ranges::any_of(bases, [&](std::string_view base) {
-    return symbol.ends_with(base) &&
-           std::ranges::count(prefixes, symbol.substr(0, symbol.size() - base.size())) > 0;
+/// Whether `symbol` stands for one of `stems`, with or without a decimal prefix.
+bool isOneOf(std::string_view symbol, std::initializer_list<std::string_view> stems) {
+  return std::ranges::any_of(meaningsOf(symbol), [&](const Meaning& meaning) {
+    return std::ranges::count(stems, meaning.stem) > 0;
   });
 }
 
@@ -35,7 +35,7 @@ bool isInWatts(const Unit& unit) {
   const double watts = exponentOf(unit, {"W", "VA", "J"});
   const double volts = watts + exponentOf(unit, {"V"});
   const double amperes = watts + exponentOf(unit, {"A"});
-  return volts + amperes == 2 && volts - amperes == -2 * exponentOf(unit, {"Ω", "ohm", "Ohm"});
+  return volts + amperes == 2 && volts - amperes == -2 * exponentOf(unit, {"Ω"});
 }
 
 /// A square, perhaps per unit of frequency.
@@ -51,9 +51,8 @@ bool isSquare(const Unit& unit) {
 
 /// Of what scales a signal without being one.
 bool isPassive(const Factor& factor) {
-  return isOneOf(factor.symbol, {"s", "Hz", "Ω", "ohm", "Ohm", "F", "H"}) || factor.symbol == "kg" ||
-         factor.symbol == "cycles" || factor.symbol == "sample" || factor.symbol == "rpm" ||
-         factor.symbol == "rad" || factor.symbol == "%";
+  return isOneOf(factor.symbol, {"s", "Hz", "Ω", "F", "H", "kg", "cycles", "rpm", "rad", "%"}) ||
+         factor.symbol == "sample";
 }
 
 int orderOfUnit(const Unit& unit) {
@@ -218,7 +217,12 @@ Kind commonKind(const Description& x, const Description& y) {
 }
 
 double decibelsPerDecade(const Description& data, std::string_view remedy) {
-  const int order = Kind::of(data).order;
+  const Kind kind = Kind::of(data);
+  int order = kind.order;
+  if (const int axis = data.axisOfUnits(); axis >= 0 && !kind.stated) {
+    const auto [lowest, highest] = std::ranges::minmax(*data.axes[axis].units | std::views::transform(orderOfUnit));
+    order = lowest == highest ? lowest : 0;
+  }
   if (order == 0)
     throw InputError("the values are neither surely amplitudes (20·log) nor surely powers (10·log); {}",
                      remedy);

@@ -5,8 +5,8 @@
 
 namespace td {
 
-/// Elements that are still in their file. They are read, never mapped: a mapped file that shrinks kills
-/// the process.
+/// Elements that are still in their file, or yet to be computed. Files are read, never mapped: a mapped file
+/// that shrinks kills the process.
 class Source {
  public:
   Source(DType type, std::int64_t count) : type_(type), count_(count) {}
@@ -14,6 +14,8 @@ class Source {
 
   DType type() const { return type_; }
   std::int64_t count() const { return count_; }
+  /// How many computations a read passes through.
+  virtual int stages() const { return 0; }
 
   /// Fills `destination`, which has the shape of `region` and may have a wider type. Any thread may call it.
   virtual void read(const Layout& region, const MutableArray& destination,

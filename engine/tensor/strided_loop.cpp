@@ -15,27 +15,27 @@ constexpr std::int64_t workPerTask = 1 << 15;
 constexpr std::int64_t crossedTileSide = 128;
 constexpr std::int64_t shortestUsefulRun = 8;
 
-struct Dimension {
+struct LoopAxis {
   std::int64_t extent = 1;
   std::array<std::int64_t, mostOperands> strides{};
 };
 
-using Operands = std::span<const Layout* const>;
+using Layouts = std::span<const Layout* const>;
 
 /// At least two dimensions, the output's fastest last, with neighbours merged wherever all operands allow.
-std::vector<Dimension> loopOrder(Operands operands, int rank) {
-  std::vector<Dimension> order;
+std::vector<LoopAxis> loopOrder(Layouts operands, int rank) {
+  std::vector<LoopAxis> order;
   order.reserve(rank + 2);
   for (int axis = 0; axis < rank; ++axis) {
-    Dimension dimension{operands[0]->shape[axis]};
+    LoopAxis dimension{operands[0]->shape[axis]};
     for (std::size_t index = 0; index < operands.size(); ++index)
       dimension.strides[index] = operands[index]->strides[axis];
     if (dimension.extent != 1) order.push_back(dimension);
   }
-  std::ranges::sort(order, std::greater(), [](const Dimension& each) { return std::abs(each.strides[0]); });
+  std::ranges::sort(order, std::greater(), [](const LoopAxis& each) { return std::abs(each.strides[0]); });
 
   for (auto level = std::ssize(order) - 1; level > 0; --level) {
-    Dimension& inner = order[level];
+    LoopAxis& inner = order[level];
     const auto continues = [&](std::int64_t outerStride, std::int64_t innerStride) {
       return outerStride == innerStride * inner.extent;
     };
@@ -43,15 +43,15 @@ std::vector<Dimension> loopOrder(Operands operands, int rank) {
     inner.extent *= order[level - 1].extent;
     order.erase(order.begin() + level - 1);
   }
-  while (order.size() < 2) order.insert(order.begin(), Dimension{});
+  while (order.size() < 2) order.insert(order.begin(), LoopAxis{});
   // A batch of small matrices, say, is walked along the batch.
-  const auto isUseful = [](const Dimension& each) { return each.extent >= shortestUsefulRun; };
+  const auto isUseful = [](const LoopAxis& each) { return each.extent >= shortestUsefulRun; };
   if (const auto useful = std::find_if(order.rbegin(), order.rend(), isUseful); useful != order.rend())
     std::rotate(std::prev(useful.base()), useful.base(), order.end());
   return order;
 }
 
-bool crosses(const Dimension& rows, const Dimension& columns) {
+bool crosses(const LoopAxis& rows, const LoopAxis& columns) {
   return !std::ranges::equal(rows.strides, columns.strides, [](std::int64_t row, std::int64_t column) {
     return row == 0 || std::abs(row) >= std::abs(column);
   });
@@ -70,12 +70,12 @@ void forEachRun(const MutableArray& output, std::initializer_list<Array> others,
     sizes[operandCount] = sizeOf(other.type());
     origin.data[operandCount++] = const_cast<std::byte*>(other.data());
   }
-  const Operands operands(layouts.data(), operandCount);
-  const std::vector<Dimension> dimensions = loopOrder(operands, output.rank() - loop.coreRank);
-  if (std::ranges::count(dimensions, 0, &Dimension::extent) > 0) return;
+  const Layouts operands(layouts.data(), operandCount);
+  const std::vector<LoopAxis> dimensions = loopOrder(operands, output.rank() - loop.coreRank);
+  if (std::ranges::count(dimensions, 0, &LoopAxis::extent) > 0) return;
   const std::size_t rowLevel = dimensions.size() - 2;
-  const Dimension& rows = dimensions[rowLevel];
-  const Dimension& columns = dimensions.back();
+  const LoopAxis& rows = dimensions[rowLevel];
+  const LoopAxis& columns = dimensions.back();
 
   const std::int64_t positionsPerTask = divideRoundingUp(workPerTask, std::max<std::int64_t>(loop.work, 1));
   std::int64_t width = loop.longestRun > 0 ? loop.longestRun : positionsPerTask;
@@ -88,7 +88,7 @@ void forEachRun(const MutableArray& output, std::initializer_list<Array> others,
   for (std::size_t level = 0; level < rowLevel; ++level) tiles *= dimensions[level].extent;
 
   origin.strides = columns.strides;
-  const auto moved = [&](Run run, const Dimension& dimension, std::int64_t distance) {
+  const auto moved = [&](Run run, const LoopAxis& dimension, std::int64_t distance) {
     for (std::size_t index = 0; index < operands.size(); ++index) {
       run.data[index] += distance * dimension.strides[index] * sizes[index];
     }

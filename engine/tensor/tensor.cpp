@@ -28,6 +28,24 @@ bool Description::isPower() const {
   return Kind::of(*this).order == 2;
 }
 
+int Description::axisOfUnits() const {
+  const auto found = std::ranges::find_if(axes, [](const Axis& axis) { return axis.units != nullptr; });
+  return found == axes.end() ? -1 : static_cast<int>(found - axes.begin());
+}
+
+void Description::settleUnits() {
+  const int first = axisOfUnits();
+  if (first < 0) return;
+  auto units = std::exchange(axes[first].units, nullptr);
+  if (axisOfUnits() >= 0 || !unit.empty() || units->empty()) units = nullptr;
+  for (Axis& axis : axes) axis.units = nullptr;
+  if (units && std::ranges::count(*units, units->front()) == std::ssize(*units)) {
+    unit = units->front();
+  } else {
+    axes[first].units = std::move(units);
+  }
+}
+
 int Description::axisIndex(const Value& reference) const {
   if (reference.is<std::string>()) {
     const auto found = std::ranges::find(axes, reference.text(), &Axis::name);
@@ -78,8 +96,10 @@ void Description::validate() const {
   }
 }
 
-Tensor::Tensor(Array array, Description description)
-    : array_(std::move(array)), description_(std::move(description)) {
+Tensor::Tensor(Array array, Description description, std::shared_ptr<const Detail> detail)
+    : array_(std::move(array)), description_(std::move(description)), detail_(std::move(detail)) {
+  description_.isLazy = array_.isInFile();
+  description_.settleUnits();
   description_.validate();
   if (array_.shape() != description_.shape() || array_.type() != description_.type ||
       array_.storage()->device != description_.device) {
@@ -92,6 +112,7 @@ Tensor::Tensor(Array array, Description description)
 Tensor::Tensor(const Array& array)
     : array_(array), description_(Description::plain(array.shape(), array.type())) {
   description_.device = array.storage()->device;
+  description_.isLazy = array.isInFile();
 }
 
 std::string summaryText(const Description& description) {

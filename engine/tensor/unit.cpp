@@ -6,11 +6,11 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <map>
-#include <numbers>
+#include <sstream>
 #include <tuple>
 
 #include "engine/base/text.h"
+#include "engine/tensor/known_units.h"
 
 namespace td {
 namespace {
@@ -19,6 +19,25 @@ using Factors = std::vector<Unit::Factor>;
 constexpr std::array<std::string_view, 10> raisedDigits{"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹"};
 
 constexpr std::string_view rootSign = "√";
+
+/// The factors of "m s-1" or "cm3", as netCDF and plain keyboards spell them, if all of them are known.
+std::optional<Factors> looseFactors(const std::string& name) {
+  if ((name.find(' ') == std::string::npos && !isDigit(name.back())) || !meaningsOf(name).empty()) return {};
+  Factors factors;
+  std::istringstream words(name);
+  for (std::string word; words >> word;) {
+    double exponent = 1;
+    const bool negative = word.size() > 2 && word[word.size() - 2] == '-' && isDigit(word.back());
+    // Other digits are more likely to number a channel.
+    if (negative || word.ends_with('2') || word.ends_with('3')) {
+      exponent = (negative ? -1 : 1) * (word.back() - '0');
+      word.resize(word.size() - (negative ? 2 : 1));
+    }
+    if (meaningsOf(word).empty()) return {};
+    factors.push_back({word, exponent});
+  }
+  return factors;
+}
 
 /// Reads products, quotients and powers. A slash divides by the next factor alone.
 class UnitParser {
@@ -52,6 +71,8 @@ class UnitParser {
     }
     raised_ = false;
     if (skip("**")) return "^";
+    if (skip("sqrt")) return std::string(rootSign);
+    if (skip("rtHz")) return std::string(rootSign) + "Hz";
     if (skip("·") || skip("⋅")) return "*";
     std::string character(1, rest[0]);
     rest.remove_prefix(1);
@@ -93,7 +114,8 @@ class UnitParser {
     const std::string name(trimmed(std::string_view(plain_).substr(position_, end - position_)));
     position_ = end;
     failed_ |= name.empty() || name[0] == '.' || plain_[end] == '(';
-    return name == "1" ? Factors{} : Factors{{name, 1}};
+    if (failed_ || name == "1") return {};
+    return looseFactors(name).value_or(Factors{{name, 1}});
   }
 
   double exponent() {
@@ -135,22 +157,52 @@ std::tuple<bool, std::ptrdiff_t, std::string_view> placeOf(const Unit::Factor& f
   return {std::abs(factor.exponent) <= 1, found == usual.end() ? -1 : found - usual.begin(), symbol};
 }
 
-std::optional<double> secondsIn(const std::string& symbol) {
-  static const std::map<std::string, double> symbols{
-      {"fs", 1e-15}, {"ps", 1e-12}, {"ns", 1e-9}, {"us", 1e-6}, {"µs", 1e-6}, {"μs", 1e-6},
-      {"ms", 1e-3},  {"s", 1},      {"ks", 1e3},  {"h", 3600},  {"d", 86400},
-  };
-  // A year is the Julian one of 365.25 days.
-  static const std::map<std::string, double> words{
-      {"nanosecond", 1e-9}, {"microsecond", 1e-6}, {"usec", 1e-6},   {"millisecond", 1e-3},
-      {"msec", 1e-3},       {"second", 1},         {"sec", 1},       {"minute", 60},
-      {"min", 60},          {"hour", 3600},        {"hr", 3600},     {"day", 86400},
-      {"week", 604800},     {"year", 31557600},    {"yr", 31557600},
-  };
-  if (symbols.contains(symbol)) return symbols.at(symbol);
-  std::string word = lowerCase(symbol);
-  if (word.ends_with('s')) word.pop_back();
-  return words.contains(word) ? std::optional(words.at(word)) : std::nullopt;
+/// In SI units, if `symbol` measures `dimension`.
+std::optional<double> sizeAs(const std::string& symbol, const Dimension& dimension) {
+  const std::span<const Meaning> meanings = meaningsOf(symbol);
+  return !meanings.empty() && meanings[0].dimension == dimension ? std::optional(meanings[0].scale)
+                                                                 : std::nullopt;
+}
+
+constexpr Dimension perSecond = Dimension() / Dimension::of(Dimension::time);
+
+/// With the shortest spelling for "Volt" and "V" alike, so that they merge.
+Factors withoutSynonyms(Factors factors) {
+  for (Unit::Factor& factor : factors) {
+    for (const Unit::Factor& other : factors) {
+      if (std::pair(other.symbol.size(), other.symbol) >= std::pair(factor.symbol.size(), factor.symbol))
+        continue;
+      const auto own = meaningsOf(factor.symbol);
+      const auto theirs = meaningsOf(other.symbol);
+      if (!own.empty() && !theirs.empty() && own[0].stem == theirs[0].stem && own[0].scale == theirs[0].scale)
+        factor.symbol = other.symbol;
+    }
+  }
+  return factors;
+}
+
+/// Hz·s and kHz·ms are 1. Beneath the line of a density they stay, as in m·N/(s·Hz).
+Factors withoutCycles(Factors factors) {
+  for (Unit::Factor& rate : factors) {
+    for (Unit::Factor& time : factors) {
+      if (&rate == &time || rate.exponent != time.exponent || (rate.exponent < 0 && factors.size() > 2))
+        continue;
+      const double size = sizeAs(rate.symbol, perSecond).value_or(0) *
+                          sizeAs(time.symbol, Dimension::of(Dimension::time)).value_or(0);
+      if (std::abs(size - 1) < 1e-14) rate.exponent = time.exponent = 0;
+    }
+  }
+  return factors;
+}
+
+/// Where the "rms" of "V rms" or "Vrms" starts, or npos.
+std::size_t startOfRms(const std::string& text) {
+  constexpr std::size_t letters = 3;
+  if (text.size() <= letters || lowerCase(text.substr(text.size() - letters)) != "rms")
+    return std::string::npos;
+  const std::size_t start = text.size() - letters;
+  if (text[start - 1] == ' ' || text[start - 1] == '_') return start - 1;
+  return meaningsOf(text.substr(0, start)).empty() ? std::string::npos : start;
 }
 
 }  // namespace
@@ -185,7 +237,8 @@ Unit Unit::operator*(const Unit& other) const {
   Factors factors = factors_;
   factors.insert(factors.end(), other.factors_.begin(), other.factors_.end());
   if (factors_.empty() || other.factors_.empty()) return product(factors);
-  factors = product(factors).factors_;
+  factors = withoutSynonyms(std::move(factors));
+  factors = withoutCycles(product(factors).factors_);
   std::ranges::sort(factors, {}, placeOf);
   return product(factors);
 }
@@ -200,27 +253,30 @@ bool Unit::operator==(const Unit& other) const {
   return std::ranges::is_permutation(factors_, other.factors_);
 }
 
+bool Unit::isRms() const {
+  return startOfRms(text_) != std::string::npos;
+}
+
+Unit Unit::withoutRms() const {
+  return isRms() ? Unit(text_.substr(0, startOfRms(text_))) : *this;
+}
+
 std::optional<double> Unit::inSeconds() const {
-  return factors_.size() == 1 && factors_[0].exponent == 1 ? secondsIn(factors_[0].symbol) : std::nullopt;
+  if (factors_.size() != 1 || factors_[0].exponent != 1) return std::nullopt;
+  return sizeAs(factors_[0].symbol, Dimension::of(Dimension::time));
 }
 
 std::optional<double> Unit::inRadians() const {
-  constexpr std::array radians{"rad", "radian", "radians"};
-  constexpr std::array degrees{"deg", "degree", "degrees", "°", "degrees_east", "degrees_north"};
-  const std::string symbol = lowerCase(text_);
-  if (std::ranges::count(radians, symbol) > 0) return 1;
-  if (std::ranges::count(degrees, symbol) > 0) return std::numbers::pi / 180;
-  return std::nullopt;
+  if (factors_.size() != 1 || factors_[0].exponent != 1) return std::nullopt;
+  return sizeAs(factors_[0].symbol, Dimension::of(Dimension::angle));
 }
 
 std::optional<double> Unit::inHertz() const {
-  static const std::map<std::string, double> symbols{
-      {"mHz", 1e-3}, {"Hz", 1},    {"hz", 1},    {"hertz", 1},
-      {"kHz", 1e3},  {"MHz", 1e6}, {"GHz", 1e9}, {"THz", 1e12},
-  };
-  if (empty()) return std::nullopt;
-  if (symbols.contains(text_)) return symbols.at(text_);
-  const auto period = power(-1).inSeconds();
+  if (factors_.size() != 1) return std::nullopt;
+  const auto& [symbol, exponent] = factors_[0];
+  // Counts per minute are spelled as cycles per minute are.
+  if (exponent == 1 && lowerCase(symbol) != "cpm") return sizeAs(symbol, perSecond);
+  const auto period = exponent == -1 ? sizeAs(symbol, Dimension::of(Dimension::time)) : std::nullopt;
   return period ? std::optional(1 / *period) : std::nullopt;
 }
 

@@ -7,8 +7,8 @@
 
 namespace td {
 
-/// A product of symbols with powers, such as V²/Hz or V/√Hz. Symbols are compared as written and never
-/// converted. Text that is no such product counts as one symbol.
+/// A product of symbols with powers, such as V²/Hz, V/√Hz or m s-1. Text that is no such product counts as one
+/// symbol. Units are equal if their symbols are; conversion.h knows what those mean.
 class Unit {
  public:
   Unit() = default;
@@ -22,6 +22,11 @@ class Unit {
   Unit operator/(const Unit& other) const { return *this * other.power(-1); }
   Unit power(double exponent) const;
   bool operator==(const Unit& other) const;
+
+  /// As in "V rms".
+  bool isRms() const;
+  Unit withoutRms() const;
+  Unit withRms() const { return empty() || isRms() ? *this : Unit(text_ + " rms"); }
 
   /// The size of this unit, if it is one of time, of frequency or of angle.
   std::optional<double> inSeconds() const;

@@ -9,7 +9,8 @@
 namespace td {
 namespace {
 
-Ruler valueRuler(const Description& data, const ViewPlan& plan) {
+Ruler valueRuler(Description data, const ViewPlan& plan) {
+  data.unit = unitShown(data, plan);
   Ruler ruler{.name = "value", .unit = data.unit, .logarithmic = plan.valueScale == Scale::log};
   if (plan.x >= 0 && plan.kind->values == ValueSide::up && data.axes[plan.x].isTime())
     ruler.name = "amplitude";
@@ -59,6 +60,13 @@ void convert(const Array& plane, Span rows, Span columns, double* out) {
 }
 
 }  // namespace
+
+Unit unitShown(const Description& data, const ViewPlan& plan) {
+  const int axis = data.axisOfUnits();
+  if (axis < 0) return data.unit;
+  if (plan.at.contains(axis)) return data.axes[axis].units->at(plan.at.at(axis));
+  return axis == plan.y && plan.chosen.size() == 1 ? data.axes[axis].units->at(plan.chosen[0]) : Unit();
+}
 
 Array planeOf(const Tensor& data, const ViewPlan& plan) {
   Array array = data.array();
@@ -153,7 +161,7 @@ void Samples::putInOrder(int axis, Axis& coordinates, const Progress& progress) 
   }
 }
 
-void Samples::readPart(Span rows, Span columns, std::vector<double>& out) const {
+void Samples::readPart(Span rows, Span columns, std::vector<double>& out, const Progress& progress) const {
   out.resize(rows.size() * columns.size());
   if (out.empty()) return;
   const bool complex = isComplex(plane_.type());
@@ -164,7 +172,7 @@ void Samples::readPart(Span rows, Span columns, std::vector<double>& out) const 
   } else {
     const Array block =
         packedCopy(plane_.sliced(0, rows.first, rows.size()).sliced(1, columns.first, columns.size()),
-                   complex ? DType::complex128 : DType::float64);
+                   complex ? DType::complex128 : DType::float64, progress.quiet());
     if (complex) takePart(block.data<double>(), part_, out);
     if (!complex) std::copy_n(block.data<double>(), out.size(), out.begin());
   }
@@ -179,8 +187,8 @@ void Samples::readPart(Span rows, Span columns, std::vector<double>& out) const 
     std::ranges::transform(out, out.begin(), [](double value) { return std::abs(value); });
 }
 
-void Samples::read(Span rows, Span columns, std::vector<double>& out) const {
-  readPart(rows, columns, out);
+void Samples::read(Span rows, Span columns, std::vector<double>& out, const Progress& progress) const {
+  readPart(rows, columns, out, progress);
   const double floor = decibelsPerDecade_ > 0 || values_.logarithmic ? 0 : -HUGE_VAL;
   // Not `&&`, whose branch would keep the loop from being vectorised.
   for (double& value : out) value = ((value > floor) & (value < HUGE_VAL)) != 0 ? value : gap;
@@ -197,7 +205,7 @@ Extremes Samples::extremes(bool sampled, const Progress& progress) const {
   std::mutex mutex;
   forEachBlock(sampled, progress, [&](Span rows, Span columns) {
     std::vector<double> values;
-    read(rows, columns, values);
+    read(rows, columns, values, progress);
     const Extremes found = Extremes::of(values);
     const std::scoped_lock lock(mutex);
     all.add(found);
@@ -237,7 +245,7 @@ Tensor Samples::drawn(const ViewPlan& plan, const Framing& framing, const Progre
   const MutableArray values = allocateOnHost(few.plane_.shape(), DType::float64);
   few.forEachBlock(false, progress.quiet(), [&](Span rows, Span columns) {
     std::vector<double> block;
-    few.readPart(rows, columns, block);
+    few.readPart(rows, columns, block, progress);
     for (std::int64_t row = 0; row < rows.size(); ++row) {
       std::transform(&block[row * columns.size()], block.data() + (row + 1) * columns.size(),
                      values.data<double>() + (rows.first + row) * few.columns_.size + columns.first,

@@ -4,6 +4,7 @@
 #include <limits>
 #include <span>
 
+#include "engine/tensor/computed.h"
 #include "engine/views/texts.h"
 #include "engine/views/view_plan.h"
 
@@ -27,16 +28,11 @@ struct Extremes {
   Range range(bool logarithmic, double margin) const;
 };
 
-struct Span {
-  std::int64_t first;
-  std::int64_t end;
-
-  std::int64_t size() const { return end - first; }
-  bool operator==(const Span&) const = default;
-};
-
 /// The rows × columns of a tensor that a view shows, wherever they are stored.
 Array planeOf(const Tensor& data, const ViewPlan& plan);
+
+/// The unit of those values: the data's, or that of the only column that is shown.
+Unit unitShown(const Description& data, const ViewPlan& plan);
 
 /// That plane with rising coordinates, and with the part of its values that is drawn. Pictures and exported
 /// data both take their values from here.
@@ -53,7 +49,7 @@ class Samples {
   std::string labelOfRow(std::int64_t row) const { return labelOf(rows_, row); }
 
   /// Fills `out` row by row. What cannot be drawn on the scale is NaN.
-  void read(Span rows, Span columns, std::vector<double>& out) const;
+  void read(Span rows, Span columns, std::vector<double>& out, const Progress& progress = {}) const;
   /// What `read` gave, in the unit of `values`. Decibels are left until now, when most samples have been
   /// reduced away; the order of values is the same before and after.
   double scaled(double value) const {
@@ -80,7 +76,7 @@ class Samples {
                       const std::function<void(Span, Span)>& visit) const;
 
  private:
-  void readPart(Span rows, Span columns, std::vector<double>& out) const;
+  void readPart(Span rows, Span columns, std::vector<double>& out, const Progress& progress) const;
   void narrow(int axis, Axis& coordinates, const Range& range);
   void pick(const std::vector<std::int64_t>& rows, const Progress& progress);
   void putInOrder(int axis, Axis& coordinates, const Progress& progress);

@@ -45,7 +45,7 @@ std::string headingOf(const std::string& name, const Unit& unit) {
 }
 
 std::string coordinateText(const Axis& axis, std::int64_t index) {
-  if (axis.labels) return (*axis.labels)[index];
+  if (axis.labels) return axis.labelWithUnit(index);
   // Coordinates that came from single precision have no more digits than that.
   const double coordinate = axis.coordinate(index);
   const auto single = static_cast<float>(coordinate);
@@ -53,7 +53,7 @@ std::string coordinateText(const Axis& axis, std::int64_t index) {
 }
 
 std::string labelOf(const Axis& axis, std::int64_t index) {
-  if (axis.labels) return (*axis.labels)[index];
+  if (axis.labels) return axis.labelWithUnit(index);
   return (axis.name.empty() ? "" : axis.name + " ") + quantityText(axis.coordinate(index), axis.unit);
 }
 

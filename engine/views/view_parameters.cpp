@@ -12,6 +12,9 @@ const Parameters& viewParameters() {
                         Value::List choices) {
     return Parameter{name, label, choice, description, std::move(fallback), std::move(choices)};
   };
+  const auto along = [](const char* name, const char* label, ParameterType type, const char* description) {
+    return Parameter{.name = name, .label = label, .type = type, .description = description, .quantity = Quantity::coordinate};
+  };
   const auto kinds = [] {
     Value::List names;
     for (const ViewKind& kind : viewKinds()) names.emplace_back(kind.name);
@@ -37,12 +40,12 @@ const Parameters& viewParameters() {
       oneOf("decibels_of", "Decibels of",
             "20·log for amplitudes, or 10·log for powers. By default the data tell.", {},
             {"amplitude", "power"}),
-      {"x_range", "X range", reals, "(low, high). By default all of the data."},
-      {"y_range", "Y range", reals, "(low, high), in decibels on that scale. By default all of the data."},
-      {"color_range", "Colour range", reals, "(low, high): the contrast of an image."},
-      {"cursors", "Cursors", reals, "The coordinates of one or two cursors across."},
-      {"cursors_y", "Cursor heights", reals, "Their upright coordinates, on an image."},
-      {"harmonics", "Harmonics of", positiveReal, "A fundamental whose multiples are marked."},
+      along("x_range", "X range", reals, "(low, high). By default all of the data."),
+      along("y_range", "Y range", reals, "(low, high), in decibels on that scale. By default all of the data."),
+      along("color_range", "Colour range", reals, "(low, high): the contrast of an image."),
+      along("cursors", "Cursors", reals, "The coordinates of one or two cursors across."),
+      along("cursors_y", "Cursor heights", reals, "Their upright coordinates, on an image."),
+      along("harmonics", "Harmonics of", positiveReal, "A fundamental whose multiples are marked."),
       count("peaks", "Peaks", "How many of the highest peaks in view are marked on each line.", 0, 0),
       count("bins", "Bins", "Of a histogram, across the range in view.", 64, 1),
       {"linked", "Linked", boolean,

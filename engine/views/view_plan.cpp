@@ -4,6 +4,7 @@
 
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
+#include "engine/tensor/conversion.h"
 #include "engine/tensor/default_axis.h"
 #include "engine/tensor/kind.h"
 
@@ -89,12 +90,23 @@ Look lookFrom(const Arguments& bound, Part part) {
 
 }  // namespace
 
+std::optional<Range> pooledRange(const Tensor& data, const ViewPlan& plan, const Framing& framing, std::int64_t count) {
+  const auto& detail = data.detail();
+  if (!detail || plan.kind->coordinateAxes < 2) return std::nullopt;
+  const std::optional<Range> range = detail->axis == plan.x ? framing.x : (detail->axis == plan.y ? framing.y : std::nullopt);
+  const Axis& axis = data.axis(detail->axis);
+  const double spacing = std::abs(axis.spacing);
+  // All of it is in view as it was asked for.
+  const auto wanted = static_cast<double>(std::min(count, axis.size * 3 / 4));
+  return range && range->high - range->low < wanted * spacing ? range : std::nullopt;
+}
+
 std::string positionKey(const Description& data, int axis) {
   return data.axes[axis].name.empty() ? std::to_string(axis) : data.axes[axis].name;
 }
 
 ViewPlan::ViewPlan(const Description& data, const Arguments& options) {
-  const Arguments bound = bindArguments(viewParameters(), options);
+  Arguments bound = bindArguments(viewParameters(), options);
   placeAxes(data, bound);
   chooseElements(data, bound.at("show"));
   if (!bound.at("title").isNone()) title = bound.at("title").text();
@@ -106,6 +118,7 @@ ViewPlan::ViewPlan(const Description& data, const Arguments& options) {
 
   if (bound.at("bins").integer() > mostBins)
     throw InputError(concerning("bins"), "there are {} at most", mostBins);
+  readAmounts(data, bound);
   const auto scaleOn = [&](ValueSide side, Scale own) { return kind->values == side ? valueScale : own; };
   framing = {.x = rangeFrom(bound, "x_range", scaleOn(ValueSide::across, xScale)),
              .y = rangeFrom(bound, "y_range", scaleOn(ValueSide::up, yScale)),
@@ -115,6 +128,28 @@ ViewPlan::ViewPlan(const Description& data, const Arguments& options) {
              .fundamental = bound.at("harmonics").isNone() ? 0 : bound.at("harmonics").real(),
              .peaks = static_cast<int>(std::min<std::int64_t>(bound.at("peaks").integer(), 100)),
              .bins = static_cast<int>(bound.at("bins").integer())};
+}
+
+/// Turns texts such as "10 ms" into numbers in the unit of their side.
+void ViewPlan::readAmounts(const Description& data, Arguments& bound) const {
+  const auto unitOn = [&](ValueSide side, int axis) {
+    if (kind->values == side || kind->coordinateAxes == 0)
+      return valueScale == Scale::decibels ? Unit("dB") : (part == Part::phase ? Unit("rad") : data.unit);
+    return axis < 0 ? Unit() : data.axes[axis].unit;
+  };
+  using enum ValueSide;
+  for (const auto& [name, side, axis] : {std::tuple("x_range", across, x), {"cursors", across, x}, {"harmonics", across, x},
+                                         {"y_range", up, y}, {"cursors_y", up, y}, {"color_range", colours, -1}}) {
+    Value& given = bound.at(name);
+    if (given.isNone()) continue;
+    const auto read = [&, unit = unitOn(side, axis)](const Value& item) { return numberIn(item, unit, Zero::counts); };
+    withParameter(name, [&] {
+      if (!given.is<Value::List>()) return void(given = read(given));
+      std::vector<double> numbers;
+      std::ranges::transform(given.list(), std::back_inserter(numbers), read);
+      given = Value::listOf(numbers);
+    });
+  }
 }
 
 std::optional<ViewPlan> ViewPlan::ifFitting(const Description& data, const Arguments& options) {

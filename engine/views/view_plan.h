@@ -81,7 +81,12 @@ struct ViewPlan {
   void placeAxes(const Description& data, const Arguments& bound);
   void chooseElements(const Description& data, const Value& given);
   void setScales(const Description& data, const Arguments& bound);
+  void readAmounts(const Description& data, Arguments& bound) const;
 };
+
+/// The coordinates that are in view along the axis that `data` has pooled, if it has fewer than `count` elements
+/// there and its Detail has more.
+std::optional<Range> pooledRange(const Tensor& data, const ViewPlan& plan, const Framing& framing, std::int64_t count);
 
 /// The key for an axis in the `at` option.
 std::string positionKey(const Description& data, int axis);

@@ -1,12 +1,14 @@
 #include "engine/workspace/evaluator.h"
 
 #include <algorithm>
+#include <thread>
 
 #include "engine/base/changes.h"
 #include "engine/base/literal.h"
 #include "engine/base/memory.h"
 #include "engine/device/device.h"
 #include "engine/jobs/job_queue.h"
+#include "engine/tensor/source.h"
 #include "engine/workspace/storage/version1.h"
 
 namespace td {
@@ -21,6 +23,17 @@ JobState stateAfter(const std::exception_ptr& error) {
   } catch (const std::exception&) {
     return JobState::failed;
   }
+}
+
+std::int64_t bytesHeldBy(const Tensor& tensor) {
+  return tensor.array().isInFile() ? 0 : tensor.array().storage()->bytes;
+}
+
+/// A small result of a long recording is computed once, here, where its progress shows and it can be cancelled.
+void loadIfSmall(Tensor& result, const Progress& progress) {
+  const Array& array = result.array();
+  if (array.isInFile() && array.storage()->source->stages() > 0 && byteCount(array.shape(), array.type()) < smallestLazyBytes)
+    result = {onHost(array, progress), result.description()};
 }
 
 }  // namespace
@@ -42,6 +55,14 @@ std::vector<StepId> inputsFirst(const Steps& steps) {
     path.pop_back();
   }
   return order;
+}
+
+std::shared_ptr<Evaluator> Evaluator::create(std::optional<std::int64_t> cacheBytes) {
+  auto evaluator = std::make_shared<Evaluator>(cacheBytes);
+  evaluator->offer_ = offerMemory([weak = std::weak_ptr(evaluator)](std::int64_t bytes) {
+    if (const auto self = weak.lock()) self->reclaim(bytes);
+  });
+  return evaluator;
 }
 
 Evaluator::~Evaluator() {
@@ -125,6 +146,7 @@ void Evaluator::reset(Node& current) {
     current.status.outputs = std::move(inferred.outputs);
     current.status.resolved = std::move(inferred.arguments);
     current.status.cost = inferred.cost.value_or(0);
+    current.status.gain = std::move(inferred.gain);
   } catch (const std::exception&) {
     current.status = {
         .state = JobState::failed, .error = std::current_exception(), .warnings = step.warnings()};
@@ -174,8 +196,10 @@ void Evaluator::start(StepId id, Node& current) {
     std::ranges::transform(inputs, descriptions.begin(), &Tensor::description);
     const Step step = version1::migrated(*saved, descriptions);
     for (Warning& warning : step.warnings()) job.progress().warn(std::move(warning));
-    outcome->results = std::make_shared<const std::vector<Tensor>>(
-        execute(*step.operation, inputs, step.arguments, step.device, job.progress(), &job.snapshots()));
+    std::vector<Tensor> results =
+        execute(*step.operation, inputs, step.arguments, step.device, job.progress(), &job.snapshots());
+    for (Tensor& result : results) loadIfSmall(result, job.progress());
+    outcome->results = std::make_shared<const std::vector<Tensor>>(std::move(results));
     step.requireOutputs(outcome->results->size());
   };
   const auto completion = [weak = weak_from_this(), id, outcome](const std::exception_ptr& error) {
@@ -210,13 +234,13 @@ void Evaluator::finish(StepId id, const Results& results, const std::exception_p
   for (const Tensor& tensor : *results) current.status.outputs.push_back(tensor.description());
 
   const auto [device, limit] = cacheFor(results->front().description().device);
-  for (const Tensor& tensor : *results) cachedAtMost_[device] += tensor.array().storage()->bytes;
+  for (const Tensor& tensor : *results) cachedAtMost_[device] += bytesHeldBy(tensor);
   if (cachedAtMost_[device] > limit) evict();
 }
 
 /// Drops the least recently used results until the rest fit their devices. Views share storage, which counts
 /// once, and the data of a step without a recipe does not count, since nothing could bring it back.
-void Evaluator::evict() {
+void Evaluator::evict(std::int64_t pressure) {
   std::vector<Node*> holders;
   std::set<const Storage*> counted;
   for (auto& [id, each] : nodes_) {
@@ -227,15 +251,16 @@ void Evaluator::evict() {
     }
   }
   std::ranges::sort(holders, std::greater(), &Node::lastUse);
-  cachedAtMost_.clear();
+  const std::int64_t hostLimit = std::exchange(cachedAtMost_, {})[hostDevice] - pressure;
   for (Node* holder : holders) {
-    const auto [device, limit] = cacheFor(holder->results->front().description().device);
+    auto [device, limit] = cacheFor(holder->results->front().description().device);
+    if (pressure > 0 && device == hostDevice) limit = std::min(limit, hostLimit);
     std::int64_t bytes = 0;
     for (const Tensor& tensor : *holder->results) {
-      if (!counted.contains(tensor.array().storage().get())) bytes += tensor.array().storage()->bytes;
+      if (!counted.contains(tensor.array().storage().get())) bytes += bytesHeldBy(tensor);
     }
     const bool needed =
-        holder == holders.front() || holder->waiters > 0 ||
+        (holder == holders.front() && pressure == 0) || holder->waiters > 0 ||
         std::ranges::any_of(holder->dependents, [&](StepId id) { return isActive(node(id).status.state); });
     if (!needed && bytes > 0 && cachedAtMost_[device] + bytes > limit) {
       holder->results = nullptr;
@@ -244,6 +269,17 @@ void Evaluator::evict() {
     cachedAtMost_[device] += bytes;
     for (const Tensor& tensor : *holder->results) counted.insert(tensor.array().storage().get());
   }
+}
+
+void Evaluator::reclaim(std::int64_t bytes) {
+  // It does not wait for good, since whoever has the lock may be waiting to reclaim from the caller.
+  std::unique_lock lock(mutex_, std::defer_lock);
+  for (int tries = 0; tries < 1000 && !lock.try_lock(); ++tries) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  if (!lock) return;
+  evict();  // To count what is held.
+  evict(bytes);
+  // A result that is in use elsewhere, or shares its memory, has freed nothing.
+  if (memoryInUse() > memoryLimit()) evict(memoryLimit());
 }
 
 std::pair<std::string, std::int64_t> Evaluator::cacheFor(const std::string& device) {

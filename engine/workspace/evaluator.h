@@ -22,6 +22,7 @@ struct StepStatus {
   std::vector<Description> outputs = {};
   Arguments resolved = {};      ///< With those, every argument with what it came to.
   double cost = 0;              ///< Floating-point operations, where the operation states them.
+  std::function<double(double frequency)> gain = {};  ///< Of a filter.
   std::int64_t generation = 0;  ///< Changes whenever the step starts afresh or ends.
   /// Not held, so that no status keeps what the cache has let go.
   std::weak_ptr<const std::vector<Tensor>> results = {};
@@ -41,6 +42,8 @@ std::vector<StepId> inputsFirst(const Steps& steps);
 /// `wait` blocks. Functions that take an id throw InputError if the step is gone.
 class Evaluator : public std::enable_shared_from_this<Evaluator> {
  public:
+  /// It lets results go when the budget for memory asks for that.
+  static std::shared_ptr<Evaluator> create(std::optional<std::int64_t> cacheBytes);
   explicit Evaluator(std::optional<std::int64_t> cacheBytes) : cacheBytes_(cacheBytes) {}
   ~Evaluator();
 
@@ -90,18 +93,21 @@ class Evaluator : public std::enable_shared_from_this<Evaluator> {
   void advance(std::vector<StepId> candidates);
   void start(StepId id, Node& current);
   void finish(StepId id, const Results& results, const std::exception_ptr& error);
-  void evict();
+  /// With `pressure`, the host's results give up that many bytes, whatever their share.
+  void evict(std::int64_t pressure = 0);
+  void reclaim(std::int64_t bytes);
 
   /// The device whose memory holds what is on `device`, and how much of it results may take.
   std::pair<std::string, std::int64_t> cacheFor(const std::string& device);
 
   const std::optional<std::int64_t> cacheBytes_;
-  mutable std::mutex mutex_;
-  std::condition_variable changed_;
+  mutable std::recursive_mutex mutex_;  ///< Checking a step reserves memory, which may ask for some back.
+  std::condition_variable_any changed_;
   std::map<StepId, Node> nodes_;
   std::int64_t uses_ = 0;
   std::map<std::string, std::int64_t> cachedAtMost_;  ///< By device, here and below.
   std::map<std::string, std::int64_t> cardBytes_;
+  std::shared_ptr<void> offer_;
 };
 
 }  // namespace td

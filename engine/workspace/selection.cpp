@@ -30,9 +30,10 @@ Value positionsIn(const Axis& axis, const Range& range) {
 std::optional<Range> coveredBy(const Axis& axis, const Value& cut, bool byPosition) {
   if (!cut.is<Value::Slice>() || axis.size < 1) return std::nullopt;
   const Value::List& bounds = cut.slice().bounds;
-  if (!bounds[0].isNumber() || !bounds[1].isNumber() || !bounds[2].isNone()) return std::nullopt;
+  const auto isPlace = [&](const Value& bound) { return !refusalOf([&] { axis.coordinateFrom(bound); }); };
+  if (!isPlace(bounds[0]) || !isPlace(bounds[1]) || !bounds[2].isNone()) return std::nullopt;
   const auto edge = [&](const Value& bound) {
-    if (!byPosition || !bound.is<std::int64_t>()) return bound.real();
+    if (!byPosition || !bound.is<std::int64_t>()) return axis.coordinateFrom(bound);
     // Half way to the sample before, which is where its cell begins.
     const std::int64_t given = bound.integer();
     const std::int64_t place = std::clamp<std::int64_t>(given < 0 ? given + axis.size : given, 0, axis.size);

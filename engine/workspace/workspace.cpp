@@ -4,6 +4,7 @@
 
 #include "engine/base/changes.h"
 #include "engine/base/literal.h"
+#include "engine/base/memory.h"
 #include "engine/base/text.h"
 #include "engine/workspace/file_step.h"
 #include "engine/workspace/storage/version1.h"
@@ -11,7 +12,21 @@
 namespace td {
 namespace {
 
-constexpr std::size_t longestHistory = 1000;
+/// The memory of the data that `entries` hold, and that their steps in `document` no longer do.
+std::int64_t bytesOnlyIn(const Document& entries, const Document& document) {
+  const auto storageIn = [](const Steps& steps, StepId id) -> const Storage* {
+    const auto found = steps.find(id);
+    if (found == steps.end() || !found->second) return nullptr;
+    const std::optional<Tensor>& data = found->second->data;
+    return data && !data->array().isInFile() ? data->array().storage().get() : nullptr;
+  };
+  std::int64_t bytes = 0;
+  for (const auto& [id, step] : entries.steps) {
+    const Storage* held = storageIn(entries.steps, id);
+    if (held && held != storageIn(document.steps, id)) bytes += held->bytes;
+  }
+  return bytes;
+}
 
 /// Puts `entries` into `all`, and leaves in `entries` what was there. Doing it twice changes nothing.
 template <class Map>
@@ -47,7 +62,7 @@ std::string nameFromPath(const std::filesystem::path& path) {
 }  // namespace
 
 Workspace::Workspace(std::optional<std::int64_t> cacheBytes)
-    : evaluator_(std::make_shared<Evaluator>(cacheBytes)) {}
+    : evaluator_(Evaluator::create(cacheBytes)) {}
 
 std::vector<Description> Workspace::check(const Step& step) const {
   if (!step.operation) return {};
@@ -95,8 +110,21 @@ void Workspace::commit(Document entries) {
 
 void Workspace::remember(Document before) {
   past_.push_back({std::move(before)});
-  while (transactions_ == 0 && past_.size() > longestHistory) past_.pop_front();
+  past_.back().bytes = bytesOnlyIn(past_.back().swapped, document_);
   future_.clear();
+  boundHistory();
+}
+
+/// The last edit can always be undone.
+void Workspace::boundHistory() {
+  constexpr std::size_t mostEdits = 1000;
+  if (transactions_ > 0) return;
+  std::int64_t bytes = 0;
+  for (const Change& change : past_) bytes += change.bytes;
+  while (past_.size() > mostEdits || (bytes > memoryLimit() / 4 && past_.size() > 1)) {
+    bytes -= past_.front().bytes;
+    past_.pop_front();
+  }
 }
 
 void Workspace::record(std::string text, Origin origin) {
@@ -260,7 +288,7 @@ void Workspace::together(const std::function<void()>& commands) {
   --transactions_;
   if (past_.size() == firstChange) future_ = std::move(future);
   for (std::size_t index = firstChange + 1; index < past_.size(); ++index) past_[index].joinsPrevious = true;
-  while (transactions_ == 0 && past_.size() > longestHistory) past_.pop_front();
+  boundHistory();
 }
 
 void Workspace::remove(StepId id, Origin origin) {
@@ -285,6 +313,7 @@ bool Workspace::travel(History& from, History& to, Origin origin) {
   const bool backwards = &from == &past_;
   do {
     exchange(from.back().swapped);
+    from.back().bytes = bytesOnlyIn(from.back().swapped, document_);
     to.push_back(std::move(from.back()));
     from.pop_back();
     record(backwards ? "ws.undo()" : "ws.redo()", origin);

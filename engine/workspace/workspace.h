@@ -133,6 +133,7 @@ class Workspace {
   struct Change {
     Document swapped;  ///< What the entries held on the other side of the change.
     bool joinsPrevious = false;
+    std::int64_t bytes = 0;  ///< Of the data that it alone keeps.
   };
   using History = std::deque<Change>;
 
@@ -149,6 +150,7 @@ class Workspace {
   Views followersOf(ViewId id, const View& leader, const Arguments& changes) const;
   void replace(const Document& document);
   void remember(Document before);
+  void boundHistory();
   void checkName(const std::string& name) const;
   std::string freeName(const Step& step) const;
   void rewire(Step& step, std::map<std::string, Output> inputs, const EditStep& edit) const;

@@ -10,6 +10,7 @@
 #include <QWheelEvent>
 
 #include "engine/base/literal.h"
+#include "engine/tensor/default_axis.h"
 #include "ui/common/widgets.h"
 
 namespace td {
@@ -92,6 +93,12 @@ void Field::addChoices(const Description* input) {
   choices_ = parameter_.choices;
   if (parameter_.type == ParameterType::axis) {
     for (int axis = 0; axis < input->rank(); ++axis) choices_.push_back(input->axisReference(axis));
+    Value::List longAxes;
+    for (int axis = 0; parameter_.several && axis < input->rank(); ++axis) {
+      if (roleOf(input->axes[axis]) != Role::channel) longAxes.push_back(input->axisReference(axis));
+    }
+    if (longAxes.size() > 2) choices_.emplace_back(Value::List(longAxes.end() - 2, longAxes.end()));
+    if (longAxes.size() > 1) choices_.emplace_back(longAxes);
   }
   if (parameter_.fallback.isNone() && std::ranges::count(choices_, Value()) == 0)
     choices_.insert(choices_.begin(), Value());
@@ -130,7 +137,7 @@ void Field::enterText(const QString& text) {
   try {
     Q_EMIT entered(verbatim && !typed.empty()
                        ? Value(typed)
-                       : parseEntry(parameter_.type == ParameterType::reals ? sides : typed));
+                       : parseEntry(parameter_.type == ParameterType::reals && parameter_.quantity == Quantity::none ? sides : typed));
   } catch (const Error& error) {
     showError(error);
   }

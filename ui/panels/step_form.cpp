@@ -9,11 +9,13 @@
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
 #include "engine/device/device.h"
+#include "engine/tensor/conversion.h"
 #include "engine/views/texts.h"
 #include "engine/workspace/follow_up.h"
 #include "ui/common/device_box.h"
 #include "ui/common/widgets.h"
 #include "ui/panels/field.h"
+#include "ui/panels/response_view.h"
 
 namespace td {
 namespace {
@@ -88,7 +90,7 @@ void StepForm::follow() {
   const StepStatus& status = session_.snapshot().status(selection->step);
   generation_ = status.generation;
 
-  Value::List key{static_cast<std::int64_t>(selection->step)};
+  Value::List key{static_cast<std::int64_t>(selection->step), status.gain != nullptr};
   for (const Parameter& row : rows) key.insert(key.end(), {row.name, row.choices});
   for (int axis = 0; input && axis < input->rank(); ++axis) key.push_back(input->axisReference(axis));
   if (std::exchange(layoutKey_, key) != key) build(rows, input, &step);
@@ -151,6 +153,8 @@ void StepForm::build(const Parameters& rows, const Description* input, const Ste
         iconButton("help", "Help on this operation (F1)", [this] { Q_EMIT session_.helpRequested(); }), 0,
         Qt::AlignTop);
   layout->addLayout(top);
+  if (const auto chosen = session_.selection(); chosen && session_.snapshot().status(chosen->step).gain)
+    layout->addWidget(new ResponseView(session_, chosen->step));
   QFormLayout* form = newFormIn(layout);
   for (const Parameter& row : rows) {
     Field* field = fields_.emplace_back(new Field(row, input, form));
@@ -207,10 +211,12 @@ void StepForm::enter(Field* field, const Value& value) {
         throw InputError("there is no step {} that could be this input", literal(name));
       return sources.at(name.text());
     };
+    const bool isAmount = step->operation->takesConstant(field->name()) && value.is<std::string>() &&
+                          !possibleInputs(session_, edit.id).contains(value.text()) && !refusalOf([&] { Amount::parse(value.text()); });
     if (step->hasInputList() && field->name() == step->operation->inputs[0].name) {
       std::ranges::transform(value.is<Value::List>() ? value.list() : Value::List(1, value),
                              std::back_inserter(edit.inputList), sourceNamed);
-    } else if (step->operation->inputNamed(field->name()) && value.is<std::string>()) {
+    } else if (step->operation->inputNamed(field->name()) && value.is<std::string>() && !isAmount) {
       edit.inputs[field->name()] = sourceNamed(value);
     } else {
       edit.arguments[field->name()] = value;

@@ -12,6 +12,9 @@ void FrameProducer::request(Wish wish) {
     ++generation_;
     picture_ = nullptr;
     surveying_.stop();
+    sharpening_.stop();
+    sharper_.reset();
+    sharpenedFor_.reset();
   }
   outdated_ |= !samePicture || viewport != viewport_;
   viewport_ = viewport;
@@ -22,15 +25,20 @@ void FrameProducer::request(Wish wish) {
 void FrameProducer::startReducing() {
   if (!wish_) return;
   outdated_ = false;
-  const auto work = [this, wish = *wish_, known = picture_, viewport = viewport_,
+  const auto work = [this, wish = *wish_, known = picture_, sharper = sharperPicture(), viewport = viewport_,
                      generation = generation_](const Progress& progress) -> std::function<void()> {
     ViewData data{.series = {}, .marks = wish.marks};
     for (const Source& source : wish.sources)
       data.series.push_back({source.name, source.results->at(source.output)});
     const auto picture = known ? known : makePicture(data, wish.plan, false, progress);
-    return [this, picture, generation, frame = picture->reduce(viewport, progress)] {
-      deliver(picture, generation, frame);
-    };
+    Frame frame = picture->reduce(viewport, progress);
+    if (sharper && frame.colours) {
+      // On the same scales, so that nothing jumps as it sharpens.
+      Viewport same = viewport;
+      std::tie(same.framing.x, same.framing.y, same.framing.colours) = std::tuple(frame.x.range, frame.y.range, frame.colours->range);
+      frame = sharper->reduce(same, progress);
+    }
+    return [this, picture, generation, frame = std::move(frame)] { deliver(picture, generation, frame); };
   };
   reducing_.start("Plot", work, [this](const Error& error) {
     if (outdated_) startReducing();
@@ -51,9 +59,52 @@ void FrameProducer::deliver(const std::shared_ptr<Picture>& picture, std::int64_
         wish_->sources[0].name + " · Read for plotting", survey,
         [this](const Error& error) { Q_EMIT failed(error.what()); }, computeJobs());
   }
+  if (generation == generation_) sharpen();
   // First, so that the next frame is made while this one is drawn.
   if (outdated_) startReducing();
   Q_EMIT produced(frame);
+}
+
+std::optional<Range> FrameProducer::pooledInView() const {
+  if (!wish_) return std::nullopt;
+  const Source& source = wish_->sources[0];
+  return pooledRange(source.results->at(source.output), wish_->plan, viewport_.framing,
+                     std::max(viewport_.width, viewport_.height));
+}
+
+std::shared_ptr<Picture> FrameProducer::sharperPicture() const {
+  const std::optional<Range> range = pooledInView();
+  const bool covers = range && sharper_ && sharper_->range.low <= range->low && sharper_->range.high >= range->high;
+  return covers ? sharper_->picture : nullptr;
+}
+
+void FrameProducer::sharpen() {
+  const std::optional<Range> range = pooledInView();
+  if (std::exchange(sharpenedFor_, range) == range) return;
+  sharpening_.stop();
+  if (!range || !wish_) return;
+  const double width = range->high - range->low;
+  if (sharper_ && sharperPicture() && width >= sharper_->widest) return;
+  const auto work = [this, wish = *wish_, pixels = std::max(viewport_.width, viewport_.height),
+                     // A little beyond the view, so that a short pan needs nothing new.
+                     wider = Range{range->low - width / 4, range->high + width / 4}](
+                        const Progress& progress) -> std::function<void()> {
+    const Source& source = wish.sources[0];
+    const auto& detail = source.results->at(source.output).detail();
+    const Tensor part = detail->within(wider.low, wider.high, std::int64_t{4} * pixels, progress);
+    const Sharper sharper{wider, part.detail() ? std::abs(part.axis(detail->axis).spacing) * pixels : 0,
+                          makePicture({{{source.name, part}}}, wish.plan, true, progress.quiet())};
+    return [this, sharper] {
+      sharper_ = sharper;
+      startReducing();
+    };
+  };
+  sharpening_.start(
+      wish_->sources[0].name + " · Sharpen", work, [this](const Error& error) { Q_EMIT failed(error.what()); }, computeJobs());
+}
+
+std::optional<double> FrameProducer::sharpened() const {
+  return sharpening_.isBusy() ? std::optional(sharpening_.fraction()) : std::nullopt;
 }
 
 std::optional<double> FrameProducer::surveyed() const {
@@ -64,7 +115,7 @@ void FrameProducer::probe(Errand& errand, QPointF point, const Framing& shown,
                           const std::function<void(const std::optional<Reading>&)>& then) const {
   if (!picture_) return;
   errand.start("Read a value",
-               [then, point, picture = picture_,
+               [then, point, picture = sharperPicture() ? sharperPicture() : picture_,
                 viewport = Viewport{viewport_.width, viewport_.height, shown}](const Progress&) {
                  return [then, reading = picture->probe(point.x(), point.y(), viewport)] { then(reading); };
                });

@@ -9,7 +9,7 @@ namespace td {
 
 /// Turns the newest wish for a plot into a frame, off the GUI thread. A short job is left to finish, so that
 /// a stream of wishes still gives a stream of frames. Large data are sampled at first, and surveyed
-/// meanwhile.
+/// meanwhile. What a step has pooled is computed again for the range in view.
 class FrameProducer : public QObject {
   Q_OBJECT
 
@@ -38,12 +38,25 @@ class FrameProducer : public QObject {
   bool isSlow() const { return reducing_.elapsed() > 0.3; }
   /// How far the survey is, while there is one.
   std::optional<double> surveyed() const;
+  /// The same for the range in view.
+  std::optional<double> sharpened() const;
 
  Q_SIGNALS:
   void produced(const td::Frame& frame);
   void failed(const QString& message);
 
  private:
+  /// A range of pooled data, in more detail.
+  struct Sharper {
+    Range range;
+    double widest;  ///< A view that is narrower than this wants still more.
+    std::shared_ptr<Picture> picture;
+  };
+
+  std::optional<Range> pooledInView() const;
+  /// Null unless it covers the view.
+  std::shared_ptr<Picture> sharperPicture() const;
+  void sharpen();
   void startReducing();
   void deliver(const std::shared_ptr<Picture>& picture, std::int64_t generation, const Frame& frame);
 
@@ -54,6 +67,9 @@ class FrameProducer : public QObject {
   std::shared_ptr<Picture> picture_;
   Errand reducing_;
   Errand surveying_;
+  std::optional<Sharper> sharper_;
+  std::optional<Range> sharpenedFor_;
+  Errand sharpening_;
 };
 
 }  // namespace td

@@ -23,6 +23,7 @@ class Axis:
         *,
         coords: ArrayLike | None = None,
         labels: Sequence[str] | None = None,
+        units: Sequence[str] | None = None,
     ) -> None:
         if coords is not None and (start, step) != (0, 1):
             raise InputError("coords: cannot go with start or step")
@@ -33,6 +34,7 @@ class Axis:
             "unit": unit,
             "coords": coords,
             "labels": labels,
+            "units": units,
         }
         self._native = _native.Axis(plain(fields))
 
@@ -79,6 +81,11 @@ class Axis:
     @property
     def labels(self) -> list[str] | None:
         return self._native.labels
+
+    @property
+    def units(self) -> list[str] | None:
+        """The unit of the values at each label, where those differ."""
+        return None if self._native.units is None else list(self._native.units)
 
     def __eq__(self, other: object) -> bool:
         return (

@@ -57,7 +57,9 @@ class Described(ABC):
 
 def _operator(operation: str, reflected: bool = False) -> Callable[[Any, Any], Any]:
     def apply(self: "Operand", other: Any) -> Any:
-        if not (isinstance(other, Number | list | tuple) or hasattr(other, "__array__")):
+        if not (isinstance(other, Number | list | tuple | str) or hasattr(other, "__array__")):
+            return NotImplemented
+        if isinstance(other, str) and not other.lstrip("+-−.")[:1].isdigit():
             return NotImplemented
         if operation == "multiply":
             # The engine sees descriptions alone, so it knows neither a square nor one of NumPy's numbers.

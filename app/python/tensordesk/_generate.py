@@ -39,6 +39,7 @@ _REFERENCE_OPENING = """\
 # Reference
 
 Every operation also takes `device=`, and on steps `name=` and `workspace=`.
+A parameter with a dimension [takes text](units.md#amounts) such as `"12 kHz"`.
 [Conventions](conventions.md) has the scalings, signs and axes.
 This page is generated from the operations' declarations by `installer/manual.sh`.
 """
@@ -47,7 +48,10 @@ This page is generated from the operations' declarations by `installer/manual.sh
 def _annotation(parameter: _native.Parameter) -> str:
     if parameter.type == "choice" and parameter.name != "dtype":
         return f"Literal[{', '.join(map(repr, parameter.choices))}] | None"
-    return f"{_ANNOTATIONS[parameter.type]} | None" if parameter.type in _ANNOTATIONS else "Any"
+    if parameter.type not in _ANNOTATIONS or (parameter.quantity and parameter.type.endswith("s")):
+        return "Any"
+    one = _ANNOTATIONS[parameter.type] + (" | str" if parameter.quantity else "")
+    return f"{one} | Sequence[{one}] | None" if parameter.several else f"{one} | None"
 
 
 def _result_class(operation: _native.Operation) -> str:
@@ -131,6 +135,8 @@ def _entry(operation: _native.Operation) -> list[str]:
         lines[-1] += f" Gives {', '.join(f'`{name}`' for name in fields_of(operation))}."
     if operation.host_only:
         lines[-1] += " On the CPU only."
+    if operation.streams:
+        lines[-1] += " Lazy on lazy input."
     if operation.other_names:
         lines[-1] += f" Also called {', '.join(operation.other_names)}."
     if operation.parameters:

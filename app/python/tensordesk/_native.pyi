@@ -13,6 +13,7 @@ class Axis:
     start: float
     step: float | None
     labels: list[str] | None
+    units: tuple[str, ...] | None
     def __init__(self, fields: _Map, /) -> None: ...
     def to_dict(self) -> _Map: ...
     def coordinates(self) -> Any: ...
@@ -48,6 +49,7 @@ class Parameter:
     minimum: int
     maximum: int
     quantity: str
+    several: bool
 
 class Model:
     parts: list[str]
@@ -70,6 +72,7 @@ class Operation:
     model: Model | None
     other_names: list[str]
     returns_views: bool
+    streams: bool
     arity: str
     def plots_of(self, outputs: list[Description], /) -> list[tuple[int, _Map]]: ...
     def infer(

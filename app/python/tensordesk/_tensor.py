@@ -57,7 +57,7 @@ class Tensor(Operand):
         if self.ndim == 0:
             return f"<Tensor {self._summary()}: {np.asarray(self.to('cpu'))}>"
         if self.device != "cpu" or self._native.is_in_file:
-            place = "in its file" if self.device == "cpu" else f"on {self.device}"
+            place = "read as it is needed" if self.device == "cpu" else f"on {self.device}"
             return f"<Tensor {self._summary()}\n  {place}>"
         values = np.array2string(
             np.asarray(self), threshold=40, edgeitems=3 if self.ndim < 3 else 2, precision=5, prefix="  "
@@ -177,7 +177,7 @@ def take_inputs(operation: _native.Operation | None, given: dict[str, Any]) -> d
             plain_vector = terms == [{"name", "size"}]
             return plain_vector or not isinstance(value, Operand)
         return bool(
-            operation and name in operation.number_inputs and type(value) in (bool, int, float, complex)
+            operation and name in operation.number_inputs and type(value) in (bool, int, float, complex, str)
         )
 
     names = [name for name in (operation.inputs if operation else []) if name in given]

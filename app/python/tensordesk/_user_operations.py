@@ -11,6 +11,7 @@ import numpy as np
 
 from . import _native, _operations, _workspace
 from ._definitions import Definition
+from ._axis import Axis
 from ._errors import InputError
 from ._functions import Function, declared, parameters_of
 from ._tensor import Tensor, tensor
@@ -23,7 +24,8 @@ def _as_tensor(result: Any, like: Tensor) -> Tensor:
         return result
     if result is None:
         raise InputError("the function returned nothing")
-    return tensor(result, list(like.axes) if np.shape(result) == like.shape else None)
+    axes = [Axis.from_dict(axis.to_dict() | {"units": None}) if axis.units else axis for axis in like.axes]
+    return tensor(result, axes if np.shape(result) == like.shape else None)
 
 
 def _rebuilding(rebuild: Function, owner: str, outputs: list[str]) -> tuple[list[str], Function, str]:

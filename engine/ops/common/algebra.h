@@ -8,8 +8,14 @@ namespace td {
 /// Matrices lie in the last two axes. Work can be cancelled, and reports no progress unless it is given one.
 class Algebra {
  public:
-  explicit Algebra(const Call& call)
-      : backend(call.backend), quiet(call.progress.quiet()), reporting(call.progress) {}
+  Algebra(const Backend& device, const Progress& progress)
+      : backend(device), quiet(progress.quiet()), reporting(progress) {}
+  explicit Algebra(const Call& call) : Algebra(call.backend, call.progress) {}
+
+  /// A fractional type in double precision, where the device has it.
+  DType wide(DType type) const {
+    return type == fractionalType(type) ? promote(type, backend.widestReal()) : type;
+  }
 
   Array load(const Array& array) const { return backend.load(array, array.type(), quiet); }
   MutableArray copy(const Array& array) const { return backend.copyOf(array, array.type(), quiet); }

@@ -20,10 +20,4 @@ inline Shape clampedStarts(std::optional<Shape>& given, const Shape& sizes, cons
   return given.emplace(starts);
 }
 
-template <class Byte>
-BasicArray<Byte> blockAt(BasicArray<Byte> array, const Shape& starts, const Shape& sizes) {
-  for (int axis = 0; axis < array.rank(); ++axis) array = array.sliced(axis, starts[axis], sizes[axis]);
-  return array;
-}
-
 }  // namespace td

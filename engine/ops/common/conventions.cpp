@@ -15,6 +15,11 @@ void declareAxis(Declaration& d, AxisSetting& axis) {
       "only long one; never channels.");
 }
 
+void declareAxes(Declaration& d, AxesSetting& axes) {
+  d.parameter(axes, "axis", "Axis", "The axis to work along, or several. By default as for any signal.")
+      .oneOrSeveral(ParameterType::axis);
+}
+
 void declarePosition(Declaration& d, AxisSetting& axis) {
   d.parameter(axis, "axis", "Axis", "The axis, by name or position.");
 }
@@ -27,8 +32,7 @@ Description derivedFrom(const Description& input, DType type) {
   Description output = input;
   output.type = type;
   std::erase_if(output.attributes, [](const auto& entry) {
-    constexpr std::array<std::string_view, 6> lasting{"kind",      "degree",  "form",
-                                                      "reference", "carrier", "vector"};
+    constexpr std::array<std::string_view, 7> lasting{"kind", "degree", "form", "reference", "carrier", "vector", "difference"};
     return std::ranges::count(lasting, entry.first) == 0;
   });
   if (Kind::of(input).form == Kind::Form::weight) Kind{.stated = false}.writeTo(output);
@@ -40,12 +44,14 @@ Description derivedFrom(const Description& input, DType type) {
 void raiseUnit(Description& output, const Description& input, double exponent) {
   const Kind kind = exponent == 0 ? Kind{.stated = false} : Kind::of(input).raised(exponent);
   output.unit = exponent == 1 ? input.unit : input.unit.power(exponent);
+  if (exponent != 1) markAsDifference(output);
   kind.writeTo(output);
 }
 
 void multiplyUnits(Description& output, const Description& x, const Description& y, int exponent) {
   const Kind kind = kindOfProduct(x, y, exponent);
   output.unit = exponent == 1 ? x.unit * y.unit : x.unit / y.unit;
+  if (!isTemperature(x.unit) && !isTemperature(y.unit)) markAsDifference(output);
   if (kind.degree != 1) output.attributes.erase("conjugated");
   kind.writeTo(output);
 }

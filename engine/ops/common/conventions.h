@@ -3,11 +3,14 @@
 // Rules that hold across families: which axis is meant, and what travels with the values.
 
 #include "engine/operation/declaration.h"
+#include "engine/operation/operands.h"
 #include "engine/tensor/kind.h"
 
 namespace td {
 
 void declareAxis(Declaration& d, AxisSetting& axis);
+/// The same for one or several.
+void declareAxes(Declaration& d, AxesSetting& axes);
 /// For one whose default is a position.
 void declarePosition(Declaration& d, AxisSetting& axis);
 void declareDiagonal(Declaration& d, std::int64_t& offset, const char* name);
@@ -20,8 +23,8 @@ Description derivedFrom(const Description& input, DType type);
 void raiseUnit(Description& output, const Description& input, double exponent);
 /// The same for x·y, or for x/y if `exponent` is −1.
 void multiplyUnits(Description& output, const Description& x, const Description& y, int exponent = 1);
-/// The same for a sum of the two, or their values side by side. Throws InputError if the units differ; no
-/// unit matches any.
+/// The same for a sum of the two, or their values side by side. Throws InputError if the units still differ
+/// after `harmonize`; no unit matches any.
 void shareUnit(Description& output, const Description& x, const Description& y);
 
 /// Those of the inputs with most axes, less any on which they disagree, and what the others add.

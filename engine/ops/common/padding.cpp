@@ -1,6 +1,7 @@
 #include "engine/ops/common/padding.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace td {
 
@@ -15,6 +16,14 @@ Array fitted(const Backend& backend, Array array, const Shape& shape, DType type
   for (int axis = 0; axis < array.rank(); ++axis) corner = corner.sliced(axis, 0, array.extent(axis));
   backend.copy(array, corner, progress);
   return padded;
+}
+
+std::int64_t quickLength(std::int64_t least) {
+  const auto power = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(least)));
+  for (const std::int64_t eighths : {5, 6}) {
+    if (power / 8 * eighths >= least) return power / 8 * eighths;
+  }
+  return power;
 }
 
 MutableArray transformOfLines(const Backend& backend, const Array& lines, std::int64_t length, DType type,

@@ -115,6 +115,7 @@ Axis paired(const Axis& first, const Axis& second) {
   if (!isNamed(merged) || (isNamed(other) && says(other) == says(merged) && other.name < merged.name))
     merged.name = other.name;
   if (!merged.labels) merged.labels = other.labels;
+  if (!merged.units) merged.units = other.units;
   if ((other.origin || other.norm != Norm::backward) && other.norm != merged.norm) merged.norm = Norm::mixed;
   return merged;
 }
@@ -146,19 +147,26 @@ Description permuted(Description description, const AxisList& order) {
   return description;
 }
 
-Array Alignment::apply(std::size_t operand, const Array& array) const {
+Array Alignment::placed(std::size_t operand, const Array& array) const {
   const AxisList& own = places.at(operand);
-  Layout layout{.shape = Shape(axes.size()), .strides = Shape(axes.size()), .offset = array.layout().offset};
-  std::ranges::transform(axes, layout.shape.begin(), &Axis::size);
+  Layout layout{.shape = Shape(axes.size(), 1), .strides = Shape(axes.size()), .offset = array.layout().offset};
   for (int axis = 0; axis < array.rank(); ++axis) {
     if (axis >= std::ssize(own)) {
       layout.shape.push_back(array.extent(axis));
       layout.strides.push_back(array.stride(axis));
     } else if (array.extent(axis) != 1) {
+      layout.shape[own[axis]] = array.extent(axis);
       layout.strides[own[axis]] = array.stride(axis);
     }
   }
   return {array.storage(), array.type(), std::move(layout)};
+}
+
+Array Alignment::apply(std::size_t operand, const Array& array) const {
+  const Array own = placed(operand, array);
+  Shape shape = own.shape();
+  std::ranges::transform(axes, shape.begin(), &Axis::size);
+  return own.broadcastTo(shape);
 }
 
 Alignment align(const std::vector<Description>& operands, int coreRank) {

@@ -25,6 +25,8 @@ struct Alignment {
 
   /// An operand with its leading axes broadcast to `axes`, and any others after them.
   Array apply(std::size_t operand, const Array& array) const;
+  /// The same for any block of it, with a length of 1 where it would be repeated.
+  Array placed(std::size_t operand, const Array& array) const;
 };
 
 /// In the order of the first operand with most axes. Axes pair by name, and the rest as in NumPy unless all

@@ -18,12 +18,6 @@ Reducer::Reducer(const Call& call, Array input, AxisList axes, bool skipNan, dou
       skip_(skipNan && fractionalType(input_.type()) == kernelType(input_.type())),
       scale_(scale) {}
 
-DType Reducer::wide(DType type) const {
-  return algebra.backend.supports(DType::float64) && type == fractionalType(type)
-             ? promote(type, DType::float64)
-             : type;
-}
-
 Array Reducer::operator()(Function function, DType from, DType to, double neutral, const Terms& terms,
                           const std::optional<Array>& beside) const {
   Shape shape = input_.shape();
@@ -118,7 +112,7 @@ Array Reducer::withoutOverflow(const std::function<Array(const Reducer&)>& measu
 }
 
 Array Reducer::plainMean() const {
-  const DType type = wide(fractionalType(input_.type()));
+  const DType type = algebra.wide(fractionalType(input_.type()));
   return algebra.map(Binary::divide, (*this)(Reduction::sum, type, type, 0), counts(type));
 }
 
@@ -128,7 +122,7 @@ Array Reducer::mean() const {
 
 /// From the sum of the squares, which is exact for simple values, or from the norm, which is safe for any.
 Array Reducer::plainSpread(std::optional<double> lost, bool byNorm) const {
-  const DType type = wide(fractionalType(input_.type()));
+  const DType type = algebra.wide(fractionalType(input_.type()));
   const auto terms = [&](const Array& block, const Array& centre) {
     const Array deviations = lost ? Array(algebra.map(Binary::subtract, block, centre)) : block;
     return byNorm ? deviations : Array(algebra.map(Unary::absoluteSquared, deviations));

@@ -17,8 +17,6 @@ class Reducer {
   /// `input` is multiplied by `scale`.
   Reducer(const Call& call, Array input, AxisList axes, bool skipNan = false, double scale = 1);
 
-  /// Double precision where the device has it.
-  DType wide(DType type) const;
   /// With the reduced axes kept at length 1. Where NaN is skipped, `neutral` stands in for its terms.
   Array operator()(Function function, DType from, DType to, double neutral, const Terms& terms = {},
                    const std::optional<Array>& beside = {}) const;

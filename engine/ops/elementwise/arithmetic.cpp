@@ -30,6 +30,7 @@ struct Broadcasting : Recipe {
     d.parameter(order, "order", "Order of axes",
                 "All axes of the result, in order. By default as in the operand that has most.")
         .rare();
+    d.pointwise();
   }
 
   Description broadcast(const Inputs& inputs, DType type) {
@@ -53,7 +54,7 @@ struct Broadcasting : Recipe {
 };
 
 Array operand(const Call& call, const Alignment& alignment, std::size_t index, DType type) {
-  return alignment.apply(index, call.backend.load(call.arrays[index], type, call.progress.quiet()));
+  return alignment.placed(index, call.backend.load(call.arrays[index], type, call.progress.quiet()));
 }
 
 DType workingType(Binary function, const Request& request) {
@@ -75,6 +76,17 @@ void describePower(Description& output, const Request& request) {
   if (request.inputs[1].isLevel()) Kind::unknown().writeTo(output);
 }
 
+/// Two levels differ by plain decibels, and two temperatures by a difference, which has no zero.
+void describeSum(Description& output, const Description& x, const Description& y, bool subtracts) {
+  requireSameCarrier(x, y);
+  if (subtracts && x.isLevel() && y.isLevel()) output.attributes.erase("reference");
+  if (subtracts && LevelScale::of(x.unit) && LevelScale::of(y.unit)) output.unit = Unit("dB");
+  if (!isTemperature(output.unit)) return;
+  const auto hasZero = [](const Description& data) { return !data.unit.empty() && zeroOf(data) == Zero::counts; };
+  output.attributes.erase("difference");
+  if (hasZero(x) == hasZero(y) && (subtracts || !hasZero(x))) markAsDifference(output);
+}
+
 Description describeCombined(Binary function, const Request& request, Broadcasting& broadcasting) {
   const Description& x = request.inputs[0];
   const Description& y = request.inputs[1];
@@ -94,8 +106,8 @@ Description describeCombined(Binary function, const Request& request, Broadcasti
     describePower(output, request);
   } else {
     shareUnit(output, x, y);
-    if (function == Binary::subtract && x.isLevel() && y.isLevel()) output.attributes.erase("reference");
-    if (function == Binary::add || function == Binary::subtract) requireSameCarrier(x, y);
+    if (function == Binary::add || function == Binary::subtract)
+      describeSum(output, x, y, function == Binary::subtract);
   }
   if (output.type != DType::boolean) return output;
   output.unit = {};
@@ -131,10 +143,18 @@ struct Arithmetic : Broadcasting {
     declareOrder(d);
   }
 
+  void harmonize(Operands& operands) override {
+    using enum Operands::Purpose;
+    const Binary function = rule.function;
+    if (function == Binary::multiply || function == Binary::divide || function == Binary::power) return;
+    operands.shareUnit({}, function == Binary::add ? sum : (function == Binary::subtract ? difference : comparison));
+  }
+
   Plan plan(const Request& request) override {
     const Binary function = rule.function;
     Plan plan(describeCombined(function, request, *this),
               [this](const Call& call) { return combine(rule, alignment, call); });
+    plan.places = alignment.places;
     if (function == Binary::add || function == Binary::subtract)
       return withoutWrapping(request, std::move(plan), [](const auto& sizes) { return sizes[0] + sizes[1]; });
     if (function != Binary::multiply && function != Binary::power) return plan;
@@ -154,6 +174,8 @@ struct Where : Broadcasting {
     declareOrder(d);
   }
 
+  void harmonize(Operands& operands) override { operands.shareUnit({1, 2}); }
+
   Plan plan(const Request& request) override {
     const Inputs& inputs = request.inputs;
     if (inputs[0].type != DType::boolean)
@@ -163,23 +185,25 @@ struct Where : Broadcasting {
     Description output =
         broadcast({inputs[1], inputs[2], inputs[0]}, kernelType(promote(inputs[1].type, inputs[2].type)));
     shareUnit(output, inputs[1], inputs[2]);
-    return {output, [this](const Call& call) {
+    Plan plan(output, [this](const Call& call) {
               MutableArray chosen = call.allocateOutput();
               const auto loaded = [&](std::size_t input, std::size_t place, DType type) {
-                return alignment.apply(place,
+                return alignment.placed(place,
                                        call.backend.load(call.arrays[input], type, call.progress.quiet()));
               };
               call.backend.select(loaded(0, 2, DType::boolean), loaded(1, 0, chosen.type()),
                                   loaded(2, 1, chosen.type()), chosen, call.progress);
               return chosen;
-            }};
+            });
+    plan.places = {alignment.places[2], alignment.places[0], alignment.places[1]};
+    return plan;
   }
 };
 
 const Family arithmetic(220, [](OperationRegistry& registry) {
   for (const BinaryRule& rule : std::initializer_list<BinaryRule>{
-           {"add", "Add", "x + y, in the same unit.", "total", Binary::add},
-           {"subtract", "Subtract", "x − y, in the same unit.", "difference", Binary::subtract},
+           {"add", "Add", "x + y, in the unit of x.", "total", Binary::add},
+           {"subtract", "Subtract", "x − y, in the unit of x.", "difference", Binary::subtract},
            {"multiply", "Multiply", "x · y, element by element. Units multiply.", "product",
             Binary::multiply},
            {"divide", "Divide", "x / y, element by element. Units divide.", "ratio", Binary::divide},

@@ -90,6 +90,7 @@ struct Conversion : Recipe {
             "The values in another type. Fractions are cut towards zero.");
     d.alsoCalled({"cast", "precision"});
     declareType(d, type, true);
+    d.pointwise();
   }
   Plan plan(const Request& request) override { return {describeConverted(request, type), converted}; }
 };

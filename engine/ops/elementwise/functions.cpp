@@ -24,6 +24,11 @@ DType workingType(Unary function, DType input) {
   return input == DType::boolean && function != Unary::absolute ? DType::int32 : kernelType(input);
 }
 
+bool givesWeight(Unary function) {
+  using enum Unary;
+  return std::ranges::count(std::array{sign, exp, expm1, sin, cos, tanh}, function) > 0;
+}
+
 Description describeMapped(const UnaryRule& rule, const Request& request) {
   const Description& input = request.inputs[0];
   if ((rule.function == Unary::sin || rule.function == Unary::cos) && isInDegrees(input)) {
@@ -36,10 +41,8 @@ Description describeMapped(const UnaryRule& rule, const Request& request) {
   output.type = resultType(rule.function, type);
   raiseUnit(output, input, rule.unitPower);
   if (rule.function == Unary::angle) output.unit = Unit("rad");
-  using enum Unary;
-  if (std::ranges::count(std::array{sign, exp, expm1, sin, cos, tanh}, rule.function) > 0)
-    Kind{.form = Kind::Form::weight}.writeTo(output);
-  if (output.attributes.erase("conjugated") == 0 && rule.function == conjugate && input.unit.empty())
+  if (givesWeight(rule.function)) Kind{.form = Kind::Form::weight}.writeTo(output);
+  if (output.attributes.erase("conjugated") == 0 && rule.function == Unary::conjugate && input.unit.empty())
     output.attributes["conjugated"] = true;
   return output;
 }
@@ -63,6 +66,14 @@ struct UnaryFunction : Recipe {
   void declare(Declaration& d) override {
     d.about(rule.name, rule.title, menu, rule.function == Unary::absolute ? "magnitude" : rule.name,
             rule.description);
+    d.pointwise();
+  }
+
+  /// As in exp(−t/τ), with t in ms and τ in s.
+  void harmonize(Operands& operands) override {
+    const Unit& unit = operands.inputs[0].unit;
+    if (givesWeight(rule.function) && unit.factors().size() > 1 && findRescaling(unit, {}))
+      operands.convert(0, {Unit()}, Zero::cancels);
   }
 
   Plan plan(const Request& request) override {
@@ -82,6 +93,7 @@ struct ComplexPart : Recipe {
     const char* name = imaginary ? "imag" : "real";
     d.about(name, imaginary ? "Imaginary part" : "Real part", "Compute/Complex values", name,
             fmt::format("The {} part of each element.", imaginary ? "imaginary" : "real"));
+    d.pointwise();
   }
 
   Plan plan(const Request& request) override {
@@ -108,6 +120,7 @@ struct Clip : Recipe {
     d.alsoCalled({"clamp", "limit", "saturate"});
     d.parameter(low, "min", "Lowest", "By default there is no lower bound.").in(Quantity::value);
     d.parameter(high, "max", "Highest", "By default there is no upper bound.").in(Quantity::value);
+    d.pointwise();
   }
 
   Plan plan(const Request& request) override {

@@ -56,7 +56,7 @@ struct BinFrequencies : Recipe {
             "Transform/Frequencies", "frequencies",
             fmt::format("The frequency of each bin of {}.", oneSided ? "rfft" : "fft"));
     d.inputs({});
-    d.parameter(length, "n", "Length", "The length of the transform.").atLeast(1).in(Quantity::samples);
+    d.parameter(length, "n", "Length", "The length of the transform.").atLeast(1);
     d.parameter(interval, "d", "Spacing", "The distance between samples.").positive();
     d.parameter(type, "dtype", "Type", "The type of the result.").among({"float64", "float32"});
   }

@@ -169,14 +169,14 @@ struct Wave : Generating {
     if (sweeps) {
       declareSource(d, "chirp", "Chirp", "A cosine whose frequency changes at an even rate.");
       d.alsoCalled({"sweep"});
-      d.parameter(start, "f0", "From", "In hertz.").in(Quantity::frequency);
-      d.parameter(end, "f1", "To", "In hertz.").in(Quantity::frequency);
+      d.parameter(start, "f0", "From", "In hertz.").in(Quantity::rate);
+      d.parameter(end, "f1", "To", "In hertz.").in(Quantity::rate);
     } else {
       declareSource(d, "tone", "Tone", "A cosine, or for a complex type exp(i·2πft).");
       d.alsoCalled({"sine wave", "sinusoid"});
-      d.parameter(start, "frequency", "Frequency", "In hertz.").in(Quantity::frequency);
+      d.parameter(start, "frequency", "Frequency", "In hertz.").in(Quantity::rate);
     }
-    d.parameter(rate, "fs", "Sample rate", "In hertz.").positive().in(Quantity::frequency);
+    d.parameter(rate, "fs", "Sample rate", "In hertz.").positive().in(Quantity::rate);
     d.parameter(duration, "duration", "Duration", "In seconds.").positive().in(Quantity::duration);
     d.parameter(amplitude, "amplitude", "Amplitude", "The peak value.");
     d.parameter(phase, "phase", "Phase", "At time 0, in radians.").in(Quantity::angle);

@@ -15,13 +15,14 @@ struct Decibels : Recipe {
             "The level of each magnitude: 10·log10(|x|/ref) for a power, and 20·log10(|x|/ref) for an "
             "amplitude.");
     d.alsoCalled({"level", "log magnitude"});
-    d.parameter(reference, "ref", "Reference", "The value at 0 dB, in the input's unit.")
+    d.parameter(reference, "ref", "Reference", "The value at 0 dB, in the input's unit. An amplitude such as \"20 µPa\" is squared for a power.")
         .positive()
-        .in(Quantity::value);
+        .in(Quantity::reference);
     d.choice(
         perDecade, "kind", "Kind",
         "What the input is. By default, what its unit and its history say; an error where they cannot tell.",
         {{"amplitude", 20}, {"power", 10}});
+    d.pointwise();
   }
 
   Plan plan(const Request& request) override {

@@ -164,7 +164,7 @@ struct FindPeaks : Recipe, PeakConditions {
         .atLeast(1)
         .in(Quantity::samples);
     d.parameter(prominence, "prominence", "Least prominence", "In the unit of the values.")
-        .in(Quantity::value);
+        .in(Quantity::difference);
     d.parameter(count, "count", "Most peaks", "Keep only this many of the most prominent.").atLeast(1);
     declareAxis(d, axis);
     declareRate(d, rate);
@@ -185,7 +185,9 @@ struct FindPeaks : Recipe, PeakConditions {
     const Description heights =
         signals.describe(request, {.name = "peak", .size = unknownExtent}, signals.type);
     const Description positions{.axes = heights.axes, .unit = along.unit};
-    return {{positions, heights, heights},
+    Description prominences = heights;
+    markAsDifference(prominences);
+    return {{positions, heights, prominences},
             [=, this](const Call& call) { return findPeaks(call, signals, *this); }};
   }
 };

@@ -73,8 +73,10 @@ struct PrincipalComponents : Model {
     const auto components = matrix.components(kept);
     Description shares = matrix.factor(components, {}, {}, realType(matrix.type));
     Kind::ratio(2).writeTo(shares);
+    Description scores = matrix.values(matrix.rows, components);
+    if (center) markAsDifference(scores);
     return {
-        {matrix.values(matrix.rows, components), matrix.factor(components, matrix.columns),
+        {scores, matrix.factor(components, matrix.columns),
          matrix.values(matrix.columns, {}), matrix.values(components, {}, 2, realType(matrix.type)), shares},
         [=, this](const Call& call) { return principalComponents(call, matrix, kept, center); }};
   }

@@ -1,11 +1,14 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "engine/ops/common/contraction.h"
 #include "engine/ops/common/conventions.h"
 #include "engine/ops/common/matrix_axes.h"
 #include "engine/ops/common/reducer.h"
 #include "engine/ops/common/whole_numbers.h"
+#include "engine/tensor/computed.h"
+#include "engine/tensor/host_copy.h"
 #include "engine/tensor/strided_loop.h"
 
 namespace td {
@@ -28,6 +31,10 @@ struct Reducing : Recipe {
     d.parameter(axes, "axis", "Axes", "The axes to reduce. By default all.");
     d.parameter(keepAxes, "keepdims", "Keep axes", "Keep them, at length 1.");
     declareSkipping(d, skipNan);
+  }
+
+  void harmonize(Operands& operands) override {
+    if (operands.inputs[0].axisOfUnits() >= 0) operands.shareUnitAlong(0, axes.in(operands.inputs[0]));
   }
 
   Description describe(const Description& input, DType type, bool needsElements = false) {
@@ -67,7 +74,7 @@ struct Total : Reducing {
     Description output = describe(request.inputs[0], summedType(request.inputs[0].type));
     if (product) raiseUnit(output, request.inputs[0], skipNan ? 0 : count);
     const auto total = [this](const Call& call, const Reducer& reducer) {
-      const DType type = reducer.wide(call.outputs[0].type);
+      const DType type = reducer.algebra.wide(call.outputs[0].type);
       return reducer(product ? Reduction::product : Reduction::sum, type, type, product ? 1 : 0);
     };
     return withoutWrapping(request, planFor(output, total), [this](const auto& sizes) {
@@ -103,7 +110,9 @@ struct Dispersion : Reducing {
 
   Plan plan(const Request& request) override {
     const Description& input = request.inputs[0];
-    return planFor(derivedFrom(describe(input, input.type), realType(fractionalType(input.type))),
+    Description output = derivedFrom(describe(input, input.type), realType(fractionalType(input.type)));
+    if (aboutMean) markAsDifference(output);
+    return planFor(output,
                    [this](const Call&, const Reducer& reducer) {
                      return reducer.spread(aboutMean ? std::optional<double>(lost) : std::nullopt);
                    });
@@ -133,16 +142,46 @@ struct Extreme : Reducing {
     const Description output = describe(input, kernelType(input.type), true);
     if (!place) return planFor(output, std::bind_front(&Extreme::valuesIn, this));
     return planFor({.type = DType::int64, .axes = output.axes},
-                   [this](const Call& call, const Reducer&) { return placesIn(call); });
+                   [this](const Call& call, const Reducer& reducer) {
+                     const bool streamed = call.backend.isHost() && call.arrays[0].isInFile();
+                     return streamed ? placesOf(call, valuesIn(call, reducer)) : placesIn(call);
+                   });
   }
 
   Array valuesIn(const Call& call, const Reducer& reducer) const {
-    const DType type = call.outputs[0].type;
+    const DType type = kernelType(call.inputs[0].type);
     Array found = reducer(largest ? Reduction::maximum : Reduction::minimum, type, type,
                           largest ? -HUGE_VAL : HUGE_VAL);
     if (!skipNan || type != fractionalType(type)) return found;
     return reducer.algebra.select(reducer.algebra.map(Binary::notEqual, reducer.counts(type), 0.0), found,
                                   std::nan(""));
+  }
+
+  /// A block at a time: the least of the positions that hold the `best` value.
+  Array placesOf(const Call& call, const Array& best) const {
+    const auto candidates = [&](const Shape& start, const MutableArray& block, const Progress& progress) {
+      const Algebra algebra(call.backend, progress);
+      const Array values = algebra.load(blockAt(call.arrays[0], start, block.shape()));
+      const Array wanted = blockAt(best.broadcastTo(call.arrays[0].shape()), start, block.shape());
+      Array matches = algebra.map(Binary::equal, values, wanted);
+      if (!skipNan) matches = algebra.map(Binary::maximum, matches, algebra.map(Binary::notEqual, values, values));
+      Array places = indexArray({0}, {});
+      for (int axis = 0; axis < block.rank(); ++axis) {
+        if (std::ranges::count(reduced, axis) == 0) continue;
+        std::vector<std::int64_t> positions(block.extent(axis));
+        std::iota(positions.begin(), positions.end(), start[axis]);
+        places = algebra.map(Binary::multiply, places, indexArray({call.arrays[0].extent(axis)}, {}));
+        places = algebra.map(Binary::add, places,
+                             indexArray(positions, withExtent(Shape(block.rank(), 1), axis, block.extent(axis))));
+      }
+      copyOnHost(algebra.select(matches, places, count), block);
+    };
+    const Array all = computedArray(call.arrays[0].shape(), DType::int64, {candidates, {call.arrays[0]}});
+    const Algebra algebra(call);
+    Array places = Reducer(call, all, reduced)(Reduction::minimum, DType::int64, DType::int64, 0);
+    if (firstSet(algebra, algebra.map(Binary::equal, places.reshaped({places.size()}), count)))
+      throw InputError("a line holds nothing but NaN");
+    return places;
   }
 
   Array placesIn(const Call& call) const {
@@ -177,7 +216,7 @@ void accumulateByPairs(const Algebra& algebra, const MutableArray& lines) {
 Array runningSumOnDevice(const Call& call, int axis, bool skip) {
   const Reducer reducer(call, call.arrays[0], {});
   const Algebra& algebra = reducer.algebra;
-  MutableArray totals = call.backend.copyOf(call.arrays[0], reducer.wide(call.outputs[0].type), algebra.quiet)
+  MutableArray totals = call.backend.copyOf(call.arrays[0], reducer.algebra.wide(call.outputs[0].type), algebra.quiet)
                             .reshaped(call.outputs[0].shape());
   if (skip) totals = algebra.select(algebra.map(Binary::equal, totals, totals), totals, 0);
   accumulateByPairs(algebra, totals.withAxisMoved(axis, -1));
@@ -225,6 +264,11 @@ struct RunningSum : Recipe {
     declareSkipping(d, skipNan);
     d.parameter(flatten, "flatten", "Flatten", "Run through all elements in order, as for a bare array.")
         .unlessGiven("axis");
+  }
+
+  void harmonize(Operands& operands) override {
+    const Description& input = operands.inputs[0];
+    if (input.axisOfUnits() >= 0) operands.shareUnitAlong(0, {flatten ? input.axisOfUnits() : axis.in(input)});
   }
 
   Plan plan(const Request& request) override {

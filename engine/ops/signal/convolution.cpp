@@ -1,95 +1,184 @@
 #include <algorithm>
-#include <bit>
+#include <numeric>
 
 #include "engine/operation/declaration.h"
-#include "engine/ops/common/algebra.h"
 #include "engine/ops/common/padding.h"
+#include "engine/ops/signal/edges.h"
 #include "engine/ops/signal/power_range.h"
-#include "engine/ops/signal/signals.h"
 
 namespace td {
 namespace {
 
 enum class Mode { full, same, valid };
 
-/// The part of the full result that `mode` keeps: its first position and its length.
-std::pair<std::int64_t, std::int64_t> keptPart(Mode mode, const Signals& signals) {
-  const auto [x, y] = std::pair(signals.sampled[0].size, signals.sampled[1].size);
-  if (mode == Mode::same) return {(y - 1) / 2, x};
-  if (mode == Mode::valid) return {std::min(x, y) - 1, std::abs(x - y) + 1};
-  return {0, x + y - 1};
-}
-
-Description describeConvolved(const Request& request, const Signals& signals, Mode mode, bool correlation) {
-  signals.rate();
-  const Axis& x = signals.sampled[0];
-  const Axis& y = signals.sampled[1];
-  if (x.samplingInterval() * y.samplingInterval() < 0)
-    throw InputError("one axis rises and the other falls; reverse one signal");
-  const auto [first, length] = keptPart(mode, signals);
-  const double startOfY = y.coordinate(0) * x.samplingInterval() / y.samplingInterval();  // In the unit of x.
-  Axis along{.name = correlation ? "lag" : (x.name.empty() ? y.name : x.name),
+/// What becomes of one axis of each input.
+struct Overlap {
+  Overlap(const Signals& pair, Mode mode, bool correlation) {
+    pair.rate();
+    const Axis& x = pair.sampled[0];
+    const Axis& y = pair.sampled[1];
+    if (x.samplingInterval() * y.samplingInterval() < 0)
+      throw InputError("one axis rises and the other falls; reverse one signal");
+    std::int64_t length = x.size + y.size - 1;
+    padded = quickLength(length);
+    if (mode == Mode::same) std::tie(first, length) = std::pair((y.size - 1) / 2, x.size);
+    if (mode == Mode::valid)
+      std::tie(first, length) = std::pair(std::min(x.size, y.size) - 1, std::abs(x.size - y.size) + 1);
+    const double startOfY = y.coordinate(0) * x.samplingInterval() / y.samplingInterval();  // In the unit of x.
+    along = {.name = x.name.empty() ? y.name : x.name,
              .size = length,
              .unit = x.unit,
              .base = x.coordinate(0) + (correlation ? -startOfY : startOfY),
              .spacing = x.samplingInterval(),
              .first = first - (correlation ? y.size - 1 : 0)};
-  // A kernel that does not say where it lies is taken as centred when the signal keeps its length.
-  if (!correlation && mode == Mode::same && !signals.calibrated[1]) along = x;
-  if (!correlation && !signals.calibrated[0] && !signals.calibrated[1])
-    along = {.name = along.name, .size = length};
-
-  Description output = signals.describe(request, along, signals.type);
-  // Between plain numbers, the shorter is taken for the kernel.
-  multiplyUnits(output, request.inputs[0], request.inputs[1]);
-  output = derivedFrom(output, output.type);
-  if (correlation) Kind::power().writeTo(output);
-  return output;
-}
-
-/// The next length of the form 2ᵃ, 3·2ᵃ or 5·2ᵃ, all of which are quick to transform.
-std::int64_t quickLength(std::int64_t least) {
-  const auto power = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(least)));
-  for (const std::int64_t eighths : {5, 6}) {
-    if (power / 8 * eighths >= least) return power / 8 * eighths;
+    // A kernel that does not say where it lies is taken as centred when the signal keeps its length.
+    if (!correlation && mode == Mode::same && !pair.calibrated[1]) along = x;
+    if (!correlation && !pair.calibrated[0] && !pair.calibrated[1]) along = {.name = along.name, .size = length};
   }
-  return power;
-}
 
-Array convolved(const Call& call, const Signals& signals, Mode mode, bool correlation) {
-  const Backend& backend = call.backend;
-  const std::int64_t padded = quickLength(signals.sampled[0].size + signals.sampled[1].size - 1);
-  Array kernel = signals.lines(call, 1);
-  for (int axis = 0; axis + 1 < kernel.rank(); ++axis) {  // One kernel for many lines is transformed once.
-    if (kernel.stride(axis) == 0)
-      kernel = kernel.sliced(axis, 0, std::min<std::int64_t>(kernel.extent(axis), 1));
+  Axis along;
+  std::int64_t first = 0;  ///< Of the full result, the position of the first that is kept.
+  std::int64_t padded;
+};
+
+/// Two inputs as (batch…, the axes that are convolved).
+struct Convolving {
+  Convolving(const Request& request, AxesSetting& setting, std::optional<double> rate, Mode mode, bool mirrored)
+      : correlation(mirrored), type(fractionalType(promote(request.inputs[0].type, request.inputs[1].type))) {
+    const Description& x = request.inputs[0];
+    const Description& y = request.inputs[1];
+    const AxesSetting given = setting;
+    std::array<AxisList, 2> axes{setting.orDefaultIn(x), {}};
+    const auto count = static_cast<int>(axes[0].size());
+    for (int index = 0; index < count; ++index) {
+      const Axis& own = x.axes[axes[0][index]];
+      const bool shared = !own.name.empty() && std::ranges::count(y.axes, own.name, &Axis::name) > 0;
+      // A kernel or a reference need not share the names. Its axes then go with those of x in their order.
+      const auto earlier = std::ranges::count_if(axes[0], [&](int axis) { return axis < axes[0][index]; });
+      const int other = shared ? y.axisIndex(own.name)
+                               : (y.rank() == count ? static_cast<int>(earlier) : AxesSetting(given).orDefaultIn(y)[index]);
+      if (std::ranges::count(axes[1], other) > 0) throw InputError("the axes of y do not go with those of x");
+      axes[1].push_back(other);
+      AxisSetting only{0};
+      Axis& along = overlaps.emplace_back(Signals({{.axes = {own}}, {.axes = {y.axes[other]}}}, only, rate), mode, correlation).along;
+      if (correlation) along.name = count == 1 || along.name.empty() ? "lag" : "lag_" + along.name;
+    }
+    for (const std::size_t input : {0, 1}) {
+      for (int axis = 0; axis < request.inputs[input].rank(); ++axis) {
+        if (std::ranges::count(axes[input], axis) == 0) orders[input].push_back(axis);
+      }
+      std::ranges::copy(axes[input], std::back_inserter(orders[input]));
+    }
+    batch = align({permuted(x, orders[0]), permuted(y, orders[1])}, count);
+
+    // They keep the places that they have in the input with more axes.
+    const AxisList& places = axes[y.rank() > x.rank() ? 1 : 0];
+    const auto width = static_cast<int>(batch.axes.size());
+    for (int place = 0, next = 0; place < width + count; ++place) {
+      const auto found = std::ranges::find(places, place);
+      arrangement.push_back(found == places.end() ? next++ : width + static_cast<int>(found - places.begin()));
+    }
   }
-  if (correlation) {
-    const MutableArray mirrored = backend.copyOf(kernel.flipped(-1), signals.type, call.progress.quiet());
-    backend.map(Unary::conjugate, mirrored, mirrored, call.progress.quiet());
-    kernel = mirrored;
+
+  Description describe(const Request& request) const {
+    Description output = request.inputs[0];
+    output.attributes = sharedAttributes(request.inputs);
+    output = derivedFrom(output, type);
+    output.axes.clear();
+    for (const Axis& axis : batch.axes) appendAxis(output, axis);
+    for (const Overlap& overlap : overlaps) appendAxis(output, overlap.along);
+    // Between plain numbers, the shorter is taken for the kernel.
+    multiplyUnits(output, request.inputs[0], request.inputs[1]);
+    output = derivedFrom(permuted(output, arrangement), type);
+    if (correlation) Kind::power().writeTo(output);
+    return output;
   }
-  const MutableArray product =
-      transformOfLines(backend, signals.lines(call), padded, signals.type, call.progress.part(0, 0.35));
-  backend.map(Binary::multiply, product,
-              transformOfLines(backend, kernel, padded, signals.type, call.progress.part(0.35, 0.65)),
-              product, call.progress.quiet());
-  const Array full = linesOfTransform(backend, product, padded, signals.type, 1 / static_cast<double>(padded),
-                                      call.progress.part(0.65, 1));
-  const auto [first, length] = keptPart(mode, signals);
-  // One bad sample spoils all of its line, so one value tells whether to look further.
-  const Algebra algebra(call);
-  if (!isSound(call, signals, {algebra.map(Unary::absolute, full.sliced(-1, first + length / 2, 1))}))
-    requireSound(call, signals, {algebra.map(Unary::absolute, full)},
-                 "and so is all of each line that includes one");
-  return signals.arranged(
-      backend.copyOf(full.sliced(-1, first, length), signals.type, call.progress.quiet()));
-}
+
+  Array run(const Call& call) const {
+    const Algebra algebra(call);
+    std::vector<Array> inputs;
+    std::vector<Array> present;
+    double missing = 0;
+    for (const std::size_t input : {0, 1}) {
+      inputs.push_back(call.backend.load(batch.placed(input, call.arrays[input].permuted(orders[input])), type, algebra.quiet));
+      missing += countNonFinite(call.backend, inputs[input], algebra.quiet);
+    }
+    warnOfNonFiniteSamples(call, missing, "and so is each sum that includes one");
+    for (std::size_t input = 0; missing > 0 && input < 2; ++input) {
+      present.emplace_back(algebra.map(Unary::isFinite, inputs[input]));
+      inputs[input] = algebra.select(present[input], inputs[input], 0);
+    }
+    const Array sums = sumsOf(algebra, inputs[0], inputs[1]);
+    if (sums.size() > 0) requireRange(call, inputs, sums);
+    if (missing == 0) return sums.permuted(arrangement);
+
+    const Array one = algebra.filled({}, call.backend.widestReal(), 1);
+    const auto gapsOf = [&](int input) { return algebra.select(algebra.map(Binary::equal, present[input], 0.0), one, 0); };
+    const auto allOf = [&](int input) { return one.broadcastTo(inputs[input].shape()); };
+    const Array touched =
+        algebra.map(Binary::add, sumsOf(algebra, gapsOf(0), allOf(1)), sumsOf(algebra, allOf(0), gapsOf(1)));
+    return withGaps(algebra, algebra.map(Binary::less, touched, 0.5), sums).permuted(arrangement);
+  }
+
+  /// The axes that are convolved as one, for each entry of the batch.
+  Array merged(const Algebra& algebra, const Array& array) const {
+    Shape shape(array.shape().begin(), array.shape().begin() + std::ssize(batch.axes));
+    shape.push_back(array.size() / elementCount(shape));
+    const Array lines = algebra.reshape(array, shape);
+    std::ranges::transform(batch.axes, shape.begin(), &Axis::size);
+    return lines.broadcastTo(shape);
+  }
+
+  /// An overflow spoils all of its line, so one value tells whether to look further.
+  void requireRange(const Call& call, const std::vector<Array>& inputs, const Array& sums) const {
+    const Algebra algebra(call);
+    const Array lines = merged(algebra, sums);
+    if (isSound(call, type, {algebra.map(Unary::absolute, lines.sliced(-1, lines.extent(-1) / 2, 1))})) return;
+    requireSound(call, type, {merged(algebra, inputs[0]), merged(algebra, inputs[1])}, {algebra.map(Unary::absolute, lines)});
+  }
+
+  /// One kernel for many lines is transformed once.
+  Array sumsOf(const Algebra& algebra, const Array& x, Array y) const {
+    const Backend& backend = algebra.backend;
+    const bool complex = isComplex(x.type());
+    AxisList axes(overlaps.size());
+    std::iota(axes.begin(), axes.end(), static_cast<int>(batch.axes.size()));
+    const auto padded = [&](Shape shape) {
+      std::ranges::transform(overlaps, shape.begin() + axes[0], &Overlap::padded);
+      return shape;
+    };
+    const auto transformed = [&](const Array& array, const Progress& progress) {
+      const Shape shape = padded(array.shape());
+      MutableArray bins = backend.allocate(complex ? shape : withExtent(shape, -1, shape.back() / 2 + 1), complexType(x.type()));
+      backend.fft({complex ? FftKind::forward : FftKind::realToComplex, axes},
+                  fitted(backend, array, shape, x.type(), algebra.quiet), bins, progress);
+      return bins;
+    };
+    for (const int axis : correlation ? axes : AxisList()) y = y.flipped(axis);
+    if (correlation && complex) y = algebra.map(Unary::conjugate, y);
+    const Array product = algebra.map(Binary::multiply, transformed(x, algebra.reporting.part(0, 0.35)),
+                                      transformed(y, algebra.reporting.part(0.35, 0.65)));
+    MutableArray full = backend.allocate(padded(product.shape()), x.type());
+    double scale = 1;
+    for (const Overlap& overlap : overlaps) scale /= static_cast<double>(overlap.padded);
+    backend.fft({complex ? FftKind::inverse : FftKind::complexToReal, axes, scale}, product, full,
+                algebra.reporting.part(0.65, 1));
+    for (const int axis : axes) full = full.sliced(axis, overlaps[axis - axes[0]].first, overlaps[axis - axes[0]].along.size);
+    return algebra.copy(full);
+  }
+
+  bool correlation;
+  DType type;
+  std::vector<Overlap> overlaps;
+  std::array<AxisList, 2> orders;
+  Alignment batch;
+  AxisList arrangement;  ///< From (batch…, convolved) to the result.
+};
 
 struct Convolution : Recipe {
   bool correlation;
   Mode mode = Mode::full;
-  AxisSetting axis;
+  AxesSetting axes;
   std::optional<double> rate;
 
   explicit Convolution(bool mirrored) : correlation(mirrored) {}
@@ -98,21 +187,20 @@ struct Convolution : Recipe {
     if (correlation) {
       d.about("correlate", "Correlate", "Signal", "correlation",
               "The sum of x(t + lag)·conj(y(t)), by FFT. It peaks at the lag by which x is later than y.");
-      d.alsoCalled({"cross-correlation", "autocorrelation", "xcorr", "matched filter"});
+      d.alsoCalled({"cross-correlation", "autocorrelation", "xcorr", "matched filter", "register images"});
     } else {
       d.about("convolve", "Convolve", "Signal", "convolved", "The sum of x(t − τ)·y(τ), by FFT.");
     }
     d.inputs({{"x"}, {"y"}});
     d.choice(mode, "mode", "Keep", "All of it, the length of x, or only where the two overlap fully.",
              {{"full", Mode::full}, {"same", Mode::same}, {"valid", Mode::valid}});
-    declareAxis(d, axis);
+    declareAxes(d, axes);
     declareRate(d, rate);
   }
 
   Plan plan(const Request& request) override {
-    const Signals signals(request.inputs, axis, rate);
-    return {describeConvolved(request, signals, mode, correlation),
-            [=, this](const Call& call) { return convolved(call, signals, mode, correlation); }};
+    const Convolving convolving(request, axes, rate, mode, correlation);
+    return {convolving.describe(request), [=](const Call& call) { return convolving.run(call); }};
   }
 };
 

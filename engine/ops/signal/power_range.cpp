@@ -27,10 +27,10 @@ std::vector<double> peaksOf(const Call& call, const std::vector<Array>& powers) 
 
 /// Under a peak this low, the weaker bins of a spectrum lose their digits. A ratio needs those of every bin,
 /// and is held to that where it can start again in double precision.
-double lowestPeak(const Call& call, const Signals& signals, bool ratio) {
-  if (realType(signals.type) == DType::float64) return 1024 * std::numeric_limits<double>::min();
+double lowestPeak(const Call& call, DType type, bool ratio) {
+  if (realType(type) == DType::float64) return 1024 * std::numeric_limits<double>::min();
   const double margin =
-      ratio && call.backend.supports(DType::float64) ? std::pow(epsilonOf(signals.type), -2) : 1024;
+      ratio && call.backend.supports(DType::float64) ? std::pow(epsilonOf(type), -2) : 1024;
   return margin * std::numeric_limits<float>::min();
 }
 
@@ -40,25 +40,28 @@ bool areSound(const std::vector<double>& peaks, double lowest) {
 
 }  // namespace
 
-bool isSound(const Call& call, const Signals& signals, const std::vector<Array>& powers) {
-  return areSound(peaksOf(call, powers), lowestPeak(call, signals, powers.size() > 1));
+bool isSound(const Call& call, DType type, const std::vector<Array>& powers) {
+  return areSound(peaksOf(call, powers), lowestPeak(call, type, powers.size() > 1));
 }
 
 void requireSound(const Call& call, const Signals& signals, const std::vector<Array>& powers,
                   std::string_view consequence) {
+  if (requireSound(call, signals.type, signals.allLines(call), powers)) warnOfNonFiniteSamples(call, consequence);
+}
+
+bool requireSound(const Call& call, DType type, const std::vector<Array>& inputs, const std::vector<Array>& powers) {
   const bool ratio = powers.size() > 1;
   const std::vector<double> peaks = peaksOf(call, powers);
-  const double lowest = lowestPeak(call, signals, ratio);
-  if (areSound(peaks, lowest)) return;
+  const double lowest = lowestPeak(call, type, ratio);
+  if (areSound(peaks, lowest)) return false;
 
   // Silence, a constant and NaN all give such a spectrum, and rightly.
   const Algebra algebra(call);
   const Call quietly{call, call.arrays, call.outputs, algebra.quiet};
   std::vector<std::vector<double>> levels;
-  for (std::size_t input = 0; input < call.arrays.size(); ++input) {
-    Array lines = signals.lines(call, input);
+  for (Array lines : inputs) {
     if (!call.backend.supports(fractionalType(lines.type())))
-      lines = call.backend.load(lines, signals.type, algebra.quiet);
+      lines = call.backend.load(lines, type, algebra.quiet);
     levels.push_back(algebra.values(Reducer(quietly, lines, {lines.rank() - 1}).spread()));
   }
   bool spoiled = false;
@@ -69,14 +72,14 @@ void requireSound(const Call& call, const Signals& signals, const std::vector<Ar
     if (!std::isfinite(x) || !std::isfinite(y)) continue;
     const double level = ratio ? std::min(x, y) : std::sqrt(x) * std::sqrt(y);
     const bool tiny =
-        peaks[index] < lowest && level > 0 && level < std::sqrt(lowest) / epsilonOf(signals.type);
+        peaks[index] < lowest && level > 0 && level < std::sqrt(lowest) / epsilonOf(type);
     if (!tiny && std::isfinite(peaks[index])) continue;
     throw InputError({Code::beyondRange}, "the power of values around {:.0e} is too {} for {}; {} first",
-                     tiny ? level : std::max(x, y), tiny ? "small" : "large", nameOf(realType(signals.type)),
-                     realType(signals.type) == DType::float32 ? R"(convert them with astype(x, "float64"))"
+                     tiny ? level : std::max(x, y), tiny ? "small" : "large", nameOf(realType(type)),
+                     realType(type) == DType::float32 ? R"(convert them with astype(x, "float64"))"
                                                               : "scale them with with_unit");
   }
-  if (spoiled) warnOfNonFiniteSamples(call, consequence);
+  return spoiled;
 }
 
 }  // namespace td

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 
 #include "engine/base/literal.h"
@@ -11,7 +10,8 @@
 #include "engine/ops/common/padding.h"
 #include "engine/ops/signal/signal_ends.h"
 #include "engine/ops/signal/signals.h"
-#include "engine/ops/signal/window.h"
+#include "engine/ops/signal/edges.h"
+#include "engine/ops/signal/polyphase.h"
 
 namespace td {
 namespace {
@@ -20,14 +20,14 @@ namespace {
 class Interpolation {
  public:
   /// Beyond the ends there is NaN, unless they are to be held.
-  Interpolation(const Axis& from, const Axis& to, double scale, bool hold) : room_(bytesFor<Place>(to.size)) {
+  Interpolation(const Axis& from, const Axis& to, const Rescaling& scale, bool hold) : room_(bytesFor<Place>(to.size)) {
     const std::vector<std::int64_t> order = from.risingOrder();
     const auto coordinate = [&](std::int64_t index) { return from.coordinate(index); };
     const auto [lowest, highest] = std::pair(coordinate(order.front()), coordinate(order.back()));
     const double slack = 1e-9 * (highest - lowest) + 1e-15 * std::max(std::abs(lowest), std::abs(highest));
     places_.reserve(to.size);
     for (std::int64_t index = 0; index < to.size; ++index) {
-      const double wanted = to.coordinate(index) * scale;
+      const double wanted = scale(to.coordinate(index));
       const bool lost = !hold && (wanted < lowest - slack || wanted > highest + slack);
       outside += lost ? 1 : 0;
       const auto after = std::ranges::upper_bound(order, wanted, {}, coordinate);
@@ -75,16 +75,17 @@ struct Target {
     if (axis.name.empty()) axis.name = from.name;
     if (axis.unit.empty()) axis.unit = from.unit;
     if (from.unit.empty() || axis.unit == from.unit) return;
-    if (!(from.unit.inSeconds() && axis.unit.inSeconds()) && !(from.unit.inHertz() && axis.unit.inHertz())) {
+    const std::optional<Rescaling> found = findRescaling(axis.unit, from.unit);
+    if (!found) {
       throw InputError(concerning("onto"), "its axis is in {}, and that of the input in {}", axis.unit.text(),
                        from.unit.text());
     }
-    scale = sizeOfUnit(axis.unit) / sizeOfUnit(from.unit);
+    scale = *found;
   }
 
   Signals signals;
   Axis axis;
-  double scale = 1;
+  Rescaling scale;
 };
 
 Array interpolated(const Call& call, const Target& target, bool hold) {
@@ -97,11 +98,6 @@ Array interpolated(const Call& call, const Target& target, bool hold) {
   }
   return mapLines(call, target.signals, target.axis.size, std::cref(interpolation));
 }
-
-struct Ratio {
-  std::int64_t up = 1;
-  std::int64_t down = 1;
-};
 
 /// The simplest fraction that is `value` to rounding, or else the nearest with small terms.
 Ratio fractionFor(double value) {
@@ -206,57 +202,12 @@ Array byFourier(const Call& call, const Array& lines, std::int64_t length, DType
                           call.progress.part(0.5, 1));
 }
 
-/// SciPy's low-pass for resample_poly: a sinc of ten lobes each way, under a Kaiser window.
-std::vector<double> polyphaseTaps(Ratio ratio) {
-  const std::int64_t slower = std::max(ratio.up, ratio.down);
-  const std::int64_t half = 10 * slower;
-  std::vector<double> taps = Window(Value::List{"kaiser", 5}).weights(2 * half);
-  taps.push_back(taps.front());
-  for (std::int64_t index = 0; index <= 2 * half; ++index) {
-    const double angle = std::numbers::pi * static_cast<double>(index - half) / static_cast<double>(slower);
-    if (index != half) taps[index] *= std::sin(angle) / angle;
-  }
-  const double gain = static_cast<double>(ratio.up) / std::accumulate(taps.begin(), taps.end(), 0.0);
-  for (double& tap : taps) tap *= gain;
-  return taps;
-}
-
-/// With `extend`, the chord bypasses the filter, whose ripple would show on a large offset, and the rest is
-/// mirrored through each end.
-void byPolyphase(const std::vector<double>& taps, Ratio ratio, bool extend, std::span<const double> input,
-                 std::span<double> output, const Progress& progress) {
-  const std::int64_t half = std::ssize(taps) / 2;
-  const std::int64_t length = std::ssize(input);
-  const std::int64_t margin = half / ratio.up + 1;
-  const auto [level, slope] =
-      extend ? chordOf(input, static_cast<double>(ratio.down) / static_cast<double>(ratio.up)) : Chord();
-  const Buffer buffer(bytesFor<double>(length + 2 * margin));
-  double* const rest = buffer.data<double>() + margin;
-  for (std::int64_t index = 0; index < length; ++index)
-    rest[index] = input[index] - (level + slope * static_cast<double>(index));
-  for (std::int64_t distance = 1; distance <= margin; ++distance) {
-    const std::int64_t inward = std::min(distance, length - 1);
-    rest[-distance] = extend ? -rest[inward] : 0;
-    rest[length - 1 + distance] = extend ? -rest[length - 1 - inward] : 0;
-  }
-  for (std::int64_t index = 0; index < std::ssize(output); ++index) {
-    if (index % 256 == 0) progress.check();
-    const std::int64_t reach = index * ratio.down + half;
-    double sum = 0;
-    for (std::int64_t sample = reach / ratio.up, tap = reach % ratio.up; tap <= 2 * half;
-         --sample, tap += ratio.up)
-      sum += taps[tap] * rest[sample];
-    output[index] =
-        sum + (level + slope * static_cast<double>(index * ratio.down) / static_cast<double>(ratio.up));
-  }
-}
-
 /// The drift bypasses the transform, to which it would be a jump.
 Array byFourierWithDrift(const Call& call, const Array& lines, std::int64_t length) {
   const Algebra algebra(call);
   const double stretch = static_cast<double>(lines.extent(-1)) / static_cast<double>(length);
-  const Array slopes = mapLines(call, lines, 1, [&](std::span<const double> input, std::span<double> slope) {
-    slope[0] = drifts(input) ? chordOf(input, stretch).slope : 0;
+  const Array slopes = mapLines({call.backend, algebra.quiet}, lines, 1, [&](std::span<const double> input, std::span<double> slope) {
+    slope[0] = drifts(input) ? chordOf(input, input, std::ssize(input), stretch).slope : 0;
   });
   if (algebra.norm(slopes) == 0) return byFourier(call, lines, length, lines.type());
   const auto drift = [&](std::int64_t count) {
@@ -270,32 +221,42 @@ Array byFourierWithDrift(const Call& call, const Array& lines, std::int64_t leng
   return algebra.map(Binary::add, byFourier(call, level, length, lines.type()), drift(length));
 }
 
+/// NaN for each new sample that lies within a step, old or new, of a gap, and 0 for the others.
+void markGaps(std::span<const double> input, std::span<double> marks) {
+  std::ranges::fill(marks, 0);
+  const double density = static_cast<double>(marks.size()) / static_cast<double>(input.size());
+  for (std::size_t index = 0; index < input.size(); ++index) {
+    if (std::isfinite(input[index])) continue;
+    const double centre = static_cast<double>(index) * density;
+    const double reach = std::max(density, 1.0);
+    const auto end = std::min(static_cast<std::int64_t>(std::ceil(centre + reach)), std::ssize(marks));
+    const auto first = std::max<std::int64_t>(static_cast<std::int64_t>(std::floor(centre - reach)) + 1, 0);
+    std::fill(marks.begin() + std::min(first, end - 1), marks.begin() + end, std::nan(""));
+  }
+}
+
 Array resampled(const Call& call, const Resampling& plan, bool extend) {
+  const Algebra algebra(call);
   const Signals& signals = plan.signals;
-  warnOfNonFiniteSamples(call, !plan.byLength ? "and so are the new samples near each"
-                                              : "and so is all of each line that includes one");
-  std::optional<Interpolation> grid;
-  if (plan.gridded) grid.emplace(signals.sampled[0], plan.even, 1, true);
+  warnOfNonFiniteSamples(call, "and so are the new samples near each");
+  Array lines = signals.lines(call);
+  if (plan.gridded || plan.byLength) lines = call.backend.load(lines, signals.type, algebra.quiet);
+  if (plan.gridded) {
+    const Interpolation grid(signals.sampled[0], plan.even, {}, true);
+    lines = mapLines({call.backend, algebra.quiet}, lines, plan.even.size, std::cref(grid));
+  }
   if (plan.even.size > signals.length()) {
     call.progress.warn(Code::approximated,
                        fmt::format("straight lines bridge the gaps, with {} more samples than the {} given",
                                    plan.even.size - signals.length(), signals.length()));
   }
-  if (plan.byLength) {
-    Array lines = call.backend.load(signals.lines(call), signals.type, call.progress.quiet());
-    if (grid) lines = mapLines(call, lines, plan.even.size, std::cref(*grid));
-    return signals.arranged(extend ? byFourierWithDrift(call, lines, plan.result.size)
-                                   : byFourier(call, lines, plan.result.size, signals.type));
-  }
-  const std::vector<double> taps =
-      plan.ratio.up == plan.ratio.down ? std::vector{1.0} : polyphaseTaps(plan.ratio);
-  return mapLines(
-      call, signals, plan.result.size, [&](std::span<const double> input, std::span<double> output) {
-        const Buffer buffer(grid ? bytesFor<double>(plan.even.size) : 0);
-        const std::span even(buffer.data<double>(), grid ? plan.even.size : 0);
-        if (grid) (*grid)(input, even);
-        byPolyphase(taps, plan.ratio, extend && taps.size() > 1, grid ? even : input, output, call.progress);
-      });
+  const std::int64_t length = plan.result.size;
+  if (!plan.byLength) return signals.arranged(byPolyphase(algebra, lines, length, signals.type, plan.ratio, extend));
+  const Array whole = bridged(algebra, lines);
+  Array result = extend ? byFourierWithDrift(call, whole, length) : byFourier(call, whole, length, signals.type);
+  if (whole.storage() != lines.storage())
+    result = algebra.map(Binary::add, result, mapLines(algebra, lines, length, markGaps));
+  return signals.arranged(result);
 }
 
 struct Resample : Recipe {
@@ -321,6 +282,7 @@ struct Resample : Recipe {
                 "Continue the signal's level and slope beyond its ends. Without it, the signal is periodic "
                 "for num and zero for fs, as in SciPy.");
     d.hostOnly();
+    d.streams();
   }
 
   Plan plan(const Request& request) override {

@@ -40,17 +40,19 @@ double smoothedStart(std::vector<double> rest) {
 
 }  // namespace
 
-Chord chordOf(std::span<const double> samples, double stretch) {
+Chord chordOf(std::span<const double> head, std::span<const double> tail, std::int64_t length, double stretch) {
   const auto isFinite = [](double value) { return std::isfinite(value); };
-  const auto first = std::ranges::find_if(samples, isFinite);
-  if (first == samples.end()) return {};
-  const auto last = std::find_if(samples.rbegin(), samples.rend(), isFinite);
-  const std::ptrdiff_t length = last.base() - first;
-  const std::ptrdiff_t reach = std::min(stretch > 1 ? std::lround(2 * stretch) + 2 : 1, length);
-  const double start = smoothedStart({first, first + reach});
-  const double slope =
-      length == 1 ? 0 : (smoothedStart({last, last + reach}) - start) / static_cast<double>(length - 1);
-  return {start - slope * static_cast<double>(first - samples.begin()), slope};
+  const auto first = std::ranges::find_if(head, isFinite);
+  const auto last = std::find_if(tail.rbegin(), tail.rend(), isFinite);
+  const std::ptrdiff_t before = first - head.begin();
+  const std::ptrdiff_t between = length - before - (last - tail.rbegin());
+  const std::ptrdiff_t reach = std::min(stretch > 1 ? std::lround(2 * stretch) + 2 : 1, between);
+  const auto levelAt = [&](auto from, auto end) { return smoothedStart({from, from + std::min(reach, end - from)}); };
+  if (first == head.end()) return {last == tail.rend() ? 0 : levelAt(last, tail.rend())};
+  const double start = levelAt(first, head.end());
+  if (last == tail.rend() || between == 1) return {start};
+  const double slope = (levelAt(last, tail.rend()) - start) / static_cast<double>(between - 1);
+  return {start - slope * static_cast<double>(before), slope};
 }
 
 bool drifts(std::span<const double> samples) {

@@ -3,12 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <ranges>
 
-#include "engine/base/memory.h"
 #include "engine/operation/fourier_axes.h"
 #include "engine/tensor/host_copy.h"
-#include "engine/tensor/strided_loop.h"
 
 namespace td {
 namespace {
@@ -34,7 +31,8 @@ void matchRates(Axis& first, Axis& second) {
   }
 }
 
-/// The coordinates less their mean, as a unit vector. Positions stand in for those of an even axis.
+}  // namespace
+
 Array unitRamp(const Axis& axis) {
   const bool even = axis.uneven ? axis.uneven->interval.has_value() : axis.isEven();
   const MutableArray ramp = allocateOnHost({axis.size}, DType::float64);
@@ -50,28 +48,10 @@ Array unitRamp(const Axis& axis) {
   return ramp;
 }
 
-template <class Real>
-void mapRun(const Run& run, const Array& input, const Array& output, const LineKernel& kernel) {
-  const Buffer buffer(bytesFor<double>(input.extent(-1) + output.extent(-1)));
-  const std::span from(buffer.data<double>(), input.extent(-1));
-  const std::span to(from.data() + from.size(), output.extent(-1));
-  const auto [fromStride, toStride] = std::pair(input.stride(-1), output.stride(-1));
-  for (std::int64_t line = 0; line < run.count; ++line) {
-    const Real* source = run.start<Real>(1, line);
-    Real* target = run.start<Real>(0, line);
-    for (std::int64_t index = 0; index < std::ssize(from); ++index) from[index] = source[index * fromStride];
-    kernel(from, to);
-    for (std::int64_t index = 0; index < std::ssize(to); ++index)
-      target[index * toStride] = static_cast<Real>(to[index]);
-  }
-}
-
-}  // namespace
-
 void declareRate(Declaration& d, std::optional<double>& rate) {
   d.parameter(rate, "fs", "Sample rate", "In hertz, for an axis that is not calibrated.")
       .positive()
-      .in(Quantity::frequency);
+      .in(Quantity::rate);
 }
 
 Signals::Signals(const std::vector<Description>& inputs, AxisSetting& setting, std::optional<double> rate,
@@ -88,6 +68,8 @@ Signals::Signals(const std::vector<Description>& inputs, AxisSetting& setting, s
   for (const Description& input : inputs) {
     const int axis = axisOf(input);
     if (input.axes[axis].size == 0) throw InputError("the input has no samples");
+    if (input.axes[axis].units)
+      throw InputError("the columns differ in unit; convert them to one, or work along another axis");
     if (input.rank() > inputs[0].rank() || moved.empty()) position = axis;
     axes_.push_back(axis);
     calibrated.push_back(input.axes[axis].isCalibrated());
@@ -122,38 +104,39 @@ Description Signals::describe(const Request& request, Axis along, DType resultTy
   return output;
 }
 
+Description Signals::describe(const Request& request) const {
+  return describe(request, sampled[0], type);
+}
+
 Array Signals::lines(const Call& call, std::size_t operand) const {
   return batch.apply(operand, call.arrays[operand].withAxisMoved(axes_[operand], -1));
 }
 
-double countNonFinite(const Backend& backend, const Array& array, const Progress& progress) {
-  const std::int64_t elementsPerBlock = backend.blockScale() << 20;
-  if (array.size() > elementsPerBlock) {
-    const auto slowness = [&](int axis) {
-      return std::pair(array.extent(axis) > 1, std::abs(array.stride(axis)));
-    };
-    const int axis = std::ranges::max(std::views::iota(0, array.rank()), {}, slowness);
-    const std::int64_t half = array.extent(axis) / 2;
-    return countNonFinite(backend, array.sliced(axis, 0, half), progress) +
-           countNonFinite(backend, array.sliced(axis, half, array.extent(axis) - half), progress);
-  }
-  const MutableArray count = backend.allocate({}, realType(fractionalType(array.type())));
-  const Array packed = backend.loadPacked(array, fractionalType(array.type()), progress);
-  backend.reduce(Reduction::countNonFinite, packed.reshaped({array.size()}), count, progress);
-  return valuesOf(backend.download(count, progress))[0];
+std::vector<Array> Signals::allLines(const Call& call) const {
+  std::vector<Array> all;
+  while (all.size() < call.arrays.size()) all.push_back(lines(call, all.size()));
+  return all;
 }
 
 void warnOfNonFiniteSamples(const Call& call, std::string_view consequence) {
+  if (call.outputs[0].isLazy) return;
   double count = 0;
+  for (const Array& array : call.arrays) count += countNonFinite(call.backend, array, call.progress.quiet());
+  warnOfNonFiniteSamples(call, count, consequence);
+}
+
+void warnOfNonFiniteSamples(const Call& call, double count, std::string_view consequence) {
+  if (count == 0) return;
   std::int64_t samples = 0;
-  for (const Array& array : call.arrays) {
-    count += countNonFinite(call.backend, array, call.progress.quiet());
-    samples += array.size();
-  }
-  if (count > 0) {
-    call.progress.warn(Code::notFinite, fmt::format("{:.0f} of the {} samples {} NaN or infinite, {}", count,
-                                                    samples, count == 1 ? "is" : "are", consequence));
-  }
+  for (const Array& array : call.arrays) samples += array.size();
+  call.progress.warn(Code::notFinite, fmt::format("{:.0f} of the {} samples {} NaN or infinite, {}", count,
+                                                  samples, count == 1 ? "is" : "are", consequence));
+}
+
+double carrierOf(const Request& request, const Signals& signals) {
+  const Value& carrier = lookUp(request.inputs[0].attributes, "carrier");
+  const bool counts = isComplex(signals.type) && frequencyUnit(signals.sampled[0]).inHertz();
+  return counts && carrier.isNumber() ? carrier.real() : 0;
 }
 
 void removeTrend(const Backend& backend, const Array& input, const MutableArray& output,
@@ -172,19 +155,22 @@ void removeTrend(const Backend& backend, const Array& input, const MutableArray&
   backend.map(Binary::subtract, output, product, output, progress);
 }
 
-Array mapLines(const Call& call, const Signals& signals, std::int64_t length, const LineKernel& kernel) {
-  return signals.arranged(mapLines(
-      call, call.backend.load(signals.lines(call), signals.type, call.progress.quiet()), length, kernel));
+void unwrapLine(double period, std::span<const double> input, std::span<double> output) {
+  double turns = 0;
+  std::optional<double> previous;
+  for (std::size_t index = 0; index < input.size(); ++index) {
+    if (std::isfinite(input[index])) {
+      const double jump = (input[index] - previous.value_or(input[index])) / period;
+      turns -= std::copysign(std::ceil(std::abs(jump) - 0.5), jump);  // Half a turn stays, as in NumPy.
+      previous = input[index];
+    }
+    output[index] = input[index] + turns * period;
+  }
 }
 
-MutableArray mapLines(const Call& call, const Array& lines, std::int64_t length, const LineKernel& kernel) {
-  MutableArray result = call.backend.allocate(withExtent(lines.shape(), -1, length), lines.type());
-  const Array input = lines.parts().withAxisMoved(-2, -1);
-  const MutableArray output = result.parts().withAxisMoved(-2, -1);
-  const auto mapEach = input.type() == DType::float32 ? mapRun<float> : mapRun<double>;
-  forEachRun(output, {input}, {.coreRank = 1, .work = 8 * (lines.extent(-1) + length)}, call.progress,
-             [&](const Run& run) { mapEach(run, input, output, kernel); });
-  return result;
+Array mapLines(const Call& call, const Signals& signals, std::int64_t length, const LineKernel& kernel) {
+  return signals.arranged(mapLines(
+      Algebra(call), call.backend.load(signals.lines(call), signals.type, call.progress.quiet()), length, kernel));
 }
 
 }  // namespace td

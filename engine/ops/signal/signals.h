@@ -1,11 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <optional>
-#include <span>
 
 #include "engine/ops/common/conventions.h"
 #include "engine/ops/common/pairing.h"
+#include "engine/ops/signal/line_blocks.h"
 
 namespace td {
 
@@ -33,8 +32,11 @@ struct Signals {
 
   /// The batch with `along` in the place of the signals' axis, and the first input's unit and kind.
   Description describe(const Request& request, Axis along, DType resultType) const;
+  /// The same for a result whose samples stay where they are.
+  Description describe(const Request& request) const;
   /// An input as (batch…, samples), not yet loaded.
   Array lines(const Call& call, std::size_t operand = 0) const;
+  std::vector<Array> allLines(const Call& call) const;
   /// (batch…, samples) in the order of `describe`.
   Array arranged(const Array& lines) const {
     return lines.withAxisMoved(static_cast<int>(batch.axes.size()), position);
@@ -44,21 +46,25 @@ struct Signals {
   AxisList axes_;
 };
 
-/// It reads by the block.
-double countNonFinite(const Backend& backend, const Array& array, const Progress& progress);
-/// Warns with the number of samples that are NaN or infinite, if there are any.
+/// Warns with the number of samples that are NaN or infinite, if there are any. A lazy result has not seen them.
 void warnOfNonFiniteSamples(const Call& call, std::string_view consequence);
+void warnOfNonFiniteSamples(const Call& call, double count, std::string_view consequence);
+
+/// The frequency that zero stands for, in complex samples.
+double carrierOf(const Request& request, const Signals& signals);
+
+/// The coordinates less their mean, as a unit vector. Positions stand in for those of an even axis.
+Array unitRamp(const Axis& axis);
 
 /// Removes the mean from the last axis, and the best straight line against `along` if that is given. `output`
 /// may be `input`.
 void removeTrend(const Backend& backend, const Array& input, const MutableArray& output,
                  const std::optional<Axis>& along, const Progress& progress);
 
-/// For host-only operations: hands `kernel` each line of the first input in double precision, with room for
-/// `length` results. The real and imaginary parts of a complex line come one after the other.
-using LineKernel = std::function<void(std::span<const double> input, std::span<double> output)>;
+/// Adds whole periods, so that no step exceeds half of one. It is carried across what is not finite.
+void unwrapLine(double period, std::span<const double> input, std::span<double> output);
+
+/// Hands `kernel` each line of the first input, with room for `length` results.
 Array mapLines(const Call& call, const Signals& signals, std::int64_t length, const LineKernel& kernel);
-/// The same for any (batch…, samples) with fractions, whose order of axes the result keeps.
-MutableArray mapLines(const Call& call, const Array& lines, std::int64_t length, const LineKernel& kernel);
 
 }  // namespace td

@@ -6,14 +6,15 @@
 namespace td {
 
 /// For `count` segments from `first`, each quantity to average as (batch…, segments, bins).
-/// For a mean, a row may be the sum of several segments. The first quantity depends on every input.
-using BlockTerms = std::function<std::vector<Array>(std::int64_t first, std::int64_t count)>;
+/// If it `mayPool`, a row may be the sum of several segments. The first quantity depends on every input.
+using BlockTerms = std::function<std::vector<Array>(std::int64_t first, std::int64_t count, bool mayPool)>;
+BlockTerms powersOf(const SegmentSpectra& spectra);
 /// Makes the call's result from the average of each quantity, as (batch…, bins).
 using Finish = std::function<Array(const std::vector<Array>& averages)>;
 
 enum class Average { mean, median, peak };
 
-/// Combines all segments, and streams the estimate as it settles.
+/// Combines the segments that touch no gap, and streams the estimate as it settles.
 /// The median is of real and imaginary parts apart, and corrected for its bias, as in SciPy.
 Array averaged(const Call& call, const Segments& segments, Average average, const BlockTerms& terms,
                const Finish& finish);

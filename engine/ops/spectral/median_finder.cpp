@@ -25,14 +25,16 @@ double valueOf(std::uint64_t key) {
 
 }  // namespace
 
-MedianFinder::MedianFinder(std::int64_t rows, std::int64_t columns)
-    : slotsEach_(std::min(rows, byteValues)),
-      middles_(2 - rows % 2),
-      slots_(byteCount({columns, 2 - rows % 2, slotsEach_}, DType::uint64)),
-      medians_(columns) {
-  for (std::size_t index = 0; index < columns * middles_; ++index) {
-    searches_.push_back(
-        {.rank = (rows - 1) / 2 + static_cast<std::int64_t>(index % middles_), .candidates = rows});
+MedianFinder::MedianFinder(const std::vector<std::int64_t>& counts)
+    : slotsEach_(counts.empty() ? 0 : std::min(std::ranges::max(counts), byteValues)),
+      middles_(std::ranges::any_of(counts, [](std::int64_t count) { return count % 2 == 0; }) ? 2 : 1),
+      slots_(byteCount({static_cast<std::int64_t>(counts.size() * middles_), slotsEach_}, DType::uint64)),
+      medians_(counts.size()) {
+  for (std::size_t index = 0; index < counts.size() * middles_; ++index) {
+    const std::int64_t count = counts[index / middles_];
+    searches_.push_back({.rank = (count - 1 + static_cast<std::int64_t>(index % middles_)) / 2,
+                         .candidates = count,
+                         .prefix = count == 0 ? keyOf(std::nan("")) : 0});
     std::fill_n(slotsOf(index), slotsEach_, 0);
   }
 }
@@ -52,11 +54,9 @@ void MedianFinder::add(const double* values, std::int64_t rows) {
       for (std::int64_t row = 0; row < rows && search.candidates > 0; ++row) {
         const double value = values[row * columns + index / middles_];
         const std::uint64_t key = keyOf(value);
-        if (std::isnan(value)) {
-          search = {.rank = 0, .candidates = 0, .prefix = key};
-        } else if (search.knownBits > 0 && (key ^ search.prefix) >> (64 - search.knownBits) != 0) {
+        if (std::isnan(value) || (search.knownBits > 0 && (key ^ search.prefix) >> (64 - search.knownBits) != 0))
           continue;
-        } else if (search.candidates > byteValues) {
+        if (search.candidates > byteValues) {
           ++slots[key << search.knownBits >> 56];
         } else if (search.collected < search.candidates) {
           slots[search.collected++] = key;

@@ -10,13 +10,14 @@ namespace td {
 /// each time narrows every column down by one more byte of its values, until few enough are left to sort.
 class MedianFinder {
  public:
-  MedianFinder(std::int64_t rows, std::int64_t columns);
+  /// For each column, how many of its values are not NaN.
+  explicit MedianFinder(const std::vector<std::int64_t>& counts);
 
   /// Rows one after another. Every pass must give the same ones.
   void add(const double* values, std::int64_t rows);
   /// Returns whether the medians are known; if not, the rows are needed again.
   bool endPass();
-  /// NaN for a column that holds one.
+  /// NaN for a column that holds nothing else.
   const std::vector<double>& medians() const { return medians_; }
 
  private:
@@ -33,7 +34,7 @@ class MedianFinder {
   void narrow(Search& search, std::uint64_t* slots) const;
 
   std::int64_t slotsEach_;
-  std::size_t middles_;  ///< Two for an even number of rows.
+  std::size_t middles_;  ///< Two if any count is even.
   /// For each search, a count for each value of the next byte, or the candidates themselves.
   Buffer slots_;
   std::vector<Search> searches_;

@@ -9,6 +9,7 @@
 #include "engine/base/memory.h"
 #include "engine/base/parallel.h"
 #include "engine/operation/declaration.h"
+#include "engine/operation/execution.h"
 #include "engine/operation/fourier_axes.h"
 #include "engine/operation/shift.h"
 #include "engine/ops/common/algebra.h"
@@ -82,7 +83,7 @@ Array filledColumns(
   // One bad sample spoils every bin of its column, so one bin tells whether to look further.
   if (isComplex(columns.type())) {
     warnIfSpoiled(call, columns.selected(-1, 0));
-  } else if (!isSound(call, segments, {columns.selected(-1, 0)})) {
+  } else if (!isSound(call, segments.type, {columns.selected(-1, 0)})) {
     requireSound(call, segments, {Algebra(call).flattened(columns)}, spoilsSpectra);
   }
   return arrangedColumns(segments, columns);
@@ -114,7 +115,7 @@ struct Spectrogram : ShortTimeSpectra {
     declarePowerScaling(d);
     declareAxis(d, axis);
     d.parameter(mostColumns, "max_columns", "Most columns",
-                "Neighbouring segments are pooled to stay within this.")
+                "Neighbouring segments are pooled to stay within this. A plot computes them again as it zooms in.")
         .atLeast(1);
     d.choice(peak, "pool", "Pooling", "How pooled segments combine. The peak keeps short bursts.",
              {{"peak", true}, {"mean", false}})
@@ -136,7 +137,34 @@ struct Spectrogram : ShortTimeSpectra {
     output.unit = segments.powerUnit(request.inputs[0].unit.power(2));
     Kind::power().writeTo(output);
     output.attributes["averages"] = pool;
-    return {output, [=, this](const Call& call) { return run(call, segments, pool); }};
+    Plan plan(output, [=, this](const Call& call) { return run(call, segments, pool); });
+    if (pool > 1) plan.detail = [=, this](const Call& call) { return detailOf(call, segments); };
+    return plan;
+  }
+
+  /// The same segments of a part of the input.
+  Detail detailOf(const Call& call, const Segments& segments) const {
+    const Operation& operation = operationNamed("spectrogram");
+    const Arguments arguments = operation.argumentsOf(*this, {});
+    Description input = call.inputs[0];
+    input.device = call.arrays[0].storage()->device;
+    const int along = input.axisIndex(axis.reference);
+    const double interval = segments.sampled[0].samplingInterval();
+    const double spacing = static_cast<double>(segments.hop) * interval;
+    const double firstCentre = segments.sampled[0].coordinate(0) + static_cast<double>(segments.size) / 2 * interval;
+    const auto within = [=, &operation, samples = call.arrays[0], device = call.backend.name()](
+                            double low, double high, std::int64_t count, const Progress& progress) {
+      const auto [from, to] = std::minmax({(low - firstCentre) / spacing, (high - firstCentre) / spacing});
+      const auto held = [&](double place) { return std::llround(std::clamp(place, 0.0, static_cast<double>(segments.count - 1))); };
+      const std::int64_t first = held(from - 1) * segments.hop;
+      const std::int64_t length = held(to + 1) * segments.hop + segments.size - first;
+      Description part = input;
+      part.axes[along] = segments.sampled[0].sliced(first, length, 1);
+      if (!segments.sampled[0].isCalibrated()) part.axes[along].first = first;  // Or it would count afresh.
+      return execute(operation, {Tensor(samples.sliced(along, first, length), part)},
+                     overlaid(arguments, {{"max_columns", count}, {"fs", {}}}), device, progress)[0];
+    };
+    return {call.outputs[0].rank() - 1, within};
   }
 
   Array run(const Call& call, const Segments& segments, std::int64_t pool) const {
@@ -236,9 +264,9 @@ struct Istft : Recipe {
     const char* remembered = "As it was in stft, whose result remembers it.";
     declareRate(d, rate);
     declareWindow(d, window);
-    d.parameter(size, "nperseg", "Segment", remembered).atLeast(1).in(Quantity::samples);
-    d.parameter(overlap, "noverlap", "Overlap", remembered).atLeast(0).in(Quantity::samples);
-    d.parameter(transformLength, "nfft", "FFT length", remembered).atLeast(1).in(Quantity::samples);
+    d.parameter(size, "nperseg", "Segment", remembered).atLeast(1);
+    d.parameter(overlap, "noverlap", "Overlap", remembered).atLeast(0);
+    d.parameter(transformLength, "nfft", "FFT length", remembered).atLeast(1);
     d.parameter(oneSided, "input_onesided", "One-sided", remembered);
     d.parameter(scaling, "scaling", "Scaling", remembered).among(scalings);
     d.parameter(axis, "axis", "Axis", "The axis of frequency.");

@@ -44,11 +44,7 @@ struct Welch : Recipe, Segmenting {
     const Segments segments(request, *this);
     return {describePower(request, segments), [=, this](const Call& call) {
               const SegmentSpectra spectra(call, segments, segments.lines(call));
-              const auto terms = [&](std::int64_t first, std::int64_t count) {
-                return std::vector{average == Average::mean ? spectra.partSums(first, count)
-                                                            : Array(spectra.powers(first, count))};
-              };
-              return averaged(call, segments, average, terms, [&](const std::vector<Array>& averages) {
+              return averaged(call, segments, average, powersOf(spectra), [&](const std::vector<Array>& averages) {
                 return asOutput(call, segments, averages[0], 2);
               });
             }};
@@ -88,7 +84,8 @@ struct AmplitudeSpectrum : Recipe, Segmenting {
     const bool amplitude = scaling <= Scaling::rms;
     if (amplitude) {
       const Unit& unit = request.inputs[0].unit;
-      output.unit = scaling == Scaling::rms && !unit.empty() ? Unit(unit.text() + " rms") : unit;
+      output.unit = scaling == Scaling::rms ? unit.withRms() : unit;
+      markAsDifference(output);
       Kind kind = Kind::of(derivedFrom(request.inputs[0], output.type));
       kind.stated = true;
       kind.writeTo(output);
@@ -116,7 +113,7 @@ Array estimateOfPair(Estimate estimate, Average average, const Call& call, const
     backend.map(Binary::multiplyConjugate, left, right, result, quiet);
     return result;
   };
-  const auto terms = [&](std::int64_t start, std::int64_t count) {
+  const auto terms = [&](std::int64_t start, std::int64_t count, bool /*mayPool*/) {
     const Array x = first.transform(start, count);
     const Array y = second.transform(start, count);
     std::vector<Array> all{product(x, y)};

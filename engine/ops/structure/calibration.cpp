@@ -16,6 +16,7 @@ struct WithUnit : Recipe {
     d.alsoCalled({"sensitivity", "gain", "scale"});
     d.parameter(unit, "unit", "Unit", "The unit of the result.");
     d.parameter(scale, "scale", "Scale", "New units for each old one.");
+    d.pointwise();
   }
 
   Plan plan(const Request& request) override {
@@ -72,7 +73,7 @@ struct Calibrate : Recipe {
     d.parameter(name, "new_name", "New name", "The name of the axis.");
     d.parameter(rate, "fs", "Sample rate", "Samples per second. It makes the axis one of time.")
         .positive()
-        .in(Quantity::frequency)
+        .in(Quantity::rate)
         .unlessGiven("step");
     d.parameter(start, "start", "Start", "The first coordinate.")
         .in(Quantity::coordinate)
@@ -136,6 +137,7 @@ struct Calibrate : Recipe {
     if (labels && std::ssize(*labels) != axis.size)
       throw InputError(concerning("labels"), "{} for an axis of length {}", labels->size(), axis.size);
     axis.labels = labels ? Axis::withLabels({}, *labels).labels : before.labels;
+    axis.units = before.units;
     return {output, [](const Call& call) { return call.arrays; }};
   }
 };

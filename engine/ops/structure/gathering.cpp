@@ -67,6 +67,12 @@ struct Gather : Recipe {
           Algebra(call).take(call.arrays[0].withAxisMoved(axis, -1), checkedIndices(call, axis));
       return asOutputs(call, {lines.withAxisMoved(-1, axis)});
     });
+    const Axis& source = request.inputs[0].axes[axis];
+    if (source.units && request.inputs[1].rank() == 0) {
+      plan.complete = [=](const Call& call, std::vector<Description>& outputs) {
+        outputs[0].unit = source.units->at(*checkedIndices(call, axis).data<std::int64_t>());
+      };
+    }
     if (request.inputs[1].rank() != 1 || !isBare(request.inputs[1]) ||
         !request.inputs[0].axes[axis].isMarked())
       return plan;
@@ -163,6 +169,8 @@ struct Scatter : Recipe {
     declarePosition(d, along);
   }
 
+  void harmonize(Operands& operands) override { operands.shareUnit({0, 2}); }
+
   Plan plan(const Request& request) override {
     const int axis = along.in(request.inputs[0]);
     const Alignment alignment = updatesOf(request, axis);
@@ -184,6 +192,8 @@ struct ReplaceBlock : Recipe {
     d.inputs({{"x"}, {"update"}});
     d.parameter(starts, "starts", "Starts", "A position for each axis.");
   }
+
+  void harmonize(Operands& operands) override { operands.shareUnit(); }
 
   Plan plan(const Request& request) override {
     const Description& x = request.inputs[0];

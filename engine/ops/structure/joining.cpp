@@ -7,6 +7,7 @@
 #include "engine/operation/declaration.h"
 #include "engine/ops/common/conventions.h"
 #include "engine/ops/common/pairing.h"
+#include "engine/tensor/computed.h"
 
 namespace td {
 namespace {
@@ -73,6 +74,11 @@ Description describeJoined(const Request& request, int index) {
     for (const Axis& part : parts) std::ranges::copy(*part.labels, std::back_inserter(labels));
     joined.labels = Axis::withLabels({}, labels).labels;
   }
+  if (all([](const Axis& part) { return part.units != nullptr; })) {
+    std::vector<Unit> units;
+    for (const Axis& part : parts) std::ranges::copy(*part.units, std::back_inserter(units));
+    joined.units = std::make_shared<std::vector<Unit>>(std::move(units));
+  }
   // Pieces of one spectrum are still scaled as it was.
   if (first.origin && !first.madeByInverse) {
     joined.rememberAs(first);
@@ -85,11 +91,15 @@ Description describeJoined(const Request& request, int index) {
 }
 
 Array joinedAlong(const Call& call, int axis, bool stacked) {
+  std::vector<Array> parts;
+  for (const Array& array : call.arrays) {
+    const Array ordered = array.permuted(orderLike(call.inputs[0], call.inputs[parts.size()]));
+    parts.push_back(stacked ? ordered.withNewAxis(axis) : ordered);
+  }
+  if (call.outputs[0].isLazy) return joinedArray(std::move(parts), axis, call.outputs[0].type);
   const MutableArray output = call.allocateOutput();
   std::int64_t start = 0;
-  for (std::size_t index = 0; index < call.arrays.size(); ++index) {
-    const Array array = call.arrays[index].permuted(orderLike(call.inputs[0], call.inputs[index]));
-    const Array part = stacked ? array.withNewAxis(axis) : array;
+  for (const Array& part : parts) {
     call.backend.copy(part,
                       output.sliced(axis, std::exchange(start, start + part.extent(axis)), part.extent(axis)),
                       call.progress.quiet());
@@ -106,6 +116,24 @@ struct Concatenate : Recipe {
     d.alsoCalled({"join", "append"});
     d.inputs({{"tensors"}}, Arity::list);
     declarePosition(d, along);
+    d.streams();
+  }
+
+  /// Columns that are set beside a table's bring their units.
+  void harmonize(Operands& operands) override {
+    std::vector<Description>& inputs = operands.inputs;
+    const auto axisOf = [&](Description& input) -> Axis* {
+      const int axis = along.in(inputs[0]);
+      return input.rank() == inputs[0].rank() ? &input.axes[orderLike(inputs[0], input)[axis]] : nullptr;
+    };
+    const auto hasLabels = [&](Description& input) { return axisOf(input) && axisOf(input)->labels; };
+    const auto hasUnits = [&](Description& input) { return axisOf(input)->units != nullptr; };
+    if (!std::ranges::all_of(inputs, hasLabels) || std::ranges::none_of(inputs, hasUnits))
+      return operands.shareUnit();
+    for (Description& input : inputs) {
+      Axis& axis = *axisOf(input);
+      if (!axis.units) axis.units = std::make_shared<std::vector<Unit>>(axis.size, std::exchange(input.unit, {}));
+    }
   }
 
   Plan plan(const Request& request) override {
@@ -121,7 +149,10 @@ struct StackOf : Recipe {
     d.about("stack", "Stack", "Compute/Structure", "stacked", "The inputs along a new axis.");
     d.inputs({{"tensors"}}, Arity::list);
     d.parameter(along, "axis", "New axis", "Its position, or a name for a new first axis.");
+    d.streams();
   }
+
+  void harmonize(Operands& operands) override { operands.shareUnit(); }
 
   Plan plan(const Request& request) override {
     Description output = combined(request.inputs);

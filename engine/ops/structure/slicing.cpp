@@ -78,17 +78,25 @@ Cuts indexCuts(const Description& input, Value::List items) {
   return cuts;
 }
 
-double coordinateOf(const Value& value) {
-  if (std::isnan(value.real())) throw InputError("NaN is no coordinate");
-  return value.real();
+double coordinateOf(const Axis& axis, const Value& value) {
+  const double coordinate = axis.coordinateFrom(value);
+  if (std::isnan(coordinate)) throw InputError("NaN is no coordinate");
+  return coordinate;
+}
+
+/// Text is a label wherever it can be, and otherwise a coordinate with its unit.
+std::int64_t positionOf(const Axis& axis, const Value& wanted) {
+  const bool isLabel = wanted.is<std::string>() &&
+                       (axis.unit.empty() || (axis.labels && std::ranges::count(*axis.labels, wanted.text()) > 0));
+  return isLabel ? axis.indexOfLabel(wanted.text()) : axis.nearest(coordinateOf(axis, wanted));
 }
 
 /// The elements from `start` up to, but not including, `stop`.
 Cut byCoordinates(const Axis& axis, const Value::List& bounds) {
   if (!bounds[2].isNone()) throw InputError("a range of coordinates takes no step");
   constexpr double infinity = std::numeric_limits<double>::infinity();
-  const double start = bounds[0].isNone() ? -infinity : coordinateOf(bounds[0]);
-  const double stop = bounds[1].isNone() ? infinity : coordinateOf(bounds[1]);
+  const double start = bounds[0].isNone() ? -infinity : coordinateOf(axis, bounds[0]);
+  const double stop = bounds[1].isNone() ? infinity : coordinateOf(axis, bounds[1]);
   if (axis.size == 0) return {};
   const int direction = axis.direction();
   const bool downwards = start > stop && direction < 0;
@@ -125,9 +133,7 @@ Cuts selectionCuts(const Description& input, const Value::Map& selection) {
     if (wanted.is<Value::Slice>()) {
       cuts[index] = byCoordinates(axis, wanted.slice().bounds);
     } else if (axis.size > 0) {
-      const std::int64_t position =
-          wanted.is<std::string>() ? axis.indexOfLabel(wanted.text()) : axis.nearest(coordinateOf(wanted));
-      cuts[index] = {.kind = Cut::Kind::single, .start = position, .count = 1};
+      cuts[index] = {.kind = Cut::Kind::single, .start = positionOf(axis, wanted), .count = 1};
     }
     if (cuts[index].count == 0)
       throw InputError("{} selects nothing of {}", entryText(wanted), summaryText(axis));
@@ -153,6 +159,7 @@ Plan cutting(const Description& input, Cuts cuts) {
     if (cut.kind == Cut::Kind::range)
       output.axes.push_back(cut.positions.empty() ? along->sliced(cut.start, cut.count, cut.step)
                                                   : along->picked(cut.positions));
+    if (cut.kind == Cut::Kind::single && along->units) output.unit = along->units->at(cut.start);
     cut.kind == Cut::Kind::newAxis ? output.axes.push_back({.size = 1}) : std::advance(along, 1);
   }
   return {std::move(output), [cuts = std::move(cuts)](const Call& call) {
@@ -189,7 +196,7 @@ struct Select : Recipe {
         "The part within half-open ranges of coordinates. A single coordinate or label drops its axis.");
     d.alsoCalled({"crop", "region of interest", "ROI", "trim"});
     d.parameter(selection, "selection", "Selection",
-                "For each axis a range, a coordinate or a label, such as time=0.5:0.6, channel=1.");
+                "For each axis a range, a coordinate or a label, such as time=10 ms:20 ms, channel=1.");
   }
   Plan plan(const Request& request) override {
     return cutting(request.inputs[0], selectionCuts(request.inputs[0], selection));
@@ -205,8 +212,8 @@ struct SliceByPosition : Recipe {
   void declare(Declaration& d) override {
     declareCutting(d, "slice", "Slice by position",
                    "The elements start:stop:step along one axis. Negative positions count from the end.");
-    d.parameter(start, "start", "Start", "The first position.").in(Quantity::samples);
-    d.parameter(stop, "stop", "Stop", "The position after the last.").in(Quantity::samples);
+    d.parameter(start, "start", "Start", "The first position.").in(Quantity::position);
+    d.parameter(stop, "stop", "Stop", "The position after the last.").in(Quantity::position);
     d.parameter(step, "step", "Step", "The distance between the positions that are kept.")
         .in(Quantity::samples);
     declareAxis(d, axis);

@@ -12,6 +12,11 @@ namespace {
 /// Watts or a square, perhaps per unit of frequency.
 bool wasOfPower(const Unit& unit) {
   using Factor = Unit::Factor;
+  // It took "W m-2" and "m2" for names.
+  const std::string& text = unit.text();
+  if (text.find('^') == std::string::npos && text.find("**") == std::string::npos &&
+      text.find_first_of(" 23") != std::string::npos && text.find(" /") == std::string::npos)
+    return false;
   std::vector<Factor> rest = unit.factors();
   const auto perFrequency = std::erase_if(rest, [](const Factor& each) {
     return each == Factor{"Hz", -1} || each == Factor{"cycles", -1} || each == Factor{"sample", 1};

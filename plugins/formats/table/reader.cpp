@@ -162,6 +162,11 @@ FileEntry tableOfGrid(const Grid& grid, std::vector<std::string> margins, const 
   if (std::ranges::count(columns, Kind::complex, &Column::kind) > 0) description.type = DType::complex128;
   description.axes.push_back(
       columnAxis(columns, description.unusedAxisName("column"), sharedUnit, grid.dialect.decimal));
+  if (!sharedUnit && grid.dialect.interpret) {
+    std::vector<Unit> units;
+    for (const Column& column : columns) units.emplace_back(column.heading.unit);
+    description.axes[1].units = std::make_shared<std::vector<Unit>>(std::move(units));
+  }
   const Tensor table(packedColumns(std::move(columns), description), description);
   return {"", arrange ? asFluorescence(table, titles, settings, progress) : table, guessed};
 }

@@ -40,7 +40,7 @@ std::string columnCell(const Axis& columns, std::int64_t index, const Unit& valu
   std::string name = fmt::format("{} {}", columns.name.empty() ? "column" : columns.name, index);
   if (columns.isCalibrated()) name = fmt::to_string(columns.coordinate(index));
   if (isCommonUnit(columns.unit.text())) name += " " + columns.unit.text();
-  if (columns.labels) name = (*columns.labels)[index];
+  if (columns.labels) name = columns.labelWithUnit(index);
   const std::string text = headingText(name, valueUnit);
   if (!columns.isCalibrated()) return labelCell(text);
   return parseCell(text, '.').kind == Cell::Kind::number && !columns.labels ? text : textCell(text);

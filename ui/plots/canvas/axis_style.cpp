@@ -2,9 +2,9 @@
 
 #include <qcustomplot.h>
 
+#include "engine/tensor/conversion.h"
 #include "ui/common/widgets.h"
 #include "ui/plots/canvas/annotations.h"
-#include "ui/plots/canvas/readings.h"
 
 namespace td {
 namespace {
@@ -24,18 +24,17 @@ class Ticker : public QCPAxisTicker {
     const bool far = !ruler_.logarithmic && !ruler_.labels && std::abs(range.center()) > 1e5 * range.size();
     const double decade = std::pow(10.0, std::ceil(std::log10(range.size())));
     offset_ = far ? std::floor(range.lower / decade) * decade : 0;
-    const Prefix prefix(std::max(std::abs(range.lower - offset_), std::abs(range.upper - offset_)),
-                        statesUnit(ruler_) ? Unit() : ruler_.unit);
-    factor_ = prefix.factor;
+    Ruler shown = ruler_;
+    std::tie(shown.unit, factor_) =
+        withSuitedPrefix(statesUnit(ruler_) ? Unit() : ruler_.unit, std::max(std::abs(range.lower - offset_), std::abs(range.upper - offset_)));
     const QString origin =
         qString(fmt::format(" from {:.15g} {}", offset_, ruler_.unit.text())).replace('-', "−");
-    axis_->setLabel(labelFor(axis_, ruler_, prefix.symbol, far ? origin : ""));
+    axis_->setLabel(labelFor(axis_, shown, far ? origin : ""));
     QCPAxisTicker::generate(range, locale, format, precision, ticks, subTicks, labels);
   }
 
   /// In several lines where one would be clipped. A very long name is shortened, but never its unit.
-  static QString labelFor(const QCPAxis* axis, const Ruler& ruler, const QString& prefix = {},
-                          const QString& origin = {}) {
+  static QString labelFor(const QCPAxis* axis, const Ruler& ruler, const QString& origin = {}) {
     const QSize page = axis->parentPlot()->viewport().size();
     const int room =
         std::max(axis->orientation() == Qt::Horizontal ? page.width() - 70 : page.height() - 40, 60);
@@ -43,7 +42,7 @@ class Ticker : public QCPAxisTicker {
     QStringList words =
         metrics.elidedText(qString(ruler.label.empty() ? ruler.name : ruler.label), Qt::ElideMiddle, 2 * room)
             .split(' ');
-    if (!ruler.unit.empty() && !statesUnit(ruler)) words << "(" + prefix + qString(ruler.unit.text()) + ")";
+    if (!ruler.unit.empty() && !statesUnit(ruler)) words << "(" + qString(ruler.unit.text()) + ")";
     if (!origin.isEmpty()) words << origin.trimmed();
     QStringList lines{words.takeFirst()};
     for (const QString& word : words) {

@@ -1,8 +1,8 @@
 #include "ui/plots/canvas/readings.h"
 
-#include <array>
 #include <cmath>
 
+#include "engine/tensor/conversion.h"
 #include "ui/common/widgets.h"
 
 namespace td {
@@ -12,9 +12,9 @@ const QString space = "    ";
 
 QString quantity(double value, const Unit& unit, int digits = 6) {
   if (std::isnan(value)) return "none";
-  const Prefix prefix(std::abs(value), unit);
-  const QString number = QString::number(value / prefix.factor, 'g', digits).replace('-', "−");
-  return unit.empty() ? number : number + " " + prefix.symbol + qString(unit.text());
+  const auto [prefixed, factor] = withSuitedPrefix(unit, std::abs(value));
+  const QString number = QString::number(value / factor, 'g', digits).replace('-', "−");
+  return unit.empty() ? number : number + " " + qString(prefixed.text());
 }
 
 /// A difference of levels is a plain ratio, whatever their reference.
@@ -47,16 +47,6 @@ QString coordinateText(double value, const Ruler& ruler) {
 }
 
 }  // namespace
-
-Prefix::Prefix(double largest, const Unit& unit) {
-  static const QStringList prefixable{"s", "Hz", "V", "A", "W", "m", "Pa", "N"};
-  constexpr std::array symbols{"p", "n", "µ", "m", "", "k", "M", "G", "T"};
-  const bool wanted = largest >= 1e4 ? !unit.inSeconds() : largest < 0.05 && largest > 0;
-  if (!wanted || !std::isfinite(largest) || !prefixable.contains(qString(unit.text()))) return;
-  const int thousands = std::clamp(static_cast<int>(std::floor(std::log10(largest) / 3)), -4, 4);
-  symbol = symbols.at(thousands + 4);
-  factor = std::pow(1000.0, thousands);
-}
 
 QString valueText(double value, const Ruler& ruler) {
   const double across = ruler.logarithmic ? 1 : std::abs(value) / (ruler.range.high - ruler.range.low);

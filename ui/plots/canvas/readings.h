@@ -6,14 +6,6 @@
 
 namespace td {
 
-/// The SI prefix that suits numbers up to `largest`, and what they are then divided by.
-struct Prefix {
-  Prefix(double largest, const Unit& unit);
-
-  QString symbol;
-  double factor = 1;
-};
-
 /// "1.25 kHz", with a digit more than the ruler's pixels can tell apart.
 QString valueText(double value, const Ruler& ruler);
 

@@ -52,7 +52,8 @@ def side_by_side(
         return {key: replace(whole, axes=[rows, Axis(across, labels=names)], unit=channels[0].unit)}
     named = dict(zip(names, channels, strict=True))
     labels = [f"{name} ({each.unit})" if each.unit else name for name, each in named.items()]
-    together: Contents = {key: replace(whole, axes=[rows, Axis(across, labels=labels)])}
+    units = [channel.unit for channel in channels]
+    together: Contents = {key: replace(whole, axes=[rows, Axis(across, labels=labels, units=units)])}
     return together | {
         f"{key}/{name}": Array(each.values, [rows], each.unit, attrs, auxiliary=True)
         for name, each in named.items()

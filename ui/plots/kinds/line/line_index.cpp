@@ -33,9 +33,9 @@ LineIndex::LineIndex(const Samples& samples, const std::vector<std::int64_t>& ro
     thread_local std::vector<double> spare;
     std::vector<double> values =
         std::move(spare);  // Its own, since a read may run other blocks on this thread.
-    if (together) samples.read({0, std::ssize(rows)}, columns, values);
+    if (together) samples.read({0, std::ssize(rows)}, columns, values, progress);
     for (std::size_t line = 0; line < rows.size(); ++line) {
-      if (!together) samples.read({rows[line], rows[line] + 1}, columns, values);
+      if (!together) samples.read({rows[line], rows[line] + 1}, columns, values, progress);
       const std::span<const double> row(values.data() + (together ? line * columns.size() : 0),
                                         columns.size());
       for (std::int64_t first = 0; first < columns.size(); first += bucketSize_) {

@@ -1,6 +1,8 @@
 #include "ui/plots/kinds/line/lines.h"
 
 #include <algorithm>
+#include <bit>
+#include <chrono>
 #include <numeric>
 
 #include "engine/base/parallel.h"
@@ -117,17 +119,36 @@ std::vector<std::int64_t> Lines::columnEdges(const Ruler& across, int columns, S
   return edges;
 }
 
+/// For each pixel column, from a short run in it or before it. Single samples would alias. Each run may seek, or
+/// pass through a long filter, so they get denser only while there is time.
+std::vector<Extremes> Lines::estimatesOf(std::size_t line, const std::vector<std::int64_t>& edges,
+                                         const Progress& progress) const {
+  constexpr std::int64_t samplesPerRun = 1024;
+  constexpr std::size_t mostRuns = 512;
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(150'000) / count();
+  std::vector<Extremes> found(edges.size() - 1);
+  std::vector<double> run;
+  const std::size_t widest = std::bit_ceil(found.size());
+  for (std::size_t stride = widest; stride >= std::max<std::size_t>(widest / mostRuns, 1); stride /= 2) {
+    for (std::size_t column = stride % widest; column < found.size(); column += 2 * stride) {
+      progress.check();
+      samples_.read({rows_[line], rows_[line] + 1}, {edges[column], std::min(edges[column] + samplesPerRun, edges.back())}, run, progress);
+      std::fill_n(found.begin() + static_cast<std::ptrdiff_t>(column), std::min(stride, found.size() - column), Extremes::of(run));
+    }
+    if (std::chrono::steady_clock::now() > deadline) break;
+  }
+  return found;
+}
+
 void Lines::addEnvelope(Curve& curve, std::size_t line, const Ruler& across, int columns, Span span,
                         bool& sampled, const Progress& progress) const {
-  // An estimate reads a short run for every few columns. Single samples would alias, and each read may seek.
-  constexpr std::int64_t samplesPerEstimate = 1024;
-  const int columnsPerEstimate = 1 + columns / 400;
-
   const auto index = index_.load();
   const bool estimates = !index && span.size() > samplesReadAtOnce / 4;
   sampled |= estimates;
   const std::int64_t bucket = index ? index->bucketSize() : span.size() + 1;
   const std::vector<std::int64_t> edges = columnEdges(across, columns, span, bucket);
+
+  const std::vector<Extremes> estimated = estimates ? estimatesOf(line, edges, progress) : std::vector<Extremes>();
 
   std::vector<double> block;
   Span held{0, 0};
@@ -136,7 +157,7 @@ void Lines::addEnvelope(Curve& curve, std::size_t line, const Ruler& across, int
     if (wanted.end > held.end) {
       progress.check();
       held = {wanted.first, std::max(wanted.end, std::min(wanted.first + readAhead, span.end))};
-      samples_.read({rows_[line], rows_[line] + 1}, held, block);
+      samples_.read({rows_[line], rows_[line] + 1}, held, block, progress);
     }
     return Extremes::of(std::span(block).subspan(wanted.first - held.first, wanted.size()));
   };
@@ -146,8 +167,7 @@ void Lines::addEnvelope(Curve& curve, std::size_t line, const Ruler& across, int
     const Span inside{edges[column], edges[column + 1]};
     if (inside.size() <= 0) continue;
     if (estimates) {
-      if (column % columnsPerEstimate == 0 || found.empty())
-        found = rawExtremes({inside.first, std::min(inside.first + samplesPerEstimate, inside.end)}, 0);
+      found = estimated[column];
     } else if (inside.size() < bucket) {
       found = rawExtremes(inside, samplesPerRead);
     } else {
