@@ -81,7 +81,8 @@ bool Parameter::appliesAmong(const Value::Map& given, bool inputIsComplex) const
 }
 
 const char* nameOf(Quantity quantity) {
-  constexpr std::array names{"", "frequency", "frequency", "frequency", "duration", "coordinate", "samples", "position", "value", "value", "value", "angle"};
+  constexpr std::array names{"",        "frequency", "frequency", "frequency", "duration", "coordinate",
+                             "samples", "position",  "value",     "value",     "value",    "angle"};
   return names.at(static_cast<std::size_t>(quantity));
 }
 

@@ -63,7 +63,7 @@ struct Parameter {
   std::int64_t maximum = std::numeric_limits<std::int64_t>::max();
   Quantity quantity = Quantity::none;
   Condition condition = {};
-  bool rare = false;  ///< A step shows it only once it is given.
+  bool rare = false;     ///< A step shows it only once it is given.
   bool several = false;  ///< A list of such values will do too.
 
   /// `value` in its standard form, or InputError. None stands for the default.

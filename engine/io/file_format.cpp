@@ -169,20 +169,23 @@ Parameters openParameters(const FileFormat& format) {
                            .description = "The format, where the file's name and first bytes do not tell it.",
                            .rare = true};
   for (const FileFormat* each : formats().all()) choiceOfFormat.choices.emplace_back(each->name);
-  Parameters parameters{{"key", "Array", text, "Which array, in a file that holds several."},
-                        {.name = "fs", .label = "Sample rate", .type = positiveReal,
-                         .description = "In hertz, for the default axis: time, a table's rows, or the only long one.",
-                         .quantity = Quantity::rate},
-                        {"axes", "Axis names", list, "A name for each axis."},
-                        {"unit", "Unit", text, "The unit of the values."},
-                        choiceOfFormat};
+  Parameters parameters{
+      {"key", "Array", text, "Which array, in a file that holds several."},
+      {.name = "fs",
+       .label = "Sample rate",
+       .type = positiveReal,
+       .description = "In hertz, for the default axis: time, a table's rows, or the only long one.",
+       .quantity = Quantity::rate},
+      {"axes", "Axis names", list, "A name for each axis."},
+      {"unit", "Unit", text, "The unit of the values."},
+      choiceOfFormat};
   parameters.insert(parameters.end(), format.options.begin(), format.options.end());
   return parameters;
 }
 
 Description labelled(Description description, const Arguments& arguments) {
   if (const Value& axes = lookUp(arguments, "axes"); !axes.isNone()) applyAxes(description, axes.list());
-  if (const Value& rate = lookUp(arguments, "fs"); !rate.isNone()) 
+  if (const Value& rate = lookUp(arguments, "fs"); !rate.isNone())
     applyRate(description, withParameter("fs", [&] { return numberIn(rate, Unit("Hz")); }));
   if (const Value& unit = lookUp(arguments, "unit"); !unit.isNone()) {
     description.unit = Unit(unit.text());

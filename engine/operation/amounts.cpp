@@ -23,7 +23,8 @@ class AmountReader {
       : operation_(operation), inputs_(inputs), arguments_(arguments) {}
 
   Value read(const Parameter& parameter, const Value& given) {
-    const bool forEachAxis = parameter.quantity == Quantity::samples && parameter.type != ParameterType::integer;
+    const bool forEachAxis =
+        parameter.quantity == Quantity::samples && parameter.type != ParameterType::integer;
     if (!forEachAxis) return readAlong(parameter, given, -1);
     const AxisList axes = axesOf(parameter);
     const bool listed = given.is<Value::List>();
@@ -110,7 +111,8 @@ class AmountReader {
     if (quantity == rate) return amount.in(Unit("Hz"));
     if (quantity == duration) return amount.in(Unit("s"));
     if (quantity == angle) return amount.in(Unit("rad"));
-    if (quantity == value || quantity == difference || quantity == reference) return valueOf(amount, quantity);
+    if (quantity == value || quantity == difference || quantity == reference)
+      return valueOf(amount, quantity);
 
     Axis axis = axisFor(amount, quantity, index);
     if (quantity == coordinate) return coordinateOf(amount, axis);
@@ -126,7 +128,8 @@ class AmountReader {
     // The length of an inverse transform is that of its result.
     if (axis.origin && findRescaling(amount.unit, axis.origin->unit)) axis = Axis(*axis.origin);
     const double count = amount.in(axis.unit, Zero::cancels) / std::abs(axis.samplingInterval());
-    const bool keepsFraction = parameter.type == ParameterType::positiveReal && std::abs(count - std::round(count)) > 1e-9 * count;
+    const bool keepsFraction =
+        parameter.type == ParameterType::positiveReal && std::abs(count - std::round(count)) > 1e-9 * count;
     return plainNumber(keepsFraction ? count : std::round(count));
   }
 

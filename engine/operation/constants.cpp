@@ -24,7 +24,8 @@ Tensor numberConstant(const Value& number, const std::vector<Description>& other
   if (number.is<std::string>()) {
     const Amount amount = Amount::parse(number.text());
     const Tensor plain = numberConstant(amount.number, others);
-    return amount.unit.empty() ? plain : Tensor(plain.array(), {.type = plain.array().type(), .unit = amount.unit});
+    return amount.unit.empty() ? plain
+                               : Tensor(plain.array(), {.type = plain.array().type(), .unit = amount.unit});
   }
   DType common = DType::boolean;
   for (const Description& other : others) common = promote(common, other.type);

@@ -34,8 +34,8 @@ std::vector<Tensor> handedOver(const Call& call, std::vector<Array> arrays,
   const Backend& backend = call.backend;
   for (std::size_t index = 0; index < arrays.size(); ++index) {
     Array& array = arrays[index];
-    const bool due =
-        array.isInFile() && (!descriptions.at(index).isLazy || array.storage()->source->stages() > mostStages);
+    const bool due = array.isInFile() &&
+                     (!descriptions.at(index).isLazy || array.storage()->source->stages() > mostStages);
     if (due || array.storage()->isBorrowed() || array.storage()->device != backend.name())
       array = backend.copyOf(array, array.type(), due ? call.progress : call.progress.quiet());
   }
@@ -47,7 +47,8 @@ std::vector<Tensor> handedOver(const Call& call, std::vector<Array> arrays,
       std::int64_t& size = descriptions[index].axes[axis].size;
       if (size == unknownExtent) size = arrays.at(index).extent(axis);
     }
-    tensors.emplace_back(std::move(arrays.at(index)), std::move(descriptions[index]), index == 0 ? detail : nullptr);
+    tensors.emplace_back(std::move(arrays.at(index)), std::move(descriptions[index]),
+                         index == 0 ? detail : nullptr);
   }
   return tensors;
 }
@@ -267,7 +268,8 @@ Inference infer(const Operation& operation, const std::vector<Description>& inpu
     const Preparation prepared(operation, inputs, arguments, device);
     const Plan& plan = prepared.plan;
     return {plan.outputs, operation.argumentsOf(*prepared.recipe, arguments),
-            plan.cost ? std::optional(plan.cost()) : std::nullopt, prepared.request.blocksInLibrary, plan.gain};
+            plan.cost ? std::optional(plan.cost()) : std::nullopt, prepared.request.blocksInLibrary,
+            plan.gain};
   });
 }
 

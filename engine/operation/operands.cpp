@@ -35,7 +35,8 @@ Zero zeroOf(const Description& data) {
 }
 
 void markAsDifference(Description& data) {
-  if (hasUnit(data) && std::ranges::any_of(unitsOf(data), isTemperature)) data.attributes["difference"] = true;
+  if (hasUnit(data) && std::ranges::any_of(unitsOf(data), isTemperature))
+    data.attributes["difference"] = true;
 }
 
 bool Operands::differ() const {
@@ -59,7 +60,7 @@ void Operands::shareUnit(std::vector<std::size_t> chosen, Purpose purpose) {
   const auto isReferred = [&](std::size_t input) { return LevelScale::of(inputs[input].unit).has_value(); };
   if (purpose != Purpose::comparison && std::ranges::any_of(chosen, isReferred) &&
       std::ranges::any_of(chosen, isPlainDecibels)) {
-    inputs[*std::ranges::find_if(chosen, isPlainDecibels)] .unit = {};
+    inputs[*std::ranges::find_if(chosen, isPlainDecibels)].unit = {};
     return;
   }
 
@@ -89,7 +90,8 @@ void Operands::convert(std::size_t input, const std::vector<Unit>& wanted, Zero 
   Description& data = inputs[input];
   const std::vector<Unit> units = unitsOf(data);
   if (wanted.size() > 1 && wanted.size() != units.size())
-    throw InputError("the inputs have {} and {} columns with units of their own", wanted.size(), units.size());
+    throw InputError("the inputs have {} and {} columns with units of their own", wanted.size(),
+                     units.size());
   Change change{input, data.axisOfUnits(), fractionalType(data.type), {}};
   for (std::size_t index = 0; index < units.size(); ++index) {
     const Unit& target = wanted[index % wanted.size()];
@@ -121,7 +123,8 @@ Array Operands::converted(std::size_t input, Array array, const Backend& backend
         Array operand = arrayOf(terms);
         if (change.axis >= 0)
           operand = operand.sliced(0, start[change.axis], shape[change.axis] = block.extent(change.axis));
-        backend.map(function, block, backend.load(operand.reshaped(shape), block.type(), quiet), block, quiet);
+        backend.map(function, block, backend.load(operand.reshaped(shape), block.type(), quiet), block,
+                    quiet);
       }
     };
     array = inBlocks(backend, array.shape(), change.type, {fill, {array}}, progress);
@@ -129,8 +132,9 @@ Array Operands::converted(std::size_t input, Array array, const Backend& backend
   return array;
 }
 
-void followColumnUnits(std::vector<Description>& outputs, const std::vector<Description>& inputs,
-                       const std::function<std::vector<Description>(const std::vector<Description>&)>& describe) {
+void followColumnUnits(
+    std::vector<Description>& outputs, const std::vector<Description>& inputs,
+    const std::function<std::vector<Description>(const std::vector<Description>&)>& describe) {
   std::map<std::vector<std::string>, std::vector<Description>> known;
   for (std::size_t index = 0; index < outputs.size(); ++index) {
     Description& output = outputs[index];

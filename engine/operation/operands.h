@@ -19,8 +19,8 @@ class Operands {
 
   /// In a sum, kelvin beside degrees are a difference, and so are plain decibels beside a level.
   enum class Purpose { comparison, sum, difference };
-  /// Puts the chosen inputs, by default all, in the unit of the first that has one. No unit matches any. These
-  /// all throw InputError for unlike dimensions.
+  /// Puts the chosen inputs, by default all, in the unit of the first that has one. No unit matches any.
+  /// These all throw InputError for unlike dimensions.
   void shareUnit(std::vector<std::size_t> chosen = {}, Purpose purpose = Purpose::comparison);
   /// Puts all columns of an input in the unit of its first, if they lie along one of `axes`.
   void shareUnitAlong(std::size_t input, const AxisList& axes);
@@ -45,8 +45,10 @@ class Operands {
   std::vector<Change> changes_;
 };
 
-/// Gives each column of `outputs` the unit that `describe` finds for it, where columns of `inputs` have their own.
-void followColumnUnits(std::vector<Description>& outputs, const std::vector<Description>& inputs,
-                       const std::function<std::vector<Description>(const std::vector<Description>&)>& describe);
+/// Gives each column of `outputs` the unit that `describe` finds for it, where columns of `inputs` have their
+/// own.
+void followColumnUnits(
+    std::vector<Description>& outputs, const std::vector<Description>& inputs,
+    const std::function<std::vector<Description>(const std::vector<Description>&)>& describe);
 
 }  // namespace td

@@ -8,8 +8,8 @@
 namespace td {
 
 struct Input {
-  /// A number takes the precision and device of the other inputs, and may be text with a unit. An axis, or a list of coordinates, stands
-  /// for data along that axis.
+  /// A number takes the precision and device of the other inputs, and may be text with a unit. An axis, or a
+  /// list of coordinates, stands for data along that axis.
   enum class Constant { never, number, axis };
 
   std::string name;
@@ -59,7 +59,7 @@ struct Operation {
   bool returnsViews = false;  ///< Of its input, which take no memory and stay in their file.
   bool streams = false;       ///< On the host, its result is lazy if an input is.
   bool pointwise = false;
-  bool hostOnly = false;      ///< Its kernel is plain code on host memory.
+  bool hostOnly = false;  ///< Its kernel is plain code on host memory.
 
   std::vector<DefaultPlot> plots = {};  ///< The first is of the output that stands for the step.
   /// The outputs that an analyst would quote. If it does not say, they are those of a step that ends a chain.

@@ -6,6 +6,7 @@
 #include "engine/device/device.h"
 #include "engine/io/file_format.h"
 #include "engine/operation/execution.h"
+#include "engine/operation/names.h"
 #include "engine/tensor/default_axis.h"
 #include "engine/tensor/host_copy.h"
 
@@ -178,7 +179,7 @@ void Registry::add(const Operation& operation) {
                          .parameters = mapped(operation.parameters, engineParameter),
                          .outputs = operation.outputs};
   for (const std::string& input : operation.inputs) declared.inputs.push_back({input});
-  td::operations().add(externalOperation(std::move(declared), evaluate));
+  td::addExternalOperation(externalOperation(std::move(declared), evaluate));
 }
 
 void Registry::add(const Format& format) {

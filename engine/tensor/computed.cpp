@@ -81,8 +81,8 @@ class ComputedSource : public BoxSource {
     constexpr std::int64_t fewest = 1 << 10;
     constexpr std::int64_t most = 1 << 20;
     const std::int64_t inputs = std::max(std::clamp(8 * blockwise_.reach, fewest, most), blockwise_.reach);
-    tile_ = static_cast<std::int64_t>(
-        std::clamp(static_cast<double>(inputs) / blockwise_.density, 1.0, static_cast<double>(std::max(inputs, most))));
+    tile_ = static_cast<std::int64_t>(std::clamp(static_cast<double>(inputs) / blockwise_.density, 1.0,
+                                                 static_cast<double>(std::max(inputs, most))));
   }
   ~ComputedSource() override { immortal<BlockCache>().forget(this); }
   ComputedSource(const ComputedSource&) = delete;
@@ -125,14 +125,16 @@ class ComputedSource : public BoxSource {
       if (axis != along_) return static_cast<double>(cover);
       const double density = blockwise_.density;
       const double inputs = static_cast<double>(cover) * density + 2 * static_cast<double>(blockwise_.reach);
-      return std::max(std::min(inputs, static_cast<double>(shape()[axis]) * density), static_cast<double>(cover));
+      return std::max(std::min(inputs, static_cast<double>(shape()[axis]) * density),
+                      static_cast<double>(cover));
     };
     double work = 1;
     for (int axis = 0; axis < destination.rank(); ++axis) work *= workAlong(axis, coverOf(box, axis));
     for (int axis = 0; axis < destination.rank(); ++axis) {
       if (box.count[axis] < 2) continue;
       const std::int64_t cover = coverOf(box, axis);
-      const double skipped = work / workAlong(axis, cover) * (workAlong(axis, box.step[axis]) - workAlong(axis, 1));
+      const double skipped =
+          work / workAlong(axis, cover) * (workAlong(axis, box.step[axis]) - workAlong(axis, 1));
       const bool sparse = skipped > worthSkipping && (axis != along_ || box.step[axis] > tile_);
       const bool large = axis == along_ ? work > usualWork && cover >= 2 * tile_
                                         : work > (along_ >= 0 && along_ < axis ? 8 : 1) * usualWork;
@@ -172,7 +174,8 @@ class ComputedSource : public BoxSource {
       start[along_] = position / tile_ * tile_;
       cover[along_] = std::min(tile_, shape()[along_] - start[along_]);
       const std::int64_t offset = position - start[along_];
-      const std::int64_t count = std::min(box.count[along_] - done, divideRoundingUp(cover[along_] - offset, step));
+      const std::int64_t count =
+          std::min(box.count[along_] - done, divideRoundingUp(cover[along_] - offset, step));
       copyOnHost(thinned(cached(start, cover, progress).sliced(along_, offset, count, step)),
                  destination.sliced(along_, done, count));
       done += count;

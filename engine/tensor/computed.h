@@ -16,7 +16,8 @@ struct Span {
 };
 
 struct Blockwise {
-  /// Writes the block whose first element is at `start`. It owns all that it uses, and any thread may call it.
+  /// Writes the block whose first element is at `start`. It owns all that it uses, and any thread may call
+  /// it.
   std::function<void(const Shape& start, const MutableArray& block, const Progress&)> fill;
   /// What `fill` reads. Blocks follow the order in which the first one is stored.
   std::vector<Array> inputs;

@@ -117,7 +117,8 @@ Amount Amount::parse(const std::string& text) {
   const bool brokenNumber = unit.starts_with(',') || unit.starts_with('.') ||
                             (!unit.empty() && isDigit(unit[0]) && !unit.starts_with("1/"));
   if (error != std::errc() || !std::isfinite(number) || brokenNumber)
-    throw InputError("expected a number, or one with its unit such as \"1.5 kHz\", not {}", briefLiteral(text));
+    throw InputError("expected a number, or one with its unit such as \"1.5 kHz\", not {}",
+                     briefLiteral(text));
   return {negative ? -number : number, Unit(unit)};
 }
 
@@ -139,8 +140,11 @@ double numberIn(const Value& value, const Unit& unit, Zero zero) {
 std::optional<LevelScale> LevelScale::of(const Unit& unit) {
   if (!unit.text().starts_with("dB")) return {};
   static const std::map<std::string, std::string, std::less<>> references{
-      {"m", "1 mW"},   {"W", "1 W"},    {"V", "1 V"},    {"mV", "1 mV"},    {"µV", "1 µV"},
-      {"μV", "1 µV"},  {"uV", "1 µV"},  {"FS", "1 FS"},  {"SPL", "20 µPa"}, {"u", "0.7745966692414834 V"},
+      {"m", "1 mW"},       {"W", "1 W"},
+      {"V", "1 V"},        {"mV", "1 mV"},
+      {"µV", "1 µV"},      {"μV", "1 µV"},
+      {"uV", "1 µV"},      {"FS", "1 FS"},
+      {"SPL", "20 µPa"},   {"u", "0.7745966692414834 V"},
       {"m/Hz", "1 mW/Hz"}, {"W/Hz", "1 W/Hz"}};
   const std::string_view rest = trimmed(std::string_view(unit.text()).substr(2));
   const auto named = references.find(rest);

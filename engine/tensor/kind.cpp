@@ -220,7 +220,8 @@ double decibelsPerDecade(const Description& data, std::string_view remedy) {
   const Kind kind = Kind::of(data);
   int order = kind.order;
   if (const int axis = data.axisOfUnits(); axis >= 0 && !kind.stated) {
-    const auto [lowest, highest] = std::ranges::minmax(*data.axes[axis].units | std::views::transform(orderOfUnit));
+    const auto [lowest, highest] =
+        std::ranges::minmax(*data.axes[axis].units | std::views::transform(orderOfUnit));
     order = lowest == highest ? lowest : 0;
   }
   if (order == 0)

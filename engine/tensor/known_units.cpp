@@ -155,16 +155,19 @@ struct Spellings {
         meaning.scale = entry.scale * std::pow(10.0, power);
         meaning.prefixPower = power;
         // The micro sign is also typed as Greek's mu, and as u.
-        for (const std::string& prefix : power == -6 ? spellingsIn("µ μ u") : std::vector{std::string(symbol)}) {
+        for (const std::string& prefix :
+             power == -6 ? spellingsIn("µ μ u") : std::vector{std::string(symbol)}) {
           for (const std::string& each : spellingsIn(entry.symbols)) add(symbols[prefix + each], meaning);
         }
-        for (const std::string& each : spellingsIn(entry.words)) add(words[std::string(word) + each], meaning);
+        for (const std::string& each : spellingsIn(entry.words))
+          add(words[std::string(word) + each], meaning);
       }
     }
   }
 
   static void add(std::vector<Meaning>& meanings, const Meaning& meaning) {
-    if (std::ranges::count(meanings, meaning.dimension, &Meaning::dimension) == 0) meanings.push_back(meaning);
+    if (std::ranges::count(meanings, meaning.dimension, &Meaning::dimension) == 0)
+      meanings.push_back(meaning);
   }
 
   Table symbols;
@@ -186,7 +189,8 @@ std::span<const Meaning> meaningsOf(std::string_view symbol) {
   const auto& [symbols, words] = immortal<Spellings>();
   if (const auto found = symbols.find(symbol); found != symbols.end()) return found->second;
   std::string word = lowerCase(symbol);
-  std::erase_if(word, [](char character) { return character == ' ' || character == '_' || character == '.'; });
+  std::erase_if(word,
+                [](char character) { return character == ' ' || character == '_' || character == '.'; });
   auto found = words.find(word);
   if (found == words.end() && word.ends_with('s')) found = words.find(word.substr(0, word.size() - 1));
   return found == words.end() ? std::span<const Meaning>() : found->second;

@@ -39,15 +39,16 @@ struct DecimalPrefix {
 
 struct Meaning {
   Dimension dimension;
-  double scale;               ///< In SI units, with the prefix.
-  double zero = 0;            ///< Of a scale of temperature, in kelvin.
-  bool countsCycles = false;  ///< So that a whole turn is one of them.
+  double scale;                    ///< In SI units, with the prefix.
+  double zero = 0;                 ///< Of a scale of temperature, in kelvin.
+  bool countsCycles = false;       ///< So that a whole turn is one of them.
   std::string_view stem = {};      ///< Its usual symbol, without the prefix.
   std::string_view prefixes = {};  ///< Those that the stem takes, with spaces between them.
   int prefixPower = 0;
 };
 
-/// What `symbol` may stand for, the likelier first: `g` is standard gravity, or a gram. Empty if it is unknown.
+/// What `symbol` may stand for, the likelier first: `g` is standard gravity, or a gram. Empty if it is
+/// unknown.
 std::span<const Meaning> meaningsOf(std::string_view symbol);
 
 /// Those that a stem takes, from the smallest, with the empty one in its place.

@@ -7,8 +7,8 @@
 
 namespace td {
 
-/// A product of symbols with powers, such as V²/Hz, V/√Hz or m s-1. Text that is no such product counts as one
-/// symbol. Units are equal if their symbols are; conversion.h knows what those mean.
+/// A product of symbols with powers, such as V²/Hz, V/√Hz or m s-1. Text that is no such product counts as
+/// one symbol. Units are equal if their symbols are; conversion.h knows what those mean.
 class Unit {
  public:
   Unit() = default;

@@ -13,7 +13,11 @@ const Parameters& viewParameters() {
     return Parameter{name, label, choice, description, std::move(fallback), std::move(choices)};
   };
   const auto along = [](const char* name, const char* label, ParameterType type, const char* description) {
-    return Parameter{.name = name, .label = label, .type = type, .description = description, .quantity = Quantity::coordinate};
+    return Parameter{.name = name,
+                     .label = label,
+                     .type = type,
+                     .description = description,
+                     .quantity = Quantity::coordinate};
   };
   const auto kinds = [] {
     Value::List names;
@@ -41,7 +45,8 @@ const Parameters& viewParameters() {
             "20·log for amplitudes, or 10·log for powers. By default the data tell.", {},
             {"amplitude", "power"}),
       along("x_range", "X range", reals, "(low, high). By default all of the data."),
-      along("y_range", "Y range", reals, "(low, high), in decibels on that scale. By default all of the data."),
+      along("y_range", "Y range", reals,
+            "(low, high), in decibels on that scale. By default all of the data."),
       along("color_range", "Colour range", reals, "(low, high): the contrast of an image."),
       along("cursors", "Cursors", reals, "The coordinates of one or two cursors across."),
       along("cursors_y", "Cursor heights", reals, "Their upright coordinates, on an image."),

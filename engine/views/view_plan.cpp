@@ -90,10 +90,12 @@ Look lookFrom(const Arguments& bound, Part part) {
 
 }  // namespace
 
-std::optional<Range> pooledRange(const Tensor& data, const ViewPlan& plan, const Framing& framing, std::int64_t count) {
+std::optional<Range> pooledRange(const Tensor& data, const ViewPlan& plan, const Framing& framing,
+                                 std::int64_t count) {
   const auto& detail = data.detail();
   if (!detail || plan.kind->coordinateAxes < 2) return std::nullopt;
-  const std::optional<Range> range = detail->axis == plan.x ? framing.x : (detail->axis == plan.y ? framing.y : std::nullopt);
+  const std::optional<Range> range =
+      detail->axis == plan.x ? framing.x : (detail->axis == plan.y ? framing.y : std::nullopt);
   const Axis& axis = data.axis(detail->axis);
   const double spacing = std::abs(axis.spacing);
   // All of it is in view as it was asked for.
@@ -138,11 +140,17 @@ void ViewPlan::readAmounts(const Description& data, Arguments& bound) const {
     return axis < 0 ? Unit() : data.axes[axis].unit;
   };
   using enum ValueSide;
-  for (const auto& [name, side, axis] : {std::tuple("x_range", across, x), {"cursors", across, x}, {"harmonics", across, x},
-                                         {"y_range", up, y}, {"cursors_y", up, y}, {"color_range", colours, -1}}) {
+  for (const auto& [name, side, axis] : {std::tuple("x_range", across, x),
+                                         {"cursors", across, x},
+                                         {"harmonics", across, x},
+                                         {"y_range", up, y},
+                                         {"cursors_y", up, y},
+                                         {"color_range", colours, -1}}) {
     Value& given = bound.at(name);
     if (given.isNone()) continue;
-    const auto read = [&, unit = unitOn(side, axis)](const Value& item) { return numberIn(item, unit, Zero::counts); };
+    const auto read = [&, unit = unitOn(side, axis)](const Value& item) {
+      return numberIn(item, unit, Zero::counts);
+    };
     withParameter(name, [&] {
       if (!given.is<Value::List>()) return void(given = read(given));
       std::vector<double> numbers;

@@ -84,9 +84,10 @@ struct ViewPlan {
   void readAmounts(const Description& data, Arguments& bound) const;
 };
 
-/// The coordinates that are in view along the axis that `data` has pooled, if it has fewer than `count` elements
-/// there and its Detail has more.
-std::optional<Range> pooledRange(const Tensor& data, const ViewPlan& plan, const Framing& framing, std::int64_t count);
+/// The coordinates that are in view along the axis that `data` has pooled, if it has fewer than `count`
+/// elements there and its Detail has more.
+std::optional<Range> pooledRange(const Tensor& data, const ViewPlan& plan, const Framing& framing,
+                                 std::int64_t count);
 
 /// The key for an axis in the `at` option.
 std::string positionKey(const Description& data, int axis);

@@ -29,10 +29,12 @@ std::int64_t bytesHeldBy(const Tensor& tensor) {
   return tensor.array().isInFile() ? 0 : tensor.array().storage()->bytes;
 }
 
-/// A small result of a long recording is computed once, here, where its progress shows and it can be cancelled.
+/// A small result of a long recording is computed once, here, where its progress shows and it can be
+/// cancelled.
 void loadIfSmall(Tensor& result, const Progress& progress) {
   const Array& array = result.array();
-  if (array.isInFile() && array.storage()->source->stages() > 0 && byteCount(array.shape(), array.type()) < smallestLazyBytes)
+  if (array.isInFile() && array.storage()->source->stages() > 0 &&
+      byteCount(array.shape(), array.type()) < smallestLazyBytes)
     result = {onHost(array, progress), result.description()};
 }
 
@@ -274,7 +276,8 @@ void Evaluator::evict(std::int64_t pressure) {
 void Evaluator::reclaim(std::int64_t bytes) {
   // It does not wait for good, since whoever has the lock may be waiting to reclaim from the caller.
   std::unique_lock lock(mutex_, std::defer_lock);
-  for (int tries = 0; tries < 1000 && !lock.try_lock(); ++tries) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  for (int tries = 0; tries < 1000 && !lock.try_lock(); ++tries)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
   if (!lock) return;
   evict();  // To count what is held.
   evict(bytes);

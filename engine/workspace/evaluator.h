@@ -20,10 +20,10 @@ struct StepStatus {
   Warnings warnings = {};
   /// Empty if the step does not fit its inputs, or their size is not known yet.
   std::vector<Description> outputs = {};
-  Arguments resolved = {};      ///< With those, every argument with what it came to.
-  double cost = 0;              ///< Floating-point operations, where the operation states them.
+  Arguments resolved = {};  ///< With those, every argument with what it came to.
+  double cost = 0;          ///< Floating-point operations, where the operation states them.
   std::function<double(double frequency)> gain = {};  ///< Of a filter.
-  std::int64_t generation = 0;  ///< Changes whenever the step starts afresh or ends.
+  std::int64_t generation = 0;                        ///< Changes whenever the step starts afresh or ends.
   /// Not held, so that no status keeps what the cache has let go.
   std::weak_ptr<const std::vector<Tensor>> results = {};
   bool partial = false;

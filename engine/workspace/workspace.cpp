@@ -61,8 +61,7 @@ std::string nameFromPath(const std::filesystem::path& path) {
 
 }  // namespace
 
-Workspace::Workspace(std::optional<std::int64_t> cacheBytes)
-    : evaluator_(Evaluator::create(cacheBytes)) {}
+Workspace::Workspace(std::optional<std::int64_t> cacheBytes) : evaluator_(Evaluator::create(cacheBytes)) {}
 
 std::vector<Description> Workspace::check(const Step& step) const {
   if (!step.operation) return {};
@@ -231,7 +230,7 @@ void Workspace::followOperations() {
   Document change;
   for (const auto& [id, step] : document_.steps) {
     const Operation* current = step->operation ? operations().find(step->operation->name) : nullptr;
-    if (!current || current == step->operation || !current->isExternal ||
+    if (!current || current == step->operation || !current->isExternal || !step->operation->isExternal ||
         current->outputs != step->operation->outputs || current->inputs.size() != step->inputs.size())
       continue;
     Step followed = *step;

@@ -4,7 +4,7 @@ import numpy as np
 
 import tensordesk as td
 
-HOST_ONLY = {"butterworth", "find_peaks", "interp", "resample", "unwrap"}
+HOST_ONLY = {"baseline", "butterworth", "filter", "find_peaks", "interp", "notch", "resample", "unwrap"}
 
 
 def has_double(device):

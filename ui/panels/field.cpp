@@ -135,9 +135,11 @@ void Field::enterText(const QString& text) {
     return Q_EMIT entered(items);
   }
   try {
-    Q_EMIT entered(verbatim && !typed.empty()
-                       ? Value(typed)
-                       : parseEntry(parameter_.type == ParameterType::reals && parameter_.quantity == Quantity::none ? sides : typed));
+    Q_EMIT entered(verbatim && !typed.empty() ? Value(typed)
+                                              : parseEntry(parameter_.type == ParameterType::reals &&
+                                                                   parameter_.quantity == Quantity::none
+                                                               ? sides
+                                                               : typed));
   } catch (const Error& error) {
     showError(error);
   }

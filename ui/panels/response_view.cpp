@@ -18,8 +18,10 @@ constexpr double highestLevel = 10;
 
 QString frequencyText(double frequency, const Unit& unit, int digits) {
   // Here a thousand is worth a prefix already.
-  const auto [prefixed, factor] = withSuitedPrefix(unit, std::abs(frequency) >= 1e3 ? std::max(std::abs(frequency), 1e4) : 1);
-  return QString::number(frequency / factor, 'g', digits).replace('-', "−") + (unit.inHertz() ? " " + qString(prefixed.text()) : "");
+  const auto [prefixed, factor] =
+      withSuitedPrefix(unit, std::abs(frequency) >= 1e3 ? std::max(std::abs(frequency), 1e4) : 1);
+  return QString::number(frequency / factor, 'g', digits).replace('-', "−") +
+         (unit.inHertz() ? " " + qString(prefixed.text()) : "");
 }
 
 }  // namespace
@@ -43,7 +45,8 @@ ResponseView::Spectrum ResponseView::spectrumOf(const Tensor& input, const Argum
   Array samples = input.array();
   const int along = part.axisIndex(settings.at("axis"));
   for (int axis = 0, lines = 1; axis < part.rank(); ++axis) {
-    const std::int64_t count = std::min(samples.extent(axis), axis == along ? mostSamples : mostLines / lines);
+    const std::int64_t count =
+        std::min(samples.extent(axis), axis == along ? mostSamples : mostLines / lines);
     const std::int64_t first = (samples.extent(axis) - count) / 2;
     samples = samples.sliced(axis, first, count);
     part.axes[axis] = part.axes[axis].sliced(first, count, 1);
@@ -53,8 +56,9 @@ ResponseView::Spectrum ResponseView::spectrumOf(const Tensor& input, const Argum
   part.device = hostDevice;
   part.unit = {};
   part.attributes.erase("kind");
-  const Tensor densities = execute(operationNamed("welch"), {Tensor(packedCopy(onHost(samples, progress), part.type), part)},
-                                   {{"axis", along}, {"fs", settings.at("fs")}}, {}, progress)[0];
+  const Tensor densities =
+      execute(operationNamed("welch"), {Tensor(packedCopy(onHost(samples, progress), part.type), part)},
+              {{"axis", along}, {"fs", settings.at("fs")}}, {}, progress)[0];
   const std::vector<double> all = valuesOf(densities.array().withAxisMoved(along, -1));
   Spectrum spectrum{densities.axis(along), std::vector<double>(densities.axis(along).size)};
   for (std::size_t index = 0; index < all.size(); ++index)
@@ -81,17 +85,25 @@ void ResponseView::follow() {
   const Output source = step.inputs.at(0);
   const StepStatus& input = session_.snapshot().status(source.step);
   const Results results = gain_ && input.state == JobState::done ? input.results.lock() : nullptr;
-  const Value::List wanted{static_cast<std::int64_t>(source.step), source.index, input.generation,
-                           lookUp(status.resolved, "axis"), lookUp(status.resolved, "fs"), lookUp(status.resolved, "mirror")};
+  const Value::List wanted{static_cast<std::int64_t>(source.step),
+                           source.index,
+                           input.generation,
+                           lookUp(status.resolved, "axis"),
+                           lookUp(status.resolved, "fs"),
+                           lookUp(status.resolved, "mirror")};
   if (!results || std::exchange(estimatedFor_, wanted) == wanted) return;
-  estimating_.start("Spectrum for a filter", [this, data = results->at(source.index), settings = status.resolved](const Progress& progress) {
+  estimating_.start("Spectrum for a filter", [this, data = results->at(source.index),
+                                              settings = status.resolved](const Progress& progress) {
     return [this, spectrum = spectrumOf(data, settings, progress)] {
       spectrum_ = spectrum;
       const Axis& axis = spectrum_.frequencies;
       const bool oneSided = axis.first == 0;
-      across_ = {.unit = axis.unit, .logarithmic = oneSided, .range = {axis.coordinate(0), axis.coordinate(axis.size - 1)}};
+      across_ = {.unit = axis.unit,
+                 .logarithmic = oneSided,
+                 .range = {axis.coordinate(0), axis.coordinate(axis.size - 1)}};
       if (oneSided) across_.range.low = std::min(axis.spacing, across_.range.high / 100);
-      for (const auto& [name, edge] : oneSided ? edges_ : decltype(edges_)()) across_.range.low = std::min(across_.range.low, edge / 2);
+      for (const auto& [name, edge] : oneSided ? edges_ : decltype(edges_)())
+        across_.range.low = std::min(across_.range.low, edge / 2);
       update();
     };
   });
@@ -106,7 +118,8 @@ double ResponseView::pixelOf(double frequency) const {
 }
 
 double ResponseView::heightOf(double decibels) const {
-  const double share = (std::clamp(decibels, deepestLevel - 1, highestLevel) - deepestLevel) / (highestLevel - deepestLevel);
+  const double share =
+      (std::clamp(decibels, deepestLevel - 1, highestLevel) - deepestLevel) / (highestLevel - deepestLevel);
   return area().bottom() - share * area().height();
 }
 
@@ -151,7 +164,9 @@ void ResponseView::paintCurves(QPainter& painter) const {
     const auto at = [&](double offset) { return across_.at((column + offset) / columns); };
     // The highest in each column, so that no tone is lost.
     const auto levels = spectrum_.levels.begin();
-    spectrum << QPointF(area().left() + column, heightOf(*std::max_element(levels + bins.nearest(at(-0.5)), levels + bins.nearest(at(0.5)) + 1)));
+    spectrum << QPointF(
+        area().left() + column,
+        heightOf(*std::max_element(levels + bins.nearest(at(-0.5)), levels + bins.nearest(at(0.5)) + 1)));
     places.insert(places.end(), {at(0), at(0.5)});
   }
   QColor shade = theme.muted;
@@ -165,7 +180,8 @@ void ResponseView::paintCurves(QPainter& painter) const {
   for (const auto& [name, edge] : edges_) places.push_back(edge);
   std::ranges::sort(places);
   QPolygonF response;
-  for (const double place : places) response << QPointF(pixelOf(place), heightOf(20 * std::log10(gain_(place))));
+  for (const double place : places)
+    response << QPointF(pixelOf(place), heightOf(20 * std::log10(gain_(place))));
   painter.setPen(QPen(theme.accent, 1.6));
   painter.drawPolyline(response);
   painter.setBrush(theme.base);
@@ -201,7 +217,9 @@ std::optional<std::string> ResponseView::edgeAt(double pixel) const {
   constexpr double reach = 8;
   const auto distance = [&](const auto& edge) { return std::abs(pixelOf(edge.second) - pixel); };
   const auto nearest = std::ranges::min_element(edges_, {}, distance);
-  return hasSpectrum() && nearest != edges_.end() && distance(*nearest) <= reach ? std::optional(nearest->first) : std::nullopt;
+  return hasSpectrum() && nearest != edges_.end() && distance(*nearest) <= reach
+             ? std::optional(nearest->first)
+             : std::nullopt;
 }
 
 void ResponseView::mousePressEvent(QMouseEvent* event) {
@@ -214,11 +232,12 @@ void ResponseView::mouseMoveEvent(QMouseEvent* event) {
   if (!dragged_) return;
   const double share = std::clamp((pixel - area().left()) / area().width(), 0.0, 1.0);
   // To the digit that a pixel is worth.
-  const double digit = std::pow(10, std::floor(std::log10(across_.at(share + 1 / area().width()) - across_.at(share))));
+  const double digit =
+      std::pow(10, std::floor(std::log10(across_.at(share + 1 / area().width()) - across_.at(share))));
   const double frequency = QString::number(std::round(across_.at(share) / digit) * digit, 'g', 14).toDouble();
   // A place that the filter cannot take is passed over, and the edge stays where it last could be.
-  const std::optional<Error> refusal =
-      session_.tryEdit([&](Workspace& workspace) { workspace.preview({step_, {{*dragged_, plainNumber(frequency)}}}); });
+  const std::optional<Error> refusal = session_.tryEdit(
+      [&](Workspace& workspace) { workspace.preview({step_, {{*dragged_, plainNumber(frequency)}}}); });
   Q_EMIT session_.remarked(refusal ? refusal->what() : frequencyText(frequency, across_.unit, 9));
 }
 

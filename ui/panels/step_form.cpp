@@ -212,7 +212,8 @@ void StepForm::enter(Field* field, const Value& value) {
       return sources.at(name.text());
     };
     const bool isAmount = step->operation->takesConstant(field->name()) && value.is<std::string>() &&
-                          !possibleInputs(session_, edit.id).contains(value.text()) && !refusalOf([&] { Amount::parse(value.text()); });
+                          !possibleInputs(session_, edit.id).contains(value.text()) &&
+                          !refusalOf([&] { Amount::parse(value.text()); });
     if (step->hasInputList() && field->name() == step->operation->inputs[0].name) {
       std::ranges::transform(value.is<Value::List>() ? value.list() : Value::List(1, value),
                              std::back_inserter(edit.inputList), sourceNamed);

@@ -35,7 +35,8 @@ void FrameProducer::startReducing() {
     if (sharper && frame.colours) {
       // On the same scales, so that nothing jumps as it sharpens.
       Viewport same = viewport;
-      std::tie(same.framing.x, same.framing.y, same.framing.colours) = std::tuple(frame.x.range, frame.y.range, frame.colours->range);
+      std::tie(same.framing.x, same.framing.y, same.framing.colours) =
+          std::tuple(frame.x.range, frame.y.range, frame.colours->range);
       frame = sharper->reduce(same, progress);
     }
     return [this, picture, generation, frame = std::move(frame)] { deliver(picture, generation, frame); };
@@ -74,7 +75,8 @@ std::optional<Range> FrameProducer::pooledInView() const {
 
 std::shared_ptr<Picture> FrameProducer::sharperPicture() const {
   const std::optional<Range> range = pooledInView();
-  const bool covers = range && sharper_ && sharper_->range.low <= range->low && sharper_->range.high >= range->high;
+  const bool covers =
+      range && sharper_ && sharper_->range.low <= range->low && sharper_->range.high >= range->high;
   return covers ? sharper_->picture : nullptr;
 }
 
@@ -100,7 +102,8 @@ void FrameProducer::sharpen() {
     };
   };
   sharpening_.start(
-      wish_->sources[0].name + " · Sharpen", work, [this](const Error& error) { Q_EMIT failed(error.what()); }, computeJobs());
+      wish_->sources[0].name + " · Sharpen", work,
+      [this](const Error& error) { Q_EMIT failed(error.what()); }, computeJobs());
 }
 
 std::optional<double> FrameProducer::sharpened() const {

@@ -243,7 +243,8 @@ void PlotPanel::followData(const View& view) {
   if (state.isEmpty() && frame && frame->sampled && table_->isHidden())
     state = "partial: sampled" +
             (producer_.surveyed() ? ", reading" + percent(producer_.surveyed().value_or(0)) : "");
-  if (state.isEmpty() && producer_.sharpened()) state = "sharpening," + percent(producer_.sharpened().value_or(0));
+  if (state.isEmpty() && producer_.sharpened())
+    state = "sharpening," + percent(producer_.sharpened().value_or(0));
   if (state.isEmpty() && producer_.isSlow()) state = "drawing…";
   state_->setText(state);
 

@@ -76,7 +76,8 @@ void bindTensors(py::module_& module) {
                              [](const Axis& axis) { return axis.isEven() ? Value(axis.spacing) : Value(); })
       .def_property_readonly(
           "labels", [](const Axis& axis) { return axis.labels ? std::optional(*axis.labels) : std::nullopt; })
-      .def_property_readonly("units", [](const Axis& axis) { return axis.units ? axis.toMap().at("units") : Value(); })
+      .def_property_readonly("units",
+                             [](const Axis& axis) { return axis.units ? axis.toMap().at("units") : Value(); })
       .def("coordinates", [](const Axis& axis) { return arrayOf(axis.coordinates()); })
       .def("has_coordinates_of", &Axis::hasCoordinatesOf)
       .def("summary", py::overload_cast<const Axis&>(summaryText));

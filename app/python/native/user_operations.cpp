@@ -1,5 +1,6 @@
 // Python functions as operations.
 #include "app/python/native/visits.h"
+#include "engine/operation/names.h"
 #include "engine/views/view_plan.h"
 #include "engine/workspace/step.h"
 
@@ -41,8 +42,6 @@ void define(const Value::Map& fields, const py::object& function, const py::obje
                       .parameters = parametersFrom(fields.at("parameters")),
                       .outputs = fields.at("outputs").texts(),
                       .definition = fields.at("definition").text()};
-  if (const Operation* known = operations().find(operation.name); known && known->definition.empty())
-    throw InputError("Tensordesk has an operation \"{}\" already; give yours another name", operation.name);
   for (const std::string& input : fields.at("inputs").texts()) operation.inputs.push_back({input});
   for (const Value& plot : fields.at("plots").list()) {
     Arguments options =
@@ -53,7 +52,7 @@ void define(const Value::Map& fields, const py::object& function, const py::obje
   }
   if (!fields.at("report").isNone()) operation.reported = fields.at("report").texts();
   if (!rebuild.is_none()) operation.model = {fields.at("parts").texts()};
-  operations().replace(externalOperation(std::move(operation), workOf(function), workOf(rebuild)));
+  addExternalOperation(externalOperation(std::move(operation), workOf(function), workOf(rebuild)));
 }
 
 }  // namespace

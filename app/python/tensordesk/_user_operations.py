@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from . import _native, _operations, _workspace
-from ._definitions import Definition
 from ._axis import Axis
+from ._definitions import Definition
 from ._errors import InputError
 from ._functions import Function, declared, parameters_of
 from ._tensor import Tensor, tensor

@@ -149,7 +149,8 @@ Description permuted(Description description, const AxisList& order) {
 
 Array Alignment::placed(std::size_t operand, const Array& array) const {
   const AxisList& own = places.at(operand);
-  Layout layout{.shape = Shape(axes.size(), 1), .strides = Shape(axes.size()), .offset = array.layout().offset};
+  Layout layout{
+      .shape = Shape(axes.size(), 1), .strides = Shape(axes.size()), .offset = array.layout().offset};
   for (int axis = 0; axis < array.rank(); ++axis) {
     if (axis >= std::ssize(own)) {
       layout.shape.push_back(array.extent(axis));

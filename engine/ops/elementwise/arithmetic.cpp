@@ -82,7 +82,9 @@ void describeSum(Description& output, const Description& x, const Description& y
   if (subtracts && x.isLevel() && y.isLevel()) output.attributes.erase("reference");
   if (subtracts && LevelScale::of(x.unit) && LevelScale::of(y.unit)) output.unit = Unit("dB");
   if (!isTemperature(output.unit)) return;
-  const auto hasZero = [](const Description& data) { return !data.unit.empty() && zeroOf(data) == Zero::counts; };
+  const auto hasZero = [](const Description& data) {
+    return !data.unit.empty() && zeroOf(data) == Zero::counts;
+  };
   output.attributes.erase("difference");
   if (hasZero(x) == hasZero(y) && (subtracts || !hasZero(x))) markAsDifference(output);
 }
@@ -147,7 +149,8 @@ struct Arithmetic : Broadcasting {
     using enum Operands::Purpose;
     const Binary function = rule.function;
     if (function == Binary::multiply || function == Binary::divide || function == Binary::power) return;
-    operands.shareUnit({}, function == Binary::add ? sum : (function == Binary::subtract ? difference : comparison));
+    operands.shareUnit(
+        {}, function == Binary::add ? sum : (function == Binary::subtract ? difference : comparison));
   }
 
   Plan plan(const Request& request) override {
@@ -186,15 +189,14 @@ struct Where : Broadcasting {
         broadcast({inputs[1], inputs[2], inputs[0]}, kernelType(promote(inputs[1].type, inputs[2].type)));
     shareUnit(output, inputs[1], inputs[2]);
     Plan plan(output, [this](const Call& call) {
-              MutableArray chosen = call.allocateOutput();
-              const auto loaded = [&](std::size_t input, std::size_t place, DType type) {
-                return alignment.placed(place,
-                                       call.backend.load(call.arrays[input], type, call.progress.quiet()));
-              };
-              call.backend.select(loaded(0, 2, DType::boolean), loaded(1, 0, chosen.type()),
-                                  loaded(2, 1, chosen.type()), chosen, call.progress);
-              return chosen;
-            });
+      MutableArray chosen = call.allocateOutput();
+      const auto loaded = [&](std::size_t input, std::size_t place, DType type) {
+        return alignment.placed(place, call.backend.load(call.arrays[input], type, call.progress.quiet()));
+      };
+      call.backend.select(loaded(0, 2, DType::boolean), loaded(1, 0, chosen.type()),
+                          loaded(2, 1, chosen.type()), chosen, call.progress);
+      return chosen;
+    });
     plan.places = {alignment.places[2], alignment.places[0], alignment.places[1]};
     return plan;
   }

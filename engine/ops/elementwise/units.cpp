@@ -41,14 +41,16 @@ struct UnitConversion : Recipe {
             "The same quantities in another unit: the values, or the coordinates of an axis.");
     d.alsoCalled({"units", "SI", "imperial", "Celsius", "dBm"});
     d.parameter(wanted, "unit", "Unit", "Such as mm/s, psi, °F or dBm.");
-    d.parameter(axis, "axis", "Axis", "The axis whose coordinates are converted. Without it, the values are.");
+    d.parameter(axis, "axis", "Axis",
+                "The axis whose coordinates are converted. Without it, the values are.");
     d.pointwise();
   }
 
   void harmonize(Operands& operands) override {
     if (!wanted || axis.isGiven()) return;
     Description& input = operands.inputs[0];
-    const Unit target = input.unit.isRms() && !LevelScale::of(Unit(*wanted)) ? Unit(*wanted).withRms() : Unit(*wanted);
+    const Unit target =
+        input.unit.isRms() && !LevelScale::of(Unit(*wanted)) ? Unit(*wanted).withRms() : Unit(*wanted);
     // The result of db states what it is referred to.
     const Value& reference = lookUp(input.attributes, "reference");
     if (input.unit.text() == "dB" && target != input.unit && reference.is<std::string>() &&
@@ -98,7 +100,8 @@ struct UnitConversion : Recipe {
   }
 };
 
-const Family unitConversion(205, [](OperationRegistry& registry) { registry.add(operationOf<UnitConversion>()); });
+const Family unitConversion(205,
+                            [](OperationRegistry& registry) { registry.add(operationOf<UnitConversion>()); });
 
 }  // namespace
 }  // namespace td

@@ -16,8 +16,10 @@ using Line = std::span<const double>;
 bool hasSettled(Line before, Line after) {
   constexpr double tolerance = 1e-3;
   double change = 0;
-  for (std::size_t index = 0; index < before.size(); ++index) change += std::pow(after[index] - before[index], 2);
-  return change <= tolerance * tolerance * std::inner_product(before.begin(), before.end(), before.begin(), 0.0);
+  for (std::size_t index = 0; index < before.size(); ++index)
+    change += std::pow(after[index] - before[index], 2);
+  return change <=
+         tolerance * tolerance * std::inner_product(before.begin(), before.end(), before.begin(), 0.0);
 }
 
 /// Whittaker's smoother: the z with the least Σ w·(y − z)² + stiffness·Σ (second difference of z)². Its five
@@ -31,16 +33,21 @@ void penalizedFit(Line values, Line weights, double stiffness, std::span<double>
     double side = 0;
   };
   std::vector<Row> rows(count + 2);  // After two that stand for nothing.
-  const auto differenceAt = [&](std::int64_t centre) { return centre >= 1 && centre + 1 < count ? stiffness : 0; };
+  const auto differenceAt = [&](std::int64_t centre) {
+    return centre >= 1 && centre + 1 < count ? stiffness : 0;
+  };
   for (std::int64_t index = 0; index < count; ++index) {
     const Row& second = rows[index];
     const Row& last = rows[index + 1];
     Row& row = rows[index + 2];
     row.pivot = weights[index] + differenceAt(index - 1) + 4 * differenceAt(index) + differenceAt(index + 1) -
                 last.next * last.next * last.pivot - second.afterNext * second.afterNext * second.pivot;
-    row.next = (-2 * (differenceAt(index) + differenceAt(index + 1)) - last.next * last.afterNext * last.pivot) / row.pivot;
+    row.next =
+        (-2 * (differenceAt(index) + differenceAt(index + 1)) - last.next * last.afterNext * last.pivot) /
+        row.pivot;
     row.afterNext = differenceAt(index + 1) / row.pivot;
-    row.side = (weights[index] > 0 ? weights[index] * values[index] : 0) - last.next * last.side - second.afterNext * second.side;
+    row.side = (weights[index] > 0 ? weights[index] * values[index] : 0) - last.next * last.side -
+               second.afterNext * second.side;
   }
   for (std::int64_t index = count - 1; index >= 0; --index) {
     const Row& row = rows[index + 2];
@@ -60,7 +67,8 @@ void arplsBaseline(double stiffness, const Progress& progress, Line values, std:
     penalizedFit(values, weights, stiffness, baseline);
     std::vector<double> below;
     for (std::size_t index = 0; index < values.size(); ++index) {
-      if (std::isfinite(values[index]) && values[index] < baseline[index]) below.push_back(values[index] - baseline[index]);
+      if (std::isfinite(values[index]) && values[index] < baseline[index])
+        below.push_back(values[index] - baseline[index]);
     }
     if (below.size() < 2) return;
     const auto count = static_cast<double>(below.size());
@@ -79,7 +87,8 @@ void arplsBaseline(double stiffness, const Progress& progress, Line values, std:
 }
 
 /// Lieber and Mahadevan-Jansen, 2003: what lies above the fit is cut down to it, and the fit is made again.
-void polynomialBaseline(const PolynomialFit& fit, const Progress& progress, Line values, std::span<double> baseline) {
+void polynomialBaseline(const PolynomialFit& fit, const Progress& progress, Line values,
+                        std::span<double> baseline) {
   constexpr int mostRounds = 250;
   std::vector<double> clipped(values.begin(), values.end());
   fit(clipped, baseline);
@@ -99,15 +108,20 @@ struct Baseline : Recipe {
   AxisSetting axis;
 
   void declare(Declaration& d) override {
-    d.about("baseline", "Baseline", "Signal", "baseline",
-            "The slow background under peaks that point up. Subtract it to leave the peaks. NaN is passed over.");
+    d.about(
+        "baseline", "Baseline", "Signal", "baseline",
+        "The slow background under peaks that point up. Subtract it to leave the peaks. NaN is passed over.");
     d.alsoCalled({"background", "arPLS", "fluorescence", "continuum"});
     d.choice(polynomial, "method", "Method", "A stiff curve that peaks do not lift (arpls), or a polynomial.",
              {{"arpls", false}, {"polynomial", true}});
-    d.parameter(stiffness, "lam", "Stiffness", "Of arpls. Twice the width of the peaks wants 16 times as much.")
+    d.parameter(stiffness, "lam", "Stiffness",
+                "Of arpls. Twice the width of the peaks wants 16 times as much.")
         .positive()
         .whenAmong("method", {Value(), "arpls"});
-    d.parameter(order, "order", "Order", "Of the polynomial.").atLeast(0).atMost(32).whenAmong("method", {"polynomial"});
+    d.parameter(order, "order", "Order", "Of the polynomial.")
+        .atLeast(0)
+        .atMost(32)
+        .whenAmong("method", {"polynomial"});
     declareAxis(d, axis);
     d.hostOnly();
   }
@@ -117,7 +131,8 @@ struct Baseline : Recipe {
     const Signals signals(request.inputs, axis);
     requireOrder(signals.type);
     if (stiffness > stiffest) throw InputError(concerning("lam"), "must be at most {:g}", stiffest);
-    if (signals.sampled[0].direction() == 0) throw InputError("the axis is not in order; fftshift puts a spectrum in order");
+    if (signals.sampled[0].direction() == 0)
+      throw InputError("the axis is not in order; fftshift puts a spectrum in order");
     return {signals.describe(request), [=, this](const Call& call) { return run(call, signals); }};
   }
 
@@ -127,7 +142,8 @@ struct Baseline : Recipe {
     const PolynomialFit whole(places, order);
     return mapLines(call, signals, signals.length(), [&](Line values, std::span<double> baseline) {
       std::vector<bool> present(values.size());
-      std::transform(values.begin(), values.end(), present.begin(), [](double value) { return std::isfinite(value); });
+      std::transform(values.begin(), values.end(), present.begin(),
+                     [](double value) { return std::isfinite(value); });
       const auto count = std::ranges::count(present, true);
       if (count < 2) {
         std::ranges::copy(values, baseline.begin());

@@ -23,22 +23,25 @@ double gentleStep(double place) {
   return -std::expm1(-7 * std::pow(place, 6));
 }
 
-/// The weights that have this response, at fractions of the rate. It fades over the last tenth below the Nyquist
-/// frequency, where it would otherwise jump, and the weights would reach without end.
+/// The weights that have this response, at fractions of the rate. It fades over the last tenth below the
+/// Nyquist frequency, where it would otherwise jump, and the weights would reach without end.
 Sliding withResponse(std::int64_t reach, const std::function<std::complex<double>(double)>& response,
                      const Progress& progress) {
   const std::int64_t length = quickLength(2 * std::max<std::int64_t>(reach, 256));
   const MutableArray bins = allocateOnHost({length / 2 + 1}, DType::complex128);
   for (std::int64_t bin = 0; bin <= length / 2; ++bin) {
     const double frequency = static_cast<double>(bin) / static_cast<double>(length);
-    bins.data<std::complex<double>>()[bin] = std::conj(response(frequency)) * gentleStep((0.5 - frequency) / 0.05);
+    bins.data<std::complex<double>>()[bin] =
+        std::conj(response(frequency)) * gentleStep((0.5 - frequency) / 0.05);
   }
   const Backend& host = backendNamed(hostDevice);
-  const Array wrapped = linesOfTransform(host, bins, length, DType::float64, 1 / static_cast<double>(length), progress);
+  const Array wrapped =
+      linesOfTransform(host, bins, length, DType::float64, 1 / static_cast<double>(length), progress);
   return {shifted(host, wrapped, DType::float64, {0}, false, progress), length / 2, Edge::predicted, 1, true};
 }
 
-/// The central difference that is exact for polynomials up to degree 20, and within 0.04 % at a quarter of the rate.
+/// The central difference that is exact for polynomials up to degree 20, and within 0.04 % at a quarter of
+/// the rate.
 Array differenceWeights(double interval) {
   constexpr int half = 10;
   std::vector<double> weights(2 * half + 1);
@@ -59,10 +62,11 @@ Array runningIntegral(const Algebra& algebra, const Array& lines, DType type, do
   };
   const Array whole = bridged(algebra, algebra.backend.load(lines, algebra.wide(type), algebra.quiet));
   const Array steps = slid(algebra, whole, whole.type(), withResponse(0, sinceTheLast, algebra.quiet));
-  return mapLines(algebra, steps, lines.extent(-1), [](std::span<const double> input, std::span<double> output) {
-    output[0] = 0;
-    std::partial_sum(input.begin() + 1, input.end(), output.begin() + 1);
-  });
+  return mapLines(algebra, steps, lines.extent(-1),
+                  [](std::span<const double> input, std::span<double> output) {
+                    output[0] = 0;
+                    std::partial_sum(input.begin() + 1, input.end(), output.begin() + 1);
+                  });
 }
 
 /// With m/s² for g, whose integral nobody states in g·s.
@@ -89,7 +93,8 @@ struct Calculus : Recipe {
   void declare(Declaration& d) override {
     if (integrates) {
       d.about("integrate", "Integrate", "Signal", "integral",
-              "Over time, of a waveform or of its spectrum: from acceleration to velocity, or twice to displacement.");
+              "Over time, of a waveform or of its spectrum: from acceleration to velocity, or twice to "
+              "displacement.");
       d.alsoCalled({"velocity", "displacement", "omega arithmetic", "antiderivative"});
     } else {
       d.about("differentiate", "Differentiate", "Signal", "derivative",
@@ -99,8 +104,10 @@ struct Calculus : Recipe {
     d.parameter(times, "times", "Times", "How often.").atLeast(1).atMost(4);
     if (integrates) {
       d.parameter(low, "low", "Drift below",
-                  "What is slower is removed. By default that is one cycle over the record, or what a spectrum's window "
-                  "spreads from zero. With 0, a waveform's integral runs from 0 and keeps its drift, on the CPU only.")
+                  "What is slower is removed. By default that is one cycle over the record, or what a "
+                  "spectrum's window "
+                  "spreads from zero. With 0, a waveform's integral runs from 0 and keeps its drift, on the "
+                  "CPU only.")
           .in(Quantity::spectralFrequency);
     }
     declareAxis(d, axis);
@@ -111,7 +118,8 @@ struct Calculus : Recipe {
   void harmonize(Operands& operands) override {
     const Description& input = operands.inputs[0];
     if (!integrates || input.isLevel()) return;
-    std::vector<Unit> units = input.axisOfUnits() < 0 ? std::vector{input.unit} : *input.axes[input.axisOfUnits()].units;
+    std::vector<Unit> units =
+        input.axisOfUnits() < 0 ? std::vector{input.unit} : *input.axes[input.axisOfUnits()].units;
     std::ranges::transform(units, units.begin(), withoutGravity);
     operands.convert(0, units, Zero::cancels);
   }
@@ -126,7 +134,8 @@ struct Calculus : Recipe {
 
   void describeUnit(Description& output, const Unit& time, int order) const {
     const Kind kind = Kind::of(output);
-    const Unit unit = output.unit.withoutRms() * time.power(static_cast<double>((integrates ? 1 : -1) * times * order));
+    const Unit unit =
+        output.unit.withoutRms() * time.power(static_cast<double>((integrates ? 1 : -1) * times * order));
     output.unit = output.unit.isRms() ? unit.withRms() : unit;
     if (kind.stated || order == 2) kind.writeTo(output);
     markAsDifference(output);
@@ -138,7 +147,8 @@ struct Calculus : Recipe {
     const int order = Kind::of(input).order;
     if (order == 0) throw InputError("the values are neither surely amplitudes nor surely powers");
     const Axis& given = signals.sampled[0];
-    const std::optional<Rescaling> toHertz = given.unit.empty() ? std::nullopt : findRescaling(given.unit, Unit("Hz"));
+    const std::optional<Rescaling> toHertz =
+        given.unit.empty() ? std::nullopt : findRescaling(given.unit, Unit("Hz"));
     const Value& noiseBandwidth = lookUp(input.attributes, "enbw");
     // That is about the half-width of a window's main lobe.
     if (integrates && !low) low = noiseBandwidth.isNumber() ? 1.3 * noiseBandwidth.real() : 0;
@@ -158,12 +168,15 @@ struct Calculus : Recipe {
                 : std::pow(turnsPhase ? std::complex(0.0, speed) : std::abs(speed), exponent);
       }
       const Algebra& algebra = block.algebra;
-      const Array values = algebra.backend.load(block.lines.sliced(-1, block.span.first, block.span.size()), block.result.type(), algebra.quiet);
+      const Array values = algebra.backend.load(block.lines.sliced(-1, block.span.first, block.span.size()),
+                                                block.result.type(), algebra.quiet);
       block.write(algebra.map(Binary::multiply, values,
-                              algebra.backend.load(turnsPhase ? factors : factors.parts().selected(-1, 0), values.type(), algebra.quiet)));
+                              algebra.backend.load(turnsPhase ? factors : factors.parts().selected(-1, 0),
+                                                   values.type(), algebra.quiet)));
     };
     return {output, [=](const Call& call) {
-              return signals.arranged(alongLines(Algebra(call), signals.lines(call), given.size, signals.type, {}, scale));
+              return signals.arranged(
+                  alongLines(Algebra(call), signals.lines(call), given.size, signals.type, {}, scale));
             }};
   }
 
@@ -181,28 +194,33 @@ struct Calculus : Recipe {
     request.requireOfDevice(!integrates || lowest > 0 || request.backend.isHost(), "keep the drift");
     Description output = signals.describe(request);
     describeUnit(output, time.unit.inSeconds() ? Unit("s") : time.unit, 1);
-    return {output, [=, this](const Call& call) {
-              warnOfNonFiniteSamples(call, "and the result is approximate near each");
-              return signals.arranged(run(Algebra(call), signals.lines(call), signals.type, interval, lowest));
-            }};
+    return {
+        output, [=, this](const Call& call) {
+          warnOfNonFiniteSamples(call, "and the result is approximate near each");
+          return signals.arranged(run(Algebra(call), signals.lines(call), signals.type, interval, lowest));
+        }};
   }
 
   Array run(const Algebra& algebra, const Array& lines, DType type, double interval, double lowest) const {
     if (lowest > 0) {
       const auto response = [&](double frequency) -> std::complex<double> {
         if (frequency == 0) return 0;
-        return gentleStep(frequency / lowest) * std::pow(std::complex(0.0, wholeTurn * frequency / interval), static_cast<int>(-times));
+        return gentleStep(frequency / lowest) *
+               std::pow(std::complex(0.0, wholeTurn * frequency / interval), static_cast<int>(-times));
       };
-      return slid(algebra, lines, type, withResponse(std::llround(periodsOfReach / lowest), response, algebra.quiet));
+      return slid(algebra, lines, type,
+                  withResponse(std::llround(periodsOfReach / lowest), response, algebra.quiet));
     }
     Array result = lines;
     for (std::int64_t round = 1; round <= times; ++round) {
       const Array weights = differenceWeights(interval);
       result = integrates ? runningIntegral(algebra, result, type, interval)
-                          : slid(algebra, result, round < times ? algebra.wide(type) : type, {weights, weights.size() / 2, Edge::predicted});
+                          : slid(algebra, result, round < times ? algebra.wide(type) : type,
+                                 {weights, weights.size() / 2, Edge::predicted});
     }
     if (!integrates) return result;
-    return withGaps(algebra, algebra.map(Unary::isFinite, lines), algebra.backend.load(result, type, algebra.quiet));
+    return withGaps(algebra, algebra.map(Unary::isFinite, lines),
+                    algebra.backend.load(result, type, algebra.quiet));
   }
 };
 

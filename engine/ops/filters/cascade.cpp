@@ -33,8 +33,8 @@ void runSections(const Section* given, std::array<double, 2>* saved, double* sam
 
 Cascade::Cascade(Sections sections, bool bothWays) : sections_(std::move(sections)), bothWays_(bothWays) {
   // Three times the filter's length, as in SciPy.
-  const auto unused =
-      std::min(std::ranges::count(sections_, 0.0, &Section::b2), std::ranges::count(sections_, 0.0, &Section::a2));
+  const auto unused = std::min(std::ranges::count(sections_, 0.0, &Section::b2),
+                               std::ranges::count(sections_, 0.0, &Section::a2));
   padding_ = bothWays ? 3 * (2 * std::ssize(sections_) + 1 - unused) : 0;
 }
 
@@ -58,7 +58,8 @@ Cascade::State Cascade::settledAt(double level) const {
 void Cascade::run(State& state, double* samples, std::int64_t count, std::int64_t step) const {
   constexpr std::array kernels{runSections<1>, runSections<2>, runSections<3>, runSections<4>};
   for (std::size_t first = 0; first < sections_.size(); first += kernels.size())
-    kernels.at(std::min(kernels.size(), sections_.size() - first) - 1)(&sections_[first], &state[first], samples, count, step);
+    kernels.at(std::min(kernels.size(), sections_.size() - first) - 1)(&sections_[first], &state[first],
+                                                                       samples, count, step);
 }
 
 void Cascade::sweep(std::span<const double> samples, Span part, double* output, Crossing& crossing,

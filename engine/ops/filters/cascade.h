@@ -30,8 +30,8 @@ class Cascade {
     State backward = {};
   };
 
-  /// Filters `part` of `samples` into `output`. The samples reach over `padding` beyond it, or end where their
-  /// line does. Without a state, a pass that enters from beyond takes the signal for constant there.
+  /// Filters `part` of `samples` into `output`. The samples reach over `padding` beyond it, or end where
+  /// their line does. Without a state, a pass that enters from beyond takes the signal for constant there.
   void sweep(std::span<const double> samples, Span part, double* output, Crossing& crossing,
              bool forwardOnly = false) const;
 

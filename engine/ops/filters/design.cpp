@@ -18,8 +18,8 @@ struct Resonance {
   double zero = HUGE_VAL;
 };
 
-/// The moduli of Landen's descending transformation, which end at 0. `rest` is √(1 − modulus²), which is given
-/// since either may be tiny.
+/// The moduli of Landen's descending transformation, which end at 0. `rest` is √(1 − modulus²), which is
+/// given since either may be tiny.
 std::vector<double> landenModuli(double modulus, double rest) {
   std::vector<double> moduli;
   while (modulus > 1e-17 && moduli.size() < 32) {
@@ -90,20 +90,26 @@ std::vector<Resonance> besselResonances(std::int64_t order) {
   }
   std::ranges::sort(roots, {}, [](const Wide& root) { return root.imag(); });
   std::vector<Resonance> resonances;
-  for (std::int64_t index = order / 2; index < order; ++index) resonances.push_back({Root(roots[index] / size)});
+  for (std::int64_t index = order / 2; index < order; ++index)
+    resonances.push_back({Root(roots[index] / size)});
   return resonances;
 }
 
 std::vector<Resonance> prototypeOf(FilterKind kind, std::int64_t order, double ripple, double attenuation) {
-  const auto amplitudeOf = [](double decibels) { return std::sqrt(std::expm1(decibels * std::numbers::ln10 / 10)); };
+  const auto amplitudeOf = [](double decibels) {
+    return std::sqrt(std::expm1(decibels * std::numbers::ln10 / 10));
+  };
   if (kind == FilterKind::bessel) return besselResonances(order);
-  if (kind == FilterKind::elliptic) return ellipticResonances(order, amplitudeOf(ripple), amplitudeOf(attenuation));
+  if (kind == FilterKind::elliptic)
+    return ellipticResonances(order, amplitudeOf(ripple), amplitudeOf(attenuation));
   const bool inverse = kind == FilterKind::chebyshev2;
-  const double lift = std::asinh(inverse ? amplitudeOf(attenuation) : 1 / amplitudeOf(ripple)) / static_cast<double>(order);
+  const double lift =
+      std::asinh(inverse ? amplitudeOf(attenuation) : 1 / amplitudeOf(ripple)) / static_cast<double>(order);
   std::vector<Resonance> resonances;
   for (const double share : sharesOf(order)) {
     const double angle = share * halfTurn / 2;
-    const Root pole = kind == FilterKind::butterworth ? -std::polar(1.0, angle) : Root(0, 1) * std::sin(Root(angle, lift));
+    const Root pole =
+        kind == FilterKind::butterworth ? -std::polar(1.0, angle) : Root(0, 1) * std::sin(Root(angle, lift));
     resonances.push_back(inverse ? Resonance{1.0 / pole, 1 / std::sin(angle)} : Resonance{pole});
   }
   return resonances;
@@ -151,27 +157,30 @@ Sections designedSections(FilterKind kind, std::int64_t order, const Passband& b
     if (centre == 0) {
       const double edge = std::max(low, high);
       const double side = inverted ? -1 : 1;
-      sections.push_back(single ? sectionFrom(pole * edge, std::nullopt, {1, side, 0}, side)
-                                : sectionFrom(pole * edge, std::conj(pole * edge), zerosAt(zero * edge), side));
+      sections.push_back(single
+                             ? sectionFrom(pole * edge, std::nullopt, {1, side, 0}, side)
+                             : sectionFrom(pole * edge, std::conj(pole * edge), zerosAt(zero * edge), side));
       continue;
     }
     const Root half = pole * (high - low) / 2.0;
     const Root spread = std::sqrt(half * half - low * high);
     const Root passed = band.stop ? 1 : std::polar(1.0, 2 * std::atan(centre));
     if (single) {
-      sections.push_back(sectionFrom(half + spread, half - spread, band.stop ? zerosAt(centre) : std::array{1.0, 0.0, -1.0}, passed));
+      sections.push_back(sectionFrom(half + spread, half - spread,
+                                     band.stop ? zerosAt(centre) : std::array{1.0, 0.0, -1.0}, passed));
       continue;
     }
     // Each pair of poles takes the zeros nearer to it, which keeps rounding small in a wide band.
-    const auto [lower, upper] = std::minmax({half + spread, half - spread},
-                                            [](Root one, Root other) { return std::abs(one) < std::abs(other); });
+    const auto [lower, upper] = std::minmax(
+        {half + spread, half - spread}, [](Root one, Root other) { return std::abs(one) < std::abs(other); });
     const double upperZero = zero * (high - low) / 2 + std::hypot(zero * (high - low) / 2, centre);
     sections.push_back(sectionFrom(upper, std::conj(upper), zerosAt(upperZero), passed));
     sections.push_back(sectionFrom(lower, std::conj(lower), zerosAt(low * high / upperZero), passed));
   }
   // An even order starts in a trough of its ripple.
   if (order % 2 == 0 && (kind == FilterKind::chebyshev1 || kind == FilterKind::elliptic)) {
-    for (double* term : {&sections[0].b0, &sections[0].b1, &sections[0].b2}) *term *= std::pow(10, -ripple / 20);
+    for (double* term : {&sections[0].b0, &sections[0].b1, &sections[0].b2})
+      *term *= std::pow(10, -ripple / 20);
   }
   return sections;
 }
@@ -182,7 +191,9 @@ std::vector<double> designedTaps(std::int64_t order, const Passband& band) {
   double gain = 0;
   for (std::int64_t index = 0; index <= order; ++index) {
     const double lag = static_cast<double>(index) - static_cast<double>(order) / 2;
-    const auto below = [&](double edge) { return lag == 0 ? 2 * edge : std::sin(2 * halfTurn * edge * lag) / (halfTurn * lag); };
+    const auto below = [&](double edge) {
+      return lag == 0 ? 2 * edge : std::sin(2 * halfTurn * edge * lag) / (halfTurn * lag);
+    };
     const double between = below(band.high == 0 ? 0.5 : band.high) - below(band.low);
     taps[index] = (band.stop ? below(0.5) - between : between) *
                   (0.54 + 0.46 * std::cos(2 * halfTurn * lag / static_cast<double>(order)));

@@ -27,7 +27,8 @@ Array throughTaps(const Algebra& algebra, const Array& lines, DType type, const 
   if (!bothWays) return slid(algebra, lines, type, {arrayOf(taps).flipped(0), order, Edge::zeros});
   const Algebra host(backendNamed(hostDevice), algebra.quiet);
   const Array padded = fitted(host.backend, arrayOf(taps), {2 * order + 1}, DType::float64, host.quiet);
-  const Array twice = packedCopy(slid(host, padded, DType::float64, {arrayOf(taps), order, Edge::zeros}), DType::float64);
+  const Array twice =
+      packedCopy(slid(host, padded, DType::float64, {arrayOf(taps), order, Edge::zeros}), DType::float64);
   return slid(algebra, lines, type, {twice, order, Edge::pointMirrored});
 }
 
@@ -62,9 +63,9 @@ Plan filtering(const Request& request, const Signals& signals, const std::vector
     };
     for (const auto& [sections, taps, centre] : stages) {
       moveTo(centre);
-      lines = sections.empty()
-                  ? throughTaps(algebra, lines, signals.type, taps, bothWays)
-                  : recursivelyFiltered(algebra, lines, signals.type, {sections, bothWays}, call.outputs[0].isLazy);
+      lines = sections.empty() ? throughTaps(algebra, lines, signals.type, taps, bothWays)
+                               : recursivelyFiltered(algebra, lines, signals.type, {sections, bothWays},
+                                                     call.outputs[0].isLazy);
     }
     moveTo(0);
     return signals.arranged(lines);

@@ -12,8 +12,8 @@ struct FilterStage {
   double centre = 0;
 };
 
-/// The plan of `stages` one after another, with its gain. Throws InputError if one is unstable, or too long to
-/// run both ways. `zero` is the frequency that the parameters give to the samples' zero.
+/// The plan of `stages` one after another, with its gain. Throws InputError if one is unstable, or too long
+/// to run both ways. `zero` is the frequency that the parameters give to the samples' zero.
 Plan filtering(const Request& request, const Signals& signals, const std::vector<FilterStage>& stages,
                bool bothWays, double zero);
 

@@ -28,8 +28,8 @@ struct Dial {
     if (twoSided) return (edge - zero) / rate;
     if (edge <= 0) throw InputError(concerning(name), "must be above 0, not {:g}", edge);
     if (edge >= rate / 2) {
-      throw InputError(concerning(name), "{} is not below the Nyquist frequency of {}", quantityText(edge, unit),
-                       quantityText(rate / 2, unit));
+      throw InputError(concerning(name), "{} is not below the Nyquist frequency of {}",
+                       quantityText(edge, unit), quantityText(rate / 2, unit));
     }
     if (edge < narrowest * rate) {
       throw InputError(concerning(name), "{} is under a ten-millionth of the sample rate; resample first",
@@ -59,9 +59,11 @@ Sections sectionsIn(const Value::List& rows) {
   Sections sections;
   for (const Value& row : alone ? Value::List(1, rows) : rows) {
     const std::vector<double> terms = row.reals();
-    if (terms.size() != 6 || terms[3] == 0 || !std::ranges::all_of(terms, [](double term) { return std::isfinite(term); }))
+    if (terms.size() != 6 || terms[3] == 0 ||
+        !std::ranges::all_of(terms, [](double term) { return std::isfinite(term); }))
       throw InputError("each section is six finite numbers: b0, b1, b2, a0, a1, a2");
-    sections.push_back({terms[0] / terms[3], terms[1] / terms[3], terms[2] / terms[3], terms[4] / terms[3], terms[5] / terms[3]});
+    sections.push_back({terms[0] / terms[3], terms[1] / terms[3], terms[2] / terms[3], terms[4] / terms[3],
+                        terms[5] / terms[3]});
   }
   if (sections.empty()) throw InputError("there is no section");
   return sections;
@@ -85,7 +87,8 @@ struct BandFilter : Recipe {
   void declareEdges(Declaration& d) {
     d.parameter(low, "low", "From", "The lower edge of the band. Without it, the band starts at zero.")
         .in(Quantity::frequency);
-    d.parameter(high, "high", "To", "The upper edge. Without it, the band has no end.").in(Quantity::frequency);
+    d.parameter(high, "high", "To", "The upper edge. Without it, the band has no end.")
+        .in(Quantity::frequency);
   }
 
   void declareSignal(Declaration& d) {
@@ -102,19 +105,22 @@ struct BandFilter : Recipe {
     d.about("filter", "Filter", "Signal", "filtered",
             "Passes or stops the band from low to high. For complex samples those are the frequencies that a "
             "spectrum shows. All kinds but fir run on the CPU only.");
-    d.alsoCalled({"band-pass", "low-pass", "high-pass", "band-stop", "Butterworth", "Chebyshev", "elliptic", "Bessel", "FIR", "filtfilt"});
+    d.alsoCalled({"band-pass", "low-pass", "high-pass", "band-stop", "Butterworth", "Chebyshev", "elliptic",
+                  "Bessel", "FIR", "filtfilt"});
     declareEdges(d);
-    d.choice(kind, "kind", "Kind",
-             "At an edge the gain is −3 dB for butterworth, −ripple for chebyshev1 and elliptic, −attenuation for "
-             "chebyshev2, and −6 dB for fir. A bessel filter keeps the shape of a pulse.",
-             {{"butterworth", FilterKind::butterworth},
-              {"chebyshev1", FilterKind::chebyshev1},
-              {"chebyshev2", FilterKind::chebyshev2},
-              {"elliptic", FilterKind::elliptic},
-              {"bessel", FilterKind::bessel},
-              {"fir", FilterKind::fir}});
-    d.parameter(order, "order", "Order",
-                "By default 4. For fir it is one less than the taps, and by default as many as the edges need.")
+    d.choice(
+        kind, "kind", "Kind",
+        "At an edge the gain is −3 dB for butterworth, −ripple for chebyshev1 and elliptic, −attenuation for "
+        "chebyshev2, and −6 dB for fir. A bessel filter keeps the shape of a pulse.",
+        {{"butterworth", FilterKind::butterworth},
+         {"chebyshev1", FilterKind::chebyshev1},
+         {"chebyshev2", FilterKind::chebyshev2},
+         {"elliptic", FilterKind::elliptic},
+         {"bessel", FilterKind::bessel},
+         {"fir", FilterKind::fir}});
+    d.parameter(
+         order, "order", "Order",
+         "By default 4. For fir it is one less than the taps, and by default as many as the edges need.")
         .atLeast(1);
     d.parameter(stop, "stop", "Stop the band", "Remove the band, and pass the rest.");
     d.parameter(ripple, "ripple", "Ripple (dB)", "Within the band that passes.")
@@ -142,7 +148,8 @@ struct BandFilter : Recipe {
     const Signals signals(request.inputs, axis, rate);
     const Dial dial(request, signals, mirror);
     if ((sections || taps) && (low || high || (sections && taps)))
-      throw InputError(concerning(sections ? "sos" : "taps"), "is the whole filter, and goes with no edge or other filter");
+      throw InputError(concerning(sections ? "sos" : "taps"),
+                       "is the whole filter, and goes with no edge or other filter");
     if (taps && taps->empty()) throw InputError(concerning("taps"), "there is none");
     FilterStage stage{.taps = taps.value_or(std::vector<double>())};
     if (sections) stage.sections = withParameter("sos", [&] { return sectionsIn(*sections); });
@@ -155,18 +162,22 @@ struct BandFilter : Recipe {
     if (low && high && *low >= *high)
       throw InputError(concerning("low"), "{:.12g} must be below high, which is {:.12g}", *low, *high);
     const double limit = dial.twoSided ? 0.5 : 0;
-    Passband band{low ? dial.fractionOf("low", *low) : -limit, high ? dial.fractionOf("high", *high) : limit, stop};
+    Passband band{low ? dial.fractionOf("low", *low) : -limit, high ? dial.fractionOf("high", *high) : limit,
+                  stop};
     FilterStage stage;
     if (dial.twoSided) {
       stage.centre = (band.high + band.low) / 2;
       band = {0, (band.high - band.low) / 2, stop};
-      if (band.high < narrowest) throw InputError("the band is under a five-millionth of the sample rate; resample first");
+      if (band.high < narrowest)
+        throw InputError("the band is under a five-millionth of the sample rate; resample first");
     }
     if (stop && (band.low == 0 || band.high == 0)) band = {band.high, band.low, false};
 
     const std::int64_t highest = kind == FilterKind::fir ? 1 << 20 : (kind == FilterKind::bessel ? 20 : 64);
-    const std::int64_t chosen = order.emplace(order.value_or(kind == FilterKind::fir ? neededOrder(band, length) : 4));
-    if (chosen > highest) throw InputError(concerning("order"), "must be at most {}, not {}", highest, chosen);
+    const std::int64_t chosen =
+        order.emplace(order.value_or(kind == FilterKind::fir ? neededOrder(band, length) : 4));
+    if (chosen > highest)
+      throw InputError(concerning("order"), "must be at most {}, not {}", highest, chosen);
     if (kind == FilterKind::fir && chosen % 2 == 1 && (band.stop || band.high == 0))
       throw InputError(concerning("order"), "must be even, for taps that pass the Nyquist frequency");
     if (kind == FilterKind::elliptic && ripple >= attenuation)
@@ -182,10 +193,13 @@ struct BandFilter : Recipe {
   /// A Hamming window takes 3.3/order from passing to stopping. That gets half of the narrowest band.
   static std::int64_t neededOrder(const Passband& band, std::int64_t length) {
     const double upper = band.high == 0 ? 0.5 : band.high;
-    const double room = std::min({band.low > 0 ? band.low : 1, upper - band.low, band.high > 0 ? 0.5 - upper : 1});
+    const double room =
+        std::min({band.low > 0 ? band.low : 1, upper - band.low, band.high > 0 ? 0.5 - upper : 1});
     const auto needed = 2 * static_cast<std::int64_t>(std::ceil(3.3 / room));
     if (needed >= length)
-      throw InputError(settledBy("order"), "these edges need {} taps, and there are {} samples; give a lower order", needed + 1, length);
+      throw InputError(settledBy("order"),
+                       "these edges need {} taps, and there are {} samples; give a lower order", needed + 1,
+                       length);
     return needed;
   }
 };
@@ -194,7 +208,8 @@ struct Butterworth : BandFilter {
   Butterworth() { order = 4; }
 
   void declare(Declaration& d) override {
-    d.about("butterworth", "Butterworth filter", "", "filtered", "The filter of that kind, for a band that passes.");
+    d.about("butterworth", "Butterworth filter", "", "filtered",
+            "The filter of that kind, for a band that passes.");
     declareEdges(d);
     d.parameter(order, "order", "Order", "The slope beyond each edge is 6 dB per octave times this.")
         .atLeast(1)
@@ -214,12 +229,16 @@ struct Notch : Recipe {
   std::optional<double> rate;
 
   void declare(Declaration& d) override {
-    d.about("notch", "Notch", "Signal", "notched", "Removes one frequency and its multiples, such as the hum of the mains.");
+    d.about("notch", "Notch", "Signal", "notched",
+            "Removes one frequency and its multiples, such as the hum of the mains.");
     d.alsoCalled({"hum", "mains", "power line", "comb", "iirnotch"});
-    d.parameter(frequency, "frequency", "Frequency", "As a spectrum shows it. Its multiples are counted from the carrier.")
+    d.parameter(frequency, "frequency", "Frequency",
+                "As a spectrum shows it. Its multiples are counted from the carrier.")
         .in(Quantity::frequency);
-    d.parameter(quality, "q", "Q", "Each frequency over the width of its notch, between the points at −3 dB.").positive();
-    d.parameter(harmonics, "harmonics", "Harmonics", "How many notches there are, as far as the Nyquist frequency allows.")
+    d.parameter(quality, "q", "Q", "Each frequency over the width of its notch, between the points at −3 dB.")
+        .positive();
+    d.parameter(harmonics, "harmonics", "Harmonics",
+                "How many notches there are, as far as the Nyquist frequency allows.")
         .atLeast(1)
         .atMost(200);
     declareZeroPhase(d, zeroPhase);
@@ -251,7 +270,8 @@ struct Notch : Recipe {
       if (width >= 0.5 || width < narrowest)
         throw InputError(concerning("q"), "the notch would be too {}", width < narrowest ? "narrow" : "wide");
       if (dial.twoSided) {
-        stages.push_back({designedSections(FilterKind::butterworth, 1, {width / 2, 0, false}, 0, 0), {}, place});
+        stages.push_back(
+            {designedSections(FilterKind::butterworth, 1, {width / 2, 0, false}, 0, 0), {}, place});
       } else {
         stages[0].sections.push_back(designedNotch(place, width));
       }

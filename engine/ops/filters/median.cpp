@@ -84,16 +84,23 @@ Array movingMedian(const Array& input, DType type, const Shape& halves) {
     Shape sizes = start;
     for (int axis = 0; axis < lines.rank(); ++axis) {
       corner[axis] = std::max<std::int64_t>(start[axis] - reaches[axis], 0);
-      sizes[axis] = std::min(start[axis] + block.extent(axis) + reaches[axis], lines.extent(axis)) - corner[axis];
+      sizes[axis] =
+          std::min(start[axis] + block.extent(axis) + reaches[axis], lines.extent(axis)) - corner[axis];
     }
     const MutableArray medians = allocateOnHost(block.shape(), DType::float64);
     auto* next = medians.data<double>();
-    MedianBlock{packedCopy(blockAt(lines, corner, sizes), DType::float64, progress), corner, lines.shape(), reaches,
-                start, block.shape(), progress}
+    MedianBlock{packedCopy(blockAt(lines, corner, sizes), DType::float64, progress),
+                corner,
+                lines.shape(),
+                reaches,
+                start,
+                block.shape(),
+                progress}
         .fill(0, {0}, next);
     copyOnHost(medians, block, progress);
   };
-  return computedArray(lines.shape(), type, {fill, {lines}, lines.rank() - 1, reaches.back()}).withAxisMoved(-1, widest);
+  return computedArray(lines.shape(), type, {fill, {lines}, lines.rank() - 1, reaches.back()})
+      .withAxisMoved(-1, widest);
 }
 
 }  // namespace td

@@ -22,7 +22,8 @@ PolynomialFit::PolynomialFit(const std::vector<double>& places, std::int64_t ord
     if (square <= 1e-20 * before) break;
     for (double& value : next) value /= std::sqrt(square);
     basis_.push_back(next);
-    for (std::size_t index = 0; index < places.size(); ++index) next[index] *= (places[index] - lowest) / half - 1;
+    for (std::size_t index = 0; index < places.size(); ++index)
+      next[index] *= (places[index] - lowest) / half - 1;
   }
 }
 

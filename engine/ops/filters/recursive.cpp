@@ -25,8 +25,8 @@ void filterWarmingUp(const Cascade& cascade, std::int64_t memory, const LineBloc
   const Span part = widened(block.span, memory, cascade.isBothWays() ? memory : 0, length);
   const Span window = samplesFor(cascade, part, length);
   const Progress& quiet = block.algebra.quiet;
-  const Array samples =
-      block.algebra.backend.load(block.lines.sliced(-1, window.first, window.size()), block.result.type(), quiet);
+  const Array samples = block.algebra.backend.load(block.lines.sliced(-1, window.first, window.size()),
+                                                   block.result.type(), quiet);
   forEachLine(samples, block.result, quiet, [&](std::span<const double> input, std::span<double> output) {
     const Buffer all(bytesFor<double>(part.size()));
     Cascade::Crossing crossing;
@@ -69,14 +69,16 @@ class Checkpoints {
   }
 
  private:
-  Array swept(std::int64_t cell, Cascade::Crossing& crossing, bool forwardOnly, const Progress& progress) const {
+  Array swept(std::int64_t cell, Cascade::Crossing& crossing, bool forwardOnly,
+              const Progress& progress) const {
     const Span part = widened({cell * cellLength, (cell + 1) * cellLength}, 0, 0, line_.extent(0));
     const Span window = samplesFor(cascade_, part, line_.extent(0));
     const Array read = packedCopy(line_.sliced(0, window.first, window.size()), type_, progress);
     const Array samples = packedCopy(read.parts().selected(-1, part_), DType::float64);
     const MutableArray output = allocateOnHost({part.size()}, DType::float64);
     cascade_.sweep({samples.data<double>(), static_cast<std::size_t>(window.size())},
-                   {part.first - window.first, part.end - window.first}, output.data<double>(), crossing, forwardOnly);
+                   {part.first - window.first, part.end - window.first}, output.data<double>(), crossing,
+                   forwardOnly);
     return output;
   }
 
@@ -130,7 +132,8 @@ class CheckpointedLines {
     for (int part = 0; lines.rank() == 1 && part < result.parts().extent(-1); ++part) {
       std::unique_lock lock(mutex_);
       Checkpoints& own =
-          known_.try_emplace({lines.layout().offset, part}, cascade_, memory_, lines, result.type(), part).first->second;
+          known_.try_emplace({lines.layout().offset, part}, cascade_, memory_, lines, result.type(), part)
+              .first->second;
       lock.unlock();
       own.fill(span, result.parts().selected(-1, part), progress);
     }
@@ -151,11 +154,13 @@ Array recursivelyFiltered(const Algebra& algebra, const Array& lines, DType type
   const std::int64_t length = lines.extent(-1);
   const auto memory = static_cast<std::int64_t>(std::min(cascade.memory(), static_cast<double>(length)));
   if (!areLazy || memory <= longestWarmUp)
-    return alongLines(algebra, lines, length, type, {memory}, std::bind_front(filterWarmingUp, cascade, memory));
+    return alongLines(algebra, lines, length, type, {memory},
+                      std::bind_front(filterWarmingUp, cascade, memory));
   const auto all = std::make_shared<CheckpointedLines>(cascade, memory);
-  return alongLines(algebra, lines, length, type, {Checkpoints::cellLength / 4}, [all](const LineBlock& block) {
-    all->fill(block.lines, block.span, block.result, block.algebra.quiet);
-  });
+  return alongLines(algebra, lines, length, type, {Checkpoints::cellLength / 4},
+                    [all](const LineBlock& block) {
+                      all->fill(block.lines, block.span, block.result, block.algebra.quiet);
+                    });
 }
 
 }  // namespace td

@@ -5,8 +5,8 @@
 
 namespace td {
 
-/// `lines` through `cascade`, as `type`. A block starts from as far back as the filter remembers. Where that is
-/// long and the lines `areLazy`, it starts from states that are kept along the way.
+/// `lines` through `cascade`, as `type`. A block starts from as far back as the filter remembers. Where that
+/// is long and the lines `areLazy`, it starts from states that are kept along the way.
 Array recursivelyFiltered(const Algebra& algebra, const Array& lines, DType type, const Cascade& cascade,
                           bool areLazy);
 

@@ -39,29 +39,35 @@ Array smoothingWeights(Smoothing method, double width, std::int64_t half) {
 }
 
 /// Near an end, the polynomial of the last whole window gives the values.
-Array bySavitzkyGolay(const Algebra& algebra, const Array& lines, DType type, std::int64_t half, std::int64_t order) {
+Array bySavitzkyGolay(const Algebra& algebra, const Array& lines, DType type, std::int64_t half,
+                      std::int64_t order) {
   const std::int64_t width = 2 * half + 1;
   const PolynomialFit fit(Axis{.size = width}.coordinates(), order);
   std::vector<double> flat;
-  for (const std::vector<double>& polynomial : fit.basis()) std::ranges::copy(polynomial, std::back_inserter(flat));
+  for (const std::vector<double>& polynomial : fit.basis())
+    std::ranges::copy(polynomial, std::back_inserter(flat));
   const Array basis = arrayOf(flat).reshaped({std::ssize(fit.basis()), width});
   std::vector<double> pulse(width);
   std::vector<double> weights(width);
   pulse[half] = 1;
   fit(pulse, weights);
-  const auto slider = std::make_shared<const Slider>(Sliding{arrayOf(weights), half, Edge::mirrored}, algebra.wide(type));
+  const auto slider =
+      std::make_shared<const Slider>(Sliding{arrayOf(weights), half, Edge::mirrored}, algebra.wide(type));
   const std::int64_t length = lines.extent(-1);
   return alongLines(algebra, lines, length, type, slider->reach(), [=](const LineBlock& block) {
     const Algebra& own = block.algebra;
     block.write(slider->over(block).sums);
-    for (const auto& [end, window] : {std::pair(Span{0, half}, std::int64_t{0}), {{length - half, length}, length - width}}) {
+    for (const auto& [end, window] :
+         {std::pair(Span{0, half}, std::int64_t{0}), {{length - half, length}, length - width}}) {
       const Span span{std::max(end.first, block.span.first), std::min(end.end, block.span.end)};
       if (span.size() <= 0) continue;
-      const Array samples = own.backend.load(block.lines.sliced(-1, window, width), own.wide(type), own.quiet);
+      const Array samples =
+          own.backend.load(block.lines.sliced(-1, window, width), own.wide(type), own.quiet);
       const Array polynomials = own.backend.load(basis, samples.type(), own.quiet);
       const Array shares = own.product(samples.withNewAxis(-2), polynomials.transposed());
-      own.backend.copy(own.product(shares, polynomials.sliced(-1, span.first - window, span.size())).selected(-2, 0),
-                       block.result.sliced(-1, span.first - block.span.first, span.size()), own.quiet);
+      own.backend.copy(
+          own.product(shares, polynomials.sliced(-1, span.first - window, span.size())).selected(-2, 0),
+          block.result.sliced(-1, span.first - block.span.first, span.size()), own.quiet);
     }
   });
 }
@@ -73,17 +79,26 @@ struct Smooth : Recipe {
   AxesSetting axes;
 
   void declare(Declaration& d) override {
-    d.about("smooth", "Smooth", "Signal", "smoothed",
-            "Each value from its neighbours, in a window that is centred on it. The median is on the CPU only.");
-    d.alsoCalled({"moving average", "running mean", "median filter", "Gaussian blur", "Savitzky-Golay", "despike", "denoise"});
+    d.about(
+        "smooth", "Smooth", "Signal", "smoothed",
+        "Each value from its neighbours, in a window that is centred on it. The median is on the CPU only.");
+    d.alsoCalled({"moving average", "running mean", "median filter", "Gaussian blur", "Savitzky-Golay",
+                  "despike", "denoise"});
     d.parameter(width, "width", "Width",
-                "Of the window, or at half of a Gaussian's height: one for all axes, or one for each. For median and "
+                "Of the window, or at half of a Gaussian's height: one for all axes, or one for each. For "
+                "median and "
                 "savgol, an even one grows by 1.")
         .oneOrSeveral(ParameterType::positiveReal)
         .in(Quantity::samples);
     d.choice(method, "method", "Method", "The median removes spikes, and savgol keeps the height of peaks.",
-             {{"mean", Smoothing::mean}, {"median", Smoothing::median}, {"gaussian", Smoothing::gaussian}, {"savgol", Smoothing::savgol}});
-    d.parameter(order, "order", "Order", "Of the polynomial that savgol fits.").atLeast(0).atMost(32).whenAmong("method", {"savgol"});
+             {{"mean", Smoothing::mean},
+              {"median", Smoothing::median},
+              {"gaussian", Smoothing::gaussian},
+              {"savgol", Smoothing::savgol}});
+    d.parameter(order, "order", "Order", "Of the polynomial that savgol fits.")
+        .atLeast(0)
+        .atMost(32)
+        .whenAmong("method", {"savgol"});
     declareAxes(d, axes);
     d.streams();
   }
@@ -91,7 +106,8 @@ struct Smooth : Recipe {
   Plan plan(const Request& request) override {
     const Description& input = request.inputs[0];
     const AxisList along = axes.orDefaultIn(input);
-    const std::vector<double> widths = width.is<Value::List>() ? width.reals() : std::vector(along.size(), width.real());
+    const std::vector<double> widths =
+        width.is<Value::List>() ? width.reals() : std::vector(along.size(), width.real());
     if (widths.size() != along.size())
       throw InputError(concerning("width"), "{} given for {} axes", widths.size(), along.size());
     request.requireOfDevice(method != Smoothing::median || request.backend.isHost(), "take a median");
@@ -112,7 +128,8 @@ struct Smooth : Recipe {
                 const Array lines = values.withAxisMoved(along[index], -1);
                 values = (method == Smoothing::savgol
                               ? bySavitzkyGolay(algebra, lines, type, half, order)
-                              : slid(algebra, lines, type, {smoothingWeights(method, widths[index], half), half, Edge::mirrored}))
+                              : slid(algebra, lines, type,
+                                     {smoothingWeights(method, widths[index], half), half, Edge::mirrored}))
                              .withAxisMoved(-1, along[index]);
               }
               return values;

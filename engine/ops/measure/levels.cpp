@@ -15,7 +15,9 @@ struct Decibels : Recipe {
             "The level of each magnitude: 10·log10(|x|/ref) for a power, and 20·log10(|x|/ref) for an "
             "amplitude.");
     d.alsoCalled({"level", "log magnitude"});
-    d.parameter(reference, "ref", "Reference", "The value at 0 dB, in the input's unit. An amplitude such as \"20 µPa\" is squared for a power.")
+    d.parameter(
+         reference, "ref", "Reference",
+         "The value at 0 dB, in the input's unit. An amplitude such as \"20 µPa\" is squared for a power.")
         .positive()
         .in(Quantity::reference);
     d.choice(

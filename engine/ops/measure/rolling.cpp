@@ -10,11 +10,11 @@ namespace {
 
 enum class Statistic { mean, rms, deviation, minimum, maximum, kurtosis, crestFactor };
 
-/// What each of some runs of `count` samples adds to a statistic. Two such merge into that of both, so a window
-/// takes few steps however wide it is, and no running sum carries rounding or NaN on.
+/// What each of some runs of `count` samples adds to a statistic. Two such merge into that of both, so a
+/// window takes few steps however wide it is, and no running sum carries rounding or NaN on.
 struct Runs {
-  /// For the deviation and the kurtosis: the mean, and the sums of the powers about it. For the crest factor: the
-  /// sum of the squares, and the peak. Otherwise the one sum or extreme.
+  /// For the deviation and the kurtosis: the mean, and the sums of the powers about it. For the crest factor:
+  /// the sum of the squares, and the peak. Otherwise the one sum or extreme.
   std::vector<Array> terms;
   double count;
 
@@ -64,19 +64,23 @@ struct Statistician {
     const Runs one = about(first, algebra.map(Binary::multiply, apart, second.count / count));
     const Runs other = about(second, algebra.map(Binary::multiply, apart, -first.count / count));
     Runs all{{one.terms[0]}, count};
-    for (std::size_t term = 1; term < one.terms.size(); ++term) all.terms.push_back(plus(one.terms[term], other.terms[term]));
+    for (std::size_t term = 1; term < one.terms.size(); ++term)
+      all.terms.push_back(plus(one.terms[term], other.terms[term]));
     return all;
   }
 
   Array finished(const Runs& windows) const {
     using enum Statistic;
-    const auto meanOf = [&](std::size_t term) { return algebra.map(Binary::divide, windows.terms[term], windows.count); };
+    const auto meanOf = [&](std::size_t term) {
+      return algebra.map(Binary::divide, windows.terms[term], windows.count);
+    };
     switch (statistic) {
       case mean: return meanOf(0);
       case rms: return algebra.map(Unary::sqrt, meanOf(0));
       case deviation: return algebra.map(Unary::sqrt, meanOf(1));
       case kurtosis: return algebra.map(Binary::divide, meanOf(3), times(meanOf(1), meanOf(1)));
-      case crestFactor: return algebra.map(Unary::sqrt, algebra.map(Binary::divide, windows.terms[1], meanOf(0)));
+      case crestFactor:
+        return algebra.map(Unary::sqrt, algebra.map(Binary::divide, windows.terms[1], meanOf(0)));
       case minimum:
       case maximum: break;
     }
@@ -98,11 +102,14 @@ struct Statistician {
   }
 
   Array plus(const Array& left, const Array& right) const { return algebra.map(Binary::add, left, right); }
-  Array times(const Array& left, const Array& right) const { return algebra.map(Binary::multiply, left, right); }
+  Array times(const Array& left, const Array& right) const {
+    return algebra.map(Binary::multiply, left, right);
+  }
 };
 
 /// Of the windows that follow each other by `hop` in `samples`.
-Array rollingStatistic(const Statistician& statistician, const Array& samples, std::int64_t width, std::int64_t hop) {
+Array rollingStatistic(const Statistician& statistician, const Array& samples, std::int64_t width,
+                       std::int64_t hop) {
   if (width <= 4 * hop) return statistician.finished(statistician.of(samples.segmented(width, hop)));
   const std::int64_t run = std::gcd(width, hop);
   const std::int64_t count = (samples.extent(-1) - width) / hop + 1;
@@ -129,16 +136,26 @@ struct Rolling : Recipe {
   std::optional<double> rate;
 
   void declare(Declaration& d) override {
-    d.about("rolling", "Rolling statistic", "Signal", "trend", "A statistic of each whole window, at its centre.");
+    d.about("rolling", "Rolling statistic", "Signal", "trend",
+            "A statistic of each whole window, at its centre.");
     d.alsoCalled({"moving RMS", "level against time", "trend", "kurtosis", "crest factor", "block average"});
     using enum Statistic;
     d.choice(statistic, "statistic", "Statistic",
              "The kurtosis of Gaussian noise is 3. The crest factor is the peak magnitude over the RMS.",
-             {{"mean", mean}, {"rms", rms}, {"std", deviation}, {"min", minimum}, {"max", maximum}, {"kurtosis", kurtosis}, {"crest_factor", crestFactor}});
-    d.parameter(width, "width", "Width", "Of a window. By default a hundredth of the input, and at most 65536 samples.")
+             {{"mean", mean},
+              {"rms", rms},
+              {"std", deviation},
+              {"min", minimum},
+              {"max", maximum},
+              {"kurtosis", kurtosis},
+              {"crest_factor", crestFactor}});
+    d.parameter(width, "width", "Width",
+                "Of a window. By default a hundredth of the input, and at most 65536 samples.")
         .atLeast(1)
         .in(Quantity::samples);
-    d.parameter(hop, "hop", "Hop", "From one window to the next. By default the width.").atLeast(1).in(Quantity::samples);
+    d.parameter(hop, "hop", "Hop", "From one window to the next. By default the width.")
+        .atLeast(1)
+        .in(Quantity::samples);
     declareAxis(d, axis);
     declareRate(d, rate);
     d.streams();
@@ -148,19 +165,23 @@ struct Rolling : Recipe {
     using enum Statistic;
     const Signals signals(request.inputs, axis, rate);
     const Axis& time = signals.sampled[0];
-    const std::int64_t size = width.emplace(width.value_or(std::clamp<std::int64_t>(time.size / 100, 1, 1 << 16)));
+    const std::int64_t size =
+        width.emplace(width.value_or(std::clamp<std::int64_t>(time.size / 100, 1, 1 << 16)));
     const std::int64_t step = std::min(hop.emplace(hop.value_or(size)), time.size);
     if (size > time.size)
       throw InputError(concerning("width"), "{} is more than the {} samples of the input", size, time.size);
-    if (time.direction() == 0) throw InputError("the axis is not in order; fftshift puts a spectrum in order");
+    if (time.direction() == 0)
+      throw InputError("the axis is not in order; fftshift puts a spectrum in order");
     const bool isExtreme = statistic == minimum || statistic == maximum;
     if (isExtreme || statistic == kurtosis) requireOrder(signals.type);
-    const Axis centres{.name = time.name,
-                       .size = (time.size - size) / step + 1,
-                       .unit = time.unit,
-                       .base = time.coordinate(0) + time.samplingInterval() * static_cast<double>(size - 1) / 2,
-                       .spacing = time.samplingInterval() * static_cast<double>(step)};
-    Description output = signals.describe(request, centres, statistic == mean ? signals.type : realType(signals.type));
+    const Axis centres{
+        .name = time.name,
+        .size = (time.size - size) / step + 1,
+        .unit = time.unit,
+        .base = time.coordinate(0) + time.samplingInterval() * static_cast<double>(size - 1) / 2,
+        .spacing = time.samplingInterval() * static_cast<double>(step)};
+    Description output =
+        signals.describe(request, centres, statistic == mean ? signals.type : realType(signals.type));
     if (statistic == deviation) markAsDifference(output);
     if (statistic == kurtosis || statistic == crestFactor) {
       output.unit = {};
@@ -168,13 +189,17 @@ struct Rolling : Recipe {
     }
     const auto work = [=, chosen = statistic, type = signals.type](const LineBlock& block) {
       const Algebra& algebra = block.algebra;
-      const Array samples = block.lines.sliced(-1, block.span.first * step, (block.span.size() - 1) * step + size);
-      block.write(rollingStatistic({algebra, chosen}, algebra.backend.load(samples, isExtreme ? type : algebra.wide(type), algebra.quiet), size, step));
+      const Array samples =
+          block.lines.sliced(-1, block.span.first * step, (block.span.size() - 1) * step + size);
+      block.write(rollingStatistic(
+          {algebra, chosen},
+          algebra.backend.load(samples, isExtreme ? type : algebra.wide(type), algebra.quiet), size, step));
     };
     const Reach reach{std::max<std::int64_t>(size - step, 0) / 2, static_cast<double>(step)};
     return {output, [=](const Call& call) {
               warnOfNonFiniteSamples(call, "and so is each window that includes one");
-              return signals.arranged(alongLines(Algebra(call), signals.lines(call), centres.size, call.outputs[0].type, reach, work));
+              return signals.arranged(alongLines(Algebra(call), signals.lines(call), centres.size,
+                                                 call.outputs[0].type, reach, work));
             }};
   }
 };

@@ -75,10 +75,9 @@ struct PrincipalComponents : Model {
     Kind::ratio(2).writeTo(shares);
     Description scores = matrix.values(matrix.rows, components);
     if (center) markAsDifference(scores);
-    return {
-        {scores, matrix.factor(components, matrix.columns),
-         matrix.values(matrix.columns, {}), matrix.values(components, {}, 2, realType(matrix.type)), shares},
-        [=, this](const Call& call) { return principalComponents(call, matrix, kept, center); }};
+    return {{scores, matrix.factor(components, matrix.columns), matrix.values(matrix.columns, {}),
+             matrix.values(components, {}, 2, realType(matrix.type)), shares},
+            [=, this](const Call& call) { return principalComponents(call, matrix, kept, center); }};
   }
 
   bool recognizes(const std::vector<Description>& parts) const override {

@@ -112,10 +112,9 @@ struct Dispersion : Reducing {
     const Description& input = request.inputs[0];
     Description output = derivedFrom(describe(input, input.type), realType(fractionalType(input.type)));
     if (aboutMean) markAsDifference(output);
-    return planFor(output,
-                   [this](const Call&, const Reducer& reducer) {
-                     return reducer.spread(aboutMean ? std::optional<double>(lost) : std::nullopt);
-                   });
+    return planFor(output, [this](const Call&, const Reducer& reducer) {
+      return reducer.spread(aboutMean ? std::optional<double>(lost) : std::nullopt);
+    });
   }
 };
 
@@ -164,15 +163,17 @@ struct Extreme : Reducing {
       const Array values = algebra.load(blockAt(call.arrays[0], start, block.shape()));
       const Array wanted = blockAt(best.broadcastTo(call.arrays[0].shape()), start, block.shape());
       Array matches = algebra.map(Binary::equal, values, wanted);
-      if (!skipNan) matches = algebra.map(Binary::maximum, matches, algebra.map(Binary::notEqual, values, values));
+      if (!skipNan)
+        matches = algebra.map(Binary::maximum, matches, algebra.map(Binary::notEqual, values, values));
       Array places = indexArray({0}, {});
       for (int axis = 0; axis < block.rank(); ++axis) {
         if (std::ranges::count(reduced, axis) == 0) continue;
         std::vector<std::int64_t> positions(block.extent(axis));
         std::iota(positions.begin(), positions.end(), start[axis]);
         places = algebra.map(Binary::multiply, places, indexArray({call.arrays[0].extent(axis)}, {}));
-        places = algebra.map(Binary::add, places,
-                             indexArray(positions, withExtent(Shape(block.rank(), 1), axis, block.extent(axis))));
+        places =
+            algebra.map(Binary::add, places,
+                        indexArray(positions, withExtent(Shape(block.rank(), 1), axis, block.extent(axis))));
       }
       copyOnHost(algebra.select(matches, places, count), block);
     };
@@ -216,8 +217,9 @@ void accumulateByPairs(const Algebra& algebra, const MutableArray& lines) {
 Array runningSumOnDevice(const Call& call, int axis, bool skip) {
   const Reducer reducer(call, call.arrays[0], {});
   const Algebra& algebra = reducer.algebra;
-  MutableArray totals = call.backend.copyOf(call.arrays[0], reducer.algebra.wide(call.outputs[0].type), algebra.quiet)
-                            .reshaped(call.outputs[0].shape());
+  MutableArray totals =
+      call.backend.copyOf(call.arrays[0], reducer.algebra.wide(call.outputs[0].type), algebra.quiet)
+          .reshaped(call.outputs[0].shape());
   if (skip) totals = algebra.select(algebra.map(Binary::equal, totals, totals), totals, 0);
   accumulateByPairs(algebra, totals.withAxisMoved(axis, -1));
   return call.backend.load(totals, call.outputs[0].type, algebra.quiet);
@@ -268,7 +270,8 @@ struct RunningSum : Recipe {
 
   void harmonize(Operands& operands) override {
     const Description& input = operands.inputs[0];
-    if (input.axisOfUnits() >= 0) operands.shareUnitAlong(0, {flatten ? input.axisOfUnits() : axis.in(input)});
+    if (input.axisOfUnits() >= 0)
+      operands.shareUnitAlong(0, {flatten ? input.axisOfUnits() : axis.in(input)});
   }
 
   Plan plan(const Request& request) override {

@@ -116,7 +116,8 @@ struct Tune : Recipe {
     d.parameter(frequency, "frequency", "Frequency",
                 "The centre of the band, as a spectrum shows it. By default that of the recording.")
         .in(Quantity::frequency);
-    d.parameter(bandwidth, "bandwidth", "Bandwidth", "The width that passes unchanged. By default a tenth of the rate.")
+    d.parameter(bandwidth, "bandwidth", "Bandwidth",
+                "The width that passes unchanged. By default a tenth of the rate.")
         .positive()
         .in(Quantity::frequency);
     declareAxis(d, axis);
@@ -134,10 +135,12 @@ struct Tune : Recipe {
     const double centre = frequency.emplace(frequency.value_or((lowest + highest) / 2));
     const double width = bandwidth.emplace(bandwidth.value_or(signals.rate() / 10)) / signals.rate();
     if (centre < lowest || centre > highest)
-      throw InputError(concerning("frequency"), "{:.12g} is not within the recording, which runs from {:.12g} to {:.12g} {}",
-                       centre, lowest, highest, unit.text());
+      throw InputError(concerning("frequency"),
+                       "{:.12g} is not within the recording, which runs from {:.12g} to {:.12g} {}", centre,
+                       lowest, highest, unit.text());
     if (width * signals.rate() > highest - lowest)
-      throw InputError(concerning("bandwidth"), "the recording is only {} wide", quantityText(highest - lowest, unit));
+      throw InputError(concerning("bandwidth"), "the recording is only {} wide",
+                       quantityText(highest - lowest, unit));
     if (width < 1e-5)
       throw InputError(concerning("bandwidth"), "it is under 1/100000 of the rate; tune in two steps");
 
@@ -157,12 +160,15 @@ struct Tune : Recipe {
               warnOfNonFiniteSamples(call, "and so are the new samples near each");
               const Algebra algebra(call);
               const DType type = call.outputs[0].type;
-              const Array shifted = mixed(algebra, signals.lines(call), type, (zero - centre) / signals.rate(), gain);
-              // Kaiser's length for 90 dB between a half and three quarters of the width, or half of the rate.
+              const Array shifted =
+                  mixed(algebra, signals.lines(call), type, (zero - centre) / signals.rate(), gain);
+              // Kaiser's length for 90 dB between a half and three quarters of the width, or half of the
+              // rate.
               const double stop = std::min(0.75 * width, 0.5);
               if (stop - width / 2 < 0.01 * width) return signals.arranged(shifted);
               const auto half = static_cast<std::int64_t>(std::ceil(2.9 / (stop - width / 2)));
-              const Array taps = arrayOf(windowedSinc(half, (stop + width / 2) / 2, Value::List{"kaiser", 9}));
+              const Array taps =
+                  arrayOf(windowedSinc(half, (stop + width / 2) / 2, Value::List{"kaiser", 9}));
               return signals.arranged(slid(algebra, shifted, type, {taps, half, Edge::mirrored, step}));
             }};
   }
@@ -172,16 +178,19 @@ struct Tune : Recipe {
 Array instantaneousFrequency(const Algebra& algebra, const Array& lines, DType type, double rate) {
   return alongLines(algebra, lines, lines.extent(-1), realType(type), {1}, [=](const LineBlock& block) {
     const Algebra& own = block.algebra;
-    const Span span{std::max<std::int64_t>(block.span.first - 1, 0), std::min(block.span.end + 1, lines.extent(-1))};
+    const Span span{std::max<std::int64_t>(block.span.first - 1, 0),
+                    std::min(block.span.end + 1, lines.extent(-1))};
     // Without their sizes, whose products need not fit the type.
-    const Array phasors =
-        own.map(Unary::sign, own.backend.load(block.lines.sliced(-1, span.first, span.size()), type, own.quiet));
-    const Array turns = own.map(Unary::angle, own.map(Binary::multiplyConjugate, phasors.sliced(-1, 0, span.size() - 1),
-                                                      phasors.sliced(-1, 1, span.size() - 1)));
+    const Array phasors = own.map(
+        Unary::sign, own.backend.load(block.lines.sliced(-1, span.first, span.size()), type, own.quiet));
+    const Array turns =
+        own.map(Unary::angle, own.map(Binary::multiplyConjugate, phasors.sliced(-1, 0, span.size() - 1),
+                                      phasors.sliced(-1, 1, span.size() - 1)));
     const std::int64_t first = block.span.first - span.first - 1;
     const std::int64_t count = block.span.size();
     const Array around = extended(own, turns, {first, first + count + 1}, turns.type(), Edge::mirrored, 1);
-    block.write(own.map(Binary::multiply, own.map(Binary::add, around.sliced(-1, 0, count), around.sliced(-1, 1, count)),
+    block.write(own.map(Binary::multiply,
+                        own.map(Binary::add, around.sliced(-1, 0, count), around.sliced(-1, 1, count)),
                         rate / (4 * std::numbers::pi)));
   });
 }
@@ -195,10 +204,11 @@ struct Demodulate : Recipe {
     d.about("demodulate", "Demodulate", "Signal", "demodulated",
             "What modulates a signal's carrier. A real signal has its carrier at zero, so tune to it first.");
     d.alsoCalled({"AM", "FM", "PM", "instantaneous frequency", "instantaneous phase"});
-    d.choice(kind, "kind", "Kind",
-             "The amplitude (am), the frequency from the carrier (fm), or the unwrapped phase in radians (pm), "
-             "which is on the CPU only.",
-             {{"am", Carried::amplitude}, {"fm", Carried::frequency}, {"pm", Carried::phase}});
+    d.choice(
+        kind, "kind", "Kind",
+        "The amplitude (am), the frequency from the carrier (fm), or the unwrapped phase in radians (pm), "
+        "which is on the CPU only.",
+        {{"am", Carried::amplitude}, {"fm", Carried::frequency}, {"pm", Carried::phase}});
     declareAxis(d, axis);
     declareRate(d, rate);
     d.streams();
@@ -226,9 +236,10 @@ struct Demodulate : Recipe {
     const Array lines = type == signals.type ? signals.lines(call) : analyticLines(call, signals, false);
     if (kind == Carried::frequency) return instantaneousFrequency(algebra, lines, type, signals.rate());
     const Unary part = kind == Carried::phase ? Unary::angle : Unary::absolute;
-    Array parts = alongLines(algebra, lines, signals.length(), realType(type), {}, [part](const LineBlock& block) {
-      block.write(block.algebra.map(part, block.lines.sliced(-1, block.span.first, block.span.size())));
-    });
+    Array parts =
+        alongLines(algebra, lines, signals.length(), realType(type), {}, [part](const LineBlock& block) {
+          block.write(block.algebra.map(part, block.lines.sliced(-1, block.span.first, block.span.size())));
+        });
     if (kind == Carried::amplitude) return parts;
     return mapLines(algebra, parts, signals.length(), std::bind_front(unwrapLine, 2 * std::numbers::pi));
   }

@@ -24,7 +24,8 @@ struct Overlap {
     if (mode == Mode::same) std::tie(first, length) = std::pair((y.size - 1) / 2, x.size);
     if (mode == Mode::valid)
       std::tie(first, length) = std::pair(std::min(x.size, y.size) - 1, std::abs(x.size - y.size) + 1);
-    const double startOfY = y.coordinate(0) * x.samplingInterval() / y.samplingInterval();  // In the unit of x.
+    const double startOfY =
+        y.coordinate(0) * x.samplingInterval() / y.samplingInterval();  // In the unit of x.
     along = {.name = x.name.empty() ? y.name : x.name,
              .size = length,
              .unit = x.unit,
@@ -33,7 +34,8 @@ struct Overlap {
              .first = first - (correlation ? y.size - 1 : 0)};
     // A kernel that does not say where it lies is taken as centred when the signal keeps its length.
     if (!correlation && mode == Mode::same && !pair.calibrated[1]) along = x;
-    if (!correlation && !pair.calibrated[0] && !pair.calibrated[1]) along = {.name = along.name, .size = length};
+    if (!correlation && !pair.calibrated[0] && !pair.calibrated[1])
+      along = {.name = along.name, .size = length};
   }
 
   Axis along;
@@ -43,7 +45,8 @@ struct Overlap {
 
 /// Two inputs as (batch…, the axes that are convolved).
 struct Convolving {
-  Convolving(const Request& request, AxesSetting& setting, std::optional<double> rate, Mode mode, bool mirrored)
+  Convolving(const Request& request, AxesSetting& setting, std::optional<double> rate, Mode mode,
+             bool mirrored)
       : correlation(mirrored), type(fractionalType(promote(request.inputs[0].type, request.inputs[1].type))) {
     const Description& x = request.inputs[0];
     const Description& y = request.inputs[1];
@@ -55,12 +58,16 @@ struct Convolving {
       const bool shared = !own.name.empty() && std::ranges::count(y.axes, own.name, &Axis::name) > 0;
       // A kernel or a reference need not share the names. Its axes then go with those of x in their order.
       const auto earlier = std::ranges::count_if(axes[0], [&](int axis) { return axis < axes[0][index]; });
-      const int other = shared ? y.axisIndex(own.name)
-                               : (y.rank() == count ? static_cast<int>(earlier) : AxesSetting(given).orDefaultIn(y)[index]);
+      const int other =
+          shared ? y.axisIndex(own.name)
+                 : (y.rank() == count ? static_cast<int>(earlier) : AxesSetting(given).orDefaultIn(y)[index]);
       if (std::ranges::count(axes[1], other) > 0) throw InputError("the axes of y do not go with those of x");
       axes[1].push_back(other);
       AxisSetting only{0};
-      Axis& along = overlaps.emplace_back(Signals({{.axes = {own}}, {.axes = {y.axes[other]}}}, only, rate), mode, correlation).along;
+      Axis& along = overlaps
+                        .emplace_back(Signals({{.axes = {own}}, {.axes = {y.axes[other]}}}, only, rate), mode,
+                                      correlation)
+                        .along;
       if (correlation) along.name = count == 1 || along.name.empty() ? "lag" : "lag_" + along.name;
     }
     for (const std::size_t input : {0, 1}) {
@@ -76,7 +83,8 @@ struct Convolving {
     const auto width = static_cast<int>(batch.axes.size());
     for (int place = 0, next = 0; place < width + count; ++place) {
       const auto found = std::ranges::find(places, place);
-      arrangement.push_back(found == places.end() ? next++ : width + static_cast<int>(found - places.begin()));
+      arrangement.push_back(found == places.end() ? next++
+                                                  : width + static_cast<int>(found - places.begin()));
     }
   }
 
@@ -100,7 +108,8 @@ struct Convolving {
     std::vector<Array> present;
     double missing = 0;
     for (const std::size_t input : {0, 1}) {
-      inputs.push_back(call.backend.load(batch.placed(input, call.arrays[input].permuted(orders[input])), type, algebra.quiet));
+      inputs.push_back(call.backend.load(batch.placed(input, call.arrays[input].permuted(orders[input])),
+                                         type, algebra.quiet));
       missing += countNonFinite(call.backend, inputs[input], algebra.quiet);
     }
     warnOfNonFiniteSamples(call, missing, "and so is each sum that includes one");
@@ -113,7 +122,9 @@ struct Convolving {
     if (missing == 0) return sums.permuted(arrangement);
 
     const Array one = algebra.filled({}, call.backend.widestReal(), 1);
-    const auto gapsOf = [&](int input) { return algebra.select(algebra.map(Binary::equal, present[input], 0.0), one, 0); };
+    const auto gapsOf = [&](int input) {
+      return algebra.select(algebra.map(Binary::equal, present[input], 0.0), one, 0);
+    };
     const auto allOf = [&](int input) { return one.broadcastTo(inputs[input].shape()); };
     const Array touched =
         algebra.map(Binary::add, sumsOf(algebra, gapsOf(0), allOf(1)), sumsOf(algebra, allOf(0), gapsOf(1)));
@@ -133,8 +144,10 @@ struct Convolving {
   void requireRange(const Call& call, const std::vector<Array>& inputs, const Array& sums) const {
     const Algebra algebra(call);
     const Array lines = merged(algebra, sums);
-    if (isSound(call, type, {algebra.map(Unary::absolute, lines.sliced(-1, lines.extent(-1) / 2, 1))})) return;
-    requireSound(call, type, {merged(algebra, inputs[0]), merged(algebra, inputs[1])}, {algebra.map(Unary::absolute, lines)});
+    if (isSound(call, type, {algebra.map(Unary::absolute, lines.sliced(-1, lines.extent(-1) / 2, 1))}))
+      return;
+    requireSound(call, type, {merged(algebra, inputs[0]), merged(algebra, inputs[1])},
+                 {algebra.map(Unary::absolute, lines)});
   }
 
   /// One kernel for many lines is transformed once.
@@ -149,7 +162,8 @@ struct Convolving {
     };
     const auto transformed = [&](const Array& array, const Progress& progress) {
       const Shape shape = padded(array.shape());
-      MutableArray bins = backend.allocate(complex ? shape : withExtent(shape, -1, shape.back() / 2 + 1), complexType(x.type()));
+      MutableArray bins = backend.allocate(complex ? shape : withExtent(shape, -1, shape.back() / 2 + 1),
+                                           complexType(x.type()));
       backend.fft({complex ? FftKind::forward : FftKind::realToComplex, axes},
                   fitted(backend, array, shape, x.type(), algebra.quiet), bins, progress);
       return bins;
@@ -163,7 +177,8 @@ struct Convolving {
     for (const Overlap& overlap : overlaps) scale /= static_cast<double>(overlap.padded);
     backend.fft({complex ? FftKind::inverse : FftKind::complexToReal, axes, scale}, product, full,
                 algebra.reporting.part(0.65, 1));
-    for (const int axis : axes) full = full.sliced(axis, overlaps[axis - axes[0]].first, overlaps[axis - axes[0]].along.size);
+    for (const int axis : axes)
+      full = full.sliced(axis, overlaps[axis - axes[0]].first, overlaps[axis - axes[0]].along.size);
     return algebra.copy(full);
   }
 

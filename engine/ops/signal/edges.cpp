@@ -73,15 +73,16 @@ Array following(const Algebra& algebra, const Array& lines, std::int64_t count, 
     const Array past = bridged(algebra, last(std::clamp<std::int64_t>(reach / 2, 256, 1 << 17)));
     return mapLines({algebra.backend, algebra.quiet}, past, count, predictLine);
   }
-  const Array near = edge == Edge::wrapped
-                         ? algebra.backend.load(lines.sliced(-1, 0, std::min(count, length)), type, algebra.quiet)
-                         : last(count + 1).flipped(-1);
+  const Array near =
+      edge == Edge::wrapped
+          ? algebra.backend.load(lines.sliced(-1, 0, std::min(count, length)), type, algebra.quiet)
+          : last(count + 1).flipped(-1);
   const std::int64_t known = near.extent(-1);
   std::vector<std::int64_t> places(count);
   for (std::int64_t index = 0; index < count; ++index) {
-    places[index] = edge == Edge::wrapped
-                        ? index % known
-                        : (edge == Edge::mirrored ? mirroredPosition(index, known) : std::min(index + 1, known - 1));
+    places[index] = edge == Edge::wrapped ? index % known
+                                          : (edge == Edge::mirrored ? mirroredPosition(index, known)
+                                                                    : std::min(index + 1, known - 1));
   }
   const std::int64_t shift = edge == Edge::pointMirrored ? 1 : 0;
   const Array values = count + shift <= known ? near.sliced(-1, shift, count)
@@ -92,7 +93,8 @@ Array following(const Algebra& algebra, const Array& lines, std::int64_t count, 
 
 }  // namespace
 
-Array extended(const Algebra& algebra, const Array& lines, Span span, DType type, Edge edge, std::int64_t reach) {
+Array extended(const Algebra& algebra, const Array& lines, Span span, DType type, Edge edge,
+               std::int64_t reach) {
   const Span inside{std::max<std::int64_t>(span.first, 0), std::min(span.end, lines.extent(-1))};
   const Array samples = lines.sliced(-1, inside.first, inside.size());
   if (inside == span) return algebra.backend.load(samples, type, algebra.quiet);

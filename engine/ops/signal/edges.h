@@ -22,7 +22,8 @@ inline std::int64_t mirroredPosition(std::int64_t position, std::int64_t length)
 
 /// `span` of (batch…, samples), on the device and as `type`. It must overlap them, and lie within `reach` of
 /// their ends.
-Array extended(const Algebra& algebra, const Array& lines, Span span, DType type, Edge edge, std::int64_t reach);
+Array extended(const Algebra& algebra, const Array& lines, Span span, DType type, Edge edge,
+               std::int64_t reach);
 
 /// With straight lines in place of what is not finite. The ends of a line are held.
 Array bridged(const Algebra& algebra, const Array& lines);

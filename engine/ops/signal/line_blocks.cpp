@@ -29,7 +29,8 @@ void mapRun(const Run& run, const Array& input, const Array& output, const LineK
   }
 }
 
-/// gain·exp(2πi·`frequency`·n). Each is the product of a coarse and a fine one, which is far quicker than a sine.
+/// gain·exp(2πi·`frequency`·n). Each is the product of a coarse and a fine one, which is far quicker than a
+/// sine.
 Array phasorsOver(Span span, double frequency, double gain) {
   constexpr std::int64_t finest = 512;
   const auto phasor = [&](std::int64_t index) {
@@ -53,7 +54,8 @@ Array alongLines(const Algebra& algebra, const Array& lines, std::int64_t length
                  std::function<void(const LineBlock&)> work) {
   const auto fill = [&backend = algebra.backend, lines, work = std::move(work)](
                         const Shape& start, const MutableArray& block, const Progress& progress) {
-    const Array own = blockAt(lines, withExtent(start, -1, 0), withExtent(block.shape(), -1, lines.extent(-1)));
+    const Array own =
+        blockAt(lines, withExtent(start, -1, 0), withExtent(block.shape(), -1, lines.extent(-1)));
     work({{backend, progress}, own, {start.back(), start.back() + block.extent(-1)}, start, block});
   };
   return inBlocks(algebra.backend, withExtent(lines.shape(), -1, length), type,
@@ -69,7 +71,8 @@ void forEachLine(const Array& lines, const MutableArray& results, const Progress
              [&](const Run& run) { mapEach(run, input, output, kernel); });
 }
 
-MutableArray mapLines(const Algebra& algebra, const Array& lines, std::int64_t length, const LineKernel& kernel) {
+MutableArray mapLines(const Algebra& algebra, const Array& lines, std::int64_t length,
+                      const LineKernel& kernel) {
   MutableArray result = allocateOnHost(withExtent(lines.shape(), -1, length), lines.type());
   forEachLine(algebra.backend.download(lines, algebra.quiet), result, algebra.reporting, kernel);
   return result;
@@ -97,8 +100,8 @@ Array mixed(const Algebra& algebra, const Array& lines, DType type, double frequ
     const Backend& backend = block.algebra.backend;
     const Progress& quiet = block.algebra.quiet;
     block.write(block.lines.sliced(-1, block.span.first, block.span.size()));
-    backend.map(Binary::multiply, block.result, backend.load(phasorsOver(block.span, frequency, gain), type, quiet),
-                block.result, quiet);
+    backend.map(Binary::multiply, block.result,
+                backend.load(phasorsOver(block.span, frequency, gain), type, quiet), block.result, quiet);
   });
 }
 

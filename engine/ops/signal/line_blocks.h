@@ -37,7 +37,8 @@ using LineKernel = std::function<void(std::span<const double> input, std::span<d
 void forEachLine(const Array& lines, const MutableArray& results, const Progress& progress,
                  const LineKernel& kernel);
 /// The same into new lines of `length`.
-MutableArray mapLines(const Algebra& algebra, const Array& lines, std::int64_t length, const LineKernel& kernel);
+MutableArray mapLines(const Algebra& algebra, const Array& lines, std::int64_t length,
+                      const LineKernel& kernel);
 
 /// It reads by the block.
 double countNonFinite(const Backend& backend, const Array& array, const Progress& progress);

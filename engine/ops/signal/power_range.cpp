@@ -29,8 +29,7 @@ std::vector<double> peaksOf(const Call& call, const std::vector<Array>& powers) 
 /// and is held to that where it can start again in double precision.
 double lowestPeak(const Call& call, DType type, bool ratio) {
   if (realType(type) == DType::float64) return 1024 * std::numeric_limits<double>::min();
-  const double margin =
-      ratio && call.backend.supports(DType::float64) ? std::pow(epsilonOf(type), -2) : 1024;
+  const double margin = ratio && call.backend.supports(DType::float64) ? std::pow(epsilonOf(type), -2) : 1024;
   return margin * std::numeric_limits<float>::min();
 }
 
@@ -46,10 +45,12 @@ bool isSound(const Call& call, DType type, const std::vector<Array>& powers) {
 
 void requireSound(const Call& call, const Signals& signals, const std::vector<Array>& powers,
                   std::string_view consequence) {
-  if (requireSound(call, signals.type, signals.allLines(call), powers)) warnOfNonFiniteSamples(call, consequence);
+  if (requireSound(call, signals.type, signals.allLines(call), powers))
+    warnOfNonFiniteSamples(call, consequence);
 }
 
-bool requireSound(const Call& call, DType type, const std::vector<Array>& inputs, const std::vector<Array>& powers) {
+bool requireSound(const Call& call, DType type, const std::vector<Array>& inputs,
+                  const std::vector<Array>& powers) {
   const bool ratio = powers.size() > 1;
   const std::vector<double> peaks = peaksOf(call, powers);
   const double lowest = lowestPeak(call, type, ratio);
@@ -71,13 +72,12 @@ bool requireSound(const Call& call, DType type, const std::vector<Array>& inputs
     spoiled |= !std::isfinite(x) || !std::isfinite(y);
     if (!std::isfinite(x) || !std::isfinite(y)) continue;
     const double level = ratio ? std::min(x, y) : std::sqrt(x) * std::sqrt(y);
-    const bool tiny =
-        peaks[index] < lowest && level > 0 && level < std::sqrt(lowest) / epsilonOf(type);
+    const bool tiny = peaks[index] < lowest && level > 0 && level < std::sqrt(lowest) / epsilonOf(type);
     if (!tiny && std::isfinite(peaks[index])) continue;
     throw InputError({Code::beyondRange}, "the power of values around {:.0e} is too {} for {}; {} first",
                      tiny ? level : std::max(x, y), tiny ? "small" : "large", nameOf(realType(type)),
                      realType(type) == DType::float32 ? R"(convert them with astype(x, "float64"))"
-                                                              : "scale them with with_unit");
+                                                      : "scale them with with_unit");
   }
   return spoiled;
 }

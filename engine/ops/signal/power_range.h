@@ -15,6 +15,7 @@ bool isSound(const Call& call, DType type, const std::vector<Array>& powers);
 void requireSound(const Call& call, const Signals& signals, const std::vector<Array>& powers,
                   std::string_view consequence);
 /// The same for inputs that are (batch…, samples) already. Returns whether there are bad samples.
-bool requireSound(const Call& call, DType type, const std::vector<Array>& inputs, const std::vector<Array>& powers);
+bool requireSound(const Call& call, DType type, const std::vector<Array>& inputs,
+                  const std::vector<Array>& powers);
 
 }  // namespace td

@@ -8,10 +8,10 @@
 #include "engine/operation/fourier_axes.h"
 #include "engine/ops/common/algebra.h"
 #include "engine/ops/common/padding.h"
-#include "engine/ops/signal/signal_ends.h"
-#include "engine/ops/signal/signals.h"
 #include "engine/ops/signal/edges.h"
 #include "engine/ops/signal/polyphase.h"
+#include "engine/ops/signal/signal_ends.h"
+#include "engine/ops/signal/signals.h"
 
 namespace td {
 namespace {
@@ -20,7 +20,8 @@ namespace {
 class Interpolation {
  public:
   /// Beyond the ends there is NaN, unless they are to be held.
-  Interpolation(const Axis& from, const Axis& to, const Rescaling& scale, bool hold) : room_(bytesFor<Place>(to.size)) {
+  Interpolation(const Axis& from, const Axis& to, const Rescaling& scale, bool hold)
+      : room_(bytesFor<Place>(to.size)) {
     const std::vector<std::int64_t> order = from.risingOrder();
     const auto coordinate = [&](std::int64_t index) { return from.coordinate(index); };
     const auto [lowest, highest] = std::pair(coordinate(order.front()), coordinate(order.back()));
@@ -206,9 +207,10 @@ Array byFourier(const Call& call, const Array& lines, std::int64_t length, DType
 Array byFourierWithDrift(const Call& call, const Array& lines, std::int64_t length) {
   const Algebra algebra(call);
   const double stretch = static_cast<double>(lines.extent(-1)) / static_cast<double>(length);
-  const Array slopes = mapLines({call.backend, algebra.quiet}, lines, 1, [&](std::span<const double> input, std::span<double> slope) {
-    slope[0] = drifts(input) ? chordOf(input, input, std::ssize(input), stretch).slope : 0;
-  });
+  const Array slopes = mapLines(
+      {call.backend, algebra.quiet}, lines, 1, [&](std::span<const double> input, std::span<double> slope) {
+        slope[0] = drifts(input) ? chordOf(input, input, std::ssize(input), stretch).slope : 0;
+      });
   if (algebra.norm(slopes) == 0) return byFourier(call, lines, length, lines.type());
   const auto drift = [&](std::int64_t count) {
     const Axis positions{.size = count,
@@ -251,9 +253,11 @@ Array resampled(const Call& call, const Resampling& plan, bool extend) {
                                    plan.even.size - signals.length(), signals.length()));
   }
   const std::int64_t length = plan.result.size;
-  if (!plan.byLength) return signals.arranged(byPolyphase(algebra, lines, length, signals.type, plan.ratio, extend));
+  if (!plan.byLength)
+    return signals.arranged(byPolyphase(algebra, lines, length, signals.type, plan.ratio, extend));
   const Array whole = bridged(algebra, lines);
-  Array result = extend ? byFourierWithDrift(call, whole, length) : byFourier(call, whole, length, signals.type);
+  Array result =
+      extend ? byFourierWithDrift(call, whole, length) : byFourier(call, whole, length, signals.type);
   if (whole.storage() != lines.storage())
     result = algebra.map(Binary::add, result, mapLines(algebra, lines, length, markGaps));
   return signals.arranged(result);

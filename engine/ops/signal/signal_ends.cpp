@@ -40,14 +40,17 @@ double smoothedStart(std::vector<double> rest) {
 
 }  // namespace
 
-Chord chordOf(std::span<const double> head, std::span<const double> tail, std::int64_t length, double stretch) {
+Chord chordOf(std::span<const double> head, std::span<const double> tail, std::int64_t length,
+              double stretch) {
   const auto isFinite = [](double value) { return std::isfinite(value); };
   const auto first = std::ranges::find_if(head, isFinite);
   const auto last = std::find_if(tail.rbegin(), tail.rend(), isFinite);
   const std::ptrdiff_t before = first - head.begin();
   const std::ptrdiff_t between = length - before - (last - tail.rbegin());
   const std::ptrdiff_t reach = std::min(stretch > 1 ? std::lround(2 * stretch) + 2 : 1, between);
-  const auto levelAt = [&](auto from, auto end) { return smoothedStart({from, from + std::min(reach, end - from)}); };
+  const auto levelAt = [&](auto from, auto end) {
+    return smoothedStart({from, from + std::min(reach, end - from)});
+  };
   if (first == head.end()) return {last == tail.rend() ? 0 : levelAt(last, tail.rend())};
   const double start = levelAt(first, head.end());
   if (last == tail.rend() || between == 1) return {start};

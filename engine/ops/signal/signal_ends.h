@@ -15,7 +15,8 @@ struct Chord {
 /// The straight line from where the signal starts to where it ends, without what is too quick for samples
 /// that lie `stretch` apart. Samples at the ends that are not finite are passed over.
 /// `head` and `tail` are the first and the last of its `length` samples.
-Chord chordOf(std::span<const double> head, std::span<const double> tail, std::int64_t length, double stretch);
+Chord chordOf(std::span<const double> head, std::span<const double> tail, std::int64_t length,
+              double stretch);
 
 /// Whether the ends lie much farther apart than any two neighbours, be they samples or the means of runs of
 /// them. Any other signal passes for periodic.

@@ -25,7 +25,8 @@ Array detrendedAroundGaps(const Algebra& algebra, const Array& lines, const std:
   };
   const Array level = algebra.filled({}, realType(lines.type()), 1);
   Array rest = without(lines, level);
-  if (along) rest = without(rest, without(algebra.backend.load(unitRamp(*along), level.type(), algebra.quiet), level));
+  if (along)
+    rest = without(rest, without(algebra.backend.load(unitRamp(*along), level.type(), algebra.quiet), level));
   return withGaps(algebra, present, rest);
 }
 
@@ -48,7 +49,8 @@ struct Detrend : Recipe {
     const std::optional<Axis> along = linear ? std::optional(signals.sampled[0]) : std::nullopt;
     return {output, [=](const Call& call) {
               const Algebra algebra(call);
-              const MutableArray lines = call.backend.copyOf(signals.lines(call), signals.type, algebra.quiet);
+              const MutableArray lines =
+                  call.backend.copyOf(signals.lines(call), signals.type, algebra.quiet);
               const double missing = countNonFinite(call.backend, lines, algebra.quiet);
               warnOfNonFiniteSamples(call, missing, "and the trend is that of the others");
               if (missing > 0) return signals.arranged(detrendedAroundGaps(algebra, lines, along));
@@ -102,7 +104,8 @@ struct Unwrap : Recipe {
   }
 
   Plan plan(const Request& request) override {
-    if (isComplex(request.inputs[0].type)) throw InputError("needs real input; angle gives a complex signal's phase");
+    if (isComplex(request.inputs[0].type))
+      throw InputError("needs real input; angle gives a complex signal's phase");
     const Signals signals(request.inputs, axis);
     const double turn = period.value_or(isInDegrees(request.inputs[0]) ? 360 : 2 * std::numbers::pi);
     period = turn;

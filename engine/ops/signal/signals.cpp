@@ -169,8 +169,9 @@ void unwrapLine(double period, std::span<const double> input, std::span<double> 
 }
 
 Array mapLines(const Call& call, const Signals& signals, std::int64_t length, const LineKernel& kernel) {
-  return signals.arranged(mapLines(
-      Algebra(call), call.backend.load(signals.lines(call), signals.type, call.progress.quiet()), length, kernel));
+  return signals.arranged(
+      mapLines(Algebra(call), call.backend.load(signals.lines(call), signals.type, call.progress.quiet()),
+               length, kernel));
 }
 
 }  // namespace td

@@ -46,7 +46,8 @@ struct Signals {
   AxisList axes_;
 };
 
-/// Warns with the number of samples that are NaN or infinite, if there are any. A lazy result has not seen them.
+/// Warns with the number of samples that are NaN or infinite, if there are any. A lazy result has not seen
+/// them.
 void warnOfNonFiniteSamples(const Call& call, std::string_view consequence);
 void warnOfNonFiniteSamples(const Call& call, double count, std::string_view consequence);
 

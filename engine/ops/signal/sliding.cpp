@@ -34,7 +34,9 @@ Array byBandedProduct(const Algebra& algebra, const Array& window, const Array& 
   const MutableArray band = algebra.filled({run + taps - 1, run}, window.type());
   algebra.backend.copy(weights, {band.storage(), band.type(), {{run, taps}, {run + 1, run}}}, algebra.quiet);
   const Array rows = paddedTo(algebra, window, runs * run + taps - 1).segmented(run + taps - 1, run);
-  return rowsTimes(algebra, rows, band).reshaped(withExtent(window.shape(), -1, runs * run)).sliced(-1, 0, count);
+  return rowsTimes(algebra, rows, band)
+      .reshaped(withExtent(window.shape(), -1, runs * run))
+      .sliced(-1, 0, count);
 }
 
 /// Each `step` samples meet each `step` weights once, and a result is the sum along a diagonal of those.
@@ -98,7 +100,8 @@ Slider::Sums Slider::over(const LineBlock& block) const {
     return {withGaps(algebra, algebra.map(Unary::isFinite, samples), sums), samples};
   }
   const Array present = algebra.map(Unary::isFinite, window);
-  const Array missing = algebra.select(algebra.map(Binary::equal, present, 0.0), algebra.filled({}, realType(type_), 1), 0);
+  const Array missing =
+      algebra.select(algebra.map(Binary::equal, present, 0.0), algebra.filled({}, realType(type_), 1), 0);
   const Array touched = sumsOf(algebra, missing, algebra.filled({taps}, missing.type(), 1), false);
   const Array sums = sumsOf(algebra, algebra.select(present, window, 0), weights, shared);
   return {withGaps(algebra, algebra.map(Binary::less, touched, 0.5), sums), samples};

@@ -27,11 +27,18 @@ class Gaps {
   /// Counts those among some segments. Returns whether there are any.
   bool find(std::int64_t first, std::int64_t count) {
     // Each sample is counted with one block.
-    const std::int64_t end = first + count == segments_.count ? segments_.length() : (first + count) * segments_.hop;
+    const std::int64_t end =
+        first + count == segments_.count ? segments_.length() : (first + count) * segments_.hop;
     for (std::size_t input = 0; input < call_.arrays.size(); ++input) {
       const Array lines = segments_.lines(call_, input);
-      const double repeats = static_cast<double>(lines.size()) / static_cast<double>(call_.arrays[input].size());
-      samples_ += countNonFinite(call_.backend, algebra_.backend.load(lines.sliced(-1, first * segments_.hop, end - first * segments_.hop), segments_.type, algebra_.quiet), algebra_.quiet) / repeats;
+      const double repeats =
+          static_cast<double>(lines.size()) / static_cast<double>(call_.arrays[input].size());
+      samples_ += countNonFinite(call_.backend,
+                                 algebra_.backend.load(
+                                     lines.sliced(-1, first * segments_.hop, end - first * segments_.hop),
+                                     segments_.type, algebra_.quiet),
+                                 algebra_.quiet) /
+                  repeats;
     }
     const Array ones = algebra_.select(whole(first, count), algebra_.filled({}, DType::float32, 1), 0);
     const std::vector<double> kept = algebra_.values(algebra_.reduce(Reduction::sum, ones));
@@ -62,9 +69,10 @@ class Gaps {
     if (blocks_.empty()) return;
     const auto [fewest, most] = std::ranges::minmax(lost_);
     call_.findings["averages"] = segments_.count - most;
-    warnOfNonFiniteSamples(call_, samples_,
-                           fmt::format("so {}{} of the {} segments {} left out", fewest < most ? "up to " : "", most,
-                                       segments_.count, most == 1 ? "is" : "are"));
+    warnOfNonFiniteSamples(
+        call_, samples_,
+        fmt::format("so {}{} of the {} segments {} left out", fewest < most ? "up to " : "", most,
+                    segments_.count, most == 1 ? "is" : "are"));
   }
 
  private:
@@ -73,9 +81,13 @@ class Gaps {
     Array all = algebra_.filled({}, DType::boolean, 1);
     for (std::size_t input = 0; input < call_.arrays.size(); ++input) {
       const Array samples =
-          segments_.lines(call_, input).sliced(-1, first * segments_.hop, (count - 1) * segments_.hop + segments_.size);
-      const Array present = algebra_.map(Unary::isFinite, call_.backend.load(samples, segments_.type, algebra_.quiet));
-      all = algebra_.map(Binary::minimum, all, algebra_.reduce(Reduction::minimum, present.segmented(segments_.size, segments_.hop)));
+          segments_.lines(call_, input)
+              .sliced(-1, first * segments_.hop, (count - 1) * segments_.hop + segments_.size);
+      const Array present =
+          algebra_.map(Unary::isFinite, call_.backend.load(samples, segments_.type, algebra_.quiet));
+      all =
+          algebra_.map(Binary::minimum, all,
+                       algebra_.reduce(Reduction::minimum, present.segmented(segments_.size, segments_.hop)));
     }
     return all;
   }
@@ -92,14 +104,15 @@ class Gaps {
 Array dividedBy(const Algebra& algebra, const Array& array, const std::vector<double>& divisors) {
   const MutableArray quotient = algebra.backend.allocate(array.shape(), array.type());
   const Array each = arrayOf(divisors).reshaped(withExtent(array.shape(), -1, 1)).withNewAxis(-1);
-  algebra.backend.map(Binary::divide, array.parts(), algebra.backend.load(each, realType(array.type()), algebra.quiet),
-                      quotient.parts(), algebra.quiet);
+  algebra.backend.map(Binary::divide, array.parts(),
+                      algebra.backend.load(each, realType(array.type()), algebra.quiet), quotient.parts(),
+                      algebra.quiet);
   return quotient;
 }
 
 /// Of the first quantity, whose mean is `mean`.
-Array median(const Call& call, const Segments& segments, const BlockTerms& terms, const Gaps& gaps, const Array& mean,
-             Progress progress) {
+Array median(const Call& call, const Segments& segments, const BlockTerms& terms, const Gaps& gaps,
+             const Array& mean, Progress progress) {
   const Algebra algebra(call);
   std::vector<std::int64_t> counts;
   std::vector<double> biases;
@@ -119,7 +132,8 @@ Array median(const Call& call, const Segments& segments, const BlockTerms& terms
     progress = progress.part(0.4, 1);
   } while (!finder.endPass());
   const MutableArray result = call.backend.allocate(mean.shape(), mean.type());
-  call.backend.copy(arrayOf(finder.medians()).reshaped(result.parts().shape()), result.parts(), algebra.quiet);
+  call.backend.copy(arrayOf(finder.medians()).reshaped(result.parts().shape()), result.parts(),
+                    algebra.quiet);
   return dividedBy(algebra, result, biases);
 }
 
@@ -141,7 +155,8 @@ Array averaged(const Call& call, const Segments& segments, Average average, cons
   const auto combined = [&](std::int64_t first, std::int64_t count, bool mayPool) {
     std::vector<Array> all = terms(first, count, mayPool);
     for (Array& term : all)
-      term = algebra.reduce(peak ? Reduction::maximum : Reduction::sum, gaps.masked(term, first, 0).withAxisMoved(-2, -1));
+      term = algebra.reduce(peak ? Reduction::maximum : Reduction::sum,
+                            gaps.masked(term, first, 0).withAxisMoved(-2, -1));
     return all;
   };
   std::vector<MutableArray> totals;
@@ -165,18 +180,20 @@ Array averaged(const Call& call, const Segments& segments, Average average, cons
       // Millions of single-precision additions would stall, so totals are double where the device has it.
       const DType wide = algebra.wide(parts[index].type());
       if (first == 0) totals.push_back(algebra.filled(parts[index].shape(), wide));
-      backend.map(peak ? Binary::maximum : Binary::add, totals[index], backend.load(parts[index], wide, algebra.quiet),
-                  totals[index], algebra.quiet);
+      backend.map(peak ? Binary::maximum : Binary::add, totals[index],
+                  backend.load(parts[index], wide, algebra.quiet), totals[index], algebra.quiet);
     }
-    if ((end < segments.count || share < 1) && call.wantsPartial()) call.publishPartial({finish(averagesOf(end))});
+    if ((end < segments.count || share < 1) && call.wantsPartial())
+      call.publishPartial({finish(averagesOf(end))});
     call.progress.report(share * static_cast<double>(end) / static_cast<double>(segments.count));
   }
 
   const std::vector<Array> means = averagesOf(segments.count);
   requireSound(call, segments.type, segments.allLines(call), means);
   gaps.report();
-  return finish(share < 1 ? std::vector{median(call, segments, terms, gaps, means[0], call.progress.part(share, 1))}
-                          : means);
+  return finish(share < 1
+                    ? std::vector{median(call, segments, terms, gaps, means[0], call.progress.part(share, 1))}
+                    : means);
 }
 
 void warnIfSpoiled(const Call& call, const Array& result) {

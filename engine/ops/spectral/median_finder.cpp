@@ -54,7 +54,8 @@ void MedianFinder::add(const double* values, std::int64_t rows) {
       for (std::int64_t row = 0; row < rows && search.candidates > 0; ++row) {
         const double value = values[row * columns + index / middles_];
         const std::uint64_t key = keyOf(value);
-        if (std::isnan(value) || (search.knownBits > 0 && (key ^ search.prefix) >> (64 - search.knownBits) != 0))
+        if (std::isnan(value) ||
+            (search.knownBits > 0 && (key ^ search.prefix) >> (64 - search.knownBits) != 0))
           continue;
         if (search.candidates > byteValues) {
           ++slots[key << search.knownBits >> 56];

@@ -114,8 +114,9 @@ struct Spectrogram : ShortTimeSpectra {
     declareSegments(d);
     declarePowerScaling(d);
     declareAxis(d, axis);
-    d.parameter(mostColumns, "max_columns", "Most columns",
-                "Neighbouring segments are pooled to stay within this. A plot computes them again as it zooms in.")
+    d.parameter(
+         mostColumns, "max_columns", "Most columns",
+         "Neighbouring segments are pooled to stay within this. A plot computes them again as it zooms in.")
         .atLeast(1);
     d.choice(peak, "pool", "Pooling", "How pooled segments combine. The peak keeps short bursts.",
              {{"peak", true}, {"mean", false}})
@@ -151,11 +152,14 @@ struct Spectrogram : ShortTimeSpectra {
     const int along = input.axisIndex(axis.reference);
     const double interval = segments.sampled[0].samplingInterval();
     const double spacing = static_cast<double>(segments.hop) * interval;
-    const double firstCentre = segments.sampled[0].coordinate(0) + static_cast<double>(segments.size) / 2 * interval;
+    const double firstCentre =
+        segments.sampled[0].coordinate(0) + static_cast<double>(segments.size) / 2 * interval;
     const auto within = [=, &operation, samples = call.arrays[0], device = call.backend.name()](
                             double low, double high, std::int64_t count, const Progress& progress) {
       const auto [from, to] = std::minmax({(low - firstCentre) / spacing, (high - firstCentre) / spacing});
-      const auto held = [&](double place) { return std::llround(std::clamp(place, 0.0, static_cast<double>(segments.count - 1))); };
+      const auto held = [&](double place) {
+        return std::llround(std::clamp(place, 0.0, static_cast<double>(segments.count - 1)));
+      };
       const std::int64_t first = held(from - 1) * segments.hop;
       const std::int64_t length = held(to + 1) * segments.hop + segments.size - first;
       Description part = input;

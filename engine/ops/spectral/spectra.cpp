@@ -44,9 +44,10 @@ struct Welch : Recipe, Segmenting {
     const Segments segments(request, *this);
     return {describePower(request, segments), [=, this](const Call& call) {
               const SegmentSpectra spectra(call, segments, segments.lines(call));
-              return averaged(call, segments, average, powersOf(spectra), [&](const std::vector<Array>& averages) {
-                return asOutput(call, segments, averages[0], 2);
-              });
+              return averaged(call, segments, average, powersOf(spectra),
+                              [&](const std::vector<Array>& averages) {
+                                return asOutput(call, segments, averages[0], 2);
+                              });
             }};
   }
 };

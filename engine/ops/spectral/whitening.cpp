@@ -14,29 +14,37 @@ namespace {
 /// two-sided and in the order of the FFT.
 Array whiteningWeights(const Algebra& algebra, const Segments& segments, const Array& densities) {
   const std::int64_t size = segments.size;
-  const Array amplitudes = algebra.map(Unary::sqrt, algebra.map(Binary::multiply, densities, segments.oneSided ? 2.0 : 1.0));
+  const Array amplitudes =
+      algebra.map(Unary::sqrt, algebra.map(Binary::multiply, densities, segments.oneSided ? 2.0 : 1.0));
   const Array gains = algebra.ratioOrZero(algebra.filled({}, amplitudes.type(), 1), amplitudes);
-  const Array wrapped = linesOfTransform(algebra.backend, algebra.backend.load(gains, complexType(segments.type), algebra.quiet),
-                                         size, segments.type, 1 / static_cast<double>(size), algebra.quiet);
+  const Array wrapped = linesOfTransform(
+      algebra.backend, algebra.backend.load(gains, complexType(segments.type), algebra.quiet), size,
+      segments.type, 1 / static_cast<double>(size), algebra.quiet);
   std::vector<double> hann(size);
   for (std::int64_t index = 0; index < size; ++index) {
     const std::int64_t lag = index - size / 2;
-    hann[index] = std::pow(std::cos(std::numbers::pi * static_cast<double>(lag) / static_cast<double>(size)), 2);
+    hann[index] =
+        std::pow(std::cos(std::numbers::pi * static_cast<double>(lag) / static_cast<double>(size)), 2);
   }
   const Array taper = algebra.backend.load(arrayOf(hann), segments.type, algebra.quiet);
-  Array response = algebra.map(Binary::multiply, taper, shifted(algebra.backend, wrapped, segments.type, {wrapped.rank() - 1}, false, algebra.quiet));
+  Array response = algebra.map(
+      Binary::multiply, taper,
+      shifted(algebra.backend, wrapped, segments.type, {wrapped.rank() - 1}, false, algebra.quiet));
   // The estimate has left out the mean, so the filter must too.
   if (segments.oneSided) {
-    const Array offset = algebra.map(Binary::divide, algebra.reduce(Reduction::sum, response), algebra.reduce(Reduction::sum, taper));
-    response = algebra.map(Binary::subtract, response, algebra.map(Binary::multiply, offset.withNewAxis(-1), taper));
+    const Array offset = algebra.map(Binary::divide, algebra.reduce(Reduction::sum, response),
+                                     algebra.reduce(Reduction::sum, taper));
+    response =
+        algebra.map(Binary::subtract, response, algebra.map(Binary::multiply, offset.withNewAxis(-1), taper));
   }
   return response.flipped(-1);
 }
 
 struct Whiten : Recipe, Segmenting {
   void declare(Declaration& d) override {
-    d.about("whiten", "Whiten", "Signal", "whitened",
-            "The signal over its own amplitude spectral density, so that its Welch spectrum is 1 throughout.");
+    d.about(
+        "whiten", "Whiten", "Signal", "whitened",
+        "The signal over its own amplitude spectral density, so that its Welch spectrum is 1 throughout.");
     d.alsoCalled({"prewhiten", "equalize", "flatten the spectrum"});
     d.parameter(size, "nperseg", "Segment", "Of the estimate, as in welch. The filter is as long.")
         .atLeast(4)
@@ -55,14 +63,17 @@ struct Whiten : Recipe, Segmenting {
     // Its purpose is a spectrum of great range.
     segments.type = promote(segments.type, request.backend.widestReal());
     return {output, [=](const Call& call) {
-              const Call estimating{call, call.arrays, call.outputs, call.progress.part(0, call.outputs[0].isLazy ? 1 : 0.5)};
+              const Call estimating{call, call.arrays, call.outputs,
+                                    call.progress.part(0, call.outputs[0].isLazy ? 1 : 0.5)};
               const SegmentSpectra spectra(estimating, segments, segments.lines(call));
-              const Array densities = averaged(estimating, segments, Average::mean, powersOf(spectra),
-                                               [](const std::vector<Array>& averages) { return averages[0]; });
+              const Array densities =
+                  averaged(estimating, segments, Average::mean, powersOf(spectra),
+                           [](const std::vector<Array>& averages) { return averages[0]; });
               const Algebra algebra(call);
               const std::int64_t before = segments.size - 1 - segments.size / 2;
-              return segments.arranged(slid(algebra, segments.lines(call), call.outputs[0].type,
-                                            {whiteningWeights(algebra, segments, densities), before, Edge::predicted, 1, true}));
+              return segments.arranged(
+                  slid(algebra, segments.lines(call), call.outputs[0].type,
+                       {whiteningWeights(algebra, segments, densities), before, Edge::predicted, 1, true}));
             }};
   }
 };

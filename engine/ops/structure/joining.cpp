@@ -132,7 +132,8 @@ struct Concatenate : Recipe {
       return operands.shareUnit();
     for (Description& input : inputs) {
       Axis& axis = *axisOf(input);
-      if (!axis.units) axis.units = std::make_shared<std::vector<Unit>>(axis.size, std::exchange(input.unit, {}));
+      if (!axis.units)
+        axis.units = std::make_shared<std::vector<Unit>>(axis.size, std::exchange(input.unit, {}));
     }
   }
 

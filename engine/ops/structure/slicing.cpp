@@ -86,8 +86,9 @@ double coordinateOf(const Axis& axis, const Value& value) {
 
 /// Text is a label wherever it can be, and otherwise a coordinate with its unit.
 std::int64_t positionOf(const Axis& axis, const Value& wanted) {
-  const bool isLabel = wanted.is<std::string>() &&
-                       (axis.unit.empty() || (axis.labels && std::ranges::count(*axis.labels, wanted.text()) > 0));
+  const bool isLabel =
+      wanted.is<std::string>() &&
+      (axis.unit.empty() || (axis.labels && std::ranges::count(*axis.labels, wanted.text()) > 0));
   return isLabel ? axis.indexOfLabel(wanted.text()) : axis.nearest(coordinateOf(axis, wanted));
 }
 

@@ -4,6 +4,7 @@
 #include "engine/base/text.h"
 #include "engine/device/device.h"
 #include "engine/io/file_format.h"
+#include "engine/operation/names.h"
 #include "engine/workspace/file_step.h"
 #include "engine/workspace/storage/manifest.h"
 #include "engine/workspace/storage/version1.h"
@@ -36,12 +37,13 @@ bool isUsable(const std::string& name) {
 
 /// Holds the place of an operation that this installation cannot run, so that its step is saved again whole.
 const Operation* standInFor(const std::string& name, const Step& step, std::vector<std::string> outputs,
-                            const std::string& reason) {
+                            const std::string& reason, bool external) {
   Operation operation{.name = name, .title = name, .menu = {}, .description = reason, .inputs = {}};
   for (std::size_t index = 1; index <= step.inputs.size(); ++index)
     operation.inputs.push_back({fmt::format("input{}", index)});
   operation.parameters = uncheckedParameters(step.arguments);
   operation.outputs = std::move(outputs);
+  operation.isExternal = external;
   operation.create = [reason](const Arguments&) -> std::unique_ptr<Recipe> {
     throw UnsupportedError("{}", reason);
   };
@@ -52,7 +54,7 @@ const Operation* standInFor(const std::string& name, const Step& step, std::vect
     std::map<std::string, Operation> known;
   };
   const std::scoped_lock lock(immortal<StandIns>().mutex);
-  Value::List key{name, reason, std::ssize(step.inputs), Value::listOf(operation.outputs)};
+  Value::List key{name, reason, external, std::ssize(step.inputs), Value::listOf(operation.outputs)};
   for (const Parameter& parameter : operation.parameters) key.emplace_back(parameter.name);
   return &immortal<StandIns>().known.try_emplace(literal(key), std::move(operation)).first->second;
 }
@@ -152,7 +154,10 @@ class Reader {
     saved.inputs = outputsFor(required(entry, "inputs"));
     saved.device = required(entry, "device").text();
     Step step = saved;
-    step.operation = operations().find(name);
+    const bool external = lookUp(entry.map(), "external") == true;
+    step.operation = external ? nullptr : builtInOperation(name);
+    if (const Operation* found = operations().find(name); !step.operation && found && found->isExternal)
+      step.operation = found;
     isUsable(step.device);
     try {
       if (!step.operation) throw UnsupportedError("no plugin that is installed has this operation");
@@ -164,7 +169,7 @@ class Reader {
       if (!fits) throw InputError("it was saved with {}", counted(std::ssize(step.inputs), "input"));
     } catch (const Error& error) {
       step = saved;
-      step.operation = standInFor(name, saved, outputs, error.what());
+      step.operation = standInFor(name, saved, outputs, error.what(), external || !builtInOperation(name));
       step.dropNeedlessInherited(step.parameters());
     }
     const std::string& perAxis = step.operation->outputPerAxis;

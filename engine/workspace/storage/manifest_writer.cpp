@@ -83,6 +83,7 @@ Value manifestOf(const SavedWorkspace& workspace, const fs::path& folder,
                     {"inputs", referencesTo(step.inputs, all)},
                     {"outputs", outputs},
                     {"device", step.device}});
+      if (step.operation->isExternal) entry["external"] = true;
     }
     if (step.isFile()) addLinks(entry, step, folder);
     if (step.data) addArray(entry, step, step.data->description(), store(id, step, *step.data));

@@ -1,5 +1,6 @@
 // The defaults of version 1 that were plain values. These tables are history, and are never edited.
 #include "engine/base/literal.h"
+#include "engine/operation/names.h"
 #include "engine/workspace/storage/manifest.h"
 #include "engine/workspace/storage/version1.h"
 
@@ -109,6 +110,7 @@ Value upgradedStep(const Value::Map& saved) {
   const Value& operation = lookUp(saved, "operation");
   Value::Map entry =
       completed(saved, "arguments", operation.isNone() ? Arguments() : defaultsOf(operation.text()));
+  if (!operation.isNone() && !isReservedName(operation.text())) entry["external"] = true;
   const Value& array = lookUp(saved, "array");
   const Arguments& arguments = saved.at("arguments").map();
   if (array.isNone()) {

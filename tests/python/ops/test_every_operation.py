@@ -5,7 +5,8 @@ import warnings
 
 import numpy as np
 import pytest
-from scipy import linalg, signal
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import linalg, ndimage, signal
 
 import tensordesk as td
 from helpers import assert_equal_to_rounding, parts_of, random_array
@@ -121,6 +122,28 @@ def evidence(x):
     residuals = np.linalg.norm(x - q @ r, axis=(1, 2)) / np.linalg.norm(x, axis=(1, 2))
     losses = np.linalg.norm(q.swapaxes(1, 2) @ q - np.eye(SIDE), axis=(1, 2))
     return residuals.max(), losses.max(), np.linalg.cond(x).max()
+
+
+def as_spectra(x):
+    return td.tensor(x, [None, None, td.Axis("frequency", 1, 1, "Hz")])
+
+
+def analytic(x):
+    return each_line(signal.hilbert)(x)[0]
+
+
+def whitened(x):
+    """A check of all but the ends, which are predicted."""
+
+    def check(result):
+        for line, found in zip(x.reshape(-1, SIDE), result.reshape(-1, SIDE), strict=True):
+            density = 2 * signal.welch(line, nperseg=4, return_onesided=False)[1]
+            taper = signal.get_window("hann", 4)
+            taps = np.fft.fftshift(np.fft.ifft(density**-0.5).real) * taper
+            taps -= taper * taps.sum() / taper.sum()
+            np.testing.assert_allclose(found[2:-2], np.convolve(line, taps)[4:SIDE], atol=1e-12)
+
+    return check
 
 
 def rank_one_fit(x):
@@ -343,6 +366,32 @@ CASES = {
     "butterworth": (
         lambda x: td.butterworth(x, 0.1),
         each_line(lambda line: signal.sosfiltfilt(signal.butter(4, 0.2, "highpass", output="sos"), line)),
+    ),
+    "filter": (
+        lambda x: td.filter(x, 0.1, kind="bessel"),
+        each_line(lambda line: signal.sosfiltfilt(signal.bessel(4, 0.2, "highpass", output="sos"), line)),
+    ),
+    "notch": (
+        lambda x: td.notch(x, 0.1),
+        each_line(lambda line: signal.filtfilt(*signal.iirnotch(0.2, 30), line)),
+    ),
+    "smooth": (lambda x: td.smooth(x, 5), lambda x: ndimage.uniform_filter1d(x, 5)),
+    "rolling": (lambda x: td.rolling(x, "std", 6, 1), lambda x: sliding_window_view(x, 6, -1).std(-1)),
+    "baseline": (
+        lambda x: td.baseline(np.cumsum(0 * x + x[..., :1], -1), "polynomial"),
+        lambda x: np.cumsum(0 * x + x[..., :1], -1),
+    ),
+    "whiten": (lambda x: td.whiten(x, 4), whitened),
+    "tune": (lambda x: td.tune(x + 0j, 0.25, 1), lambda x: x * np.exp(-0.5j * np.pi * np.arange(SIDE))),
+    "demodulate": (
+        lambda x: td.demodulate(x, "fm"),
+        lambda x: np.gradient(np.unwrap(np.angle(analytic(x))), axis=-1) / (2 * np.pi),
+    ),
+    "convert": (lambda x: td.convert(x, "%"), lambda x: 100 * x),
+    "integrate": (lambda x: td.integrate(as_spectra(x)), lambda x: x / (2 * np.pi * np.arange(1, SIDE + 1))),
+    "differentiate": (
+        lambda x: td.differentiate(as_spectra(x)),
+        lambda x: x * (2 * np.pi * np.arange(1, SIDE + 1)),
     ),
     "interp": (lambda x: td.interp(x, [1, 2]), lambda x: x[..., 1:3]),
     "zeros": (lambda x: td.zeros(x.shape, "int8"), lambda x: np.zeros(x.shape)),

@@ -89,6 +89,8 @@ BY_NAME: dict[str, Callable[..., Any]] = {
     "dot_general": lambda x, y: td.dot_general(x, y, (["time", "probe"],) * 2, (["channel"],) * 2),
     "dynamic_update_slice": lambda x, y: td.dynamic_update_slice(x, y.sel(time=slice(2, 2.1))),
     "evidence": lambda x, y: td.evidence(x, td.svd(y, axes=MATRIX), axes=MATRIX)[::2],
+    "filter": lambda x, y: td.filter(x, 10, kind="elliptic"),
+    "notch": lambda x, y: td.notch(x, 10),
     "flip": lambda x, y: td.flip(x, "time"),
     "gather": lambda x, y: td.gather(x, [2, 0], "channel"),
     "interp": lambda x, y: td.interp(x, y.sel(time=slice(2.1, 2.2))),

@@ -26,7 +26,8 @@ class Ticker : public QCPAxisTicker {
     offset_ = far ? std::floor(range.lower / decade) * decade : 0;
     Ruler shown = ruler_;
     std::tie(shown.unit, factor_) =
-        withSuitedPrefix(statesUnit(ruler_) ? Unit() : ruler_.unit, std::max(std::abs(range.lower - offset_), std::abs(range.upper - offset_)));
+        withSuitedPrefix(statesUnit(ruler_) ? Unit() : ruler_.unit,
+                         std::max(std::abs(range.lower - offset_), std::abs(range.upper - offset_)));
     const QString origin =
         qString(fmt::format(" from {:.15g} {}", offset_, ruler_.unit.text())).replace('-', "−");
     axis_->setLabel(labelFor(axis_, shown, far ? origin : ""));

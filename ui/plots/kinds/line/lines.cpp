@@ -119,8 +119,8 @@ std::vector<std::int64_t> Lines::columnEdges(const Ruler& across, int columns, S
   return edges;
 }
 
-/// For each pixel column, from a short run in it or before it. Single samples would alias. Each run may seek, or
-/// pass through a long filter, so they get denser only while there is time.
+/// For each pixel column, from a short run in it or before it. Single samples would alias. Each run may seek,
+/// or pass through a long filter, so they get denser only while there is time.
 std::vector<Extremes> Lines::estimatesOf(std::size_t line, const std::vector<std::int64_t>& edges,
                                          const Progress& progress) const {
   constexpr std::int64_t samplesPerRun = 1024;
@@ -132,8 +132,10 @@ std::vector<Extremes> Lines::estimatesOf(std::size_t line, const std::vector<std
   for (std::size_t stride = widest; stride >= std::max<std::size_t>(widest / mostRuns, 1); stride /= 2) {
     for (std::size_t column = stride % widest; column < found.size(); column += 2 * stride) {
       progress.check();
-      samples_.read({rows_[line], rows_[line] + 1}, {edges[column], std::min(edges[column] + samplesPerRun, edges.back())}, run, progress);
-      std::fill_n(found.begin() + static_cast<std::ptrdiff_t>(column), std::min(stride, found.size() - column), Extremes::of(run));
+      samples_.read({rows_[line], rows_[line] + 1},
+                    {edges[column], std::min(edges[column] + samplesPerRun, edges.back())}, run, progress);
+      std::fill_n(found.begin() + static_cast<std::ptrdiff_t>(column),
+                  std::min(stride, found.size() - column), Extremes::of(run));
     }
     if (std::chrono::steady_clock::now() > deadline) break;
   }
@@ -148,7 +150,8 @@ void Lines::addEnvelope(Curve& curve, std::size_t line, const Ruler& across, int
   const std::int64_t bucket = index ? index->bucketSize() : span.size() + 1;
   const std::vector<std::int64_t> edges = columnEdges(across, columns, span, bucket);
 
-  const std::vector<Extremes> estimated = estimates ? estimatesOf(line, edges, progress) : std::vector<Extremes>();
+  const std::vector<Extremes> estimated =
+      estimates ? estimatesOf(line, edges, progress) : std::vector<Extremes>();
 
   std::vector<double> block;
   Span held{0, 0};

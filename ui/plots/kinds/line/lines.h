@@ -37,7 +37,8 @@ class Lines {
   void addSamples(Curve& curve, std::size_t line, Span span) const;
   std::vector<std::int64_t> columnEdges(const Ruler& across, int columns, Span span,
                                         std::int64_t bucket) const;
-  std::vector<Extremes> estimatesOf(std::size_t line, const std::vector<std::int64_t>& edges, const Progress& progress) const;
+  std::vector<Extremes> estimatesOf(std::size_t line, const std::vector<std::int64_t>& edges,
+                                    const Progress& progress) const;
   void addEnvelope(Curve& curve, std::size_t line, const Ruler& across, int columns, Span span, bool& sampled,
                    const Progress& progress) const;
   void addPeaks(Curve& curve, std::size_t line, const Ruler& across, int columns, int peaks) const;
