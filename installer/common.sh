@@ -67,13 +67,13 @@ install_wgpu() {
   echo "Building without WebGPU. To get it, put a working micromamba, mamba or conda on PATH, and run this again." >&2
 }
 
-# Puts the libraries of the Python readers that Debian lacks in build/python-readers, where every preset's package finds
-# them. They are optional, except where CI is set.
-install_readers() {
-  local folder=$root/build/python-readers wanted=$root/app/python/tensordesk/_readers/requirements.txt
+# Puts the requirements of a file in a folder of build, without their dependencies. They are optional, except where CI
+# is set. The third argument says what needs them.
+install_with_pip() {
+  local wanted=$root/$1 folder=$root/build/$2
   cmp -s "$wanted" "$folder/requirements.txt" && return
 
-  echo "Installing with pip, into build/python-readers: $(sed -n 's/==.*//p' "$wanted" | xargs)"
+  echo "Installing with pip, into build/$2: $(sed -n 's/==.*//p' "$wanted" | xargs)"
   rm -rf "$folder.new"
   if /usr/bin/python3 -m pip install --quiet --disable-pip-version-check --root-user-action ignore --retries 1 \
     --no-deps --only-binary :all: --target "$folder.new" --requirement "$wanted"; then
@@ -83,9 +83,20 @@ install_readers() {
     return
   fi
   rm -rf "$folder.new"
-  echo "pip failed, so TDMS, UFF, MDF, EDF, Zarr, Parquet, JCAMP-DX, Touchstone, EMSA, microscopes' formats and" \
-    "MATLAB's objects are left out. To get them, run this again when pip can reach its index." >&2
+  echo "pip failed, so $3 are left out. To get them, run this again when pip can reach its index." >&2
   [[ -z ${CI:-} ]]
+}
+
+# The libraries of the Python readers that Debian lacks. Every preset's package finds them.
+install_readers() {
+  install_with_pip app/python/tensordesk/_readers/requirements.txt python-readers \
+    "TDMS, UFF, MDF, EDF, Zarr, Parquet, JCAMP-DX, Touchstone, EMSA, microscopes' formats and MATLAB's objects"
+}
+
+install_for_tests() {
+  install_packages build readers test "$@"
+  install_readers
+  install_with_pip tests/python/requirements.txt python-references "the tests against other libraries"
 }
 
 # Builds one target of a preset, with any further options for CMake.

@@ -3,8 +3,7 @@
 set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
-install_packages build readers test
-install_readers
+install_for_tests
 build all
 cd "$root"
 ctest --preset release --parallel "$(nproc)" "$@"

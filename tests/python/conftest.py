@@ -21,8 +21,9 @@ def data():
 
 @pytest.fixture
 def library(monkeypatch):
-    """Imports one of the readers' libraries, to write a file with."""
-    monkeypatch.syspath_prepend(ROOT / "build/python-readers")
+    """Imports one of the readers' libraries, to write a file with, or one to compare with."""
+    for folder in ("python-readers", "python-references"):
+        monkeypatch.syspath_prepend(ROOT / "build" / folder)
     return importlib.import_module if os.environ.get("CI") else pytest.importorskip
 
 

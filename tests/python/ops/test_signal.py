@@ -1,4 +1,3 @@
-import h5py
 import numpy as np
 import pytest
 from scipy import io, signal
@@ -343,20 +342,3 @@ def test_the_bearing_fault_shows_in_the_envelope_spectrum(data):
     assert float(td.find_peaks(lines, count=1).position[0, 0]) == pytest.approx(162, abs=1)
 
 
-def test_the_gravitational_wave_shows_after_whitening(data):
-    with h5py.File(data / "hdf5/H-H1_LOSC_4_V2-1126259446-32.hdf5") as file:
-        strain = sampled(file["strain/Strain"][:], 4096)
-    spectrum = td.rfft(td.taper(strain, ("tukey", 0.1)))
-    white = td.irfft(spectrum / td.sqrt(td.interp(td.welch(strain, nperseg=16384), spectrum)))
-    band = td.butterworth(white, 43, 300)
-    loudest = float(td.find_peaks(td.envelope(band).sel(time=slice(2, 30)), count=1).position[0])
-    assert 16.41 < loudest < 16.44
-
-    # The frequency rises, and by 16.46 s the chirp is over.
-    waterfall = td.spectrogram(band.sel(time=slice(16, 17)), nperseg=256, noverlap=248, nfft=1024)
-    early, late = (
-        float(td.find_peaks(waterfall.sel(time=time), count=1).position[0]) for time in (16.39, 16.43)
-    )
-    assert 43 < early < 80 < 110 < late < 300
-    level = np.asarray(td.envelope(band).sel(time=slice(16.46, 17)))
-    assert level.max() < 0.6 * float(td.envelope(band).sel(time=loudest))

@@ -135,3 +135,18 @@ def test_a_script_has_the_constants_that_the_step_had(run):
         open("replay.py", "w").write(ws.script())
         assert float(step.value) == float(runpy.run_path("replay.py")["level"].value) == 16 * 9
     """)
+
+
+def test_it_keeps_a_name_that_a_later_release_has_taken(run):
+    run("""
+        theirs = td.Workspace()
+        td.smooth(theirs.add([0, 3, 6, 0]), name="mean", width=3)
+        theirs.save("built_in.tdesk")
+        """, opening="")
+    run("""
+        smooth(ws.add(x), gain=2, name="mean")
+        ws.save("own.tdesk")
+        assert np.asarray(td.Workspace.load("built_in.tdesk")["mean"]) == pytest.approx([1, 3, 3, 2])
+        assert np.asarray(td.Workspace.load("own.tdesk")["mean"]).tolist() == [2, 6, 6, 4]
+    """)
+    run('assert td.Workspace.load("own.tdesk")["mean"].state == "failed"', opening="")
