@@ -12,6 +12,10 @@ struct Span {
   std::int64_t end;
 
   std::int64_t size() const { return end - first; }
+  /// As far as an axis of `length` goes.
+  Span widened(std::int64_t before, std::int64_t after, std::int64_t length) const {
+    return {std::max<std::int64_t>(first - before, 0), std::min(end + after, length)};
+  }
   bool operator==(const Span&) const = default;
 };
 

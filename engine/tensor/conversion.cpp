@@ -185,8 +185,10 @@ std::pair<Unit, double> withSuitedPrefix(const Unit& unit, double largest) {
     if (usual && (!best || largest / factor >= (exponent > 1 ? 0.05 : 1))) best = {prefix, factor};
   }
   if (!best || best->second == 1 || (best->second > 1) != (largest > 1)) return {unit, 1};
-  const std::string prefixed = std::string(best->first.symbol).append(meaning.stem);
-  return {Unit(std::string(unit.text()).replace(start, symbol.size(), prefixed)), best->second};
+  const std::string_view text = unit.text();
+  return {Unit(fmt::format("{}{}{}{}", text.substr(0, start), best->first.symbol, meaning.stem,
+                           text.substr(start + symbol.size()))),
+          best->second};
 }
 
 }  // namespace td

@@ -31,7 +31,8 @@ std::optional<Factors> looseFactors(const std::string& name) {
     // Other digits are more likely to number a channel.
     if (negative || word.ends_with('2') || word.ends_with('3')) {
       exponent = (negative ? -1 : 1) * (word.back() - '0');
-      word.resize(word.size() - (negative ? 2 : 1));
+      word.pop_back();
+      if (negative) word.pop_back();
     }
     if (meaningsOf(word).empty()) return {};
     factors.push_back({word, exponent});

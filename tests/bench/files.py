@@ -4,6 +4,7 @@ import json
 import os
 import struct
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -78,6 +79,24 @@ def compare_recordings(folder: Path) -> None:
         path.unlink()
 
 
+def stream_chain(path: Path) -> None:
+    print("\n| Calibrate, band-pass, envelope, resample, Welch | Seconds | Peak, MiB |\n|---|---|---|")
+    noise = np.random.default_rng(3).standard_normal(10**7, np.float32)
+    code = (
+        f"import tensordesk as td; x = td.with_unit(td.open({str(path)!r}, fs=48000), 'g', scale=2.5); "
+        "td.welch(td.resample(td.envelope(td.filter(x, 2000, 5000)), fs=6000))"
+    )
+    for repeats in (20, 200):
+        with path.open("wb") as file:
+            for _ in range(repeats):
+                noise.tofile(file)
+        os.sync()
+        start = time.perf_counter()
+        peak = peak_mebibytes(code)
+        print(f"| {path.stat().st_size / 1e9:g} GB | {time.perf_counter() - start:.1f} | {peak:.0f} |")
+    path.unlink()
+
+
 def chunkings() -> Iterator[tuple[str, np.ndarray, tuple[int, ...] | bool]]:
     noise = np.random.default_rng(2).standard_normal((64, 2**18), np.float32)
     for kind, samples in [("float32", noise), ("int16", (100 * noise).astype(np.int16))]:
@@ -117,4 +136,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         compare_tables(Path(temporary) / "table.csv")
         compare_recordings(Path(temporary))
+        stream_chain(Path(temporary) / "long.f32")
         compare_compressed(Path(temporary) / "compressed.h5")

@@ -50,13 +50,21 @@ void report(const std::string& name, double value, const char* unit) {
 /// One plot in a window of its own, which counts the frames that reach the screen.
 class Stage : public QObject {
  public:
-  explicit Stage(Step step) {
+  /// With a `band`, what is plotted is the step after that filter.
+  explicit Stage(Step step, const Arguments& band = {}) {
     grid_.resize(plotSize + QSize(6, 34));
     grid_.show();
     std::ignore = QTest::qWaitForWindowExposed(&grid_);
     firstPicture = secondsFor([&] {
       if (step.isFile()) step = fileStep(step.arguments, {});
-      session_.edit([&](Workspace& workspace) { workspace.addAndPlot(step); });
+      session_.edit([&](Workspace& workspace) {
+        if (!band.empty())
+          step = {.name = {},
+                  .operation = &operationNamed("filter"),
+                  .inputs = {{workspace.add(step)}},
+                  .arguments = band};
+        workspace.addAndPlot(step);
+      });
       canvas_ = grid_.findChild<Canvas*>();
       connect(canvas_, &Canvas::drawn, this, [this] { fresh_ = true; });
       canvas_->surface()->installEventFilter(this);
@@ -208,6 +216,11 @@ class Benchmark : public QObject {
     const double panning = line.panning();
     report("  panning", panning, "frames/s");
     report("  panning, over QCustomPlot's rate", panning / peer, "times");
+    Stage filtered({.name = {}, .arguments = {{"path", path}}}, {{"low", 0.04}, {"high", 0.1}});
+    report("The same through a band-pass: first picture", 1000 * filtered.firstPicture, "ms");
+    report("  exact picture", 1000 * filtered.exactPicture, "ms");
+    report("  zooming", filtered.zooming(52), "frames/s");
+    report("  panning", filtered.panning(), "frames/s");
   }
 
   void images() {

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -150,13 +151,33 @@ def leading_values(name: str, inputs: Callable[[], Arrays]) -> Workload:
     return Workload(name, inputs, calls)
 
 
+def chain(name: str, samples: int) -> Workload:
+    """Open, calibrate, band-pass, envelope, resample and Welch. `x` is the path of a recording at 48 kHz."""
+
+    def recording() -> Arrays:
+        path = Path(__file__).resolve().parents[2] / f"build/bench-{samples}.npy"
+        if not path.exists():
+            np.save(path, noise((samples,), dtype=np.float32)()[0])
+        return [np.array(str(path))]
+
+    ours = "td.filter(td.with_unit(td.open(str(x), fs=48000), 'g', scale=2.5), 2000, 5000)"
+    sections = "scipy.signal.butter(4, (2000, 5000), 'bandpass', fs=48000, output='sos')"
+    theirs = f"scipy.signal.sosfiltfilt({sections}, 2.5 * np.load(str(x)))"
+    calls = {
+        "Tensordesk": f"td.welch(td.resample(td.envelope({ours}), fs=6000), nperseg=4096)",
+        "SciPy": f"scipy.signal.welch(scipy.signal.resample_poly(abs(scipy.signal.hilbert({theirs})), 1, 8), "
+        "6000, nperseg=4096)[1]",
+    }
+    return Workload(name, recording, calls, 5, tolerance=1e-4)
+
+
 BACK_TO_REAL = {
     "Tensordesk": "td.irfft2(x)",
     "SciPy": "scipy.fft.irfft2(x, workers=threads)",
     "ducc": "ducc0.fft.c2r(x, lastsize=2048, forward=False, inorm=2, nthreads=threads)",
 }
 BAND_PASS = {
-    "Tensordesk": "td.butterworth(x, 0.1, 0.2)",
+    "Tensordesk": "td.filter(x, 0.1, 0.2)",
     "SciPy": "scipy.signal.sosfiltfilt("
     "scipy.signal.butter(4, (0.1, 0.2), 'bandpass', fs=1, output='sos'), x)",
 }
@@ -182,7 +203,8 @@ WORKLOADS = [
     cp("CP 200³, rank 16, 20 iterations, random start", "random", 200, 0.15),
     cp("CP 200³, rank 16, 20 iterations, SVD start", "svd", 200, 1e-9),
     Workload("irfft2 2048×1025", noise((2048, 1025), dtype=complex), BACK_TO_REAL),
-    Workload("butterworth 2²³, band-pass", noise((1 << 23,)), BAND_PASS),
+    Workload("filter 2²³, Butterworth band-pass", noise((1 << 23,)), BAND_PASS),
+    chain("chain from a file of 2²⁴, float32", 1 << 24),
     leading_values("first 5 singular values of 1024² noise", noise((1024, 1024))),
 ]
 
@@ -193,6 +215,7 @@ GROWTH = [
     (transform("fft2 1000²", (1000, 1000), (0, 1)), transform("3200²", (3200, 3200), (0, 1)), 12),
     (welch("welch 4·10⁶", 4 * 10**6), welch("4·10⁷", 4 * 10**7), 10),
     (spectrogram("spectrogram 4·10⁶", 4 * 10**6), spectrogram("4·10⁷", 4 * 10**7), 10),
+    (chain("chain 10⁷", 10**7), chain("10⁸", 10**8), 10),
     (matmul("matmul 640", 640), matmul("2024", 2024), 31.6),
     (svd("svd 400", (400, 400), 0), svd("1265", (1265, 1265), 0), 31.6),
     (svd("thin svd 20000×64", (20_000, 64), 0), svd("200000×64", (200_000, 64), 0), 10),

@@ -130,6 +130,36 @@ class WorkspaceTest : public QObject {
     QCOMPARE(runs, 13);
   }
 
+  void resultsGiveWayBeforeMemoryIsRefused() {
+    constexpr std::int64_t bytesEach = 8000;
+    const auto restore = qScopeGuard([usual = memoryLimit()] { setMemoryLimit(usual); });
+    setMemoryLimit(10 * bytesEach);
+    Workspace workspace;
+    std::vector<StepId> chain{workspace.add({.name = "x", .data = tensorOf(Values(1000))})};
+    for (int count = 1; count <= 4; ++count) chain.push_back(addPlus(workspace, chain.back()));
+    QCOMPARE(firstValue(workspace, chain[4]), 4);
+    computeJobs().waitUntilIdle();
+    QCOMPARE(memoryInUse(), 5 * bytesEach);
+    {
+      const Reservation most(8 * bytesEach);
+      QVERIFY(memoryInUse() <= memoryLimit());
+    }
+    QVERIFY(!errorFrom<InputError>([] { const Reservation all(10 * bytesEach); }).isEmpty());
+    QCOMPARE(firstValue(workspace, chain[2]), 2);
+  }
+
+  void theHistoryHoldsAQuarterOfTheMemory() {
+    constexpr std::int64_t bytesEach = 80'000;
+    const auto restore = qScopeGuard([usual = memoryLimit()] { setMemoryLimit(usual); });
+    setMemoryLimit(8 * bytesEach);
+    Workspace workspace;
+    for (int count = 0; count < 20; ++count)
+      workspace.remove(workspace.add({.name = "x", .data = tensorOf(Values(10'000, count))}));
+    QCOMPARE(memoryInUse(), 2 * bytesEach);
+    for (int count = 0; count < 3; ++count) QVERIFY(workspace.undo());
+    QCOMPARE(firstValue(workspace, workspace.stepNamed("x")), 18);
+  }
+
   void theTraceRefersToTheRightStepAfterItsNameIsReused() {
     Workspace workspace;
     const StepId source = workspace.add({.name = "x", .data = tensorOf({0.5})});

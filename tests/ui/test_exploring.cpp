@@ -16,6 +16,7 @@
 #include "engine/jobs/job_queue.h"
 #include "tests/support/window_driver.h"
 #include "ui/common/dragged_output.h"
+#include "ui/panels/response_view.h"
 #include "ui/plots/kinds/table/value_table.h"
 
 using namespace td;
@@ -77,6 +78,40 @@ class ExploringTest : public QObject {
     WAIT_UNTIL_EQUAL(driver.transcript().count("view1.set(at="), slider->value() == 0 ? 0 : 1);
     driver.pickFromMenu(image, {15, 8}, {"Up", "axis 0"});
     WAIT_UNTIL_EQUAL(plottedIn(image).yRange, Range({-0.5, 2.5}));
+  }
+
+  void aFiltersEdgeIsDraggedOverTheSpectrum() {
+    WindowDriver driver;
+    driver.enter("tones = ws.add(td.tone(50, duration=4, fs=1000) + td.tone(200, duration=4, fs=1000));");
+    driver.enter("passed = td.filter(tones, high=100, name='passed'); td.rms(passed, name='level');");
+    driver.select("passed");
+    const auto response = [&] { return dynamic_cast<ResponseView*>(driver.shown("response")); };
+    WAIT_UNTIL(response() && response()->hasSpectrum());
+    const auto level = [&] { return valuesIn(driver.valueOf("level"))[0]; };
+    const auto at = [&](double frequency) { return QPoint(qRound(response()->pixelOf(frequency)), 50); };
+    QVERIFY(std::abs(level() - std::sqrt(0.5)) < 0.01);
+
+    QTest::mousePress(response(), Qt::LeftButton, {}, at(100));
+    for (const double frequency : {200, 300, 400}) QTest::mouseMove(response(), at(frequency));
+    WAIT_UNTIL(std::abs(level() - 1) < 0.01);
+    QTest::mouseRelease(response(), Qt::LeftButton, {}, at(400));
+    QCOMPARE(driver.transcript().count("passed.set(high="), 1);
+    driver.press(QKeySequence::Undo);
+    QVERIFY(std::abs(level() - std::sqrt(0.5)) < 0.01);
+  }
+
+  void aPooledSpectrogramSharpensDownToSingleSegments() {
+    WindowDriver driver;
+    driver.enter("click = ws.add(td.calibrate(np.eye(1, 2**20, 500_000)[0], fs=1000));");
+    driver.enter("view = ws.plot(td.spectrogram(click, nperseg=64, max_columns=100, name='waterfall'));");
+    const PlotPanel* panel = driver.panel("waterfall");
+    driver.enter("view.set(x_range=(499, 501));");
+    WAIT_UNTIL_EQUAL(plottedIn(panel).xRange, Range({499, 501}));
+    // A pooled column is over 10 s wide, and a segment 64 ms.
+    const auto colourAt = [&](double time) {
+      return plotWidgetOf(panel)->grab().toImage().pixel(pixelOf(panel, time, 250));
+    };
+    WAIT_UNTIL(colourAt(500) != colourAt(500.1) && colourAt(499.9) == colourAt(500.1));
   }
 
   void overlaysLinksAndTabs() {

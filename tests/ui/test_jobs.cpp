@@ -96,7 +96,7 @@ for name, fault in (("motor", 108), ("later", 162)):
 
     driver.press(QKeySequence("Ctrl+2"));
     driver.select("part");
-    driver.command("butterworth");
+    driver.command("filter");
     driver.type("high", "4500");
     driver.type("low", "2000");
     driver.command("envelope");

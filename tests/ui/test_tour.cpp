@@ -46,9 +46,9 @@ class TourTest : public QObject {
     photograph(driver, &driver.window, "window");
 
     driver.select("part");
-    driver.command("butterworth");
-    driver.type("high", "4500");
-    driver.type("low", "2000");
+    driver.command("filter");
+    driver.type("high", "4.5 kHz");
+    driver.type("low", "2 kHz");
     driver.command("envelope");
     driver.clickTool("Spectrum");
     driver.type("nperseg", "25600");

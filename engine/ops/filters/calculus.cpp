@@ -37,7 +37,8 @@ Sliding withResponse(std::int64_t reach, const std::function<std::complex<double
   const Backend& host = backendNamed(hostDevice);
   const Array wrapped =
       linesOfTransform(host, bins, length, DType::float64, 1 / static_cast<double>(length), progress);
-  return {shifted(host, wrapped, DType::float64, {0}, false, progress), length / 2, Edge::predicted, 1, true};
+  return {shifted(host, wrapped, DType::float64, {0}, false, progress), length / 2, Edge::predicted, 1,
+          AtGaps::bridged};
 }
 
 /// The central difference that is exact for polynomials up to degree 20, and within 0.04 % at a quarter of

@@ -24,12 +24,13 @@ double gainOf(const FilterStage& stage, double frequency) {
 Array throughTaps(const Algebra& algebra, const Array& lines, DType type, const std::vector<double>& taps,
                   bool bothWays) {
   const std::int64_t order = std::ssize(taps) - 1;
-  if (!bothWays) return slid(algebra, lines, type, {arrayOf(taps).flipped(0), order, Edge::zeros});
+  if (!bothWays)
+    return slid(algebra, lines, type, {arrayOf(taps).flipped(0), order, Edge::zeros, 1, AtGaps::separate});
   const Algebra host(backendNamed(hostDevice), algebra.quiet);
   const Array padded = fitted(host.backend, arrayOf(taps), {2 * order + 1}, DType::float64, host.quiet);
   const Array twice =
       packedCopy(slid(host, padded, DType::float64, {arrayOf(taps), order, Edge::zeros}), DType::float64);
-  return slid(algebra, lines, type, {twice, order, Edge::pointMirrored});
+  return slid(algebra, lines, type, {twice, order, Edge::pointMirrored, 1, AtGaps::separate});
 }
 
 }  // namespace

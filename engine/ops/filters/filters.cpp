@@ -54,13 +54,16 @@ void declareZeroPhase(Declaration& d, bool& zeroPhase) {
               "Filter forwards and then backwards, so that nothing is delayed. That doubles all decibels.");
 }
 
+bool areFinite(const std::vector<double>& terms) {
+  return std::ranges::all_of(terms, [](double term) { return std::isfinite(term); });
+}
+
 Sections sectionsIn(const Value::List& rows) {
   const bool alone = !rows.empty() && rows[0].isNumber();
   Sections sections;
   for (const Value& row : alone ? Value::List(1, rows) : rows) {
     const std::vector<double> terms = row.reals();
-    if (terms.size() != 6 || terms[3] == 0 ||
-        !std::ranges::all_of(terms, [](double term) { return std::isfinite(term); }))
+    if (terms.size() != 6 || terms[3] == 0 || !areFinite(terms))
       throw InputError("each section is six finite numbers: b0, b1, b2, a0, a1, a2");
     sections.push_back({terms[0] / terms[3], terms[1] / terms[3], terms[2] / terms[3], terms[4] / terms[3],
                         terms[5] / terms[3]});
@@ -150,7 +153,8 @@ struct BandFilter : Recipe {
     if ((sections || taps) && (low || high || (sections && taps)))
       throw InputError(concerning(sections ? "sos" : "taps"),
                        "is the whole filter, and goes with no edge or other filter");
-    if (taps && taps->empty()) throw InputError(concerning("taps"), "there is none");
+    if (taps && (taps->empty() || !areFinite(*taps)))
+      throw InputError(concerning("taps"), "must be one or more finite numbers");
     FilterStage stage{.taps = taps.value_or(std::vector<double>())};
     if (sections) stage.sections = withParameter("sos", [&] { return sectionsIn(*sections); });
     if (!sections && !taps) stage = designed(dial, signals.length());

@@ -11,18 +11,14 @@
 namespace td {
 namespace {
 
-Span widened(Span span, std::int64_t before, std::int64_t after, std::int64_t length) {
-  return {std::max<std::int64_t>(span.first - before, 0), std::min(span.end + after, length)};
-}
-
 /// The samples that a sweep over `part` looks at.
 Span samplesFor(const Cascade& cascade, Span part, std::int64_t length) {
-  return widened(part, cascade.padding() + 1, cascade.padding() + 1, length);
+  return part.widened(cascade.padding() + 1, cascade.padding() + 1, length);
 }
 
 void filterWarmingUp(const Cascade& cascade, std::int64_t memory, const LineBlock& block) {
   const std::int64_t length = block.lines.extent(-1);
-  const Span part = widened(block.span, memory, cascade.isBothWays() ? memory : 0, length);
+  const Span part = block.span.widened(memory, cascade.isBothWays() ? memory : 0, length);
   const Span window = samplesFor(cascade, part, length);
   const Progress& quiet = block.algebra.quiet;
   const Array samples = block.algebra.backend.load(block.lines.sliced(-1, window.first, window.size()),
@@ -71,7 +67,7 @@ class Checkpoints {
  private:
   Array swept(std::int64_t cell, Cascade::Crossing& crossing, bool forwardOnly,
               const Progress& progress) const {
-    const Span part = widened({cell * cellLength, (cell + 1) * cellLength}, 0, 0, line_.extent(0));
+    const Span part{cell * cellLength, std::min((cell + 1) * cellLength, line_.extent(0))};
     const Span window = samplesFor(cascade_, part, line_.extent(0));
     const Array read = packedCopy(line_.sliced(0, window.first, window.size()), type_, progress);
     const Array samples = packedCopy(read.parts().selected(-1, part_), DType::float64);

@@ -50,7 +50,8 @@ Array analyticLines(const Call& call, const Signals& signals, bool magnitude) {
   std::shared_ptr<const Slider> slider;
   if (call.outputs[0].isLazy && length > longestWhole) {
     const Array weights = hilbertWeights();
-    slider = std::make_shared<Slider>(Sliding{weights, weights.size() / 2, Edge::wrapped, 1, true}, type);
+    slider = std::make_shared<Slider>(Sliding{weights, weights.size() / 2, Edge::wrapped, 1, AtGaps::bridged},
+                                      type);
   }
   const auto work = [=](const LineBlock& block) {
     const Algebra& algebra = block.algebra;

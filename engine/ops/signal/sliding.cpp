@@ -8,6 +8,7 @@
 #include "engine/base/parallel.h"
 #include "engine/ops/common/padding.h"
 #include "engine/ops/signal/window.h"
+#include "engine/tensor/host_copy.h"
 
 namespace td {
 namespace {
@@ -58,6 +59,11 @@ Reach Slider::reach() const {
           static_cast<double>(sliding_.step)};
 }
 
+Span Slider::windowFor(Span results) const {
+  return {results.first * sliding_.step - sliding_.before,
+          (results.end - 1) * sliding_.step - sliding_.before + sliding_.weights.extent(-1)};
+}
+
 Array Slider::sumsOf(const Algebra& algebra, const Array& window, const Array& weights, bool isOwn) const {
   const Backend& backend = algebra.backend;
   const DType type = window.type();
@@ -82,12 +88,39 @@ Array Slider::sumsOf(const Algebra& algebra, const Array& window, const Array& w
       .sliced(-1, taps - 1, count);
 }
 
+Array Slider::byStretches(const LineBlock& block) const {
+  const Algebra& algebra = block.algebra;
+  const Span wanted = block.span;
+  const Span near = wanted.widened(reach().samples, reach().samples, block.lines.extent(-1));
+  const Array lines =
+      algebra.backend.loadPacked(block.lines.sliced(-1, near.first, near.size()), type_, algebra.quiet)
+          .reshaped({block.result.size() / wanted.size(), near.size()});
+  const Array present = algebra.backend.download(algebra.map(Unary::isFinite, lines), algebra.quiet);
+  const MutableArray sums =
+      algebra.filled({lines.extent(0), wanted.size()}, type_, std::numeric_limits<double>::quiet_NaN());
+  for (std::int64_t line = 0; line < lines.extent(0); ++line) {
+    const std::vector<double> flags = valuesOf(present.selected(0, line));
+    for (auto from = flags.begin(); (from = std::find(from, flags.end(), 1)) != flags.end();) {
+      const std::int64_t first = near.first + (from - flags.begin());
+      from = std::find(from, flags.end(), 0);
+      const std::int64_t end = near.first + (from - flags.begin());
+      const Span part{std::max(first, wanted.first), std::min(end, wanted.end)};
+      if (part.size() <= 0) continue;
+      const MutableArray place = sums.selected(0, line).sliced(0, part.first - wanted.first, part.size());
+      const Array stretch = lines.selected(0, line).sliced(0, first - near.first, end - first);
+      const Array window = extended(algebra, stretch, windowFor({part.first - first, part.end - first}),
+                                    type_, sliding_.edge, reach().samples);
+      algebra.backend.copy(sumsOf(algebra, window, sliding_.weights, true), place, algebra.quiet);
+    }
+  }
+  return sums.reshaped(block.result.shape());
+}
+
 Slider::Sums Slider::over(const LineBlock& block) const {
-  const auto& [all, before, edge, step, bridgesGaps] = sliding_;
+  const auto& [all, before, edge, step, gaps] = sliding_;
   const Algebra& algebra = block.algebra;
   const std::int64_t taps = all.extent(-1);
-  const Span span{block.span.first * step - before, (block.span.end - 1) * step - before + taps};
-  const Array window = extended(algebra, block.lines, span, type_, edge, reach().samples);
+  const Array window = extended(algebra, block.lines, windowFor(block.span), type_, edge, reach().samples);
   const Array samples = window.sliced(-1, before, block.span.size(), step);
   const bool shared = all.rank() == 1;
   const Array weights =
@@ -95,7 +128,8 @@ Slider::Sums Slider::over(const LineBlock& block) const {
   if (countNonFinite(algebra.backend, window, algebra.quiet) == 0)
     return {sumsOf(algebra, window, weights, shared), samples};
 
-  if (bridgesGaps) {
+  if (gaps == AtGaps::separate) return {byStretches(block), samples};
+  if (gaps == AtGaps::bridged) {
     const Array sums = sumsOf(algebra, bridged(algebra, window), weights, shared);
     return {withGaps(algebra, algebra.map(Unary::isFinite, samples), sums), samples};
   }

@@ -8,15 +8,20 @@
 
 namespace td {
 
+/// What becomes of samples that are not finite.
+enum class AtGaps : std::uint8_t {
+  spread,    ///< Each sum that touches one is NaN.
+  bridged,   ///< For weights that reach far but count for little there. Only the gap is NaN.
+  separate,  ///< Each stretch between them is a signal of its own, with its own edges. The step must be 1.
+};
+
 /// result[i] = Σₖ weights[k]·x[i·step + k − before]
 struct Sliding {
   Array weights;  ///< (taps), or (batch…, taps) with some for each line.
   std::int64_t before;
   Edge edge;
   std::int64_t step = 1;
-  /// For weights that reach far but count for little there: a gap is bridged, and only it is NaN in the
-  /// result. Otherwise so is each sum that touches it.
-  bool bridgesGaps = false;
+  AtGaps gaps = AtGaps::spread;
 };
 
 class Slider {
@@ -33,6 +38,8 @@ class Slider {
   Sums over(const LineBlock& block) const;
 
  private:
+  Span windowFor(Span results) const;
+  Array byStretches(const LineBlock& block) const;
   Array sumsOf(const Algebra& algebra, const Array& window, const Array& weights, bool isOwn) const;
 
   Sliding sliding_;

@@ -62,19 +62,19 @@ struct Whiten : Recipe, Segmenting {
     Kind().writeTo(output);
     // Its purpose is a spectrum of great range.
     segments.type = promote(segments.type, request.backend.widestReal());
-    return {output, [=](const Call& call) {
-              const Call estimating{call, call.arrays, call.outputs,
-                                    call.progress.part(0, call.outputs[0].isLazy ? 1 : 0.5)};
-              const SegmentSpectra spectra(estimating, segments, segments.lines(call));
-              const Array densities =
-                  averaged(estimating, segments, Average::mean, powersOf(spectra),
-                           [](const std::vector<Array>& averages) { return averages[0]; });
-              const Algebra algebra(call);
-              const std::int64_t before = segments.size - 1 - segments.size / 2;
-              return segments.arranged(
-                  slid(algebra, segments.lines(call), call.outputs[0].type,
-                       {whiteningWeights(algebra, segments, densities), before, Edge::predicted, 1, true}));
-            }};
+    return {
+        output, [=](const Call& call) {
+          const Call estimating{call, call.arrays, call.outputs,
+                                call.progress.part(0, call.outputs[0].isLazy ? 1 : 0.5)};
+          const SegmentSpectra spectra(estimating, segments, segments.lines(call));
+          const Array densities = averaged(estimating, segments, Average::mean, powersOf(spectra),
+                                           [](const std::vector<Array>& averages) { return averages[0]; });
+          const Algebra algebra(call);
+          const std::int64_t before = segments.size - 1 - segments.size / 2;
+          return segments.arranged(slid(
+              algebra, segments.lines(call), call.outputs[0].type,
+              {whiteningWeights(algebra, segments, densities), before, Edge::predicted, 1, AtGaps::bridged}));
+        }};
   }
 };
 

@@ -28,16 +28,22 @@ def test_smooth(method, dtype):
     generator = np.random.default_rng(1)
     for length, width in [(3, 3), (40, 5), (41, 41), (2000, 301)]:
         x = random_view(generator, (2, length, 3), dtype)
-        assert_equal_to_rounding(td.smooth(x, width, method, axis=1), SMOOTHERS[method](widened(x), width, 1), 500)
+        assert_equal_to_rounding(
+            td.smooth(x, width, method, axis=1), SMOOTHERS[method](widened(x), width, 1), 500
+        )
 
 
 def test_smooth_takes_several_axes_and_a_width_for_each():
     pixels = np.random.default_rng(2).standard_normal((30, 2, 40))
-    image = td.tensor(pixels, [td.Axis("y", step=2, unit="µm"), "channel", td.Axis("x", step=1200, unit="nm")], "V")
+    image = td.tensor(
+        pixels, [td.Axis("y", step=2, unit="µm"), "channel", td.Axis("x", step=1200, unit="nm")], "V"
+    )
     blurred = td.smooth(image, "6 µm", "gaussian", axis=("y", "x"))
     assert (blurred.axes, blurred.unit) == (image.axes, "V")
     assert_equal_to_rounding(blurred, ndimage.gaussian_filter(pixels, (3 * SIGMA, 0, 5 * SIGMA)))
-    assert_equal_to_rounding(td.smooth(image, (5, 3), "median", axis=("x", "y")), ndimage.median_filter(pixels, (3, 1, 5)))
+    assert_equal_to_rounding(
+        td.smooth(image, (5, 3), "median", axis=("x", "y")), ndimage.median_filter(pixels, (3, 1, 5))
+    )
 
 
 def test_a_mean_of_even_width_is_centred():
@@ -72,7 +78,10 @@ def spectra():
     """The background, and lines of peaks and noise on it."""
     place = np.linspace(0, 1, 800)
     background = 5 + 3 * place - 4 * place**2
-    peaks = sum(height * np.exp(-(((place - centre) / 0.01) ** 2)) for centre, height in [(0.2, 9), (0.5, 4), (0.7, 6)])
+    peaks = sum(
+        height * np.exp(-(((place - centre) / 0.01) ** 2))
+        for centre, height in [(0.2, 9), (0.5, 4), (0.7, 6)]
+    )
     return background, background + peaks + 0.05 * np.random.default_rng(4).standard_normal((3, 800))
 
 
@@ -85,7 +94,9 @@ def test_baselines_are_those_of_pybaselines(spectra, library):
         ({"method": "polynomial"}, fitter.modpoly),
         ({"method": "polynomial", "order": 5}, lambda line: fitter.modpoly(line, poly_order=5)),
     ]:
-        np.testing.assert_allclose(td.baseline(lines, **settings), [reference(line)[0] for line in lines], rtol=1e-6)
+        np.testing.assert_allclose(
+            td.baseline(lines, **settings), [reference(line)[0] for line in lines], rtol=1e-6
+        )
 
 
 @pytest.mark.parametrize("method", ["arpls", "polynomial"])
@@ -104,7 +115,9 @@ def test_whitened_noise_has_a_density_of_one(dtype):
     coloured = (signal.lfilter([1e-21], [1, -1.2, 0.8], noise) * [[1], [50]]).astype(dtype)
     white = td.whiten(td.calibrate(coloured, fs=500), "1 s")
     assert (white.dtype, white.shape) == (dtype, noise.shape)
-    density = signal.welch(np.asarray(white), 500, nperseg=100, detrend=False, return_onesided=np.isrealobj(noise))[1]
+    density = signal.welch(
+        np.asarray(white), 500, nperseg=100, detrend=False, return_onesided=np.isrealobj(noise)
+    )[1]
     np.testing.assert_allclose(density[:, 2:-1], 1, atol=0.07)
     assert td.welch(white).unit == ""
 
@@ -117,8 +130,12 @@ def test_the_first_gravitational_wave_shows_after_two_steps(data):
     assert values[abs(times - 16.4) > 0.1].max() < 0.8 * values.max()
 
     # Its frequency rises.
-    waterfall = td.spectrogram(td.calibrate(chirp, start=0).sel(time=slice(16, 17)), nperseg=256, noverlap=248, nfft=1024)
-    early, late = (float(td.find_peaks(waterfall.sel(time=time), count=1).position[0]) for time in (16.39, 16.43))
+    waterfall = td.spectrogram(
+        td.calibrate(chirp, start=0).sel(time=slice(16, 17)), nperseg=256, noverlap=248, nfft=1024
+    )
+    early, late = (
+        float(td.find_peaks(waterfall.sel(time=time), count=1).position[0]) for time in (16.39, 16.43)
+    )
     assert 43 < early < 80 < 110 < late < 300
 
 
@@ -175,7 +192,9 @@ def test_convolution_over_several_axes(dtype, mode):
 def test_the_lags_of_two_images_give_their_shift():
     pixels = np.random.default_rng(7).standard_normal((32, 32))
     axes = [td.Axis("y", step=2, unit="mm"), td.Axis("x", step=5, unit="mm")]
-    match = td.correlate(td.tensor(np.roll(pixels, (3, -2), (0, 1)), axes), td.tensor(pixels, axes), axis=("y", "x"))
+    match = td.correlate(
+        td.tensor(np.roll(pixels, (3, -2), (0, 1)), axes), td.tensor(pixels, axes), axis=("y", "x")
+    )
     best = np.unravel_index(np.argmax(np.asarray(match)), match.shape)
     found = [(axis.name, axis.coords[place], axis.unit) for axis, place in zip(match.axes, best, strict=True)]
     assert found == [("lag_y", 6, "mm"), ("lag_x", -10, "mm")]

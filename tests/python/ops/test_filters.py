@@ -15,7 +15,13 @@ BANDS = {
     "bandpass": {"low": 35, "high": 120},
     "bandstop": {"low": 35, "high": 120, "stop": True},
 }
-KINDS = {"butterworth": "butter", "chebyshev1": "cheby1", "chebyshev2": "cheby2", "elliptic": "ellip", "bessel": "bessel"}
+KINDS = {
+    "butterworth": "butter",
+    "chebyshev1": "cheby1",
+    "chebyshev2": "cheby2",
+    "elliptic": "ellip",
+    "bessel": "bessel",
+}
 
 
 def timed(values, unit="", rate=RATE):
@@ -31,9 +37,13 @@ def edges_of(band):
 def test_each_kind_is_scipy_s(kind, band):
     x = timed(NOISE + 3, "V")
     for order in (1, 2, 3, 4, 7, 10):
-        sections = signal.iirfilter(order, edges_of(band), 0.5, 50, band, ftype=KINDS[kind], output="sos", fs=RATE)
+        sections = signal.iirfilter(
+            order, edges_of(band), 0.5, 50, band, ftype=KINDS[kind], output="sos", fs=RATE
+        )
         for both, reference in [(True, signal.sosfiltfilt), (False, signal.sosfilt)]:
-            result = td.filter(x, kind=kind, order=order, ripple=0.5, attenuation=50, zero_phase=both, **BANDS[band])
+            result = td.filter(
+                x, kind=kind, order=order, ripple=0.5, attenuation=50, zero_phase=both, **BANDS[band]
+            )
             assert (result.axes, result.unit) == (x.axes, "V")
             np.testing.assert_allclose(result, reference(sections, NOISE + 3), rtol=0, atol=1e-9)
 
@@ -150,7 +160,9 @@ def test_the_same_from_its_spectrum(spectrum, unit, as_rms):
 def test_a_complex_spectrum_turns_its_phase():
     x = shaking(count=10_000)
     assert_equal_to_rounding(
-        td.irfft(td.differentiate(td.rfft(x))), 200 * np.pi * np.asarray(shaking(phase=0.7 + np.pi / 2, count=10_000)), 1e5
+        td.irfft(td.differentiate(td.rfft(x))),
+        200 * np.pi * np.asarray(shaking(phase=0.7 + np.pi / 2, count=10_000)),
+        1e5,
     )
 
 

@@ -68,14 +68,22 @@ def bias_of_median(count):
 
 @pytest.mark.parametrize(
     ("average", "reference"),
-    [("mean", np.mean), ("peak", np.max), ("median", lambda x, axis: np.median(x, axis) / bias_of_median(x.shape[1]))],
+    [
+        ("mean", np.mean),
+        ("peak", np.max),
+        ("median", lambda x, axis: np.median(x, axis) / bias_of_median(x.shape[1])),
+    ],
 )
 def test_an_average_leaves_out_the_segments_that_touch_a_gap(average, reference):
     x = with_gaps(10, slice(3050, 3150))
-    with pytest.warns(UserWarning, match="101 of the 12000 samples are NaN.* up to 4 of the 59 segments are left out"):
+    with pytest.warns(
+        UserWarning, match="101 of the 12000 samples are NaN.* up to 4 of the 59 segments are left out"
+    ):
         result = td.welch(x, nperseg=200, average=average)
     powers = signal.spectrogram(np.nan_to_num(x), window="hann", nperseg=200, noverlap=100)[2]
-    assert_equal_to_rounding(result, [reference(np.delete(powers[0], [0, 29, 30, 31], 1), 1), reference(powers[1], 1)])
+    assert_equal_to_rounding(
+        result, [reference(np.delete(powers[0], [0, 29, 30, 31], 1), 1), reference(powers[1], 1)]
+    )
     assert result.attrs["averages"] == 55
 
 

@@ -340,5 +340,3 @@ def test_the_bearing_fault_shows_in_the_envelope_spectrum(data):
     ringing = td.butterworth(vibration, 2000, 5000)
     lines = td.spectrum(abs(td.hilbert(ringing)), detrend="constant")
     assert float(td.find_peaks(lines, count=1).position[0, 0]) == pytest.approx(162, abs=1)
-
-

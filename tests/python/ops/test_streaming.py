@@ -109,7 +109,9 @@ def test_a_jump_to_the_middle_reads_only_that(endless):
     x = td.with_unit(td.open(endless, fs=RATE), "g", scale=2)
     for drift in (20, 0.2):
         level = td.resample(td.envelope(td.filter(td.filter(x, drift), 2000, 5000)), fs=1000)
-        np.testing.assert_allclose(level.sel(time=slice(2**37 / RATE + 0.4, 2**37 / RATE + 0.6)), 6, rtol=1e-4)
+        np.testing.assert_allclose(
+            level.sel(time=slice(2**37 / RATE + 0.4, 2**37 / RATE + 0.6)), 6, rtol=1e-4
+        )
 
 
 def test_a_chain_shows_progress_and_can_be_cancelled(endless):

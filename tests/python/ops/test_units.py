@@ -120,7 +120,12 @@ def test_sums_comparisons_and_joins_convert():
 def test_a_difference_of_temperatures_has_no_zero():
     warm, cold = amount(30, "°C"), amount(10, "°C")
     swing = td.tensor([0.0, 40], unit="°C")
-    for difference in (warm - cold, td.std(swing), warm - amount(283.15, "K"), td.detrend(swing, type="constant")[1]):
+    for difference in (
+        warm - cold,
+        td.std(swing),
+        warm - amount(283.15, "K"),
+        td.detrend(swing, type="constant")[1],
+    ):
         assert stated(td.convert(difference, "K")) == (20, "K")
     assert stated(td.convert(td.mean(swing), "K")) == (293.15, "K")
     assert stated(td.convert(cold + (warm - cold), "K")) == (303.15, "K")
@@ -153,7 +158,9 @@ def test_an_axis_is_converted():
 
 @pytest.fixture
 def table(tmp_path):
-    (tmp_path / "t.csv").write_text("time (s),a (V),b (mV),c (A)\n0,1,500,2\n1,3,1500,4\n2,1,500,2\n3,3,1500,4\n")
+    (tmp_path / "t.csv").write_text(
+        "time (s),a (V),b (mV),c (A)\n0,1,500,2\n1,3,1500,4\n2,1,500,2\n3,3,1500,4\n"
+    )
     return td.open(tmp_path / "t.csv")
 
 
@@ -168,7 +175,12 @@ def test_columns_keep_their_own_units(table, tmp_path):
     assert stated(td.max(table[:2, 1::-1], axis=1)) == ([1000, 3000], "mV")
     assert stated(td.convert(table[0, :2], "mV")) == ([1000, 500], "mV")
     assert stated(table[0, :2] + amount(1, "V")) == ([2, 1.5], "V")
-    for call in (td.sum, lambda x: td.mean(x, axis=1), lambda x: td.cumsum(x, axis=1), lambda x: td.convert(x, "V")):
+    for call in (
+        td.sum,
+        lambda x: td.mean(x, axis=1),
+        lambda x: td.cumsum(x, axis=1),
+        lambda x: td.convert(x, "V"),
+    ):
         with pytest.raises(td.InputError, match="differ in dimension"):
             call(table)
     for name in ("t.npz", "t.h5", "again.csv"):
@@ -181,16 +193,25 @@ def test_columns_keep_their_own_units(table, tmp_path):
     ("typed", "plain"),
     [
         (lambda x: td.filter(x, "0.1 kHz", "18000 rpm"), lambda x: td.filter(x, 100, 300)),
-        (lambda x: td.welch(x, nperseg="0.1 s", noverlap="25ms"), lambda x: td.welch(x, nperseg=200, noverlap=50)),
+        (
+            lambda x: td.welch(x, nperseg="0.1 s", noverlap="25ms"),
+            lambda x: td.welch(x, nperseg=200, noverlap=50),
+        ),
         (lambda x: td.rfft(x, "1 s"), lambda x: td.rfft(x, 2000)),
         (lambda x: td.smooth(x, "2.5 ms"), lambda x: td.smooth(x, 5)),
         (lambda x: td.rolling(x, "rms", "50 ms", "10 ms"), lambda x: td.rolling(x, "rms", 100, 20)),
         (lambda x: td.resample(x, fs="0.5 kHz"), lambda x: td.resample(x, fs=500)),
         (lambda x: x.sel(time=slice("0.01 s", "20 ms")), lambda x: x[20:40]),
         (lambda x: x.sel(time="1 s"), lambda x: x[2000]),
-        (lambda x: td.find_peaks(x, "2500 mV", distance="5 ms").position, lambda x: td.find_peaks(x, 2.5, distance=10).position),
+        (
+            lambda x: td.find_peaks(x, "2500 mV", distance="5 ms").position,
+            lambda x: td.find_peaks(x, 2.5, distance=10).position,
+        ),
         (lambda x: td.welch(np.asarray(x), fs="2 kHz"), lambda x: td.welch(np.asarray(x), fs=2000)),
-        (lambda x: td.tone("1 kHz", duration="10 ms", fs="8 kHz"), lambda x: td.tone(1000, duration=0.01, fs=8000)),
+        (
+            lambda x: td.tone("1 kHz", duration="10 ms", fs="8 kHz"),
+            lambda x: td.tone(1000, duration=0.01, fs=8000),
+        ),
         (lambda x: td.calibrate(x, step="2 µm"), lambda x: td.calibrate(x, step=2, unit="µm")),
     ],
 )

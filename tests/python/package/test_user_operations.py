@@ -138,11 +138,14 @@ def test_a_script_has_the_constants_that_the_step_had(run):
 
 
 def test_it_keeps_a_name_that_a_later_release_has_taken(run):
-    run("""
+    run(
+        """
         theirs = td.Workspace()
         td.smooth(theirs.add([0, 3, 6, 0]), name="mean", width=3)
         theirs.save("built_in.tdesk")
-        """, opening="")
+        """,
+        opening="",
+    )
     run("""
         smooth(ws.add(x), gain=2, name="mean")
         ws.save("own.tdesk")
