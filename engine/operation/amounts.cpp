@@ -28,7 +28,7 @@ class AmountReader {
     if (!forEachAxis) return readAlong(parameter, given, -1);
     const AxisList axes = axesOf(parameter);
     const bool listed = given.is<Value::List>();
-    if (axes.size() == 1 || (listed && given.list().size() != axes.size()))
+    if (axes.size() <= 1 || (listed && given.list().size() != axes.size()))
       return readAlong(parameter, given, axes.size() == 1 ? axes[0] : -1);
     Value::List each;
     for (const int axis : axes)

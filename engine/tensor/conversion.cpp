@@ -29,7 +29,8 @@ std::vector<UnitReading> readingsOf(const Unit& unit) {
     std::vector<UnitReading> longer;
     for (UnitReading& reading : readings) {
       if (meanings.empty()) reading.unknown[symbol] = exponent;
-      for (const Meaning& meaning : meanings.first(readings.size() < mostReadings ? meanings.size() : 0)) {
+      for (const Meaning& meaning : meanings) {
+        if (longer.size() == mostReadings) break;
         Meaning& known = longer.emplace_back(reading).known;
         known.dimension = known.dimension.times(meaning.dimension, exponent);
         known.scale *= std::pow(meaning.scale, exponent);
@@ -37,8 +38,7 @@ std::vector<UnitReading> readingsOf(const Unit& unit) {
         if (unit.factors().size() == 1 && exponent == 1) known.zero = meaning.zero;
       }
     }
-    if (!longer.empty()) readings = std::move(longer);
-    if (longer.empty() && !meanings.empty()) return {};
+    if (!meanings.empty()) readings = std::move(longer);
   }
   return readings;
 }

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+
+#include "engine/ops/signal/prediction.h"
 
 namespace td {
 namespace {
@@ -16,47 +17,6 @@ void bridgeLine(std::span<const double> input, std::span<double> output) {
     const double before = gap != output.begin() ? gap[-1] : after;
     const auto steps = static_cast<double>(end - gap + 1);
     for (double step = 1; gap != end; ++step) *gap++ = std::lerp(before, after, step / steps);
-  }
-}
-
-/// Burg's method. The lattice stays stable where the coefficients of its polynomial would not.
-void predictLine(std::span<const double> past, std::span<double> future) {
-  constexpr std::int64_t highestOrder = 32;
-  const auto count = std::ssize(past);
-  const double mean = std::reduce(past.begin(), past.end()) / static_cast<double>(count);
-  const auto [lowest, highest] = std::ranges::minmax(past);
-  const double scale = highest > lowest ? highest - lowest : 1;
-  std::vector<double> forward(count);
-  std::ranges::transform(past, forward.begin(), [&](double value) { return (value - mean) / scale; });
-  std::vector<double> backward = forward;
-  std::vector<double> reflections;
-  std::vector<double> delayed;
-  for (std::int64_t order = 1; order <= std::min(highestOrder, count / 2); ++order) {
-    double cross = 0;
-    double energy = 0;
-    for (std::int64_t index = order; index < count; ++index) {
-      cross += forward[index] * backward[index - 1];
-      energy += forward[index] * forward[index] + backward[index - 1] * backward[index - 1];
-    }
-    if (energy <= 1e-26 * static_cast<double>(count)) break;
-    const double reflection = reflections.emplace_back(-2 * cross / energy);
-    delayed.push_back(backward.back());
-    for (std::int64_t index = count - 1; index >= order; --index) {
-      backward[index] = backward[index - 1] + reflection * forward[index];
-      forward[index] += reflection * backward[index - 1];
-    }
-  }
-  delayed.push_back(0);
-  for (double& next : future) {
-    double value = 0;
-    for (auto stage = std::ssize(reflections) - 1; stage >= 0; --stage) {
-      value -= reflections[stage] * delayed[stage];
-      delayed[stage + 1] = delayed[stage] + reflections[stage] * value;
-    }
-    // What has died away would go on in subnormal numbers, which are slow.
-    if (std::abs(value) < 1e-100) std::ranges::fill(delayed, value = 0);
-    delayed[0] = value;
-    next = mean + scale * value;
   }
 }
 

@@ -11,7 +11,7 @@ enum class Edge {
   mirrored,       ///< c b a | a b c
   pointMirrored,  ///< Through the last sample, which keeps its level and slope.
   wrapped,
-  predicted,  ///< By linear prediction, which carries tones and drift on and lets noise die away.
+  predicted,
 };
 
 /// Where `position` lands among `length` mirrored samples.

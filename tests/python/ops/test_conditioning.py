@@ -9,10 +9,23 @@ import tensordesk as td
 from helpers import FRACTIONAL_TYPES, assert_equal_to_rounding, random_array, random_view, widened
 
 SIGMA = 1 / np.sqrt(8 * np.log(2))
+
+
+def by_parabolas(line, width):
+    """SciPy's savgol_filter, whose own weights are off by 2e-12 at a width of 301."""
+    powers = np.vander(np.linspace(-1, 1, width), 3)
+    fits, half = sliding_window_view(line, width) @ powers @ np.linalg.pinv(powers), width // 2
+    found = np.r_[fits[0, :half], fits[:, half], fits[-1, half + 1 :]]
+    np.testing.assert_allclose(
+        found, signal.savgol_filter(line, width, 2), rtol=0, atol=1e-10 * abs(line).max()
+    )
+    return found
+
+
 SMOOTHERS = {
     "mean": ndimage.uniform_filter1d,
     "gaussian": lambda x, width, axis: ndimage.gaussian_filter1d(x, SIGMA * width, axis),
-    "savgol": lambda x, width, axis: signal.savgol_filter(x, width, 2, axis=axis),
+    "savgol": lambda x, width, axis: np.apply_along_axis(by_parabolas, axis, x, width),
     "median": lambda x, width, axis: np.apply_along_axis(ndimage.median_filter, axis, x, width),
 }
 

@@ -180,9 +180,15 @@ def test_a_waveform_is_within_half_a_percent_to_its_ends(frequency, times):
         assert (result.axes, result.unit) == (x.axes, units[times - 1])
 
 
+def test_noise_on_a_slow_tone_does_not_spoil_its_ends():
+    angle = 2 * np.pi * 7 * np.arange(10_000) / 5000
+    x = timed(np.cos(angle) + 1e-3 * np.random.default_rng(4).standard_normal(angle.size), rate=5000)
+    np.testing.assert_allclose(14 * np.pi * td.integrate(x), np.sin(angle), rtol=0, atol=0.005)
+
+
 def test_an_integral_of_noise_does_not_drift():
     x = timed(np.random.default_rng(3).standard_normal(200_000) + np.linspace(0, 5, 200_000), "m/s²")
-    density = td.welch(td.integrate(x, low="10 Hz"), nperseg=1000)
+    density = td.welch(td.integrate(x, low="10 Hz"), nperseg=1000, detrend=False)
     expected = 2 / RATE / (2 * np.pi * density.axes[0].coords[10:250]) ** 2
     assert np.mean(np.asarray(density)[10:250] / expected) == pytest.approx(1, abs=0.01)
     assert float(td.max(density[:3])) < 1e-3 * expected[0]

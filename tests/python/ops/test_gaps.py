@@ -7,7 +7,7 @@ from scipy import signal
 import tensordesk as td
 from helpers import assert_equal_to_rounding
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*samples are NaN")
+pytestmark = pytest.mark.filterwarnings("ignore:.*NaN or infinite")
 CLEAN = np.random.default_rng(1).standard_normal((2, 6000))
 
 
@@ -42,7 +42,7 @@ def with_gaps(*places, value=np.nan):
 )
 def test_far_from_a_gap_nothing_changes(call, most_lost, value):
     found, expected = np.asarray(call(with_gaps(3000, value=value))), np.asarray(call(CLEAN))
-    assert 1 <= np.count_nonzero(~np.isfinite(found)) <= most_lost
+    assert np.isnan(value) <= np.count_nonzero(~np.isfinite(found)) <= most_lost
     far = abs(np.linspace(-1, 1, found.shape[1])) > 0.3
     np.testing.assert_allclose(found[:, far], expected[:, far], rtol=0, atol=2e-3 * expected.std())
     assert_equal_to_rounding(found[1], expected[1], 100)

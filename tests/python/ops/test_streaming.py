@@ -11,7 +11,7 @@ from helpers import assert_equal_to_rounding, sparse_npy, wait_for
 
 RATE = 48_000
 LENGTH = 1_100_003
-pytestmark = pytest.mark.filterwarnings("ignore:.*samples are NaN")
+pytestmark = pytest.mark.filterwarnings("ignore:.*NaN or infinite")
 
 
 def is_lazy(tensor):
@@ -74,13 +74,15 @@ def test_filters_that_reach_far(recording):
         assert_equal_to_rounding(lazy, np.asarray(expected), 1e4)
 
 
-@pytest.mark.parametrize("recording", ["whole"], indirect=True)
-@pytest.mark.parametrize("band", [(2000, 5000), (10, 100), (23_000, 23_990)])
-def test_the_envelope_is_within_its_bound(recording, band):
-    lazy, whole = (np.asarray(td.envelope(td.filter(x, *band, order=12))) for x in recording)
-    # Where the two ends meet there is a jump, which lies in no band.
-    inner = slice(LENGTH // 10, -LENGTH // 10)
-    assert abs(lazy - whole)[inner].max() < 1e-4 * whole.max()
+@pytest.mark.parametrize("band", [(2000, 5000), (6, 20), (23_980, 23_994)])
+def test_the_envelope_is_within_its_bound(band, tmp_path):
+    frequencies = np.fft.fftfreq(2**21, 1 / RATE)
+    phases = np.random.default_rng(2).random(frequencies.size)
+    analytic = np.fft.ifft(np.exp(2j * np.pi * phases) * (band[0] < frequencies) * (frequencies < band[1]))
+    np.save(tmp_path / "x.npy", analytic.real)
+    envelope = td.envelope(td.open(tmp_path / "x.npy"))
+    assert is_lazy(envelope)
+    np.testing.assert_allclose(envelope, abs(analytic), rtol=0, atol=1e-4 * abs(analytic).max())
 
 
 def test_spectra_reductions_and_saving_stream_through_a_chain(recording, tmp_path):

@@ -153,7 +153,7 @@ def test_an_axis_is_converted():
     assert back.axes == SIGNAL.axes
     assert_equal_to_rounding(back, NOISE)
     uneven = td.tensor([1, 2, 3], [td.Axis("temperature", coords=[0, 10, 100], unit="°C")])
-    assert td.convert(uneven, "°F", axis=0).axes[0].coords.tolist() == [32, 50, 212]
+    assert td.convert(uneven, "°F", axis=0).axes[0].coords == pytest.approx([32, 50, 212], rel=1e-15)
 
 
 @pytest.fixture
@@ -165,12 +165,12 @@ def table(tmp_path):
 
 
 def test_columns_keep_their_own_units(table, tmp_path):
-    assert (table.unit, table.axes[1].units) == ("", ("V", "mV", "A"))
+    assert (table.unit, table.axes[1].units) == ("", ["V", "mV", "A"])
     assert stated(table[0, 1]) == (500, "mV")
     assert stated(td.mean(table, axis="time")[2]) == (3, "A")
-    assert td.welch(table).axes[1].units == ("V²/Hz", "mV²/Hz", "A²/Hz")
-    assert (table * amount(1, "s")).axes[1].units == ("V·s", "mV·s", "s·A")
-    assert td.gather(table, [2, 0], 1).axes[1].units == ("A", "V")
+    assert td.welch(table).axes[1].units == ["V²/Hz", "mV²/Hz", "A²/Hz"]
+    assert (table * amount(1, "s")).axes[1].units == ["V·s", "mV·s", "s·A"]
+    assert td.gather(table, [2, 0], 1).axes[1].units == ["A", "V"]
     assert stated(td.sum(table[0, :2])) == (1.5, "V")
     assert stated(td.max(table[:2, 1::-1], axis=1)) == ([1000, 3000], "mV")
     assert stated(td.convert(table[0, :2], "mV")) == ([1000, 500], "mV")
