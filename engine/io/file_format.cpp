@@ -8,9 +8,9 @@
 #include "engine/device/device.h"
 #include "engine/io/atomic_write.h"
 #include "engine/io/input_file.h"
-#include "engine/tensor/conversion.h"
 #include "engine/tensor/default_axis.h"
 #include "engine/tensor/host_copy.h"
+#include "engine/tensor/units/conversion.h"
 
 namespace td {
 namespace {

@@ -7,8 +7,8 @@
 #include "engine/operation/fourier_axes.h"
 #include "engine/operation/operands.h"
 #include "engine/operation/settings.h"
-#include "engine/tensor/conversion.h"
 #include "engine/tensor/default_axis.h"
+#include "engine/tensor/units/conversion.h"
 
 namespace td {
 namespace {

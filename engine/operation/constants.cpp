@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "engine/tensor/conversion.h"
 #include "engine/tensor/host_copy.h"
 #include "engine/tensor/kind.h"
+#include "engine/tensor/units/conversion.h"
 
 namespace td {
 namespace {

@@ -3,7 +3,7 @@
 // The units of an operation's inputs: converting those that must agree, and following those of columns.
 
 #include "engine/operation/recipe.h"
-#include "engine/tensor/conversion.h"
+#include "engine/tensor/units/conversion.h"
 
 namespace td {
 

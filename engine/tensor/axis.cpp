@@ -10,8 +10,8 @@
 #include "engine/base/error.h"
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
-#include "engine/tensor/conversion.h"
-#include "engine/tensor/known_units.h"
+#include "engine/tensor/units/conversion.h"
+#include "engine/tensor/units/known_units.h"
 
 namespace td {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "engine/base/value.h"
-#include "engine/tensor/unit.h"
+#include "engine/tensor/units/unit.h"
 
 namespace td {
 

@@ -7,7 +7,7 @@
 #include <ranges>
 
 #include "engine/tensor/default_axis.h"
-#include "engine/tensor/known_units.h"
+#include "engine/tensor/units/known_units.h"
 
 namespace td {
 namespace {

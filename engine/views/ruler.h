@@ -3,7 +3,7 @@
 #include <cmath>
 #include <memory>
 
-#include "engine/tensor/unit.h"
+#include "engine/tensor/units/unit.h"
 
 namespace td {
 

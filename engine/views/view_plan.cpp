@@ -4,9 +4,9 @@
 
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
-#include "engine/tensor/conversion.h"
 #include "engine/tensor/default_axis.h"
 #include "engine/tensor/kind.h"
+#include "engine/tensor/units/conversion.h"
 
 namespace td {
 namespace {

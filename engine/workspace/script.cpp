@@ -141,7 +141,7 @@ std::string ScriptWriter::references(const std::vector<Output>& outputs) const {
   return join(items, ", ");
 }
 
-Line ScriptWriter::addStep(StepId id, bool named, bool selfContained) {
+std::string ScriptWriter::addStep(StepId id, bool named, bool selfContained) {
   const Step step = asScripted(*document_.steps.at(id));
   Items items;
   Arguments arguments = step.arguments;
@@ -168,19 +168,14 @@ Line ScriptWriter::addStep(StepId id, bool named, bool selfContained) {
   if (step.data && !step.isFile() && !selfContained && step.data->array().size() > mostSpelledOut) {
     const std::string file = literal(fileNameFor(step.name) + ".h5");
     items.insert(items.begin(), file);
-    return [text = fmt::format("{}{}  # Export it first: td.save({}, {})", assignment, call("ws.open", items),
-                               file, reference(id))] { return text; };
+    return fmt::format("{}{}  # Export it first: td.save({}, {})", assignment, call("ws.open", items), file,
+                       reference(id));
   }
   if (step.data && !step.isFile()) {
-    return [assignment, items, data = *step.data] {
-      Items all = items;
-      all.insert(all.begin(), tensorSource(data));
-      return assignment + call("ws.add", all);
-    };
+    items.insert(items.begin(), tensorSource(*step.data));
+    return assignment + call("ws.add", items);
   }
-  return [text = assignment + call(step.operation ? "td." + step.operation->name : "ws.open", items)] {
-    return text;
-  };
+  return assignment + call(step.operation ? "td." + step.operation->name : "ws.open", items);
 }
 
 std::string ScriptWriter::addView(ViewId id) const {
@@ -242,7 +237,7 @@ std::string scriptFor(const Document& document, bool selfContained) {
   ScriptWriter writer(document);
   std::string body = definitionsFor(document) + "\nws = td.Workspace()\n";
   for (const StepId id : inputsFirst(document.steps))
-    body += wrapped(writer.addStep(id, true, selfContained)());
+    body += wrapped(writer.addStep(id, true, selfContained));
   if (!document.views.empty()) body += "\n";
   for (const auto& [id, view] : document.views) body += wrapped(writer.addView(id));
   if (document.report && !document.report->empty()) body += wrapped(reportLine(*document.report));

@@ -4,9 +4,6 @@
 
 namespace td {
 
-/// Python source that is put together only when it is read, since a line may spell out a large array.
-using Line = std::function<std::string()>;
-
 /// Whether a step of this name can be a Python variable beside those that scripts rely on.
 bool isVariableName(const std::string& name);
 std::string variableFor(ViewId id);
@@ -19,7 +16,7 @@ class ScriptWriter {
   explicit ScriptWriter(const Document& document) : document_(document) {}
 
   /// Each takes a step or view that is in the document. `named` spells out the step's name.
-  Line addStep(StepId id, bool named, bool selfContained = true);
+  std::string addStep(StepId id, bool named, bool selfContained);
   std::string addView(ViewId id) const;
 
   /// These two are called before the document changes.

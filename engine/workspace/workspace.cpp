@@ -128,7 +128,7 @@ void Workspace::boundHistory() {
 
 void Workspace::record(std::string text, Origin origin) {
   settle();
-  trace_.push_back({[text = std::move(text)] { return text; }, origin});
+  trace_.push_back({std::move(text), origin});
   announceChange();
 }
 
@@ -143,7 +143,8 @@ StepId Workspace::add(Step step, Origin origin) {
   checkName(step.name);
   const StepId id{++lastStep_};
   commit({{{id, std::make_shared<const Step>(std::move(step))}}, {}});
-  trace_.push_back({writer_.addStep(id, named), origin});
+  // Only the window's lines are shown, so no other needs its array spelled out.
+  record(writer_.addStep(id, named, origin == Origin::window), origin);
   return id;
 }
 

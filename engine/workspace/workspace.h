@@ -121,7 +121,7 @@ class Workspace {
   Evaluator& results() const { return *evaluator_; }
 
   struct TraceEntry {
-    Line line;
+    std::string line;
     Origin origin;
   };
   /// A line for each command so far, from the one numbered `first`.

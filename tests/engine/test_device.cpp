@@ -46,6 +46,14 @@ std::vector<Tensor> inputsFor(const Operation& operation, DType type) {
   return inputs;
 }
 
+/// Those without which it would not run on every device.
+Arguments argumentsFor(const Operation& operation) {
+  if (operation.inputs.empty() || operation.name == "astype") return {{"dtype", "float32"}};
+  if (operation.name == "filter") return {{"high", 0.2}, {"kind", "fir"}, {"order", 6}};
+  if (operation.name == "tune") return {{"frequency", 0.2}, {"bandwidth", 0.2}};
+  return {};
+}
+
 }  // namespace
 
 class DeviceTest : public QObject {
@@ -113,16 +121,18 @@ class DeviceTest : public QObject {
                         R"(cannot run it; use device="cpu")");
         continue;
       }
-      const Arguments arguments =
-          inputs.empty() || operation->name == "astype" ? Arguments{{"dtype", "float32"}} : Arguments();
+      const Arguments arguments = argumentsFor(*operation);
       const std::vector<Tensor> expected = execute(*operation, inputs, arguments);
       const std::vector<Tensor> results = execute(*operation, inputs, arguments, "separate");
       for (std::size_t index = 0; index < results.size(); ++index) {
         QCOMPARE(results[index].description().device, "separate");
-        const auto close = [](double one, double other) {
-          return one == other || std::abs(one - other) <= 1e-6 * other;
+        // The host takes a filter's sums in double precision, so theirs round as their largest term does.
+        const Values wanted = magnitudes(expected[index]);
+        const double floor = operation->streams && !operation->pointwise ? std::ranges::max(wanted) : 0;
+        const auto close = [&](double one, double other) {
+          return one == other || std::abs(one - other) <= 1e-6 * std::max(other, floor);
         };
-        QVERIFY2(std::ranges::equal(magnitudes(results[index]), magnitudes(expected[index]), close),
+        QVERIFY2(std::ranges::equal(magnitudes(results[index]), wanted, close),
                  operation->name.c_str());
       }
     }

@@ -53,7 +53,7 @@ double firstValue(const Workspace& workspace, StepId id) {
 
 QStringList traceOf(const Workspace& workspace) {
   QStringList lines;
-  for (const auto& entry : workspace.trace()) lines.append(entry.line().c_str());
+  for (const auto& entry : workspace.trace()) lines.append(entry.line.c_str());
   return lines;
 }
 

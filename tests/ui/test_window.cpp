@@ -122,7 +122,7 @@ class WindowTest : public QObject {
     WAIT_UNTIL_EQUAL(plottedIn(panel).y[0], 4);
 
     for (const auto& [typed, reason] : {std::pair("0", "must be at least 1, not 0"),
-                                        {"many", "expected a whole number"},
+                                        {"many", "expected a number"},
                                         {"1099511627776", "of memory"}}) {
       driver.type("n", typed);
       VERIFY_CONTAINS(driver.labels("error"), reason);
@@ -230,7 +230,7 @@ class WindowTest : public QObject {
       VERIFY_CONTAINS(driver.transcript(), answer);
     }
     // ThreadSanitizer holds a signal back until the next call of the C library.
-    driver.interpreter->enter("print('loop' + 'ing')\nwhile True: __import__('time').time()");
+    driver.interpreter->enter("import time\nprint('loop' + 'ing')\nwhile True: now = time.time()");
     WAIT_UNTIL(driver.transcript().endsWith("looping"));
     driver.press(QKeySequence::Copy);
     WAIT_UNTIL(driver.transcript().endsWith("KeyboardInterrupt"));

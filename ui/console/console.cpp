@@ -91,7 +91,7 @@ void Console::follow() {
     append(qString(content), isError ? Voice::error : Voice::output);
   for (const auto& [line, origin] : session_.workspace().trace(echoed_)) {
     ++echoed_;
-    if (origin == Origin::window) appendCode(">>> ", qString(line()));
+    if (origin == Origin::window) appendCode(">>> ", qString(line));
   }
   prompt_->setText(status == Interpreter::Status::busy
                        ? "run "

@@ -5,8 +5,8 @@
 
 #include "engine/device/device.h"
 #include "engine/operation/settings.h"
-#include "engine/tensor/conversion.h"
 #include "engine/tensor/host_copy.h"
+#include "engine/tensor/units/conversion.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 

@@ -9,7 +9,7 @@
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
 #include "engine/device/device.h"
-#include "engine/tensor/conversion.h"
+#include "engine/tensor/units/conversion.h"
 #include "engine/views/texts.h"
 #include "engine/workspace/follow_up.h"
 #include "ui/common/device_box.h"

@@ -178,8 +178,8 @@ struct BandFilter : Recipe {
     if (stop && (band.low == 0 || band.high == 0)) band = {band.high, band.low, false};
 
     const std::int64_t highest = kind == FilterKind::fir ? 1 << 20 : (kind == FilterKind::bessel ? 20 : 64);
-    const std::int64_t chosen =
-        order.emplace(order.value_or(kind == FilterKind::fir ? neededOrder(band, length) : 4));
+    if (!order) order = kind == FilterKind::fir ? neededOrder(band, length) : 4;
+    const std::int64_t chosen = *order;
     if (chosen > highest)
       throw InputError(concerning("order"), "must be at most {}, not {}", highest, chosen);
     if (kind == FilterKind::fir && chosen % 2 == 1 && (band.stop || band.high == 0))

@@ -30,7 +30,7 @@ Array following(const Algebra& algebra, const Array& lines, std::int64_t count, 
   };
   if (edge == Edge::zeros) return algebra.filled({}, type);
   if (edge == Edge::predicted) {
-    const Array past = bridged(algebra, last(std::clamp<std::int64_t>(reach / 2, 256, 1 << 17)));
+    const Array past = bridged(algebra, last(std::clamp<std::int64_t>(reach / 2, 128, 1 << 17)));
     return mapLines({algebra.backend, algebra.quiet}, past, count, predictLine);
   }
   const Array near =

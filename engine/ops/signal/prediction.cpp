@@ -52,7 +52,7 @@ void predictByLattice(std::span<const double> past, std::span<double> future) {
 }
 
 /// How far to each side of a signal's end `cancelDrift` looks.
-constexpr std::int64_t nearEnd = 400;
+constexpr std::int64_t nearEnd = 240;
 
 /// `line` has nothing slow in it, but for a trace where its prediction takes over, which is in the middle. An
 /// integral would make drift of that. Two bumps in the prediction cancel its area and its first moment.
@@ -61,12 +61,12 @@ void cancelDrift(std::span<double> line) {
   double moment = 0;
   for (std::int64_t index = 0; index < 2 * nearEnd; ++index) {
     const auto place = static_cast<double>(index - nearEnd);
-    const double term = line[index] * std::erfc((std::abs(place) - 220) / 45) / 2;
+    const double term = line[index] * std::erfc((std::abs(place) - 130) / 24) / 2;
     area += term;
     moment += term * place;
   }
-  constexpr double centre = 50;
-  constexpr double width = 10;
+  constexpr double centre = 25;
+  constexpr double width = 5;
   for (std::int64_t index = 0; index < nearEnd; ++index) {
     const double offset = (static_cast<double>(index) - centre) / width;
     const double bump = std::exp(-offset * offset / 2) / (width * std::sqrt(2 * std::numbers::pi));
@@ -77,13 +77,14 @@ void cancelDrift(std::span<double> line) {
 }  // namespace
 
 /// A few coefficients cannot tell a slow tone from drift. So the lowest band is continued in the same way at
-/// a quarter of the rate, and only the rest at this one.
+/// half the rate, and only the rest at this one.
 void predictLine(std::span<const double> past, std::span<double> future) {
-  constexpr std::int64_t step = 4;
-  constexpr std::int64_t half = 36;
+  constexpr std::int64_t step = 2;
+  constexpr std::int64_t half = 32;
   const auto count = std::ssize(past);
-  if (count < 128 * step) return predictByLattice(past, future);
-  static const std::vector<double> taps = windowedSinc(half, 0.075, Value::List{"kaiser", 11});
+  if (count < 6 * half) return predictByLattice(past, future);
+  // It stops 190 dB, since a second integral may raise what leaks by nearly as much.
+  static const std::vector<double> taps = windowedSinc(half, 0.15, Value::List{"kaiser", 20});
   const double mean = std::reduce(past.begin(), past.end()) / static_cast<double>(count);
   const std::int64_t known = (count - 1 - 2 * half) / step + 1;
   const std::int64_t first = (count - 1 - 2 * half) % step;
@@ -104,7 +105,7 @@ void predictLine(std::span<const double> past, std::span<double> future) {
   const auto end = std::ssize(rest);
   rest.resize(end + std::max(std::ssize(future), nearEnd));
   predictByLattice(std::span(rest).first(end), std::span(rest).subspan(end));
-  cancelDrift(std::span(rest).subspan(end - nearEnd));
+  if (end >= nearEnd) cancelDrift(std::span(rest).subspan(end - nearEnd));
   for (std::int64_t index = 0; index < std::ssize(future); ++index)
     future[index] = slowAt(count + index) + rest[end + index];
 }

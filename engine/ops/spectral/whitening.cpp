@@ -40,11 +40,30 @@ Array whiteningWeights(const Algebra& algebra, const Segments& segments, const A
   return response.flipped(-1);
 }
 
+/// Where the filter reaches beyond the record, the strong tones that it stops elsewhere ring through it. They
+/// would pass for an event.
+Array slidAndFaded(const Algebra& algebra, const Array& lines, DType type, Sliding sliding) {
+  const auto slider = std::make_shared<const Slider>(std::move(sliding), algebra.wide(type));
+  const std::int64_t length = lines.extent(-1);
+  return alongLines(algebra, lines, length, type, slider->reach(), [=](const LineBlock& block) {
+    std::vector<double> gains(block.span.size(), 1);
+    const std::int64_t reach = slider->reach().samples;
+    for (std::int64_t place = block.span.first; place < block.span.end; ++place) {
+      const auto inside =
+          static_cast<double>(std::min(place, length - 1 - place)) / static_cast<double>(reach);
+      if (inside < 1) gains[place - block.span.first] = std::pow(std::sin(inside * std::numbers::pi / 2), 2);
+    }
+    const Algebra& own = block.algebra;
+    const Array sums = slider->over(block).sums;
+    block.write(own.map(Binary::multiply, sums, own.backend.load(arrayOf(gains), sums.type(), own.quiet)));
+  });
+}
+
 struct Whiten : Recipe, Segmenting {
   void declare(Declaration& d) override {
-    d.about(
-        "whiten", "Whiten", "Signal", "whitened",
-        "The signal over its own amplitude spectral density, so that its Welch spectrum is 1 throughout.");
+    d.about("whiten", "Whiten", "Signal", "whitened",
+            "The signal over its own amplitude spectral density, so that its Welch spectrum is 1 throughout. "
+            "Half a segment at each end fades.");
     d.alsoCalled({"prewhiten", "equalize", "flatten the spectrum"});
     d.parameter(size, "nperseg", "Segment", "Of the estimate, as in welch. The filter is as long.")
         .atLeast(4)
@@ -71,9 +90,9 @@ struct Whiten : Recipe, Segmenting {
                                            [](const std::vector<Array>& averages) { return averages[0]; });
           const Algebra algebra(call);
           const std::int64_t before = segments.size - 1 - segments.size / 2;
-          return segments.arranged(slid(
-              algebra, segments.lines(call), call.outputs[0].type,
-              {whiteningWeights(algebra, segments, densities), before, Edge::predicted, 1, AtGaps::bridged}));
+          const Array weights = whiteningWeights(algebra, segments, densities);
+          return segments.arranged(slidAndFaded(algebra, segments.lines(call), call.outputs[0].type,
+                                                {weights, before, Edge::pointMirrored, 1, AtGaps::bridged}));
         }};
   }
 };

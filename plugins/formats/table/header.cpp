@@ -8,7 +8,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
-#include "engine/tensor/unit.h"
+#include "engine/tensor/units/unit.h"
 #include "plugins/formats/table/columns.h"
 
 namespace td::table {

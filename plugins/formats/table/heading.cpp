@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/text.h"
-#include "engine/tensor/unit.h"
+#include "engine/tensor/units/unit.h"
 #include "plugins/formats/table/text/cell.h"
 #include "plugins/formats/table/text/lines.h"
 

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "engine/base/text.h"
-#include "engine/tensor/unit.h"
+#include "engine/tensor/units/unit.h"
 #include "plugins/formats/table/heading.h"
 
 namespace td::table {

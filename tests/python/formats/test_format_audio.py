@@ -70,7 +70,7 @@ def test_compressed_sound_has_its_length_rate_and_level(tmp_path, command, paddi
 
 def test_a_slice_of_a_long_mp3_is_what_the_whole_has_there(tmp_path):
     x = encoded(tmp_path, ["lame", "-f", "-b32", "--resample", "48", "a.wav", "a.mp3"], seconds=45)
-    assert "in its file" in repr(x)
+    assert "read as it is needed" in repr(x)
     pieces = [np.asarray(x[start : start + 3000, 1]) for start in (2_000_001, 70_000)]
     whole = np.asarray(x)
     np.testing.assert_allclose(pieces, [whole[2_000_001:2_003_001, 1], whole[70_000:73_000, 1]], atol=1e-6)

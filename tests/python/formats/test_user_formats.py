@@ -144,7 +144,7 @@ def test_a_dataset_of_h5py_is_sliceable(tmp_path):
     with h5py.File(tmp_path / "x.hidden", "w") as file:
         file.create_dataset("v", data=values, chunks=(70_000, 1))
     x = td.open(tmp_path / "x.hidden")
-    assert "in its file" in repr(x)
+    assert "read as it is needed" in repr(x)
     np.testing.assert_array_equal(x, values)
 
 

@@ -128,7 +128,7 @@ def test_units_and_the_kind_follow():
         assert float(td.db(same)[0]) == pytest.approx(20)
     assert float(td.db(td.tensor(100.0, unit="W"))) == pytest.approx(20)
     for call, message in [
-        (lambda: volts + amperes, '"V" and "A" differ'),
+        (lambda: volts + amperes, '"A" and "V" differ'),
         (lambda: volts**amperes, "one real number"),
         (lambda: td.sin(td.tensor([90], unit="deg")), "radians"),
         (lambda: td.power([2], [-1]), "negative power"),

@@ -133,7 +133,7 @@ def analytic(x):
 
 
 def whitened(x):
-    """A check of all but the ends, which are predicted."""
+    """A check of all but the ends, which fade."""
 
     def check(result):
         for line, found in zip(x.reshape(-1, SIDE), result.reshape(-1, SIDE), strict=True):
@@ -143,7 +143,7 @@ def whitened(x):
             taps -= taper * taps.sum() / taper.sum()
             np.testing.assert_allclose(found[2:-2], np.convolve(line, taps)[4:SIDE], atol=1e-12)
 
-    return check
+    return (check,)
 
 
 def rank_one_fit(x):

@@ -109,7 +109,7 @@ def test_repr_shows_axes_and_a_few_values_without_loading(tmp_path):
     )
     assert len(repr(td.ones((300, 300, 30)))) < 900
     np.lib.format.open_memmap(tmp_path / "large.npy", "w+", "f8", (1 << 28,))
-    assert repr(td.open(tmp_path / "large.npy")).endswith("in its file>")
+    assert repr(td.open(tmp_path / "large.npy")).endswith("read as it is needed>")
 
 
 @pytest.mark.skipif("LD_PRELOAD" in os.environ, reason="a sanitized build makes no stub")
@@ -119,7 +119,9 @@ def test_the_stub_has_every_operation_with_its_parameters_and_text():
     assert set(functions) <= set(td.operations())
     assert len(functions) > 100
     welch = functions["welch"]
-    assert {each.arg: ast.unparse(each.annotation) for each in welch.args.args}["nperseg"] == "int | None"
+    assert {each.arg: ast.unparse(each.annotation) for each in welch.args.args}[
+        "nperseg"
+    ] == "int | str | None"
     assert (ast.get_docstring(welch), ast.unparse(functions["svd"].returns)) == (
         td.welch.__doc__,
         "SvdResult",

@@ -154,6 +154,7 @@ def test_steps_of_a_missing_plugin_survive_a_load_and_a_save(saved):
         source, spectrum = manifest["steps"]
         spectrum |= {
             "operation": "wavelet",
+            "external": True,
             "outputs": ["scales", "power"],
             "arguments": {"mother": ["dog", 2], "voices": 12},
             "given": ["mother"],

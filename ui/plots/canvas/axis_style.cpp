@@ -2,7 +2,7 @@
 
 #include <qcustomplot.h>
 
-#include "engine/tensor/conversion.h"
+#include "engine/tensor/units/conversion.h"
 #include "ui/common/widgets.h"
 #include "ui/plots/canvas/annotations.h"
 

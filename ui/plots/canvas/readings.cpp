@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "engine/tensor/conversion.h"
+#include "engine/tensor/units/conversion.h"
 #include "ui/common/widgets.h"
 
 namespace td {

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "engine/base/text.h"
-#include "engine/tensor/unit.h"
+#include "engine/tensor/units/unit.h"
 #include "plugins/formats/table/text/lines.h"
 
 namespace td::table {

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "engine/base/text.h"
-#include "engine/tensor/unit.h"
+#include "engine/tensor/units/unit.h"
 #include "plugins/formats/table/text/pages.h"
 
 namespace td::table {

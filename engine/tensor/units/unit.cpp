@@ -1,4 +1,4 @@
-#include "engine/tensor/unit.h"
+#include "engine/tensor/units/unit.h"
 
 #include <fmt/core.h>
 
@@ -10,7 +10,7 @@
 #include <tuple>
 
 #include "engine/base/text.h"
-#include "engine/tensor/known_units.h"
+#include "engine/tensor/units/known_units.h"
 
 namespace td {
 namespace {

@@ -3,7 +3,7 @@
 // From one unit to another.
 
 #include "engine/base/value.h"
-#include "engine/tensor/unit.h"
+#include "engine/tensor/units/unit.h"
 
 namespace td {
 

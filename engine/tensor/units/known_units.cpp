@@ -1,4 +1,4 @@
-#include "engine/tensor/known_units.h"
+#include "engine/tensor/units/known_units.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "engine/tensor/conversion.h"
+#include "engine/tensor/units/conversion.h"
 
 #include <algorithm>
 #include <charconv>
@@ -9,7 +9,7 @@
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
 #include "engine/tensor/kind.h"
-#include "engine/tensor/known_units.h"
+#include "engine/tensor/units/known_units.h"
 
 namespace td {
 namespace {
