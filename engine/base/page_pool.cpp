@@ -55,8 +55,9 @@ class Pool {
     busyBytes_ += bytes;
     mostBusyBytes_ = std::max(mostBusyBytes_, busyBytes_);
     // Idle pages must not add much to the peak of the process. With no allowance at all, work that takes
-    // turns between two sizes would never find its pages again.
-    shrinkTo(mostBusyBytes_ + mostBusyBytes_ / 8 - busyBytes_, lock);
+    // turns between sizes, as the stages of a chain do, would never find its pages again.
+    constexpr std::size_t leastAllowance = std::size_t{16} << 20;
+    shrinkTo(mostBusyBytes_ + std::max(mostBusyBytes_ / 8, leastAllowance) - busyBytes_, lock);
     Pages pages = freshPages(bytes);
     if (!pages.start) {
       lock.lock();

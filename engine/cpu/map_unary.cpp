@@ -58,6 +58,12 @@ Kernel exactKernel(Unary function) {
   if (function == Unary::sign) return kernelOf<Element>([](Element value) { return signOf(value); });
   if constexpr (std::is_integral_v<Element>) {
     return kernelOf<Element>([](Element value) { return value < Element() ? negated(value) : value; });
+  } else if constexpr (std::is_same_v<Element, std::complex<float>>) {
+    // In double precision the squares cannot overflow, and this is several times as fast as hypot.
+    return kernelOf<Element>([](Element value) {
+      const double square = std::norm(std::complex<double>(value));
+      return std::isnan(square) ? std::abs(value) : static_cast<float>(std::sqrt(square));
+    });
   } else {
     return kernelOf<Element>([](Element value) { return std::abs(value); });
   }

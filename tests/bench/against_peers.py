@@ -80,6 +80,11 @@ def parts_of(result: Any) -> list[Any]:
     return [part for each in result for part in parts_of(each)]
 
 
+def bytes_of(array: Any) -> int:
+    """An array of text is the path of a file, which counts in its place."""
+    return Path(str(array)).stat().st_size if array.dtype.kind == "U" else int(array.nbytes)
+
+
 def serve(workload: Workload, library: str) -> None:
     """Sends the facts of the first calls, and then a warm time for each line that it reads."""
 
@@ -95,7 +100,7 @@ def serve(workload: Workload, library: str) -> None:
     seconds = best_time(call, 1)
     parts = parts_of(call())
     peak = resident_bytes("VmHWM") - before
-    sizes = (sum(each.nbytes for each in arrays) for arrays in (inputs, parts))
+    sizes = (sum(map(bytes_of, arrays)) for arrays in (inputs, parts))
     send(FirstCalls(seconds, peak, *sizes, workload.answer(inputs, parts)))
     del parts
     for _ in sys.stdin:
