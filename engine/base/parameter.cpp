@@ -67,7 +67,7 @@ Value Parameter::checked(const Value& value) const {
   });
 }
 
-bool Parameter::appliesAmong(const Value::Map& given, bool inputIsComplex) const {
+bool Parameter::appliesAmong(const Value::Map& given, bool inputIsComplex, bool axisHasUnit) const {
   const Value& other = lookUp(given, condition.other);
   const bool otherIsGiven = !other.isNone() && other != false;
   switch (condition.kind) {
@@ -75,6 +75,7 @@ bool Parameter::appliesAmong(const Value::Map& given, bool inputIsComplex) const
     case Condition::Kind::otherIsLeftOut: return !otherIsGiven;
     case Condition::Kind::otherIsAmong: return std::ranges::count(condition.values, other) > 0;
     case Condition::Kind::inputIsComplex: return inputIsComplex;
+    case Condition::Kind::axisHasNoUnit: return !axisHasUnit;
     case Condition::Kind::always: break;
   }
   return true;

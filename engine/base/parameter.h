@@ -45,7 +45,14 @@ const char* nameOf(Quantity quantity);
 
 /// When a parameter has an effect.
 struct Condition {
-  enum class Kind { always, otherIsGiven, otherIsLeftOut, otherIsAmong, inputIsComplex } kind = Kind::always;
+  enum class Kind {
+    always,
+    otherIsGiven,
+    otherIsLeftOut,
+    otherIsAmong,
+    inputIsComplex,
+    axisHasNoUnit
+  } kind = Kind::always;
   std::string other = {};
   Value::List values = {};
 };
@@ -64,13 +71,14 @@ struct Parameter {
   Quantity quantity = Quantity::none;
   Condition condition = {};
   bool rare = false;     ///< A step shows it only once it is given.
+  bool folded = false;   ///< Few change it, so a form keeps it out of sight until asked.
   bool several = false;  ///< A list of such values will do too.
 
   /// `value` in its standard form, or InputError. None stands for the default.
   Value checked(const Value& value) const;
   bool isShownAmong(const Value::Map& given) const { return !rare || given.contains(name); }
   /// Whether it would have an effect beside the `given` arguments.
-  bool appliesAmong(const Value::Map& given, bool inputIsComplex) const;
+  bool appliesAmong(const Value::Map& given, bool inputIsComplex, bool axisHasUnit = false) const;
 };
 
 using Parameters = std::vector<Parameter>;

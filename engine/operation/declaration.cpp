@@ -81,8 +81,18 @@ Declared& Declared::whenComplex() {
   return *this;
 }
 
+Declared& Declared::whenUncalibrated() {
+  parameter_.condition = {Condition::Kind::axisHasNoUnit};
+  return *this;
+}
+
+Declared& Declared::folded() {
+  parameter_.folded = true;
+  return *this;
+}
+
 Declared& Declared::rare() {
-  parameter_.rare = true;
+  parameter_.rare = parameter_.folded = true;
   return *this;
 }
 

@@ -22,7 +22,9 @@ class Declared {
   Declared& unlessGiven(std::string other);
   Declared& whenAmong(std::string other, Value::List values);
   Declared& whenComplex();
+  Declared& whenUncalibrated();
   Declared& rare();
+  Declared& folded();
   /// For a Value or an AxesSetting: one of `type`, or a list of such.
   Declared& oneOrSeveral(ParameterType type);
 

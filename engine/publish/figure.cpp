@@ -33,7 +33,7 @@ Plot plotOf(const Workspace& workspace, ViewId id, const Progress& progress) {
   const auto resultsOf = [&](Output output) {
     return workspace.results().wait(output.step, [&] { progress.check(); });
   };
-  Plot plot{.data = {}, .options = view->options};
+  Plot plot;
   std::vector<Output> outputs = view->overlays;
   outputs.insert(outputs.begin(), workspace.drawnBy(*view));
   for (const Output output : outputs)
@@ -43,13 +43,14 @@ Plot plotOf(const Workspace& workspace, ViewId id, const Progress& progress) {
   // A figure has no sliders to say which plane it shows.
   const Description& data = plot.data.main().description();
   std::string title = workspace.nameOf(view->source);
-  for (const auto& [axis, position] : withContext(title, [&] { return ViewPlan(data, view->options); }).at) {
-    if (data.axes[axis].size > 1) title += ", " + labelOf(data.axes[axis], position);
+  plot.options = fittedOptions(data, view->options);
+  const ViewPlan plan = withContext(title, [&] { return ViewPlan(data, plot.options); });
+  for (const auto& [axis, position] : plan.at) {
+    if (data.axes[axis].size > 1 && axis != plan.z) title += ", " + labelOf(data.axes[axis], position);
   }
   plot.options.try_emplace("title", title);
   Tensor& main = plot.data.series[0].tensor;
   constexpr std::int64_t figureColumns = 4096;
-  const ViewPlan plan(data, view->options);
   if (const std::optional<Range> range = pooledRange(main, plan, plan.framing, figureColumns / 2))
     main = main.detail()->within(range->low, range->high, figureColumns, progress);
   return plot;

@@ -97,17 +97,35 @@ Tensor merged(const std::vector<ViewData::Series>& all, const Progress& progress
   return {table, description};
 }
 
+/// Images with the same coordinates, along a new first axis.
+Tensor piled(const std::vector<ViewData::Series>& all, const Progress& progress) {
+  std::vector<std::string> labels;
+  std::vector<Unit> units;
+  const Description& first = all[0].tensor.description();
+  Description description{.axes = first.axes};
+  const MutableArray pile =
+      allocateOnHost({std::ssize(all), first.axes[0].size, first.axes[1].size}, description.type);
+  for (const auto& [name, tensor] : all) {
+    copyOnHost(tensor.array(), pile.selected(0, std::ssize(labels)), progress.quiet());
+    labels.push_back(name);
+    units.push_back(tensor.description().unit);
+  }
+  description.axes.insert(description.axes.begin(), Axis::withLabels(first.unusedAxisName("map"), labels));
+  description.axes[0].units = std::make_shared<const std::vector<Unit>>(std::move(units));
+  description.settleUnits();
+  return {pile, description};
+}
+
 }  // namespace
 
 Tensor dataBehind(const Plot& plot, const Progress& progress) {
   const Description& data = plot.data.main().description();
   const ViewPlan plan(data, plot.options);
   std::vector<ViewData::Series> shown;
-  for (const auto& [name, tensor] : plot.data.series) {
-    const ViewPlan own = shown.empty() ? plan : plan.forOverlay(data, tensor.description());
+  for (const auto& [name, tensor, own] : layersOf(plot.data, plan))
     shown.push_back({name, shownOf(tensor, own, plan.framing, progress)});
-  }
-  return shown.size() == 1 ? shown[0].tensor : merged(shown, progress);
+  if (shown.size() == 1) return shown[0].tensor;
+  return plan.kind->values == ValueSide::colours ? piled(shown, progress) : merged(shown, progress);
 }
 
 }  // namespace td

@@ -1,6 +1,6 @@
 #pragma once
 
-// The list of the kinds of plot. Each is in the folder of its name.
+// The list of the kinds of plot. Each is in the folder of its name, or of the kind that it varies.
 
 #include "engine/views/view_kind.h"
 
@@ -12,9 +12,14 @@ ViewKind scatterKind();
 ViewKind histogramKind();
 ViewKind tableKind();
 ViewKind polarKind();
+ViewKind stackedKind();
+ViewKind barKind();
+ViewKind contourKind();
+ViewKind montageKind();
 
 inline std::vector<ViewKind> listedKinds() {
-  return {lineKind(), imageKind(), scatterKind(), histogramKind(), tableKind(), polarKind()};
+  return {lineKind(),  imageKind(),   scatterKind(), histogramKind(), tableKind(),
+          polarKind(), stackedKind(), barKind(),     contourKind(),   montageKind()};
 }
 
 }  // namespace td

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
+#include <limits>
 #include <memory>
 
 #include "engine/tensor/units/unit.h"
@@ -26,12 +28,16 @@ struct Ruler {
 
   /// The value that lies `fraction` of the way from the low end of the range, and back.
   double at(double fraction) const {
-    return logarithmic ? std::exp(std::lerp(std::log(range.low), std::log(range.high), fraction))
-                       : std::lerp(range.low, range.high, fraction);
+    using Limits = std::numeric_limits<double>;
+    return std::clamp(logarithmic ? std::exp(std::lerp(std::log(range.low), std::log(range.high), fraction))
+                                  : std::lerp(range.low, range.high, fraction),
+                      logarithmic ? Limits::denorm_min() : Limits::lowest(), Limits::max());
   }
   double fractionOf(double value) const {
-    return logarithmic ? std::log(value / range.low) / std::log(range.high / range.low)
-                       : (value - range.low) / (range.high - range.low);
+    // Neither the ratio nor the difference of two finite numbers need be finite.
+    if (logarithmic)
+      return (std::log(value) - std::log(range.low)) / (std::log(range.high) - std::log(range.low));
+    return (value / 2 - range.low / 2) / (range.high / 2 - range.low / 2);
   }
 };
 

@@ -97,9 +97,11 @@ Range Extremes::range(bool logarithmic, double margin) const {
   if (empty()) return logarithmic ? Range{1, 10} : Range{0, 1};
   const Ruler tight{.logarithmic = logarithmic, .range = {low, high}};
   if (high - low > 1e-12 * std::abs(high)) return {tight.at(-margin), tight.at(1 + margin)};
-  if (logarithmic) return {low / 2, high * 2};
   const double half = std::max(0.5, std::abs(low) * 1e-3);
-  return {low - half, high + half};
+  constexpr double largest = std::numeric_limits<double>::max();
+  if (logarithmic)
+    return {std::max(low / 2, std::numeric_limits<double>::denorm_min()), std::min(high * 2, largest)};
+  return {std::max(low - half, -largest), std::min(high + half, largest)};
 }
 
 Ruler rulerFor(const Axis& axis, Scale scale) {

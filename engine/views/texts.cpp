@@ -40,6 +40,13 @@ std::string scalarText(const Tensor& scalar) {
                            : quantityText(parts[0], unit);
 }
 
+std::string elementText(const Tensor& line, std::int64_t index) {
+  Description one = line.description();
+  if (one.axes[0].units) one.unit = one.axes[0].units->at(index);
+  one.axes.clear();
+  return scalarText({line.array().selected(0, index), one});
+}
+
 std::string headingOf(const std::string& name, const Unit& unit) {
   return name + (unit.empty() ? "" : " (" + unit.text() + ")");
 }
@@ -57,28 +64,37 @@ std::string labelOf(const Axis& axis, std::int64_t index) {
   return (axis.name.empty() ? "" : axis.name + " ") + quantityText(axis.coordinate(index), axis.unit);
 }
 
-std::string outcomeText(const Description& data) {
-  std::vector<std::string> lines{summaryText(data) + (data.unit.empty() ? "" : ", " + data.unit.text())};
+Facts factsOf(const Description& data) {
+  Facts facts{{"Shape", summaryText(data)}};
+  if (!data.unit.empty()) facts.emplace_back("Unit", data.unit.text());
   for (const Axis& axis : data.axes) {
-    if (!axis.name.empty() || axis.isCalibrated() || axis.labels) lines.push_back(summaryText(axis));
+    if (axis.name.empty() && !axis.isMarked()) continue;
+    const std::string summary = summaryText(axis);
+    facts.emplace_back(axis.name.empty() ? "Axis" : axis.name,
+                       summary.substr(summary.find(": ", axis.name.size()) + 2));
   }
   const auto frequency = std::ranges::find_if(data.axes, &Axis::isFrequency);
   const Unit unit = frequency == data.axes.end() ? Unit() : frequency->unit;
-  for (const auto& [key, label] : {std::pair("resolution", "Resolution "), {"enbw", "Noise bandwidth "}}) {
+  for (const auto& [key, label] : {std::pair("resolution", "Resolution"), {"enbw", "Noise bandwidth"}}) {
     if (const Value& value = lookUp(data.attributes, key); value.isNumber())
-      lines.push_back(label + quantityText(value.real(), unit));
+      facts.emplace_back(label, quantityText(value.real(), unit));
   }
-  if (const Value& averages = lookUp(data.attributes, "averages"); averages.is<std::int64_t>()) {
-    lines.push_back(counted(averages.integer(), "average"));
-  }
+  if (const Value& averages = lookUp(data.attributes, "averages"); averages.is<std::int64_t>())
+    facts.emplace_back("Averages", std::to_string(averages.integer()));
   if (const Value& window = lookUp(data.attributes, "window"); !window.isNone()) {
     const Value& detrend = lookUp(data.attributes, "detrend");
     const bool weights = window.is<Value::List>() && window.list().size() > 2;
-    lines.push_back(fmt::format("Window {}, {} detrending", weights ? "custom" : entryText(window),
-                                detrend.is<std::string>() ? detrend.text() : "no"));
+    facts.emplace_back("Window", weights ? "custom" : entryText(window));
+    facts.emplace_back("Detrending", detrend.is<std::string>() ? detrend.text() : "none");
   }
   if (const Value& reference = lookUp(data.attributes, "reference"); reference.is<std::string>())
-    lines.push_back("0 dB is " + reference.text());
+    facts.emplace_back("0 dB", reference.text());
+  return facts;
+}
+
+std::string outcomeText(const Description& data) {
+  std::vector<std::string> lines;
+  for (const auto& [name, value] : factsOf(data)) lines.push_back(name + ": " + value);
   return join(lines, "\n");
 }
 

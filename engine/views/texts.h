@@ -12,6 +12,9 @@ std::vector<std::string> elementTexts(const Array& array, bool exact, const Prog
 /// The one value of a tensor without axes, with its unit.
 std::string scalarText(const Tensor& scalar);
 
+/// The element at `index` of a tensor with one axis, with its unit.
+std::string elementText(const Tensor& line, std::int64_t index);
+
 /// "time (s)".
 std::string headingOf(const std::string& name, const Unit& unit);
 inline std::string headingOf(const Axis& axis) {
@@ -22,7 +25,11 @@ std::string coordinateText(const Axis& axis, std::int64_t index);
 /// An element's label, or else the name of its axis with its coordinate and unit.
 std::string labelOf(const Axis& axis, std::int64_t index);
 
-/// Lines for the shape, each axis, and what a spectrum or a level knows of how it was made.
+/// Each a name and its value.
+using Facts = std::vector<std::pair<std::string, std::string>>;
+/// The shape, each axis, and what a spectrum or a level knows of how it was made.
+Facts factsOf(const Description& data);
+/// The same as lines.
 std::string outcomeText(const Description& data);
 
 struct TextTable {

@@ -3,7 +3,8 @@
 namespace td {
 
 std::vector<std::string> withAxes(std::vector<std::string> options) {
-  options.insert(options.end(), {"x_scale", "y_scale", "x_range", "y_range", "x_label", "y_label"});
+  options.insert(options.end(),
+                 {"x_scale", "y_scale", "x_range", "y_range", "x_label", "y_label", "annotations"});
   return options;
 }
 

@@ -24,11 +24,12 @@ struct ViewKind {
   int coordinateAxes = 0;
   bool hasSeries = false;  ///< `y` chooses among curves, and is no side of a plane.
   bool isText = false;
+  bool isTiled = false;  ///< It has a small image for each element of `z`.
+  bool takesOverlays = false;
   /// Checks and completes a plan whose axes and scales are set. `bound` has every option.
   void (*settle)(ViewPlan& plan, const Description& data, const Arguments& bound) = nullptr;
 
   bool takes(const std::string& option) const { return std::ranges::count(options, option) > 0; }
-  bool takesOverlays() const { return values == ValueSide::up; }
   /// Whether its two sides are alike, and so zoom together.
   bool isMap() const { return !isText && (values == ValueSide::none || values == ValueSide::colours); }
 };

@@ -1,6 +1,7 @@
 #include "engine/views/view_plan.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
@@ -47,27 +48,19 @@ int axisForKey(const Description& data, const std::string& key) {
   return data.axisIndex(position ? parseLiteral(key) : Value(key));
 }
 
+/// The element whose label is that number.
+std::optional<std::int64_t> labelledAs(const Axis& axis, std::int64_t number) {
+  if (!axis.labels) return std::nullopt;
+  const auto found = std::ranges::find(*axis.labels, std::to_string(number));
+  return found == axis.labels->end() ? std::nullopt : std::optional(found - axis.labels->begin());
+}
+
 /// Clamped, so that a view survives its data becoming shorter.
 std::int64_t positionOn(const Axis& axis, const Value& position) {
   if (position.is<std::string>()) return axis.indexOfLabel(position.text());
+  if (const auto labelled = labelledAs(axis, position.integer()); labelled && position.integer() >= axis.size)
+    return *labelled;
   return std::max<std::int64_t>(std::min(position.integer(), axis.size - 1), 0);
-}
-
-std::uint32_t colourFrom(const std::string& given) {
-  // Okabe and Ito's set, as in the themes.
-  static const std::map<std::string, std::uint32_t> named{
-      {"blue", 0x0072b2},   {"red", 0xd55e00}, {"green", 0x009e73},  {"orange", 0xe69f00},
-      {"purple", 0xcc79a7}, {"sky", 0x56b4e9}, {"yellow", 0xf0e442}, {"black", 0x000000},
-      {"gray", 0x808080},   {"grey", 0x808080}};
-  const std::string name = lowerCase(given);
-  if (named.contains(name)) return named.at(name);
-  if (name.size() == 7 && name[0] == '#' &&
-      name.find_first_not_of("0123456789abcdef", 1) == std::string::npos)
-    return std::stoul(name.substr(1), nullptr, 16);
-  throw InputError(
-      concerning("colors"),
-      R"(give "#rrggbb", or blue, red, green, orange, purple, sky, yellow, black or gray, not {})",
-      briefLiteral(given));
 }
 
 Look lookFrom(const Arguments& bound, Part part) {
@@ -78,11 +71,14 @@ Look lookFrom(const Arguments& bound, Part part) {
   Look look{
       .xLabel = text("x_label"),
       .yLabel = text("y_label"),
+      .rightLabel = text("right_label"),
       .colourLabel = text("color_label"),
       .legend = chosenAs(bound, "legend", LegendPlace::automatic),
       .labels = texts("labels"),
       .map = chosenAs(bound, "color_map", part == Part::phase ? ColourMap::cyclic : ColourMap::sequential)};
-  std::ranges::transform(texts("colors"), std::back_inserter(look.colours), colourFrom);
+  withParameter("colors", [&] {
+    std::ranges::transform(texts("colors"), std::back_inserter(look.colours), colourFrom);
+  });
   if (const double points = bound.at("font_size").real(); points < 4 || points > 72)
     throw InputError(concerning("font_size"), "give from 4 to 72 points, not {:g}", points);
   return look;
@@ -103,6 +99,41 @@ std::optional<Range> pooledRange(const Tensor& data, const ViewPlan& plan, const
   return range && range->high - range->low < wanted * spacing ? range : std::nullopt;
 }
 
+Arguments fittedOptions(const Description& data, const Arguments& options) {
+  Arguments kept = options;
+  while (const std::optional<Error> refusal = refusalOf([&] { return ViewPlan(data, kept); })) {
+    const std::array<std::string, 7> suspects{refusal->parameter(), "show", "at", "z", "y", "x", "kind"};
+    const auto* const blamed =
+        std::ranges::find_if(suspects, [&](const std::string& name) { return kept.contains(name); });
+    // Notes are the user's own work, so their error is shown.
+    if (blamed == suspects.end() || *blamed == "annotations") return options;
+    kept.erase(*blamed);
+  }
+  return kept;
+}
+
+void requireClearElements(const Description& data, const ViewPlan& plan, const Arguments& changes) {
+  const auto require = [](const char* option, const Axis& axis, const Value& given) {
+    if (!given.is<std::int64_t>()) return;
+    const std::int64_t position = positionOn(axis, given);
+    if (labelledAs(axis, given.integer()).value_or(position) == position) return;
+    throw InputError(settledBy(option),
+                     "{0}: {1} is a label, and also the position of the label {2}; give \"{1}\" or {2}",
+                     option, given.integer(), literal(axis.labels->at(position)));
+  };
+  const Arguments bound = bindArguments(viewParameters(), changes);
+  for (const auto& [key, position] : bound.at("at").map())
+    require("at", data.axes[axisForKey(data, key)], position);
+  if (plan.chosen.empty() || bound.at("show").isNone()) return;
+  for (const Value& element : bound.at("show").list())
+    require("show", data.axes[plan.kind->hasSeries ? plan.y : plan.z], element);
+}
+
+Value elementReference(const Axis& axis, std::int64_t position) {
+  return labelledAs(axis, position).value_or(position) == position ? Value(position)
+                                                                   : Value(axis.labels->at(position));
+}
+
 std::string positionKey(const Description& data, int axis) {
   return data.axes[axis].name.empty() ? std::to_string(axis) : data.axes[axis].name;
 }
@@ -117,6 +148,11 @@ ViewPlan::ViewPlan(const Description& data, const Arguments& options) {
   setScales(data, bound);
   look = lookFrom(bound, part);
   if (kind->settle) kind->settle(*this, data, bound);
+  if (kind->values == ValueSide::colours) setProportions(data, bound);
+  if (!bound.at("right").isNone()) right = bound.at("right").texts();
+  if (!bound.at("levels").isNone()) levels = bound.at("levels").reals();
+  if (std::ssize(levels) > mostLines)
+    throw InputError(concerning("levels"), "there are {} at most", mostLines);
 
   if (bound.at("bins").integer() > mostBins)
     throw InputError(concerning("bins"), "there are {} at most", mostBins);
@@ -129,26 +165,62 @@ ViewPlan::ViewPlan(const Description& data, const Arguments& options) {
              .cursorHeights = cursorsFrom(bound, "cursors_y"),
              .fundamental = bound.at("harmonics").isNone() ? 0 : bound.at("harmonics").real(),
              .peaks = static_cast<int>(std::min<std::int64_t>(bound.at("peaks").integer(), 100)),
-             .bins = static_cast<int>(bound.at("bins").integer())};
+             .bins = static_cast<int>(bound.at("bins").integer()),
+             .right = rangeFrom(bound, "right_range", scaleOn(ValueSide::up, yScale))};
+  if (bound.at("annotations").isNone()) return;
+  withParameter("annotations", [&] {
+    for (const Value& entry : bound.at("annotations").list())
+      framing.notes.push_back(
+          Note::from(entry, unitOn(data, ValueSide::across), unitOn(data, ValueSide::up)));
+  });
+}
+
+/// Wavelengths are lengths too, but no side of a picture. A strip would be too thin to see.
+void ViewPlan::setProportions(const Description& data, const Arguments& bound) {
+  constexpr double thinnest = 20;
+  const Axis& across = data.axes[x];
+  const Axis& up = data.axes[y];
+  const std::optional<Rescaling> shared = findRescaling(up.unit, across.unit, Zero::cancels);
+  const auto measures = [&](const char* unit) { return shared && findRescaling(across.unit, Unit(unit)); };
+  const auto isPlace = [](const Axis& axis) {
+    const auto isInName = [&](const char* word) {
+      return lowerCase(axis.name).find(word) != std::string::npos;
+    };
+    return axis.size > 1 &&
+           std::ranges::none_of(std::array{"wave", "excitation", "emission", "shift"}, isInName);
+  };
+  const auto span = [](const Axis& axis) { return std::abs(axis.spacing) * static_cast<double>(axis.size); };
+  const auto isNamed = [](const Axis& axis) { return roleOf({.name = axis.name}) == Role::space; };
+  const bool lengths = (measures("m") || measures("1/m")) && isPlace(across) && isPlace(up) &&
+                       (across.uneven || up.uneven ||
+                        std::abs(std::log(span(up) * shared->scale() / span(across))) < std::log(thinnest));
+  const bool suited = lengths || (shared && isNamed(across) && isNamed(up));
+  if (xScale == Scale::linear && yScale == Scale::linear &&
+      (bound.at("square").isNone() ? suited : bound.at("square").boolean()))
+    aspect = shared ? shared->scale() : 1;
+  hasScaleBar = xScale == Scale::linear && (bound.at("scale_bar").isNone() ? aspect > 0 && measures("m")
+                                                                           : bound.at("scale_bar").boolean());
+}
+
+Unit ViewPlan::unitOn(const Description& data, ValueSide side) const {
+  if (kind->values == side || kind->coordinateAxes == 0)
+    return valueScale == Scale::decibels ? Unit("dB") : (part == Part::phase ? Unit("rad") : data.unit);
+  const int axis = side == ValueSide::across ? x : (side == ValueSide::up ? y : -1);
+  return axis < 0 ? Unit() : data.axes[axis].unit;
 }
 
 /// Turns texts such as "10 ms" into numbers in the unit of their side.
 void ViewPlan::readAmounts(const Description& data, Arguments& bound) const {
-  const auto unitOn = [&](ValueSide side, int axis) {
-    if (kind->values == side || kind->coordinateAxes == 0)
-      return valueScale == Scale::decibels ? Unit("dB") : (part == Part::phase ? Unit("rad") : data.unit);
-    return axis < 0 ? Unit() : data.axes[axis].unit;
-  };
   using enum ValueSide;
-  for (const auto& [name, side, axis] : {std::tuple("x_range", across, x),
-                                         {"cursors", across, x},
-                                         {"harmonics", across, x},
-                                         {"y_range", up, y},
-                                         {"cursors_y", up, y},
-                                         {"color_range", colours, -1}}) {
+  for (const auto& [name, side] : {std::pair("x_range", across),
+                                   {"cursors", across},
+                                   {"harmonics", across},
+                                   {"y_range", up},
+                                   {"cursors_y", up},
+                                   {"color_range", colours}}) {
     Value& given = bound.at(name);
     if (given.isNone()) continue;
-    const auto read = [&, unit = unitOn(side, axis)](const Value& item) {
+    const auto read = [&, unit = unitOn(data, side)](const Value& item) {
       return numberIn(item, unit, Zero::counts);
     };
     withParameter(name, [&] {
@@ -174,16 +246,23 @@ void ViewPlan::placeAxes(const Description& data, const Arguments& bound) {
   };
   x = given("x");
   y = given("y");
+  if (!bound.at("kind").isNone()) kind = &viewKindNamed(bound.at("kind").text());
+  if (!kind || kind->takes("z")) z = given("z");
+  if (!kind && z >= 0) kind = &viewKindNamed("image");
   if (x >= 0 && x == y) throw InputError("x and y are the same axis");
-  for (const auto& [key, position] : bound.at("at").map()) {
-    const int index = axisForKey(data, key);
-    if (index != x && index != y) at[index] = positionOn(data.axes[index], position);
-  }
+  if (z >= 0 && (z == x || z == y)) throw InputError(concerning("z"), "that axis is a side of the image");
+  withParameter("at", [&] {
+    for (const auto& [key, position] : bound.at("at").map()) {
+      const int index = axisForKey(data, key);
+      if (index != x && index != y) at[index] = positionOn(data.axes[index], position);
+    }
+  });
 
   // A position on an axis that must now be drawn dates from data of another shape.
-  if (!bound.at("kind").isNone()) kind = &viewKindNamed(bound.at("kind").text());
-  const int shownAxes = std::min(data.rank(), std::max(kind ? kind->coordinateAxes : 0, 1));
-  if (data.rank() - std::ssize(at) < shownAxes) at.clear();
+  const int shownAxes = std::min(data.rank(), kind && kind->values == ValueSide::colours ? 2 : 1);
+  if (z >= 0) at[z] = 0;
+  if (data.rank() - std::ssize(at) < shownAxes)
+    std::erase_if(at, [&](const auto& entry) { return entry.first != z; });
 
   AxisList free;
   for (int axis = 0; axis < data.rank(); ++axis) {
@@ -217,16 +296,23 @@ void ViewPlan::placeAxes(const Description& data, const Arguments& bound) {
   }
   if (!anyNumber && y >= 0 && size(y) > mostLines) free.push_back(std::exchange(y, -1));
   for (const int axis : free) at[axis] = 0;
+  if (kind->isTiled && z < 0 && !at.empty()) {
+    z = std::ranges::max(at | std::views::keys, {}, size);
+    at[z] = 0;
+  }
 }
 
 void ViewPlan::chooseElements(const Description& data, const Value& given) {
-  if (y < 0 || !kind->hasSeries || given.isNone()) return;
+  const int along = kind->hasSeries ? y : z;
+  if (along < 0 || given.isNone()) return;
+  const std::int64_t most = kind->hasSeries || kind->isTiled ? mostLines : mostColouredMaps;
   for (const Value& element : given.list()) {
-    const std::int64_t position = withParameter("show", [&] { return positionOn(data.axes[y], element); });
+    const std::int64_t position =
+        withParameter("show", [&] { return positionOn(data.axes[along], element); });
     if (std::ranges::count(chosen, position) == 0) chosen.push_back(position);
   }
-  if (chosen.empty() || std::ssize(chosen) > mostLines)
-    throw InputError(concerning("show"), "give from 1 to {} elements", mostLines);
+  if (chosen.empty() || std::ssize(chosen) > most)
+    throw InputError(concerning("show"), "give from 1 to {} elements", most);
 }
 
 bool ViewPlan::choosePair(const Description& data) {
@@ -260,7 +346,9 @@ void ViewPlan::setScales(const Description& data, const Arguments& bound) {
 }
 
 ViewPlan ViewPlan::forOverlay(const Description& data, const Description& other) const {
-  if (!kind->takesOverlays() || x < 0) throw InputError("only lines can be drawn over each other");
+  if (!kind->takesOverlays || x < 0)
+    throw InputError("only lines, bars and images can be drawn over each other");
+  const bool isImage = kind->values == ValueSide::colours;
   const auto namesake = [&](int axis) {
     const auto found = std::ranges::find(other.axes, data.axes[axis].name, &Axis::name);
     return found == other.axes.end() || found->name.empty() ? -1
@@ -268,6 +356,7 @@ ViewPlan ViewPlan::forOverlay(const Description& data, const Description& other)
   };
   Arguments options{{"kind", kind->name}};
   if (namesake(x) >= 0) options["x"] = namesake(x);
+  if (isImage && namesake(y) >= 0) options["y"] = namesake(y);
   Value::Map positions;
   for (const auto& [axis, position] : at) {
     if (namesake(axis) >= 0) positions[data.axes[axis].name] = position;
@@ -280,6 +369,12 @@ ViewPlan ViewPlan::forOverlay(const Description& data, const Description& other)
     throw InputError(R"(it runs along "{}", and the plot along "{}")", across.text(),
                      data.axes[x].unit.text());
   }
+  if (isImage &&
+      !(other.axes[plan.x].hasCoordinatesOf(data.axes[x]) &&
+        other.axes[plan.y].hasCoordinatesOf(data.axes[y]) && other.axes[plan.y].unit == data.axes[y].unit))
+    throw InputError("maps in colour need the same coordinates; interp puts one on those of another");
+  plan.yScale = yScale;
+  plan.aspect = aspect;
   if (partIsGiven && isComplex(other.type)) plan.part = part;
   plan.xScale = xScale;
   const bool levels = valueScale == Scale::decibels || data.isLevel();

@@ -4,12 +4,15 @@
 #include <optional>
 
 #include "engine/tensor/snapshots.h"
+#include "engine/views/notes.h"
 #include "engine/views/ruler.h"
 #include "engine/views/view_kind.h"
 
 namespace td {
 
 const Parameters& viewParameters();
+/// Whether an option says where a plot is, and not what it draws.
+bool isPlacement(const std::string& option);
 
 // Each in the order of its option's choices.
 enum class Scale { linear, log, decibels };
@@ -27,6 +30,8 @@ struct Framing {
   double fundamental = 0;                  ///< Its multiples are marked, unless it is 0.
   int peaks = 0;
   int bins = 0;
+  std::optional<Range> right = {};
+  std::vector<Note> notes = {};
 
   bool operator==(const Framing&) const = default;
 };
@@ -35,6 +40,7 @@ struct Framing {
 struct Look {
   std::string xLabel = {};
   std::string yLabel = {};
+  std::string rightLabel = {};
   std::string colourLabel = {};
   LegendPlace legend = LegendPlace::automatic;
   std::vector<std::string> labels = {};
@@ -59,9 +65,11 @@ struct ViewPlan {
   int x = -1;  ///< −1 for a scalar.
   /// The axis up an image or down a table, or the one that has a line for each element. −1 for none.
   int y = -1;
-  /// The position along each other axis.
+  /// The axis that has a tile or a colour for each element. −1 for none.
+  int z = -1;
+  /// The position along each other axis, and along `z`.
   std::map<int, std::int64_t> at;
-  /// The elements of `y` that are drawn, where it is not all of them.
+  /// The elements of `z` or else `y` that are drawn, where it is not all of them.
   std::vector<std::int64_t> chosen;
   Part part = Part::real;
   bool partIsGiven = false;
@@ -69,8 +77,17 @@ struct ViewPlan {
   Scale yScale = Scale::linear;      ///< Of the upright axis, where that does not show the values.
   Scale valueScale = Scale::linear;  ///< Of the values: the height of a line, or the colours of an image.
   double perDecade = 0;              ///< 10 or 20 where the values are drawn in decibels.
+  /// The names of the lines on the second upright axis. Nothing leaves that to their units.
+  std::optional<std::vector<std::string>> right;
+  std::vector<double> levels;
+  /// On an image with square pixels, how many units across are as long as one unit up. Otherwise 0.
+  double aspect = 0;
+  bool hasScaleBar = false;
   Framing framing;
   Look look;
+
+  /// The unit of a plain number in the options for that side.
+  Unit unitOn(const Description& data, ValueSide side) const;
 
   /// For a kind that sets two columns against each other. Returns false if there are not two.
   bool choosePair(const Description& data);
@@ -81,8 +98,18 @@ struct ViewPlan {
   void placeAxes(const Description& data, const Arguments& bound);
   void chooseElements(const Description& data, const Value& given);
   void setScales(const Description& data, const Arguments& bound);
+  void setProportions(const Description& data, const Arguments& bound);
   void readAmounts(const Description& data, Arguments& bound) const;
 };
+
+/// `options` without those that name axes or elements which `data` no longer has.
+Arguments fittedOptions(const Description& data, const Arguments& options);
+
+/// Throws InputError where a number in `show` or `at` of `changes` is one element's position and another's
+/// label.
+void requireClearElements(const Description& data, const ViewPlan& plan, const Arguments& changes);
+/// What stands for an element in those options beyond doubt.
+Value elementReference(const Axis& axis, std::int64_t position);
 
 /// The coordinates that are in view along the axis that `data` has pooled, if it has fewer than `count`
 /// elements there and its Detail has more.
@@ -103,5 +130,18 @@ struct ViewData {
 
   const Tensor& main() const { return series.at(0).tensor; }
 };
+
+/// One tensor's lines, or one image among several.
+struct Layer {
+  std::string name;
+  Tensor tensor;
+  ViewPlan plan;
+};
+inline constexpr std::int64_t mostColouredMaps = 3;
+/// The view's own data, for each element of `z` if it has that, and then its overlays.
+std::vector<Layer> layersOf(const ViewData& data, const ViewPlan& plan);
+
+/// Whether `name` stands for that element, by its label with or without the unit.
+bool namesElement(const std::string& name, const Axis& axis, std::int64_t position);
 
 }  // namespace td

@@ -2,7 +2,38 @@
 
 #include <algorithm>
 
+#include "engine/tensor/default_axis.h"
+#include "engine/workspace/selection.h"
+
 namespace td {
+namespace {
+
+/// An operation knows no labels, and means positions.
+Arguments withClearElements(const Description& data, Arguments options) {
+  const auto plan = options.contains("show") ? ViewPlan::ifFitting(data, options) : std::nullopt;
+  if (!plan || plan->chosen.empty() || plan->y < 0) return options;
+  Value::List elements;
+  for (const std::int64_t position : plan->chosen)
+    elements.push_back(elementReference(data.axes[plan->y], position));
+  options["show"] = elements;
+  return options;
+}
+
+/// The spectrum at the middle of a spectrum image, for the pointer to move.
+std::optional<View> spectrumOf(const Description& data, const View& image) {
+  const std::optional<ViewPlan> plan = ViewPlan::ifFitting(data, image.options);
+  if (!plan || !image.options.contains("x") || plan->at.size() != 1) return std::nullopt;
+  const Axis& along = data.axes[plan->at.begin()->first];
+  if (along.size <= mostChannels || (roleOf(along) != Role::measured && roleOf(along) != Role::frequency))
+    return std::nullopt;
+  Value::Map at;
+  for (const int side : {plan->x, plan->y})
+    at[data.axes[side].name] = elementReference(data.axes[side], data.axes[side].size / 2);
+  return View{image.source,
+              {{"kind", "line"}, {"x", data.axisReference(plan->at.begin()->first)}, {"at", at}}};
+}
+
+}  // namespace
 
 View defaultView(const Workspace& workspace, Output output) {
   if (const Output drawn = workspace.drawnBy({output, {}}); drawn != output)
@@ -17,8 +48,12 @@ View defaultView(const Workspace& workspace, Output output) {
   }
   for (const auto& [index, options] :
        step->operation->plotsOf(workspace.results().status(output.step).outputs)) {
-    if (index == output.index) return {output, options};
+    if (index == output.index && !options.empty()) return {output, withClearElements(data, options)};
   }
+  // A line would join what has no order.
+  const bool isFew = data.rank() == 1 && data.axes[0].size > 0 && data.axes[0].size <= 2 * mostChannels;
+  if (isFew && !step->hasSeveralOutputs() && roleOf(data.axes[0]) == Role::channel)
+    return {output, {{"kind", "bar"}}};
   return {output, {}};
 }
 
@@ -26,14 +61,84 @@ std::vector<View> defaultViews(const Workspace& workspace, StepId id) {
   const auto step = workspace.step(id);
   // The form shows a number.
   if (workspace.results().describe({id, step->mainOutput()}, false).rank() == 0) return {};
-  if (!step->operation) return {defaultView(workspace, {id})};
   std::vector<View> views;
+  if (!step->operation) {
+    views = {defaultView(workspace, {id})};
+    if (const auto spectrum = spectrumOf(workspace.results().describe({id}, false), views[0]))
+      views.push_back(*spectrum);
+    return views;
+  }
   for (const auto& [index, options] : step->operation->plotsOf(workspace.results().status(id).outputs))
     views.push_back(defaultView(workspace, {id, index}));
   for (View& view : views) {
     if (views.size() > 1) view.options["tab"] = step->name;
   }
   return views;
+}
+
+bool isPinned(const Workspace::Snapshot& snapshot, const View& view) {
+  if (const Value& given = lookUp(view.options, "pinned"); !given.isNone()) return given.boolean();
+  const Step& source = *snapshot.document.steps.at(view.source.step);
+  const bool isWorkedOn = !view.overlays.empty() ||
+                          std::ranges::any_of(std::array{"annotations", "title", "caption", "letter"},
+                                              [&](const char* name) { return view.options.contains(name); });
+  if (source.inputs.empty() || source.hasSeveralOutputs() || isWorkedOn) return true;
+  const Description* data = snapshot.describe(view.source);
+  const std::optional<ViewPlan> plan = data ? ViewPlan::ifFitting(*data, view.options) : std::nullopt;
+  return plan && std::ranges::any_of(snapshot.document.steps, [&](const auto& entry) {
+           return entry.second->inputs == std::vector{view.source} &&
+                  selectedRegion(*entry.second, *data, *plan);
+         });
+}
+
+std::optional<EditView> followOn(const Workspace::Snapshot& snapshot, View& next,
+                                 std::optional<ViewId> current) {
+  const std::vector<Output>& inputs = snapshot.document.steps.at(next.source.step)->inputs;
+  std::optional<std::tuple<bool, bool, ViewId>> best;
+  for (const auto& [id, view] : snapshot.document.views) {
+    if (!inputs.empty() && view->source == inputs[0])
+      best = std::max(best, std::optional(std::tuple(!isPinned(snapshot, *view), id == current, id)));
+  }
+  if (!best) return std::nullopt;
+  const auto [isFree, isCurrent, id] = *best;
+  const View& earlier = *snapshot.document.views.at(id);
+  const Description* before = snapshot.describe(earlier.source);
+  const Description* after = snapshot.describe(snapshot.document.drawnBy(next));
+  const auto was = before ? ViewPlan::ifFitting(*before, earlier.options) : std::nullopt;
+  const auto is = after ? ViewPlan::ifFitting(*after, next.options) : std::nullopt;
+  if (was && is) {
+    Value::Map at;
+    for (const auto& [axis, position] : is->at) {
+      for (const auto& [other, place] : was->at) {
+        const Axis& own = after->axes[axis];
+        if (place > 0 && !own.name.empty() && own.name == before->axes[other].name &&
+            own.size == before->axes[other].size)
+          at[own.name] = elementReference(own, place);
+      }
+    }
+    if (!at.empty()) next.options.try_emplace("at", at);
+    const bool sameAcross = was->x >= 0 && is->x >= 0 && was->kind == is->kind &&
+                            before->axes[was->x].unit == after->axes[is->x].unit &&
+                            before->axes[was->x].hasCoordinatesOf(after->axes[is->x]);
+    for (const char* name : {"x_range", "x_scale", "linked"}) {
+      if (isFree && sameAcross && earlier.options.contains(name))
+        next.options.try_emplace(name, earlier.options.at(name));
+    }
+  }
+  if (!isFree) {
+    if (earlier.options.contains("tab")) next.options["tab"] = earlier.options.at("tab");
+    return std::nullopt;
+  }
+  EditView edit{id, next.options, next.source};
+  for (const auto& [name, value] : earlier.options) {
+    if (lookUp(next.options, name) == value) {
+      edit.options.erase(name);
+    } else if (!isPlacement(name)) {
+      edit.options.try_emplace(name);
+    }
+  }
+  if (!earlier.overlays.empty()) edit.overlays.emplace();
+  return edit;
 }
 
 int axisAcross(const Workspace& workspace, Output output, std::optional<ViewId> current) {

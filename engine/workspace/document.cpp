@@ -10,6 +10,14 @@ std::string tabOf(const View& view) {
   return tab.isNone() ? "" : tab.text();
 }
 
+std::pair<double, double> proportionsOf(const View& view) {
+  const Value& given = lookUp(view.options, "size");
+  const std::vector<double> size = given.isNone() ? std::vector{1.0, 1.0} : given.reals();
+  if (size.size() != 2 || std::ranges::min(size) < 0.01 || std::ranges::max(size) > 100)
+    throw InputError(concerning("size"), "give (width, height), each from 0.01 to 100");
+  return {size[0], size[1]};
+}
+
 Output Document::drawnBy(const View& view) const {
   const Step& source = *steps.at(view.source.step);
   return source.marksInput() && view.source.index == 0 ? source.inputs[0] : view.source;

@@ -18,6 +18,8 @@ struct View {
 
 /// The tab that a view is tiled on. Empty for the first.
 std::string tabOf(const View& view);
+/// Its width and height beside the others there. Throws InputError.
+std::pair<double, double> proportionsOf(const View& view);
 
 using Views = std::map<ViewId, std::shared_ptr<const View>>;
 

@@ -63,18 +63,60 @@ Value::Map selectionOf(const Step& step) {
   return given.isNone() ? Value::Map() : given.map();
 }
 
+Step outlineStep(Output source, const Description& data, const ViewPlan& plan, Form form) {
+  Step step{.name = {},
+            .operation = &operationNamed(form == Form::profile ? "profile" : "region"),
+            .inputs = {source},
+            .arguments = {{"axes", Value::List{data.axisReference(plan.x), data.axisReference(plan.y)}}}};
+  if (form == Form::profile) return step;
+  step.arguments["shape"] = nameOf(form);
+  // On a spectrum, a region is meant as a filter.
+  if (isComplex(data.type)) step.arguments["gives"] = "inside";
+  return step;
+}
+
+std::optional<Outline> outlineOf(const Step& step, const Description& data, const ViewPlan& plan) {
+  Outline outline{Form::profile};
+  for (const Form form : {Form::rectangle, Form::ellipse, Form::polygon}) {
+    const Value& shape = lookUp(step.arguments, "shape");
+    if (step.operation->name == "region" && (shape.isNone() ? "rectangle" : shape.text()) == nameOf(form))
+      outline.form = form;
+  }
+  const std::optional<Error> misfit = refusalOf([&] {
+    const Arguments resolved = infer(*step.operation, {data}, step.arguments, hostDevice).arguments;
+    const AxisList axes = data.axisIndices(resolved.at("axes"));
+    const std::size_t across = axes[0] == plan.x ? 0 : 1;
+    if (axes[across] != plan.x || axes[1 - across] != plan.y) return;
+    for (const Value& point : resolved.at("points").list()) {
+      outline.x.push_back(data.axes[plan.x].coordinateFrom(point.list()[across]));
+      outline.y.push_back(data.axes[plan.y].coordinateFrom(point.list()[1 - across]));
+    }
+  });
+  return misfit || outline.x.empty() ? std::nullopt : std::optional(outline);
+}
+
 }  // namespace
 
 Step selectionStep(Output source, const Description& data, const ViewPlan& plan, const Region& region) {
   const bool named = std::ranges::none_of(
       sidesOf(plan), [&](const auto& side) { return data.axes[side.first].name.empty(); });
   Step step{.name = {}, .operation = &operationNamed(named ? "sel" : "getitem"), .inputs = {source}};
-  step.arguments = movedSelection(step, data, plan, region);
+  if (region.outline) step = outlineStep(source, data, plan, region.outline->form);
+  step.arguments = overlaid(step.arguments, movedSelection(step, data, plan, region));
   return step;
 }
 
 Arguments movedSelection(const Step& step, const Description& data, const ViewPlan& plan,
                          const Region& region) {
+  if (const std::optional<Outline>& outline = region.outline) {
+    Value::List points;
+    for (std::size_t index = 0; index < outline->x.size(); ++index)
+      points.emplace_back(Value::List{outline->x[index], outline->y[index]});
+    Arguments moved{{"points", points}};
+    const Value axes = Value::List{data.axisReference(plan.x), data.axisReference(plan.y)};
+    if (lookUp(step.arguments, "axes") != axes) moved["axes"] = axes;
+    return moved;
+  }
   Value::Map selection = selectionOf(step);
   Value::List index = plainIndex(step, data.rank());
   const bool byPosition = step.operation->name == "getitem";
@@ -87,6 +129,12 @@ Arguments movedSelection(const Step& step, const Description& data, const ViewPl
 }
 
 std::optional<Region> selectedRegion(const Step& step, const Description& data, const ViewPlan& plan) {
+  if (step.operation && !step.operation->isExternal &&
+      (step.operation->name == "region" || step.operation->name == "profile")) {
+    const std::optional<Outline> outline =
+        plan.kind->coordinateAxes > 1 ? outlineOf(step, data, plan) : std::nullopt;
+    return outline ? std::optional(Region{{}, {}, outline}) : std::nullopt;
+  }
   const bool byPosition = step.operation && step.operation->name == "getitem";
   if (!byPosition && (!step.operation || step.operation->name != "sel")) return std::nullopt;
   Region region;

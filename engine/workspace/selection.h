@@ -1,6 +1,6 @@
 #pragma once
 
-// A range or a rectangle on a plot, as the step that cuts it out and back.
+// A range or a shape on a plot, as the step that takes it out and back.
 
 #include "engine/workspace/document.h"
 
@@ -8,7 +8,8 @@ namespace td {
 
 struct Region {
   std::optional<Range> x;
-  std::optional<Range> y;  ///< Only on an image.
+  std::optional<Range> y;               ///< Only on an image.
+  std::optional<Outline> outline = {};  ///< In place of those, for a step of `region` or `profile`.
   bool operator==(const Region&) const = default;
 };
 

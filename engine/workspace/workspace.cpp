@@ -7,6 +7,7 @@
 #include "engine/base/memory.h"
 #include "engine/base/text.h"
 #include "engine/workspace/file_step.h"
+#include "engine/workspace/step_names.h"
 #include "engine/workspace/storage/version1.h"
 
 namespace td {
@@ -44,21 +45,6 @@ std::vector<Description> inputsOf(const Step& step, const Evaluator& evaluator) 
   return inputs;
 }
 
-/// A file's name as a Python variable.
-std::string nameFromPath(const std::filesystem::path& path) {
-  std::string name;
-  for (const char character : path.stem().string()) {
-    if (isLetter(character) || isDigit(character)) {
-      name += character;
-    } else if (!name.empty() && name.back() != '_') {
-      name += '_';
-    }
-  }
-  if (name.ends_with('_')) name.pop_back();
-  if (isVariableName(name)) return name;
-  return name.empty() ? "data" : "data_" + name;
-}
-
 }  // namespace
 
 Workspace::Workspace(std::optional<std::int64_t> cacheBytes) : evaluator_(Evaluator::create(cacheBytes)) {}
@@ -74,16 +60,6 @@ void Workspace::checkName(const std::string& name) const {
   if (names_.contains(name))
     throw InputError(concerning("name"), "there is a step {} already; choose another, or remove it",
                      literal(name));
-}
-
-std::string Workspace::freeName(const Step& step) const {
-  std::string base = step.operation ? step.operation->stepName : "array";
-  if (step.isFile()) base = step.paths().size() == 1 ? nameFromPath(step.paths()[0]) : "stacked";
-  if (!names_.contains(base)) return base;
-  if (isDigit(base.back()) || base == "view") base += '_';
-  for (std::size_t number = 2;; ++number) {
-    if (std::string name = base + std::to_string(number); !names_.contains(name)) return name;
-  }
 }
 
 void Workspace::exchange(Document& entries) {
@@ -138,8 +114,10 @@ StepId Workspace::add(Step step, Origin origin) {
   step.outputsPerAxis = 0;
   if (step.operation) step.outputsPerAxis = static_cast<int>(outputs) - step.outputCount();
   if (step.operation) step.arguments = checkedArguments(step.parameters(), step.arguments);
-  const bool named = !step.name.empty();
-  if (!named) step.name = freeName(step);
+  if (step.name.empty() && origin == Origin::window) step.name = tellingName(step, document_.steps, names_);
+  const std::string plain = step.name.empty() || origin == Origin::window ? plainName(step, names_) : "";
+  if (step.name.empty()) step.name = plain;
+  const bool named = step.name != plain;
   checkName(step.name);
   const StepId id{++lastStep_};
   commit({{{id, std::make_shared<const Step>(std::move(step))}}, {}});
@@ -223,7 +201,9 @@ void Workspace::edit(const EditStep& edit, Origin origin, const Progress& progre
     changes.merge(version1::migrations(all));
   }
   record(writer_.editStep(edit), origin);
+  const Drawn before = drawnFrom(edit.id);
   commit({std::move(changes), {}});
+  refit(before);
 }
 
 void Workspace::followOperations() {

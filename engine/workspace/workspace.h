@@ -39,8 +39,9 @@ class Workspace {
   void remove(StepId id, Origin origin = Origin::python);
   void remove(ViewId id, Origin origin = Origin::python);
 
-  /// One click that adds a step and the plots that suit it. Returns the first of those, if there is one.
-  std::pair<StepId, ViewId> addAndPlot(Step step);
+  /// One click that adds a step and the plots that suit it. Returns the first of those, if there is one. A
+  /// single plot takes the place of one of its input that is not pinned, and best of `current`.
+  std::pair<StepId, ViewId> addAndPlot(Step step, std::optional<ViewId> current = {});
 
   /// Writes a .tdesk file. With `embed`, it holds the arrays of source files too, and not only links. If
   /// someone else has saved over it since it was read or written here, throws with Code::savedMeanwhile,
@@ -146,13 +147,16 @@ class Workspace {
   Document migratedDocument() const;
   /// The step as `edit` would leave it, or nothing if that is as it is.
   std::optional<Step> edited(const EditStep& edit, const std::optional<Step>& reread) const;
-  void check(const View& view) const;
+  void check(const View& view, const Arguments& changes) const;
+  /// What views draw, and the options that a new plot of that would get.
+  using Drawn = std::map<ViewId, std::pair<Description, Arguments>>;
+  Drawn drawnFrom(StepId id) const;
+  void refit(const Drawn& before);
   Views followersOf(ViewId id, const View& leader, const Arguments& changes) const;
   void replace(const Document& document);
   void remember(Document before);
   void boundHistory();
   void checkName(const std::string& name) const;
-  std::string freeName(const Step& step) const;
   void rewire(Step& step, std::map<std::string, Output> inputs, const EditStep& edit) const;
   void exchange(Document& entries);
   void commit(Document entries);

@@ -6,6 +6,7 @@
 
 #include "app/python/embedded.h"
 #include "engine/runtime/runtime.h"
+#include "ui/panels/outcome_table.h"
 #include "ui/window/dialogs/dialogs.h"
 
 namespace td::test {
@@ -56,7 +57,10 @@ Plotted plottedIn(const QWidget* panel) {
 
 QPoint pixelOf(const QWidget* panel, double x, double y) {
   const auto* plot = panel->findChild<QCustomPlot*>();
-  return QPointF(plot->xAxis->coordToPixel(x), plot->yAxis->coordToPixel(y)).toPoint();
+  const Frame frame = canvasOf(panel).frame().value_or(Frame{});
+  return QPointF(plot->xAxis->coordToPixel(AxisScale(frame.x)(x)),
+                 plot->yAxis->coordToPixel(AxisScale(frame.y)(y)))
+      .toPoint();
 }
 
 void settle(const PlotPanel* panel) {
@@ -64,7 +68,7 @@ void settle(const PlotPanel* panel) {
   QSize size;
   WAIT_UNTIL([&] {
     QApplication::processEvents();
-    panel->window()->findChild<Session*>()->refresh();
+    (panel->isWindow() ? panel->parentWidget() : panel)->window()->findChild<Session*>()->refresh();
     return panel->isUpToDate() &&
            std::exchange(size, canvasOf(panel).plotSize()) == canvasOf(panel).plotSize();
   }());
@@ -81,6 +85,15 @@ void drag(const PlotPanel* panel, QPointF from, QPointF to, Qt::KeyboardModifier
     settle(panel);
   }
   if (release) QTest::mouseRelease(plot, Qt::LeftButton, modifiers, end);
+}
+
+Frame frameOf(const PlotPanel* panel) {
+  return canvasOf(panel).frame().value_or(Frame{});
+}
+
+void click(const PlotPanel* panel, QPointF point) {
+  settle(panel);
+  QTest::mouseClick(plotWidgetOf(panel), Qt::LeftButton, {}, pixelOf(panel, point.x(), point.y()));
 }
 
 /// Not by QProcess, whose child shares this thread's memory at first. ThreadSanitizer then stops watching it.
@@ -152,7 +165,48 @@ QString WindowDriver::transcript() const {
   return window.findChild<QPlainTextEdit*>("transcript")->toPlainText();
 }
 
+QString WindowDriver::outcome() const {
+  QStringList lines;
+  const auto* table = shown<OutcomeTable>();
+  for (const auto& [name, value] : table ? table->rows() : Facts()) lines << (name + ": " + value).c_str();
+  return lines.join('\n');
+}
+
+std::string WindowDriver::newest() const {
+  return workspace->document().steps.rbegin()->second->name;
+}
+
+void WindowDriver::generate(const QString& script) {
+  interpreter->runText("folder = '" + pathOf("") + "'\nrandom = np.random.default_rng(1)\n" +
+                       script.toStdString());
+  WAIT_UNTIL(interpreter->status() == Interpreter::Status::ready);
+  window.findChild<Session*>()->refresh();
+  QCOMPARE(transcript(), "");
+}
+
+void WindowDriver::photograph(QWidget* widget, const QString& name) const {
+  const QString pictures = qEnvironmentVariable("TD_PICTURES");
+  if (pictures.isEmpty()) return;
+  WAIT_UNTIL_EQUAL(labels("state"), "");
+  for (const PlotPanel* each : panels()) settle(each);
+  QTest::qWait(1000);  // Previews and animations. Nothing is checked after it.
+  QVERIFY(widget->grab().save(pictures + "/" + name + ".png"));
+}
+
+void WindowDriver::unfold() {
+  WAIT_UNTIL(shown<QToolButton>("fold"));
+  if (shown<QToolButton>("fold")->text().startsWith("More")) clickButton("More settings");
+}
+
+void WindowDriver::drop(const std::string& path) {
+  ++actions;
+  QMimeData files;
+  files.setUrls({QUrl::fromLocalFile(path.c_str())});
+  dropOn(&window, files);
+}
+
 void WindowDriver::press(const QKeySequence& keys) {
+  ++actions;
   // Without a window manager, the focus stays with a pop-up that has closed.
   window.activateWindow();
   WAIT_UNTIL(QGuiApplication::focusWindow() == window.windowHandle() && window.isActiveWindow());
@@ -160,6 +214,7 @@ void WindowDriver::press(const QKeySequence& keys) {
 }
 
 void WindowDriver::clickTool(const QString& text) {
+  ++actions;
   for (QToolButton* button : window.findChild<QToolBar*>()->findChildren<QToolButton*>()) {
     if (button->text() != text) continue;
     WAIT_UNTIL(button->isEnabled());
@@ -170,6 +225,7 @@ void WindowDriver::clickTool(const QString& text) {
 
 void WindowDriver::command(const QString& text) {
   press(QKeySequence("Ctrl+K"));
+  --actions;  // It only moves the focus to the field.
   type("search", text);
 }
 
@@ -179,13 +235,24 @@ void WindowDriver::pickFromMenu(const PlotPanel* panel, QPointF point, const QSt
   const QPoint pixel = pixelOf(panel, point.x(), point.y());
   QContextMenuEvent click(QContextMenuEvent::Mouse, pixel, plot->mapToGlobal(pixel));
   QApplication::sendEvent(plot, &click);
+  pickEntries(entries);
+}
+
+void WindowDriver::pick(QWidget* button, const QString& entry) {
+  QVERIFY(button && button->isVisible());
+  QTest::mouseClick(button, Qt::LeftButton);
+  pickEntries({entry});
+}
+
+void WindowDriver::pickEntries(const QStringList& entries) {
+  actions += 2;
   for (const QString& entry : entries) {
     auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
     QVERIFY(menu);
-    const QList<QAction*> actions = menu->actions();
+    const QList<QAction*> all = menu->actions();
     const auto found = std::ranges::find_if(
-        actions, [&](const QAction* each) { return each->text().remove('&').startsWith(entry); });
-    QVERIFY2(found != actions.end(), qPrintable(entry));
+        all, [&](const QAction* each) { return each->text().remove('&').startsWith(entry); });
+    QVERIFY2(found != all.end(), qPrintable(entry));
     menu->setActiveAction(*found);
     const QMenu* next = (*found)->menu();
     if (!next) QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(*found).center());
@@ -193,12 +260,13 @@ void WindowDriver::pickFromMenu(const PlotPanel* panel, QPointF point, const QSt
   }
 }
 
-void WindowDriver::select(const QString& name) {
+void WindowDriver::select(const QString& name, Qt::KeyboardModifiers modifiers) {
+  ++actions;
   auto* tree = window.findChild<QDockWidget*>("Workspace")->findChild<QTreeWidget*>();
   WAIT_OR_SAY(!tree->findItems(name, Qt::MatchRecursive).isEmpty(), qPrintable(name));
   QTreeWidgetItem* item = tree->findItems(name, Qt::MatchRecursive)[0];
   tree->scrollToItem(item);
-  QTest::mouseClick(tree->viewport(), Qt::LeftButton, {}, tree->visualItemRect(item).center());
+  QTest::mouseClick(tree->viewport(), Qt::LeftButton, modifiers, tree->visualItemRect(item).center());
 }
 
 Tensor WindowDriver::valueOf(const std::string& name, int output) const {
@@ -220,6 +288,7 @@ const PlotPanel* WindowDriver::panel(const QString& title) const {
 }
 
 void WindowDriver::clickButton(const QString& text) {
+  ++actions;
   const auto find = [&]() -> QAbstractButton* {
     for (QAbstractButton* button : window.findChildren<QAbstractButton*>()) {
       if (button->text().remove('&') == text && isWithinReach(button) && button->isEnabled() &&
@@ -233,6 +302,7 @@ void WindowDriver::clickButton(const QString& text) {
 }
 
 void WindowDriver::type(const QString& field, const QString& text) {
+  ++actions;
   WAIT_OR_SAY(shown<QLineEdit>(field), qPrintable(field));
   auto* line = shown<QLineEdit>(field);
   QTest::mouseClick(line, Qt::LeftButton);
@@ -243,6 +313,7 @@ void WindowDriver::type(const QString& field, const QString& text) {
 }
 
 void WindowDriver::typeChoice(const QString& field, const QString& text) {
+  ++actions;
   WAIT_OR_SAY(shown<QComboBox>(field) && shown<QComboBox>(field)->isEditable(), qPrintable(field));
   QLineEdit* line = shown<QComboBox>(field)->lineEdit();
   QTest::keySequence(line, QKeySequence::SelectAll);
@@ -251,6 +322,7 @@ void WindowDriver::typeChoice(const QString& field, const QString& text) {
 }
 
 void WindowDriver::choose(QWidget* comboBox, const QString& text) {
+  actions += 2;
   auto* box = qobject_cast<QComboBox*>(comboBox);
   QVERIFY(box);
   QTest::mouseClick(box, Qt::LeftButton, {}, {box->width() - 8, box->height() / 2});
@@ -262,6 +334,7 @@ void WindowDriver::choose(QWidget* comboBox, const QString& text) {
 }
 
 void WindowDriver::answerDialog(const std::string& path) {
+  ++actions;
   WAIT_UNTIL(shown<QFileDialog>());
   WAIT_UNTIL(shown<QFileDialog>()->windowHandle()->isActive());
   auto* line = shown<QFileDialog>()->findChild<QLineEdit*>("fileNameEdit");
@@ -279,6 +352,7 @@ void WindowDriver::open(const std::string& path) {
 }
 
 void WindowDriver::enter(const QString& line) {
+  ++actions;
   auto* input = shown<QPlainTextEdit>("input");
   QTest::mouseClick(input->viewport(), Qt::LeftButton);
   QTest::keySequence(input, QKeySequence::MoveToEndOfDocument);

@@ -37,6 +37,9 @@ void settle(const PlotPanel* panel);
 void drag(const PlotPanel* panel, QPointF from, QPointF to, Qt::KeyboardModifiers modifiers = {},
           bool release = true);
 
+Frame frameOf(const PlotPanel* panel);
+void click(const PlotPanel* panel, QPointF point);
+
 QString contentOf(const std::string& path);
 
 /// Runs a program to its end.
@@ -64,6 +67,14 @@ class WindowDriver {
   /// The texts of all labels of a role that can be seen.
   QString labels(const QString& role) const;
   QString transcript() const;
+  /// The table of what the selected step gives, as lines of "name: value".
+  QString outcome() const;
+  /// The name of the step that was added last.
+  std::string newest() const;
+  /// Runs Python that makes files in `folder`, as an instrument would. It may use `random`.
+  void generate(const QString& script);
+  /// With TD_PICTURES set to a folder, it leaves a picture there.
+  void photograph(QWidget* widget, const QString& name) const;
 
   void press(const QKeySequence& keys);
   void clickTool(const QString& text);
@@ -72,7 +83,12 @@ class WindowDriver {
   /// Right-clicks a point of the data, and picks entries of the menu and its submenus by how they begin.
   void pickFromMenu(const PlotPanel* panel, QPointF point, const QStringList& entries);
   /// Clicks a step in the tree.
-  void select(const QString& name);
+  void select(const QString& name, Qt::KeyboardModifiers modifiers = {});
+  /// Clicks a button that opens a menu, and an entry of that.
+  void pick(QWidget* button, const QString& entry);
+  /// Shows the rare parameters of the form.
+  void unfold();
+  void drop(const std::string& path);
   /// The value of a step, once it is there.
   Tensor valueOf(const std::string& name, int output = 0) const;
   /// The panel with this title, once it has drawn.
@@ -92,10 +108,13 @@ class WindowDriver {
   std::shared_ptr<Workspace> workspace;
   std::unique_ptr<Interpreter> interpreter;
   MainWindow window;
+  /// The clicks, shortcuts, typed fields and drops so far. A test adds its own drags.
+  int actions = 0;
 
  private:
   /// Not behind another tab, nor behind a dialog that blocks it.
   static bool isWithinReach(const QWidget* widget);
+  void pickEntries(const QStringList& entries);
 
   QTemporaryDir folder_;
 };

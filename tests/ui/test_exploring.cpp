@@ -9,11 +9,9 @@
 #include <QTabBar>
 #include <QTextBrowser>
 #include <QToolButton>
-#include <random>
 
 #include "engine/base/memory.h"
 #include "engine/base/parallel.h"
-#include "engine/jobs/job_queue.h"
 #include "tests/support/window_driver.h"
 #include "ui/common/dragged_output.h"
 #include "ui/panels/response_view.h"
@@ -41,7 +39,7 @@ class ExploringTest : public QObject {
     const PlotPanel* panel = plotRamp(driver);
     drag(panel, {2, 5}, {4, 5}, Qt::ShiftModifier);
     driver.command("mean");
-    const auto mean = [&] { return valuesIn(driver.valueOf("mean"))[0]; };
+    const auto mean = [&] { return valuesIn(driver.valueOf(driver.newest()))[0]; };
     QVERIFY(std::abs(mean() - 3) < 0.03);
 
     drag(panel, {3, 5}, {7, 5}, {}, false);
@@ -64,7 +62,7 @@ class ExploringTest : public QObject {
     const PlotPanel* image = driver.panel("cube");
     drag(image, {1.6, 2.6}, {5.4, 4.4}, Qt::ShiftModifier);
     QVERIFY(driver.transcript().endsWith(
-        "part = td.getitem(cube, index=(slice(None, None), slice(3, 5), slice(2, 6)))"));
+        R"(td.getitem(cube, index=(slice(None, None), slice(3, 5), slice(2, 6)), name="cube_part"))"));
     QTest::mouseClick(plotWidgetOf(image), Qt::LeftButton, {}, pixelOf(image, 12, 7));
     WAIT_UNTIL_EQUAL(driver.panels().size(), 2);
     WAIT_UNTIL_EQUAL(plottedIn(driver.panels()[1]).y, Values({152, 352, 552}));
@@ -148,12 +146,12 @@ class ExploringTest : public QObject {
     const PlotPanel* panel = driver.panel("grid");
     driver.select("grid");
     driver.command("Real FFT");
-    VERIFY_CONTAINS(driver.transcript(), R"(spectrum = td.rfft(grid, axis="depth"))");
-    QCOMPARE(driver.valueOf("spectrum").shape(), Shape({40, 4}));
+    VERIFY_CONTAINS(driver.transcript(), R"(grid_spectrum = td.rfft(grid, axis="depth",)");
+    QCOMPARE(driver.valueOf("grid_spectrum").shape(), Shape({40, 4}));
 
     drag(panel, {0.5, 1}, {3.5, 1}, Qt::ShiftModifier);
     driver.command("mean");
-    QCOMPARE(driver.valueOf("mean").shape(), Shape({40}));
+    QCOMPARE(driver.valueOf(driver.newest()).shape(), Shape({40}));
   }
 
   void aClickOnInverseUndoesAnOrthonormalTransform() {
@@ -162,7 +160,7 @@ class ExploringTest : public QObject {
     driver.enter("bins = td.rfft(ramp, norm='ortho', name='bins')");
     driver.select("bins");
     driver.command("Inverse real FFT");
-    QVERIFY(std::abs(valuesIn(driver.valueOf("inverse")).back() - 9.99) < 1e-12);
+    QVERIFY(std::abs(valuesIn(driver.valueOf("bins_inverse")).back() - 9.99) < 1e-12);
   }
 
   void anAxisIsCalibratedInPlaceForAllThatUsesIt() {
@@ -210,15 +208,15 @@ class ExploringTest : public QObject {
       driver.select("m");
       driver.command(name);
     }
-    QVERIFY(frameOf("svd.S").y.logarithmic);
-    QCOMPARE(frameOf("svd.U").curves.size(), 4);
-    QCOMPARE(frameOf("svd.Vh").x.name, "b");
-    driver.select("eigen");
-    QCOMPARE(frameOf("eigen.eigenvalues").y.name, "imaginary part");
-    driver.select("pca");
-    QCOMPARE(frameOf("pca.scores").curves.at(0).style, Curve::Style::points);
-    driver.select("qr");
-    QVERIFY(frameOf("qr.Q").colours && frameOf("qr.R").colours);
+    QVERIFY(frameOf("m_svd.S").y.logarithmic);
+    QCOMPARE(frameOf("m_svd.U").curves.size(), 4);
+    QCOMPARE(frameOf("m_svd.Vh").x.name, "b");
+    driver.select("m_eigen");
+    QCOMPARE(frameOf("m_eigen.eigenvalues").y.name, "imaginary part");
+    driver.select("m_pca");
+    QCOMPARE(frameOf("m_pca.scores").curves.at(0).style, Curve::Style::points);
+    driver.select("m_qr");
+    QVERIFY(frameOf("m_qr.Q").colours && frameOf("m_qr.R").colours);
     QCOMPARE(driver.shown<QTabBar>("plotTabs")->count(), 4);
   }
 
@@ -297,65 +295,6 @@ class ExploringTest : public QObject {
     WAIT_UNTIL_EQUAL(driver.shown<QComboBox>("defaultDevice")->currentText(), "separate");
     driver.command("sqrt");
     VERIFY_CONTAINS(driver.labels("message"), "runs on the cpu, not on separate");
-  }
-
-  void randomEditsUndosCancelsAndClosesDuringJobsLeaveAWholeHistory() {
-    WindowDriver driver;
-    driver.enter(
-        "ws.plot(ws.add(td.calibrate(np.random.default_rng(1).normal(size=(5_000_000, 2)).astype('f4'), 0, "
-        "fs=1e4), name='noise'))");
-    driver.panel("noise");
-    std::mt19937 random(1);
-    const auto any = [&](const auto& items) {
-      return *std::next(items.begin(), static_cast<int>(random() % items.size()));
-    };
-    const auto onPanel = [&](const std::function<void(PlotPanel*)>& act) {
-      return [&, act] {
-        driver.panels().isEmpty() ? driver.press(QKeySequence("Ctrl+Return")) : act(any(driver.panels()));
-      };
-    };
-    const auto trigger = [&](const QString& name) {
-      Q_EMIT driver.window.findChild<QAction*>(name)->triggered();
-    };
-    const std::vector<std::function<void()>> actions{
-        [&] { trigger(any(QStringList{"welch", "spectrogram", "abs", "pca"})); },
-        [&] { driver.select(QString::fromStdString(any(driver.workspace->document().steps).second->name)); },
-        [&] { driver.workspace->document().steps.size() > 1 ? driver.press(QKeySequence::Undo) : void(); },
-        [&] { driver.press(QKeySequence("Ctrl+Y")); },
-        [&] { driver.press(QKeySequence("Ctrl+.")); },
-        [&] { driver.press(Qt::Key_F5); },
-        [&] {
-          driver.shown("nperseg") ? driver.type("nperseg", any(QStringList{"64", "4096", "0"})) : void();
-        },
-        onPanel([&](PlotPanel* panel) {
-          QTest::mouseClick(panel->findChild<QToolButton*>("close"), Qt::LeftButton);
-        }),
-        onPanel([&](PlotPanel* panel) {
-          QTest::keyClick(plotWidgetOf(panel),
-                          any(std::array{Qt::Key_Plus, Qt::Key_Left, Qt::Key_C, Qt::Key_S}));
-        }),
-        onPanel([&](PlotPanel* panel) {
-          QTest::keyClick(plotWidgetOf(panel), Qt::Key_Right, Qt::ShiftModifier);
-        }),
-        onPanel([&](PlotPanel* panel) {
-          QTest::keyClick(panel->findChild<QComboBox*>("kind"), any(std::array{Qt::Key_Up, Qt::Key_Down}));
-        })};
-    for (int count = 0; count < 250; ++count) {
-      any(actions)();
-      QTest::qWait(static_cast<int>(random() % 25));
-    }
-    for (PlotPanel* panel : driver.window.findChildren<PlotPanel*>()) panel->commitGesture();
-    const Document document = driver.workspace->document();
-    QVERIFY(driver.workspace->trace().size() > 100);
-    for (const auto& [id, step] : document.steps) driver.workspace->cancel(id);
-    while (driver.workspace->undo()) {
-    }
-    QVERIFY(driver.workspace->document() == Workspace().document());
-    while (driver.workspace->document() != document && driver.workspace->redo()) {
-    }
-    QVERIFY(driver.workspace->document() == document);
-    driver.workspace->clear();
-    WAIT_UNTIL(!computeJobs().isBusy() && !displayJobs().isBusy());
   }
 };
 

@@ -1,4 +1,4 @@
-// Five whole pieces of work, by mouse and keyboard. The console only makes their files, as an instrument
+// Whole pieces of work, by mouse and keyboard. The console only makes their files, as an instrument
 // would.
 #include <QAbstractItemView>
 #include <QComboBox>
@@ -8,6 +8,7 @@
 #include <QTabBar>
 #include <QToolButton>
 #include <fstream>
+#include <numbers>
 #include <thread>
 
 #include "engine/jobs/job_queue.h"
@@ -19,29 +20,12 @@ using namespace td::test;
 
 namespace {
 
-void generate(WindowDriver& driver, const QString& script) {
-  driver.interpreter->runText("folder = '" + driver.pathOf("") + "'\nrandom = np.random.default_rng(1)\n" +
-                              script.toStdString());
-  WAIT_UNTIL(driver.interpreter->status() == Interpreter::Status::ready);
-  driver.window.findChild<Session*>()->refresh();
-  QCOMPARE(driver.transcript(), "");
-}
-
-Frame frameOf(const PlotPanel* panel) {
-  return canvasOf(panel).frame().value_or(Frame{});
-}
-
 /// Where a step's values, along their first axis, are highest above `from`.
 double peakOf(const Tensor& spectrum, double from = 0) {
   const Array first = spectrum.array().rank() > 1 ? spectrum.array().selected(1, 0) : spectrum.array();
   const Values values = valuesOf(first);
   return spectrum.axis(0).coordinate(
       std::max_element(values.begin() + spectrum.axis(0).countBefore(from), values.end()) - values.begin());
-}
-
-/// The name of the step that was added last.
-std::string newest(const WindowDriver& driver) {
-  return driver.workspace->document().steps.rbegin()->second->name;
 }
 
 }  // namespace
@@ -52,11 +36,11 @@ class JobsTest : public QObject {
  private Q_SLOTS:
   void anIdleWindowStopsItsClocksAndWakesForAChange() {
     WindowDriver driver;
-    generate(driver, "np.save(folder + 'orbit.npy', np.exp(1j * np.arange(500) / 50) * 3)");
+    driver.generate("np.save(folder + 'orbit.npy', np.exp(1j * np.arange(500) / 50) * 3)");
     driver.open(driver.pathOf("orbit.npy"));
     const PlotPanel* orbit = driver.panel("orbit");
     driver.clickTool("FFT");
-    driver.panel(QString::fromStdString(newest(driver)));
+    driver.panel(QString::fromStdString(driver.newest()));
     WAIT_UNTIL(std::ranges::none_of(driver.window.findChildren<QTimer*>(), &QTimer::isActive));
 
     std::thread([&] { driver.workspace->edit(EditView{orbit->id(), {{"kind", "polar"}}}); }).join();
@@ -67,7 +51,7 @@ class JobsTest : public QObject {
 
   void isTheBearingFailing() {
     WindowDriver driver;
-    generate(driver, R"(
+    driver.generate(R"(
 time = np.arange(4 * 25600) / 25600
 for name, fault in (("motor", 108), ("later", 162)):
     shaft = 0.2 * np.sin(2 * np.pi * np.where(time < 2, 12.5, 25) * time)
@@ -81,13 +65,13 @@ for name, fault in (("motor", 108), ("later", 162)):
     drag(motor, {0.2, 0}, {1.7, 0});
     driver.clickTool("Spectrum");
     driver.type("nperseg", "8192");
-    QCOMPARE(peakOf(driver.valueOf("psd")), 12.5);
-    const PlotPanel* spectrum = driver.panel("psd");
+    QCOMPARE(peakOf(driver.valueOf("motor_psd")), 12.5);
+    const PlotPanel* spectrum = driver.panel("motor_psd");
     drag(motor, {1, 0}, {3.2, 0});
-    QCOMPARE(peakOf(driver.valueOf("psd")), 25);
+    QCOMPARE(peakOf(driver.valueOf("motor_psd")), 25);
 
-    driver.select("psd");
-    WAIT_UNTIL(driver.labels("muted").contains("Resolution 3.125 Hz\nNoise bandwidth 4.6875 Hz\n8 averages"));
+    driver.select("motor_psd");
+    WAIT_UNTIL(driver.outcome().contains("Resolution: 3.125 Hz\nNoise bandwidth: 4.6875 Hz\nAverages: 8"));
     driver.press(QKeySequence("Ctrl+5"));
     driver.type("x_range", "0, 110");
     WAIT_UNTIL_EQUAL(plottedIn(spectrum).xRange, Range({0, 110}));
@@ -95,28 +79,28 @@ for name, fault in (("motor", 108), ("later", 162)):
     WAIT_UNTIL_EQUAL(plottedIn(spectrum).texts, QStringList({"1× 25 Hz", "2×", "3×", "4×"}));
 
     driver.press(QKeySequence("Ctrl+2"));
-    driver.select("part");
+    driver.select("motor_part");
     driver.command("filter");
     driver.type("high", "4500");
     driver.type("low", "2000");
     driver.command("envelope");
     driver.clickTool("Spectrum");
     driver.type("nperseg", "12800");
-    QCOMPARE(peakOf(driver.valueOf("psd2"), 10), 108);
+    QCOMPARE(peakOf(driver.valueOf("motor_envelope_psd"), 10), 108);
 
     for (const char* channel : {"channel=0", "channel=1"}) {
-      driver.select("part");
+      driver.select("motor_part");
       driver.command("sel");
       driver.type("selection", channel);
     }
     driver.command("coherence");
-    const Tensor coherence = driver.valueOf(newest(driver));
+    const Tensor coherence = driver.valueOf(driver.newest());
     QVERIFY(valuesIn(coherence)[coherence.axis(0).nearest(3200 + 108)] > 0.95);
     QVERIFY(valuesIn(coherence)[coherence.axis(0).nearest(12000)] < 0.5);
 
     driver.select("motor");
     driver.type("path", driver.pathOf("later.wav").c_str());
-    WAIT_UNTIL_EQUAL(peakOf(driver.valueOf("psd2"), 10), 162);
+    WAIT_UNTIL_EQUAL(peakOf(driver.valueOf("motor_envelope_psd"), 10), 162);
 
     driver.clickTool("Report");
     driver.clickButton("Save…");
@@ -128,7 +112,7 @@ for name, fault in (("motor", 108), ("later", 162)):
 
   void howManyFluorophores() {
     WindowDriver driver;
-    generate(driver, R"(
+    driver.generate(R"(
 excitation, emission = np.arange(240, 340, 5), np.arange(280, 480, 5)
 bell = lambda axis, centres, width: np.exp(-(((axis[:, None] - np.array(centres)) / width) ** 2) / 2)
 for number in range(1, 61):
@@ -157,12 +141,13 @@ for number in range(1, 61):
     driver.command("where");
     driver.typeChoice("x", "stacked");
     driver.typeChoice("y", "nan");
-    const std::string masked = newest(driver);
+    const std::string masked = driver.newest();
     driver.command("cp_sweep");
     QTest::mouseClick(driver.shown("non_negative"), Qt::LeftButton, {}, {6, 8});
+    driver.unfold();
     driver.type("max_iter", "150");
     driver.type("ranks", "2, 3, 4, 5, 6, 7");
-    const std::string sweep = newest(driver);
+    const std::string sweep = driver.newest();
     const Values explained = valuesIn(driver.valueOf(sweep, 0));
     const Values consistency = valuesIn(driver.valueOf(sweep, 1));
     QVERIFY(explained[0] < 0.99 && explained[1] > 0.999);
@@ -173,8 +158,8 @@ for number in range(1, 61):
     driver.clickTool("CP");
     QTest::mouseClick(driver.shown("non_negative"), Qt::LeftButton, {}, {6, 8});
     driver.type("rank", "3");
-    driver.valueOf("cp");
-    const PlotPanel* loadings = driver.panel("cp.factors[2]");
+    driver.valueOf("stacked_cp");
+    const PlotPanel* loadings = driver.panel("stacked_cp.factors[2]");
     WAIT_UNTIL_EQUAL(driver.labels("state"), "");
     WAIT_UNTIL_EQUAL(frameOf(loadings).curves.size(), 3);
     QCOMPARE(plottedIn(loadings).xLabel, "emission (nm)");
@@ -183,12 +168,12 @@ for number in range(1, 61):
       peaks.push_back(curve.x[std::ranges::max_element(curve.y) - curve.y.begin()]);
     std::ranges::sort(peaks);
     QCOMPARE(peaks, Values({310, 360, 420}));
-    QVERIFY(std::ranges::is_sorted(plottedIn(driver.panel("cp.errors")).y, std::greater()));
+    QVERIFY(std::ranges::is_sorted(plottedIn(driver.panel("stacked_cp.errors")).y, std::greater()));
   }
 
   void whatIsThatBurst() {
     WindowDriver driver;
-    generate(driver, R"(
+    driver.generate(R"(
 import json
 count = np.arange(2_000_000)
 burst = np.exp(2j * np.pi * np.where(count < 1_000_000, -0.125, 0.25) * count) * np.where(count < 1_000_000, 1, 0.1)
@@ -212,9 +197,9 @@ with open(folder + "air.sigmf-meta", "w") as file:
     driver.press(QKeySequence("Ctrl+2"));
     driver.clickTool("Spectrogram");
     driver.type("nperseg", "64");
-    const Tensor power = driver.valueOf("waterfall");
+    const Tensor power = driver.valueOf("air_waterfall");
     QCOMPARE(power.axis(0).coordinate(0), 432.5e6);
-    const PlotPanel* waterfall = driver.panel("waterfall");
+    const PlotPanel* waterfall = driver.panel("air_waterfall");
     WAIT_UNTIL_EQUAL(driver.labels("state"), "");
     QTest::keyClick(plotWidgetOf(waterfall), Qt::Key_C);
     WAIT_UNTIL_EQUAL(frameOf(waterfall).cursors.size(), 2);
@@ -236,9 +221,9 @@ with open(folder + "air.sigmf-meta", "w") as file:
     QVERIFY(std::abs(measured("Δpower") + 20) < 0.01);
   }
 
-  void reconstructAScan() {
+  void compressTheCoilsOfABareScan() {
     WindowDriver driver;
-    generate(driver, R"(
+    driver.generate(R"(
 import h5py
 head = np.zeros((3, 1, 32, 32)); head[:, :, 8:24, 12:20] = np.arange(1, 4).reshape(3, 1, 1, 1)
 coils = head * np.array([1, 1j, -1, 1 + 0j]).reshape(4, 1, 1)
@@ -263,17 +248,17 @@ with h5py.File(folder + "scan.h5", "w") as file:
     driver.command("ifft2");
     driver.choose(driver.shown("norm"), "ortho");
     driver.choose(driver.shown("centered"), "yes");
-    const std::string images = newest(driver);
+    const std::string images = driver.newest();
     driver.command("rms");
     driver.type("axis", "coil");
-    const Values combined = valuesIn(driver.valueOf(newest(driver)));
+    const Values combined = valuesIn(driver.valueOf(driver.newest()));
     QVERIFY(std::abs(combined.at(2 * 1024 + 10 * 32 + 15) - 3) < 1e-5 &&
             combined.at(2 * 1024 + 10 * 32 + 5) < 1e-5);
 
     driver.select(images.c_str());
     driver.clickTool("SVD");
     driver.type("axes", "coil, (0, 2, 3)");
-    const Values singular = valuesIn(driver.valueOf("svd", 1));
+    const Values singular = valuesIn(driver.valueOf("scan_svd", 1));
     QVERIFY(singular.size() == 4 && std::abs(singular[0] - std::sqrt(4 * 128 * 14.0)) < 1e-3 &&
             singular[1] < 1e-3);
 
@@ -286,35 +271,122 @@ with h5py.File(folder + "scan.h5", "w") as file:
     VERIFY_CONTAINS(driver.transcript(), ".compare_devices()");
   }
 
+  void isTheMachineWithinItsLimit() {
+    WindowDriver driver;
+    driver.generate(R"(
+for name, rate, size in (("pump", 12800, 0.1), ("next", 5120, 0.3)):
+    time = np.arange(8 * rate) / rate
+    wave = lambda frequency: np.sin(2 * np.pi * frequency * time)
+    columns = [time, size * wave(50) + 0.002 * wave(2), size * wave(200) + wave(2400)]
+    np.savetxt(folder + name + ".csv", np.transpose(columns), "%.9g", ",", header="time (s),axial (g),radial (g)", comments="")
+)");
+    const auto shows = [&](double size) {
+      const auto isRight = [&](const QString& channel, double frequency) {
+        const QString text = driver.outcome().section(channel, 1).section(": ", 1).section('\n', 0, 0);
+        const double expected = size * 9806.65 / (2 * std::numbers::pi * frequency * std::numbers::sqrt2);
+        return text.endsWith(" mm/s") && std::abs(text.section(' ', 0, 0).toDouble() / expected - 1) < 0.01;
+      };
+      return isRight("axial", 50) && isRight("radial", 200);
+    };
+    driver.drop(driver.pathOf("pump.csv"));
+    driver.panel("pump");
+    driver.command("velocity");
+    driver.command("bandpass");
+    driver.type("low", "10");
+    driver.type("high", "1 kHz");
+    driver.command("rms");
+    driver.command("convert");
+    driver.type("unit", "mm/s");
+    WAIT_OR_SAY(shows(0.1), qPrintable(driver.outcome()));
+    QCOMPARE_LE(std::exchange(driver.actions, 0), 8);
+    const PlotPanel* bars = driver.panel("pump_converted");
+    QCOMPARE(driver.panels().size(), 2);
+    driver.photograph(&driver.window, "limit");
+
+    const QStringList before = plottedIn(bars).texts;
+    driver.select("pump");
+    driver.type("path", driver.pathOf("next.csv").c_str());
+    QCOMPARE_LE(driver.actions, 2);
+    WAIT_UNTIL(plottedIn(bars).texts != before);
+    QCOMPARE(plottedIn(bars).texts.filter("mm/s").size(), 2);
+    driver.select("pump_converted");
+    WAIT_OR_SAY(shows(0.3), qPrintable(driver.outcome()));
+  }
+
+  void reconstructAScan() {
+    WindowDriver driver;
+    driver.generate(R"(
+y, x = np.ix_(np.arange(-24, 24) * 2, np.arange(-32, 32) * 3)
+coils = np.exp(-(x**2 + y**2) / 288) * np.array([1, 1j, -1, 1]).reshape(4, 1, 1) * np.ones((3, 1, 1, 1))
+recorded = np.fft.fftshift(np.fft.fft2(np.fft.ifftshift(coils, (2, 3))), (2, 3))
+recorded[..., 2, 3] += 3000  # A spike, which would put stripes over the image.
+waves = [td.Axis("ky", start=-1 / 4, step=1 / 96, unit="1/mm"), td.Axis("kx", start=-1 / 6, step=1 / 192, unit="1/mm")]
+td.save(folder + "scan.h5", td.tensor(recorded.astype("c8"), ["slice", "coil", *waves]))
+)");
+    driver.drop(driver.pathOf("scan.h5"));
+    const PlotPanel* scan = driver.panel("scan");
+    driver.pick(scan->findChild<QWidget*>("draw"), "Ellipse");
+    drag(scan, {-0.1, -0.1}, {0.1, 0.1});
+    driver.command("ifft2");
+    driver.command("combine coils");
+    driver.type("axis", "coil");
+    const PlotPanel* image = driver.panel("scan_rms");
+    WAIT_UNTIL_EQUAL(frameOf(image).y.name, "y");
+    driver.pick(image->findChild<QWidget*>("draw"), "Line profile");
+    drag(image, {-40, 0}, {40, 0});
+    driver.actions += 2;  // The drags.
+    driver.select("scan_inverse");
+    driver.clickButton("Compare devices");
+    WAIT_UNTIL(driver.labels("cell").contains("0, or 0 of the largest value"));
+    QCOMPARE_LE(driver.actions, 12);
+    driver.clickButton("Close");
+    driver.photograph(&driver.window, "scan");
+
+    settle(image);
+    const QPoint diagonal = pixelOf(image, 30, 30) - pixelOf(image, -30, -30);
+    QVERIFY(std::abs(std::abs(diagonal.x()) - std::abs(diagonal.y())) <= 2);
+    QVERIFY(plottedIn(image).texts.contains("20 mm"));
+    const Tensor profile = driver.valueOf("scan_profile");
+    QCOMPARE(profile.axis(1).unit.text(), "mm");
+    const Value::List start = driver.workspace->step(driver.workspace->stepNamed("scan_profile"))
+                                  ->arguments.at("points")
+                                  .list()[0]
+                                  .list();
+    for (std::int64_t index = 0; index < profile.shape()[1]; ++index) {
+      const double radius = std::hypot(start[0].real() + profile.axis(1).coordinate(index), start[1].real());
+      QVERIFY(std::abs(valuesIn(profile)[index] - std::exp(-radius * radius / 288)) < 0.02);
+    }
+  }
+
   void canITrustIt() {
     WindowDriver driver;
     driver.enter("hilbert = ws.add(1 / (1 + np.add.outer(range(8), range(8))), name='hilbert')");
-    driver.select("hilbert");
     driver.clickTool("SVD");
     driver.clickButton("Check the result");
-    WAIT_UNTIL(driver.labels("muted").contains("condition: 1.52576e+10"));
-    for (const int output : {0, 1}) QVERIFY(valuesIn(driver.valueOf(newest(driver), output))[0] < 1e-14);
+    WAIT_UNTIL(driver.outcome().contains("condition: 1.52576e+10"));
+    for (const int output : {0, 1}) QVERIFY(valuesIn(driver.valueOf(driver.newest(), output))[0] < 1e-14);
 
     driver.enter("large = td.ones((12000, 12000), dtype='float32', workspace=ws, name='large')");
-    driver.select("hilbert");
     driver.command("einsum");
-    driver.type("subscripts", "ij,jk->ik");
-    driver.type("operands", "large, large");
-    WAIT_UNTIL(driver.labels("muted").contains("12000×12000 float32"));
-    VERIFY_CONTAINS(driver.labels("muted"), "About 3.5e+12 floating-point operations");
-    const StepId product = driver.workspace->stepNamed("product");
+    driver.type("subscripts", "ij,jk,kl->il");
+    VERIFY_CONTAINS(driver.labels("error"), "Waiting; it ran with ...,...");
+    driver.type("operands", "large, large, large");
+    WAIT_UNTIL(driver.outcome().contains("12000×12000 float32"));
+    QCOMPARE(driver.labels("error"), "");
+    VERIFY_CONTAINS(driver.outcome(), "6.9e+12 floating-point operations");
+    const StepId product = driver.workspace->stepNamed("hilbert_product");
     WAIT_UNTIL_EQUAL(driver.workspace->results().status(product).state, JobState::running);
     driver.press(QKeySequence("Ctrl+."));
     QCOMPARE(driver.workspace->results().status(product).state, JobState::cancelled);
     WAIT_UNTIL(!computeJobs().isBusy());
-    driver.select("large");
-    driver.press(QKeySequence::Delete);
 
     driver.command("export script");
     driver.answerDialog(driver.pathOf("replay.py"));
+    QCOMPARE_LE(driver.actions, 10);
     WAIT_UNTIL(std::filesystem::exists(driver.pathOf("replay.py")));
     std::ofstream(driver.pathOf("replay.py"), std::ios::app)
-        << fmt::format("assert np.asarray(svd.S)[-1] == {}\n", valuesIn(driver.valueOf("svd", 1)).back());
+        << fmt::format("hilbert_product.cancel()\nassert np.asarray(hilbert_svd.S)[-1] == {}\n",
+                       valuesIn(driver.valueOf("hilbert_svd", 1)).back());
     QCOMPARE(exitCodeOf(TD_PROGRAM, {"run", driver.pathOf("replay.py").c_str()}), 0);
   }
 };

@@ -18,11 +18,14 @@ constexpr double notANumber = std::numeric_limits<double>::quiet_NaN();
 
 /// A canvas with a tensor drawn on it, and its pixels.
 struct Rendering {
-  explicit Rendering(const Tensor& data, const Arguments& options = {}) {
+  explicit Rendering(const Tensor& data, const Arguments& options = {},
+                     const std::vector<Tensor>& overlays = {}) {
     const ViewPlan plan(data.description(), options);
     canvas.resize(700, 400);
     canvas.show();
-    const auto picture = makePicture({{{"data", data}}}, plan, true, {});
+    ViewData all{{{"data", data}}};
+    for (const Tensor& overlay : overlays) all.series.push_back({"overlay", overlay});
+    const auto picture = makePicture(all, plan, true, {});
     for (int pass = 0; pass < 2; ++pass) {  // The first settles how large the axes are.
       frame = picture->reduce({canvas.plotSize().width(), canvas.plotSize().height(), plan.framing}, {});
       canvas.draw(frame, lightTheme());
@@ -65,12 +68,103 @@ Tensor complexOf(const Values& real, const Values& imaginary) {
       "add", {tensorOf(real), compute("multiply", {tensorOf(imaginary)}, {{"y", std::complex(0.0, 1.0)}})});
 }
 
+Tensor described(const Values& values, std::vector<Axis> axes, const char* unit = "") {
+  const Description description{.axes = std::move(axes), .unit = Unit(unit)};
+  return {arrayOf(values).reshaped(description.shape()), description};
+}
+
 }  // namespace
 
 class PlotsTest : public QObject {
   Q_OBJECT
 
  private Q_SLOTS:
+  void aMarkerReadsAToneBetweenTheBins() {
+    for (const auto& [window, decibels, bins] : {std::tuple("hann", 0.005, 0.002),
+                                                 {"boxcar", 0.03, 0.005},
+                                                 {"blackman", 0.02, 0.01},
+                                                 {"flattop", 0.02, 0.01}}) {
+      for (const double frequency : {200.0, 200.2, 200.5, 200.85}) {
+        Values samples(1000);
+        for (int index = 0; index < 1000; ++index)
+          samples[index] = 2 * std::cos(2 * std::numbers::pi * frequency * index / 1000);
+        const Tensor spectrum =
+            compute("spectrum", {tensorOf(samples)}, {{"fs", 1000}, {"window", window}, {"scaling", "peak"}});
+        const Reading mark =
+            Rendering(spectrum, {{"peaks", 1}, {"y_scale", "db"}}).frame.curves.at(0).marks.at(0);
+        QVERIFY2(std::abs(mark.x - frequency) < bins && std::abs(mark.value - 20 * std::log10(2)) < decibels,
+                 fmt::format("{} at {}: {}, {}", window, frequency, mark.x, mark.value).c_str());
+      }
+    }
+  }
+
+  void anyFiniteValuesAreDrawn() {
+    for (const Values& values : {Values{1e300, 3e300, 2e300},
+                                 {-1.7e308, 1.7e308, 0},
+                                 {1e-310, 3e-310, 2e-310},
+                                 {1.7e308, 1.7e308, 1.7e308},
+                                 {1e-300, 1e300, 1}}) {
+      for (const char* scale : {"linear", "log"}) {
+        const Rendering line(tensorOf(values), {{"y_scale", scale}});
+        QVERIFY2(line.hasLineAt(1, values[1]), fmt::format("{} on {}", values[1], scale).c_str());
+      }
+      if (values[0] != values[1])
+        QVERIFY(Rendering(described(values, {{.size = 1}, {.size = 3}}), {{"kind", "image"}})
+                    .isBrightestAt(1, 0));
+    }
+  }
+
+  void aSecondUnitGetsTheAxisOnTheRight() {
+    const Rendering both(described({0, 1, 2}, {{.size = 3}}, "V"), {},
+                         {described({3000, 1000, 2000}, {{.size = 3}}, "rpm")});
+    const Ruler right = both.frame.right.value_or(Ruler());
+    QVERIFY(both.frame.y.unit.text() == "V" && right.unit.text() == "rpm" && both.frame.y.range.high < 3);
+    QVERIFY(std::abs(right.at(both.frame.y.fractionOf(both.frame.curves[1].y[0])) - 3000) < 1e-9);
+    QCOMPARE(both.frame.curves[1].label, "overlay (rpm), right");
+  }
+
+  void stackedChannelsAndBars() {
+    const Tensor channels = described(
+        {0, 4, 2, 1, 1, 3}, {Axis::withLabels("channel", {"a", "b"}), {.name = "time", .size = 3}}, "V");
+    const Rendering stacked(channels, {{"kind", "stacked"}, {"cursors", 1}});
+    QVERIFY(stacked.hasLineAt(0, 0.45) && stacked.hasLineAt(1, -0.45) &&
+            std::abs(stacked.frame.curves[1].y[2] - 0.775) < 1e-12);
+    QCOMPARE(stacked.frame.cursors.at(0).value, 4);
+    QVERIFY(stacked.canvas.labels().contains("0 V to 4 V"));
+    const Rendering bars(described({3, -1}, {Axis::withLabels("channel", {"a", "b"})}, "V"),
+                         {{"kind", "bar"}});
+    QVERIFY(bars.hasLineAt(0, 1.5) && bars.hasLineAt(1, -0.5) && !bars.hasLineAt(1, 1.5) &&
+            !bars.hasLineAt(0.5, 1));
+    QCOMPARE(bars.canvas.labels(), QStringList({"3 V", "−1 V"}));
+  }
+
+  void contoursMontagesAndColoursOfAnImageWithLengths() {
+    Values radii;
+    for (int slice = 1; slice <= 2; ++slice) {
+      for (int pixel = 0; pixel < 41 * 41; ++pixel)
+        radii.push_back(slice * std::hypot(pixel % 41 - 20, 2 * (pixel / 41 - 20)));
+    }
+    const Tensor cube =
+        described(radii, {{.name = "slice", .size = 2},
+                          {.name = "depth", .size = 41, .unit = Unit("mm"), .spacing = 0.002, .first = -20},
+                          {.name = "width", .size = 41, .unit = Unit("µm"), .first = -20}});
+    const Rendering rings(cube, {{"kind", "contour"}, {"levels", 15}});
+    QVERIFY(rings.frame.contours.at(0).pieces.size() > 50);
+    for (const QLineF& piece : rings.frame.contours[0].pieces)
+      QVERIFY(std::abs(std::hypot(piece.x1(), 1000 * piece.y1()) - 15) < 0.05);
+    const QPoint diagonal = pixelOf(&rings.canvas, 20, 0.02) - pixelOf(&rings.canvas, 0, 0);
+    QVERIFY(std::abs(diagonal.x() + diagonal.y()) <= 1 && rings.canvas.labels().contains("10 µm"));
+
+    const Rendering tiles(cube, {{"kind", "montage"}});
+    QCOMPARE(tiles.canvas.labels(), QStringList({"slice 0", "slice 1"}));
+    QCOMPARE(tiles.frame.colours.value_or(Ruler()).range.high, radii.back());
+
+    const std::vector<Axis> sides{{.name = "y", .size = 1}, {.name = "x", .size = 3}};
+    const Rendering lights(described({1, 0, 1}, sides), {{"kind", "image"}}, {described({0, 5, 5}, sides)});
+    QCOMPARE(QList({lights.colourAt(0, 0), lights.colourAt(1, 0), lights.colourAt(2, 0)}),
+             QList<QRgb>({0xffff00ff, 0xff00ff00, 0xffffffff}));
+  }
+
   void aSpikeHasItsFullHeightAtEveryZoom() {
     Values values(1'000'000);
     values[500'001] = 1;

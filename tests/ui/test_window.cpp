@@ -82,7 +82,7 @@ class WindowTest : public QObject {
     QCOMPARE(plottedIn(spectrum).xLabel, "frequency (Hz)");
     QCOMPARE(plottedIn(spectrum).yLabel, "power (dB re 1/Hz)");
     QCOMPARE(plottedIn(spectrum).x[64], 1000);
-    VERIFY_CONTAINS(driver.labels("muted"), "Resolution 15.625 Hz");
+    VERIFY_CONTAINS(driver.outcome(), "Resolution: 15.625 Hz");
 
     driver.type("nperseg", "128");
     const Values tuned = referenceLevels(noisyTone(), 128);
@@ -94,13 +94,14 @@ class WindowTest : public QObject {
     WAIT_UNTIL(sameLevels(plottedIn(spectrum).y, tuned));
 
     const QString script = driver.transcript().remove(">>> ");
-    QCOMPARE(script.split('\n'),
-             QStringList({QString(R"(tone = ws.open("%1"))").arg(driver.pathOf("tone.wav").c_str()),
-                          "view1 = ws.plot(tone)", R"(psd = td.welch(tone, axis="time"))",
-                          R"(view2 = ws.plot(psd, y_scale="db"))", "psd.set(nperseg=128)", "ws.undo()",
-                          "ws.redo()"}));
+    QCOMPARE(
+        script.split('\n'),
+        QStringList({QString(R"(tone = ws.open("%1"))").arg(driver.pathOf("tone.wav").c_str()),
+                     "view1 = ws.plot(tone)", R"(tone_psd = td.welch(tone, axis="time", name="tone_psd"))",
+                     R"(view2 = ws.plot(tone_psd, y_scale="db"))", "tone_psd.set(nperseg=128)", "ws.undo()",
+                     "ws.redo()"}));
     std::ofstream(driver.pathOf("echo.py"))
-        << script.toStdString() << "\nimport sys\ntd.save(sys.argv[1], psd)\n";
+        << script.toStdString() << "\nimport sys\ntd.save(sys.argv[1], tone_psd)\n";
     QCOMPARE(
         exitCodeOf(TD_PROGRAM, {"run", driver.pathOf("echo.py").c_str(), driver.pathOf("psd.npy").c_str()}),
         0);
@@ -212,17 +213,17 @@ class WindowTest : public QObject {
     WindowDriver driver;
     driver.clickButton("Vibration");
     WAIT_UNTIL_EQUAL(driver.panels().size(), 2);
-    driver.enter("for each in (bearing, psd):");
+    driver.enter("for each in (bearing, bearing_psd):");
     driver.enter("print(each.shape, each.unit)");
     driver.enter("");
     QVERIFY(driver.transcript().endsWith("(204800,) g\n(2049,) g²/Hz"));
-    driver.enter("psd.set(nperseg=64);");
+    driver.enter("bearing_psd.set(nperseg=64);");
     WAIT_UNTIL_EQUAL(plottedIn(driver.panels()[1]).y.size(), 33);
     QCOMPARE(driver.shown<QLineEdit>("nperseg")->text(), "64");
     driver.enter(QString("view2.save('%1')").arg(driver.pathOf("psd.png").c_str()));
     QVERIFY(!QImage(driver.pathOf("psd.png").c_str()).isNull());
 
-    for (const auto& [line, answer] : {std::pair("td.fft(psd, axis='tme')", "no axis \"tme\""),
+    for (const auto& [line, answer] : {std::pair("td.fft(bearing, axis='tme')", "no axis \"tme\""),
                                        {"1 +", "SyntaxError"},
                                        {"input()", "EOFError"},
                                        {"exit(3)", "Stopped: 3"}}) {
@@ -240,13 +241,14 @@ class WindowTest : public QObject {
     WindowDriver driver;
     openTone(driver);
     driver.clickTool("Spectrum");
-    driver.enter("psd = 5");
+    driver.enter("tone_psd = 5");
     auto* segment = driver.shown<QLineEdit>("nperseg");
     QTest::mouseClick(segment, Qt::LeftButton);
     QTest::keyClicks(segment, "64");
     driver.clickTool("FFT");
-    VERIFY_CONTAINS(driver.transcript(),
-                    "ws[\"psd\"].set(nperseg=64)\n>>> spectrum = td.fft(ws[\"psd\"], axis=\"frequency\")");
+    VERIFY_CONTAINS(
+        driver.transcript(),
+        "ws[\"tone_psd\"].set(nperseg=64)\n>>> tone_spectrum = td.fft(ws[\"tone_psd\"], axis=\"frequency\"");
   }
 
   void peaksAreMarkedAndAnInputMayBeANumber() {
@@ -255,15 +257,18 @@ class WindowTest : public QObject {
     driver.clickTool("Spectrum");
     driver.type("search", "find_peaks");
     driver.type("count", "1");
-    WAIT_UNTIL_EQUAL(driver.panels().size(), 3);
-    WAIT_UNTIL_EQUAL(plottedIn(driver.panels()[2]).texts, QStringList({"1000 Hz"}));
-    WAIT_UNTIL(sameLevels(plottedIn(driver.panels()[2]).y, referenceLevels(noisyTone(), 512)));
+    WAIT_UNTIL_EQUAL(driver.panels().size(), 2);
+    // A tone of 0.5 has a power of 0.125, in a noise bandwidth of 23.4 Hz.
+    WAIT_UNTIL(plottedIn(driver.panels()[1])
+                   .texts.join(";")
+                   .contains(QRegularExpression(R"(^1000 Hz, −22\.7\d? dB$)")));
+    WAIT_UNTIL(sameLevels(plottedIn(driver.panels()[1]).y, referenceLevels(noisyTone(), 512)));
 
     driver.type("search", "multiply");
-    WAIT_UNTIL_EQUAL(driver.panels().size(), 4);
+    WAIT_UNTIL_EQUAL(driver.panels().size(), 3);
     driver.typeChoice("y", "60");
-    WAIT_UNTIL(plottedIn(driver.panels()[3]).y.size() == 1 &&
-               std::abs(plottedIn(driver.panels()[3]).y[0] - 60'000) < 1);
+    WAIT_UNTIL(plottedIn(driver.panels()[2]).y.size() == 1 &&
+               std::abs(plottedIn(driver.panels()[2]).y[0] - 60'000) < 1);
     QVERIFY(driver.transcript().endsWith("product.set(y=60)"));
   }
 
@@ -272,15 +277,16 @@ class WindowTest : public QObject {
     driver.enter("hilbert = ws.add(1 / (1 + np.add.outer(range(4), range(4))), name='hilbert')");
     driver.clickTool("SVD");
     driver.clickButton("Check the result");
-    WAIT_UNTIL(driver.labels("muted").contains("condition: 15513.7"));
-    QVERIFY(driver.transcript().endsWith(R"(td.evidence([hilbert, svd.U, svd.S, svd.Vh], of="svd"))"));
+    WAIT_UNTIL(driver.outcome().contains("condition: 15513.7"));
+    QVERIFY(driver.transcript().endsWith(
+        R"(td.evidence([hilbert, hilbert_svd.U, hilbert_svd.S, hilbert_svd.Vh], of="svd", name="hilbert_evidence"))"));
 
     driver.type("search", "einsum");
-    driver.type("operands", "hilbert, svd.U");
+    driver.type("operands", "hilbert, hilbert_svd.U");
     driver.type("subscripts", "ij,jk->ik");
-    WAIT_UNTIL(driver.labels("muted").contains("About 1.3e+02 floating-point operations"));
+    WAIT_UNTIL(driver.outcome().contains("1.3e+02 floating-point operations"));
     std::ofstream(driver.pathOf("all.py"))
-        << driver.workspace->script() << "assert product.value.shape == (4, 4)";
+        << driver.workspace->script() << "assert hilbert_product.value.shape == (4, 4)";
     QCOMPARE(exitCodeOf(TD_PROGRAM, {"run", driver.pathOf("all.py").c_str()}), 0);
   }
 
@@ -289,11 +295,11 @@ class WindowTest : public QObject {
     driver.enter("ws.add(np.einsum('i,j,k', [1, 2], [1, 3], [1., 5, 2]))");
     driver.clickTool("CP");
     driver.type("rank", "1");
-    WAIT_UNTIL(driver.labels("muted").contains("converged: yes"));
+    WAIT_UNTIL(driver.outcome().contains("converged: yes"));
     WAIT_UNTIL_EQUAL(driver.panels().size(), 4);
     driver.type("search", "reconstruct");
     WAIT_UNTIL_EQUAL(driver.panels().size(), 1);
-    driver.enter("print(round(float(model.value[1, 1, 1]), 9))");
+    driver.enter("print(round(float(array_model.value[1, 1, 1]), 9))");
     QVERIFY(driver.transcript().endsWith("30.0"));
   }
 
@@ -302,8 +308,8 @@ class WindowTest : public QObject {
     openTone(driver);
     driver.clickTool("Spectrum");
     auto* tree = driver.shown<QTreeWidget>();
-    QCOMPARE(tree->topLevelItem(0)->child(0)->text(0), "psd");
-    WAIT_UNTIL_EQUAL(tree->topLevelItem(0)->child(0)->text(1), "257 f64");
+    QCOMPARE(tree->topLevelItem(1)->text(0), "tone_psd");
+    WAIT_UNTIL_EQUAL(tree->topLevelItem(1)->text(1), "257 f64");
     QTest::mouseClick(tree->viewport(), Qt::LeftButton, {},
                       tree->visualItemRect(tree->topLevelItem(0)).center());
     driver.press(Qt::Key_F2);

@@ -26,7 +26,22 @@ Results Session::resultsOf(StepId id) const {
 
 void Session::select(std::optional<Output> output) {
   if (output && !document().steps.contains(output->step)) return;
-  if (std::exchange(selection_, output) != output) Q_EMIT selectionChanged();
+  const bool wereSeveral = !std::exchange(several_, {}).empty();
+  if (std::exchange(selection_, output) != output || wereSeveral) Q_EMIT selectionChanged();
+  wake();
+}
+
+std::vector<Output> Session::selections() const {
+  if (!several_.empty()) return several_;
+  return selection_ ? std::vector{*selection_} : std::vector<Output>();
+}
+
+void Session::selectSeveral(std::vector<Output> outputs) {
+  std::erase_if(outputs, [this](Output each) { return !document().steps.contains(each.step); });
+  if (outputs.size() < 2) return select(outputs.empty() ? selection_ : outputs[0]);
+  selection_ = outputs.back();
+  several_ = std::move(outputs);
+  Q_EMIT selectionChanged();
   wake();
 }
 
@@ -93,6 +108,8 @@ void Session::refresh() {
   if (before != snapshot_.revision) {
     const auto& [steps, views, report] = document();
     const bool selectionHolds = selection_ && steps.contains(selection_->step);
+    if (std::ranges::any_of(several_, [this](Output each) { return !document().steps.contains(each.step); }))
+      several_.clear();
     if (!selectionHolds)
       selection_ = steps.empty() ? std::nullopt : std::optional(mainOutput(steps.rbegin()->first));
     if (view_ && !views.contains(*view_)) setView({});

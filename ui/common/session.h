@@ -17,6 +17,8 @@ struct Notice {
   std::vector<std::pair<QString, std::function<void()>>> answers = {};
 };
 
+using FilesChosen = std::function<void(const QStringList&)>;
+
 enum class Export { figure, clipboard, data };
 
 /// What the panels of one window share: a snapshot of the workspace, and the selection.
@@ -39,6 +41,9 @@ class Session : public QObject {
 
   std::optional<Output> selection() const { return selection_; }
   void select(std::optional<Output> output);
+  /// All that is selected, in the order of the clicks. Mostly that is the selection alone.
+  std::vector<Output> selections() const;
+  void selectSeveral(std::vector<Output> outputs);
   /// The plot that was last clicked, or that shows the selection.
   std::optional<ViewId> view() const { return view_; }
   void setView(std::optional<ViewId> id);
@@ -78,6 +83,7 @@ class Session : public QObject {
   void noticed(const td::Notice& notice);
   void withdrawn(const QString& key);
   void viewSettingsRequested();
+  void filesWanted(bool several, const td::FilesChosen& chosen);
   void helpRequested();
   void comparisonRequested();
   void failed(const QString& message);
@@ -88,6 +94,7 @@ class Session : public QObject {
   std::shared_ptr<Workspace> workspace_;
   Workspace::Snapshot snapshot_;
   std::optional<Output> selection_;
+  std::vector<Output> several_;
   std::optional<ViewId> view_;
   std::list<Errand> errands_;
   QTimer next_{this};

@@ -5,19 +5,27 @@
 #include <QFormLayout>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMenu>
 #include <QRegularExpression>
 #include <QScrollArea>
+#include <QSlider>
+#include <QToolButton>
 #include <QWheelEvent>
 
 #include "engine/base/literal.h"
-#include "engine/tensor/default_axis.h"
+#include "engine/operation/settings.h"
+#include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 
 namespace td {
 namespace {
 
 /// The wheel scrolls the form, and never changes a value by accident.
-class ChoiceBox : public QComboBox {
+template <class Editor>
+class WithoutWheel : public Editor {
+ public:
+  WithoutWheel() { this->setFocusPolicy(Qt::StrongFocus); }
+
  protected:
   void wheelEvent(QWheelEvent* event) override { event->ignore(); }
 };
@@ -28,6 +36,11 @@ QString choiceText(const Value& value) {
   if (value == "\t") return "tab";
   if (value == " ") return "blanks";
   return qString(value.is<std::string>() ? value.text() : entryText(value));
+}
+
+QString resolvedText(const Value& value) {
+  if (value.is<double>()) return QString::number(value.real(), 'g', 6);
+  return choiceText(value);
 }
 
 }  // namespace
@@ -56,8 +69,32 @@ QFormLayout* newFormIn(QVBoxLayout* page) {
   return form;
 }
 
+QToolButton* addFoldButton(QFormLayout* form, bool& unfolded, const std::function<void()>& follow) {
+  auto* button = new QToolButton;
+  button->setObjectName("fold");
+  button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+  button->setIconSize({12, 12});
+  const auto show = [button, &unfolded] {
+    button->setText(unfolded ? "Fewer settings" : "More settings");
+    button->setIcon(icon(unfolded ? "fewer" : "further"));
+  };
+  show();
+  QObject::connect(button, &QToolButton::clicked, button, [show, &unfolded, follow] {
+    unfolded = !unfolded;
+    show();
+    follow();
+  });
+  form->addRow(button);
+  return button;
+}
+
 Field::Field(Parameter parameter, const Description* input, QFormLayout* form)
-    : QObject(form), parameter_(std::move(parameter)), error_(wrappedLabel("error")), form_(form) {
+    : QObject(form),
+      parameter_(std::move(parameter)),
+      beside_(new QHBoxLayout),
+      cell_(new QVBoxLayout(new QWidget)),
+      error_(wrappedLabel("error")),
+      form_(form) {
   if (parameter_.type == ParameterType::boolean) {
     auto* box = new QCheckBox;
     connect(box, &QCheckBox::clicked, this, [this](bool checked) { Q_EMIT entered(checked); });
@@ -65,28 +102,115 @@ Field::Field(Parameter parameter, const Description* input, QFormLayout* form)
   } else if (!parameter_.choices.empty() || (parameter_.type == ParameterType::axis && input)) {
     addChoices(input);
   } else {
-    auto* line = new QLineEdit;
-    line->setPlaceholderText(parameter_.type == ParameterType::map ? "time=0.5:0.6" : "auto");
-    line->setMaxLength(std::numeric_limits<int>::max());
-    connect(line, &QLineEdit::editingFinished, this, [this, line] { enterText(line->text()); });
-    editor_ = line;
+    editor_ = line_ = new QLineEdit;
+    line_->setPlaceholderText(parameter_.type == ParameterType::map ? "time=0.5:0.6" : "auto");
+    line_->setMaxLength(std::numeric_limits<int>::max());
+    auto* inside = new QHBoxLayout(line_);
+    inside->setContentsMargins(0, 0, 7, 0);
+    inside->addWidget(unit_ = plainLabel("unit"), 0, Qt::AlignRight);
+    connect(line_, &QLineEdit::textChanged, this, &Field::showUnit);
   }
+  if (line_) connect(line_, &QLineEdit::editingFinished, this, [this] { enterText(line_->text()); });
   editor_->setObjectName(qString(name()));
   editor_->setAccessibleName(qString(parameter_.label));
   editor_->setToolTip(plainTip(qString(name() + ": " + parameter_.description)));
   editor_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-  form->addRow(qString(parameter_.label), editor_);
+  editor_->installEventFilter(this);
+  cell_->setContentsMargins({});
+  cell_->setSpacing(1);
+  cell_->addLayout(beside_);
+  beside_->addWidget(editor_, 1);
+  QLabel* label = plainLabel({}, qString(parameter_.label));
+  label->setFixedHeight(editor_->sizeHint().height() + (qobject_cast<QCheckBox*>(editor_) ? 0 : 4));
+  form->addRow(label, cell_->parentWidget());
   form->addRow(error_);
   form->setRowVisible(error_, false);
 }
 
 void Field::setHint(const QString& hint) {
-  if (auto* line = qobject_cast<QLineEdit*>(editor_)) line->setPlaceholderText(hint);
+  if (line_) line_->setPlaceholderText(hint);
 }
 
-void Field::setApplies(bool applies) {
-  editor_->setEnabled(applies);
-  form_->labelForField(editor_)->setEnabled(applies);
+void Field::setScope(const Scope& scope) {
+  if (slider_ && slider_->isSliderDown()) return;
+  scope_ = scope;
+  if (scope_.slider && unit_ && !slider_) addSlider();
+  if (slider_) slider_->setVisible(scope_.slider.has_value());
+  showUnit();
+}
+
+void Field::setResolved(const Value& resolved) {
+  resolved_ = resolved;
+  const bool isAutomatic = value_ == Value() && !resolved.isNone();
+  const QString hint = isAutomatic ? "auto: " + resolvedText(resolved) : "auto";
+  if (parameter_.type != ParameterType::map) setHint(hint);
+  if (auto* box = qobject_cast<QComboBox*>(editor_);
+      box && !line_ && !choices_.empty() && choices_[0].isNone())
+    box->setItemText(0, hint);
+  showUnit();
+  if (!slider_ || !scope_.slider || slider_->isSliderDown()) return;
+  const Ruler& ruler = *scope_.slider;
+  const QSignalBlocker silent(slider_);
+  const double whole =
+      ruler.logarithmic ? std::floor(std::log2(ruler.range.high)) : ruler.range.high - ruler.range.low;
+  slider_->setMaximum(ruler.wholeNumbers ? static_cast<int>(std::min(whole, 200.0)) : 200);
+  const double fraction = resolved.isNumber() ? ruler.fractionOf(resolved.real()) : 0;
+  const double steps =
+      ruler.wholeNumbers && ruler.logarithmic ? std::log2(ruler.range.high) : slider_->maximum();
+  slider_->setValue(qRound(std::fmin(std::fmax(fraction, 0), 1) * steps));
+}
+
+void Field::addSlider() {
+  slider_ = new WithoutWheel<QSlider>;
+  slider_->setOrientation(Qt::Horizontal);
+  slider_->setObjectName(qString(name() + "Slider"));
+  slider_->setAccessibleName(qString(parameter_.label));
+  cell_->addWidget(slider_);
+  QWidget::setTabOrder(editor_, slider_);
+  connect(slider_, &QSlider::valueChanged, this,
+          [this] { slider_->isSliderDown() ? Q_EMIT slid(sliderValue()) : Q_EMIT entered(sliderValue()); });
+  connect(slider_, &QSlider::sliderReleased, this, &Field::slideEnded);
+}
+
+/// Lengths go in powers of two, and other numbers have three digits.
+Value Field::sliderValue() const {
+  const Ruler ruler = scope_.slider.value_or(Ruler());
+  if (ruler.wholeNumbers && ruler.logarithmic) return std::int64_t{1} << slider_->value();
+  const double value = ruler.at(static_cast<double>(slider_->value()) / slider_->maximum());
+  return plainNumber(ruler.wholeNumbers ? std::round(value) : QString::number(value, 'g', 3).toDouble());
+}
+
+void Field::setPicker(Picker picker) {
+  const bool hadOne = static_cast<bool>(std::exchange(picker_, std::move(picker)));
+  if (hadOne || !picker_) return;
+  QToolButton* button = iconButton("further", "Choose " + qString(parameter_.label).toLower(), [] {});
+  button->setObjectName(qString(name() + "Picker"));
+  button->setIconSize({12, 12});
+  connect(button, &QToolButton::clicked, this, [this, button] {
+    auto* menu = new QMenu(button);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    for (const Suggestion& each : picker_ ? picker_(value_.value_or(Value())) : std::vector<Suggestion>()) {
+      QAction* action =
+          menu->addAction(menuText(each.text), this, [this, value = each.value] { Q_EMIT entered(value); });
+      action->setCheckable(each.checked.has_value());
+      action->setChecked(each.checked.value_or(false));
+    }
+    menu->popup(button->mapToGlobal(button->rect().bottomLeft()));
+  });
+  beside_->addWidget(button);
+  QWidget::setTabOrder(editor_, button);
+}
+
+void Field::addBrowseButton(const std::function<void()>& browse) {
+  QToolButton* button = iconButton("open", "Browse…", browse);
+  button->setObjectName("browse");
+  beside_->addWidget(button);
+}
+
+void Field::setShown(bool shown) {
+  if (std::exchange(shown_, shown) == shown) return;
+  form_->setRowVisible(cell_->parentWidget(), shown);
+  showRemark(error_->text());
 }
 
 void Field::addChoices(const Description* input) {
@@ -102,27 +226,25 @@ void Field::addChoices(const Description* input) {
   }
   if (parameter_.fallback.isNone() && std::ranges::count(choices_, Value()) == 0)
     choices_.insert(choices_.begin(), Value());
-  auto* box = new ChoiceBox;
-  box->setFocusPolicy(Qt::StrongFocus);
+  auto* box = new WithoutWheel<QComboBox>;
   for (const Value& choice : choices_) box->addItem(choiceText(choice));
   connect(box, &QComboBox::activated, this, [this](int index) { Q_EMIT entered(Value(choices_.at(index))); });
   if (parameter_.type == ParameterType::any) {
     box->setEditable(true);
     box->setInsertPolicy(QComboBox::NoInsert);
     box->setCompleter(nullptr);
-    connect(box->lineEdit(), &QLineEdit::editingFinished, this,
-            [this, box] { enterText(box->currentText()); });
+    line_ = box->lineEdit();
   }
   editor_ = box;
 }
 
 QString Field::textOf(const Value& value) const {
   const bool verbatim = parameter_.type == ParameterType::text || parameter_.type == ParameterType::path;
-  return qString(verbatim && !value.isNone() ? value.text() : entryText(value));
+  return qString(verbatim && value.is<std::string>() ? value.text() : entryText(value));
 }
 
 void Field::enterText(const QString& text) {
-  if (value_ && text == textOf(*value_)) return showError({});
+  if (value_ && text == textOf(*value_)) return waits_ ? void() : showError({});
   const std::string typed = text.trimmed().toStdString();
   const bool verbatim = parameter_.type == ParameterType::text || parameter_.type == ParameterType::path;
   const std::string sides =
@@ -145,30 +267,76 @@ void Field::enterText(const QString& text) {
   }
 }
 
-void Field::present(const Value& value) {
-  auto* box = qobject_cast<QComboBox*>(editor_);
-  auto* line = box ? box->lineEdit() : qobject_cast<QLineEdit*>(editor_);
-  if (value_ == value && line && (line->isModified() || !error_->text().isEmpty())) return;
-  if (std::exchange(value_, value) != value) showError({});
-  if (box) {
-    if (!line && std::ranges::count(choices_, value) == 0) {  // An axis given by its position, say.
+void Field::present(const Value& value, const WaitingEdits& waiting) {
+  const auto held = waiting.find(name());
+  const bool waited = std::exchange(waits_, held != waiting.end());
+  const Value& shown = waits_ ? held->second.value : value;
+  const bool isNews = std::exchange(value_, shown) != shown || waited != waits_;
+  if (isNews || !line_ || !(line_->isModified() || !error_->text().isEmpty())) display(shown);
+  if (waits_) {
+    const std::optional<Error>& reason = held->second.reason;
+    const QString running = QFontMetrics(error_->font()).elidedText(choiceText(value), Qt::ElideLeft, 150);
+    showRemark((reason ? reasonOf(*reason) + "\n" : "") + "Waiting; it ran with " + running +
+               ". Esc goes back.");
+  } else if (isNews) {
+    showRemark({});
+  }
+}
+
+void Field::display(const Value& value) {
+  if (auto* box = qobject_cast<QComboBox*>(editor_)) {
+    if (!line_ && std::ranges::count(choices_, value) == 0) {  // An axis given by its position, say.
       choices_.push_back(value);
       box->addItem(choiceText(value));
     }
     const auto index = std::ranges::find(choices_, value) - choices_.begin();
     box->setCurrentIndex(index < std::ssize(choices_) ? static_cast<int>(index) : -1);
   }
-  if (line) line->setText(textOf(value));
+  if (line_) line_->setText(textOf(value));
+  if (line_ && !line_->hasFocus() && parameter_.type != ParameterType::path) line_->setCursorPosition(0);
   if (auto* check = qobject_cast<QCheckBox*>(editor_)) check->setChecked(value == true);
 }
 
+/// Text that has a unit of its own gets what it came to instead, if that is a count.
+void Field::showUnit() {
+  if (!unit_) return;
+  const QString text = line_->text();
+  QString unit = qString(scope_.unit);
+  if (text.contains(QRegularExpression(R"([^-+.,\d\seE])")))
+    unit = parameter_.quantity == Quantity::samples && resolved_.isNumber() && !waits_ && !line_->isModified()
+               ? "= " + resolvedText(resolved_)
+               : "";
+  const QFontMetrics metrics = line_->fontMetrics();
+  // A count goes without saying where it would crowd out the number.
+  if (unit == "samples" && text.isEmpty() && !resolved_.isNone()) unit.clear();
+  unit_->setText(unit);
+  line_->setTextMargins(0, 0, metrics.horizontalAdvance(unit), 0);
+}
+
+bool Field::eventFilter(QObject* /*watched*/, QEvent* event) {
+  const bool differs = !error_->text().isEmpty() || (line_ && line_->isModified());
+  if (event->type() != QEvent::KeyPress || static_cast<QKeyEvent*>(event)->key() != Qt::Key_Escape ||
+      !differs)
+    return false;
+  display(value_.value_or(Value()));
+  showRemark({});
+  Q_EMIT withdrawn();
+  return true;
+}
+
+/// The form says already which operation and which parameter this is.
+QString Field::reasonOf(const Error& error) const {
+  return error.parameter() == name() ? qString(error.reason()) : error.what();
+}
+
 void Field::showError(const std::optional<Error>& error) {
-  QString message;
-  // The form says already which operation and which parameter this is.
-  if (error) message = error->parameter() == name() ? qString(error->reason()) : error->what();
-  error_->setText(message);
-  form_->setRowVisible(error_, !message.isEmpty());
-  setStyleFlag(editor_, "invalid", !message.isEmpty());
+  showRemark(error ? reasonOf(*error) : QString());
+}
+
+void Field::showRemark(const QString& text) {
+  error_->setText(text);
+  form_->setRowVisible(error_, shown_ && !text.isEmpty());
+  setStyleFlag(editor_, "invalid", !text.isEmpty());
 }
 
 }  // namespace td

@@ -10,21 +10,21 @@
 #include "engine/base/text.h"
 #include "engine/device/device.h"
 #include "engine/tensor/units/conversion.h"
-#include "engine/views/texts.h"
 #include "engine/workspace/follow_up.h"
 #include "ui/common/device_box.h"
 #include "ui/common/widgets.h"
 #include "ui/panels/field.h"
+#include "ui/panels/outcome_table.h"
 #include "ui/panels/response_view.h"
 
 namespace td {
 namespace {
 
 /// Every output that could feed `id` without making a loop, by name.
-std::map<std::string, Output> possibleInputs(const Session& session, StepId id) {
-  const std::set<StepId> downstream = session.document().withDependents(id);
+std::map<std::string, Output> possibleInputs(const Document& document, StepId id) {
+  const std::set<StepId> downstream = document.withDependents(id);
   std::map<std::string, Output> outputs;
-  for (const auto& [other, step] : session.document().steps) {
+  for (const auto& [other, step] : document.steps) {
     for (int index = 0; !downstream.contains(other) && index < step->outputCount(); ++index) {
       outputs[step->nameOfOutput(index)] = {other, index};
     }
@@ -32,16 +32,37 @@ std::map<std::string, Output> possibleInputs(const Session& session, StepId id) 
   return outputs;
 }
 
-/// A line for each output that is one number.
-QString scalarsText(const Step& step, const Results& results) {
-  std::string text;
-  for (int index = 0; results && index < std::ssize(*results); ++index) {
-    const Tensor& result = (*results)[index];
-    if (result.array().rank() > 0 || result.array().isInFile()) continue;
-    text +=
-        fmt::format("\n{}: {}", step.hasSeveralOutputs() ? step.fieldOf(index) : "value", scalarText(result));
+Value::List namesOfInputs(const Document& document, StepId id) {
+  Value::List names;
+  for (const auto& [name, output] : possibleInputs(document, id)) names.emplace_back(name);
+  return names;
+}
+
+/// The edit that the values of fields stand for, some of which name steps.
+EditStep editFor(const Document& document, StepId id, const Arguments& values) {
+  const Step& step = *document.steps.at(id);
+  if (!step.operation) return {id, values};
+  const std::map<std::string, Output> sources = possibleInputs(document, id);
+  const auto sourceNamed = [&](const Value& name) {
+    if (!sources.contains(name.text()))
+      throw InputError("there is no step {} that could be this input", literal(name));
+    return sources.at(name.text());
+  };
+  EditStep edit{id};
+  for (const auto& [name, value] : values) {
+    const bool isAmount = step.operation->takesConstant(name) && value.is<std::string>() &&
+                          !sources.contains(value.text()) &&
+                          !refusalOf([&text = value] { Amount::parse(text.text()); });
+    if (step.hasInputList() && name == step.operation->inputs[0].name) {
+      std::ranges::transform(value.is<Value::List>() ? value.list() : Value::List(1, value),
+                             std::back_inserter(edit.inputList), sourceNamed);
+    } else if (step.operation->inputNamed(name) && value.is<std::string>() && !isAmount) {
+      edit.inputs[name] = sourceNamed(value);
+    } else {
+      edit.arguments[name] = value;
+    }
   }
-  return qString(text);
+  return edit;
 }
 
 }  // namespace
@@ -58,8 +79,7 @@ StepForm::StepForm(Session& session) : session_(session) {
 
 Parameters StepForm::rowsFor(StepId id, const Step& step) const {
   if (!step.operation) return step.parameters();
-  Value::List sources;
-  for (const auto& [name, output] : possibleInputs(session_, id)) sources.emplace_back(name);
+  const Value::List sources = namesOfInputs(session_.document(), id);
   Parameters rows;
   for (const auto& [input, constant, suggestion] : step.operation->inputs) {
     if (step.hasInputList()) {
@@ -72,8 +92,7 @@ Parameters StepForm::rowsFor(StepId id, const Step& step) const {
                     either ? ParameterType::any : ParameterType::choice,
                     either ? "A step, or a constant." : "The step that this one works on.", "", sources});
   }
-  std::ranges::copy_if(step.operation->parameters, std::back_inserter(rows),
-                       [&](const Parameter& each) { return each.isShownAmong(step.arguments); });
+  std::ranges::copy(step.operation->parameters, std::back_inserter(rows));
   return rows;
 }
 
@@ -85,7 +104,9 @@ void StepForm::follow() {
   }
   const Steps& steps = session_.document().steps;
   const Step& step = *steps.at(selection->step);
-  const Parameters rows = rowsFor(selection->step, step);
+  if (std::exchange(waitingOn_, steps.at(selection->step)).get() != &step) waiting_.clear();
+  Parameters rows = rowsFor(selection->step, step);
+  std::ranges::stable_sort(rows, {}, &Parameter::folded);
   const Description* input = step.inputs.empty() ? nullptr : session_.snapshot().describe(step.inputs[0]);
   const StepStatus& status = session_.snapshot().status(selection->step);
   generation_ = status.generation;
@@ -95,8 +116,19 @@ void StepForm::follow() {
   for (int axis = 0; input && axis < input->rank(); ++axis) key.push_back(input->axisReference(axis));
   if (std::exchange(layoutKey_, key) != key) build(rows, input, &step);
 
-  Arguments values = bindArguments(step.parameters(), step.arguments);
+  present(step, input);
   if (device_) device_->present(!step.device.empty() ? step.device : (input ? input->device : hostDevice));
+  if (step.hasInputList())
+    fields_[0]->setPicker(listPicker(namesOfInputs(session_.document(), selection->step)));
+  heading_->setText(qString(step.name + " · " + step.title()));
+  heading_->setToolTip(step.operation ? plainTip(qString(step.operation->description)) : QString());
+}
+
+void StepForm::present(const Step& step, const Description* input) {
+  const Steps& steps = session_.document().steps;
+  const Arguments& resolved =
+      session_.snapshot().status(session_.selection().value_or(Output{}).step).resolved;
+  Arguments values = bindArguments(step.parameters(), step.arguments);
   for (const auto& [name, source] : step.namedInputs())
     values[name] = steps.at(source.step)->nameOfOutput(source.index);
   if (step.hasInputList()) {
@@ -105,18 +137,54 @@ void StepForm::follow() {
       names.emplace_back(steps.at(source.step)->nameOfOutput(source.index));
     values[step.operation->inputs[0].name] = names;
   }
-  for (std::size_t index = 0; index < rows.size(); ++index) {
-    const Parameter& row = rows[index];
-    Field& field = *fields_[index];
-    field.present(values.at(row.name));
-    field.setApplies(step.arguments.contains(row.name) ||
-                     row.appliesAmong(step.arguments, !input || isComplex(input->type)));
-    const Value& resolved = lookUp(status.resolved, row.name);
-    if (row.type != ParameterType::map)
-      field.setHint(resolved.isNumber() ? QString("auto: %1").arg(resolved.real(), 0, 'g', 9) : "auto");
+  const Arguments given = withWaiting(step.arguments, waiting_);
+  const std::optional<Axis> along = workingAxis(input, {{"axis", lookUp(resolved, "axis")}});
+  bool anyFolded = false;
+  for (Field* field : fields_) {
+    const Parameter& row = field->parameter();
+    field->present(values.at(row.name), waiting_);
+    field->setScope(scopeOf(row, input, resolved));
+    field->setResolved(lookUp(resolved, row.name));
+    const bool isSet = values.at(row.name) != row.fallback || waiting_.contains(row.name);
+    const bool applies =
+        row.appliesAmong(given, !input || isComplex(input->type), along && !along->unit.empty());
+    field->setShown(isSet || (applies && (unfolded_ || !row.folded)));
+    anyFolded |= row.folded && applies && !isSet;
   }
-  heading_->setText(qString(step.name + " · " + step.title()));
-  heading_->setToolTip(step.operation ? plainTip(qString(step.operation->description)) : QString());
+  fold_->setVisible(anyFolded);
+}
+
+void StepForm::addField(const Parameter& row, const Description* input, QFormLayout* form) {
+  Field* field = fields_.emplace_back(new Field(row, input, form));
+  const std::string name = row.name;
+  connect(field, &Field::entered, this, [this, name](const Value& value) { enter(name, value); });
+  connect(field, &Field::slid, this, [this, name](const Value& value) { slide(name, value); });
+  connect(field, &Field::slideEnded, this, [this] {
+    session_.edit(&Workspace::settle);
+    follow();
+  });
+  connect(field, &Field::withdrawn, this, [this, name] {
+    waiting_.erase(name);
+    follow();
+  });
+  if (name == "path") {
+    const bool several = row.type != ParameterType::path;
+    field->addBrowseButton([this, several, field] {
+      Q_EMIT session_.filesWanted(several, [several, field = QPointer(field)](const QStringList& paths) {
+        Value::List texts;
+        for (const QString& path : paths) texts.emplace_back(path.toStdString());
+        if (field) Q_EMIT field->entered(several ? Value(texts) : texts.at(0));
+      });
+    });
+  }
+  if (!input) return;
+  if (row.type == ParameterType::map) field->setPicker(labelPicker(*input));
+  if (row.type != ParameterType::axes || input->rank() < 2) return;
+  std::vector<std::pair<std::string, Value>> axes;
+  axes.reserve(input->rank());
+  for (int axis = 0; axis < input->rank(); ++axis)
+    axes.emplace_back(entryText(input->axisReference(axis)), input->axisReference(axis));
+  field->setPicker(subsetPicker(axes));
 }
 
 void StepForm::addDeviceRow(QFormLayout* form) {
@@ -156,16 +224,17 @@ void StepForm::build(const Parameters& rows, const Description* input, const Ste
   if (const auto chosen = session_.selection(); chosen && session_.snapshot().status(chosen->step).gain)
     layout->addWidget(new ResponseView(session_, chosen->step));
   QFormLayout* form = newFormIn(layout);
-  for (const Parameter& row : rows) {
-    Field* field = fields_.emplace_back(new Field(row, input, form));
-    connect(field, &Field::entered, this, [this, field](const Value& value) { enter(field, value); });
-  }
+  const auto firstFolded = std::ranges::find_if(rows, &Parameter::folded);
+  for (const Parameter& row : std::span(rows.begin(), firstFolded)) addField(row, input, form);
   if (operation) addDeviceRow(form);
-  for (const auto& [label, role] :
-       {std::pair(&error_, "error"), {&warnings_, "warning"}, {&outcome_, "muted"}}) {
+  fold_ = addFoldButton(form, unfolded_, [this] { follow(); });
+  fold_->hide();
+  for (const Parameter& row : std::span(firstFolded, rows.end())) addField(row, input, form);
+  for (const auto& [label, role] : {std::pair(&error_, "error"), {&warnings_, "warning"}}) {
     layout->addWidget(*label = wrappedLabel(role));
     (*label)->hide();
   }
+  layout->addWidget(outcome_ = new OutcomeTable);
   evidence_ = new QPushButton("Check the result");
   evidence_->setToolTip(
       "Adds a step with the relative residual, the loss of orthogonality and the condition number");
@@ -189,43 +258,36 @@ void StepForm::build(const Parameters& rows, const Description* input, const Ste
   showFormPage(*this, layout);
 }
 
-void StepForm::enter(Field* field, const Value& value) {
+void StepForm::enter(const std::string& name, const Value& value) {
   const auto selection = session_.selection();
   if (!selection) return;
-  const auto step = session_.document().steps.at(selection->step);
-  EditStep edit{selection->step};
-  if (step->isFile()) {
-    edit.arguments[field->name()] = value;
-    return session_.inBackground(
-        qString("Read " + step->name),
-        [edit](Workspace& workspace, const Progress& progress) {
-          workspace.edit(edit, Origin::window, progress);
-        },
-        [field = QPointer(field)](const Session::Ending& ending) {
-          if (field) field->showError(ending.error);
-        });
-  }
-  const std::optional<Error> error = session_.tryEdit([&](Workspace& workspace) {
-    const auto sourceNamed = [sources = possibleInputs(session_, edit.id)](const Value& name) {
-      if (!sources.contains(name.text()))
-        throw InputError("there is no step {} that could be this input", literal(name));
-      return sources.at(name.text());
-    };
-    const bool isAmount = step->operation->takesConstant(field->name()) && value.is<std::string>() &&
-                          !possibleInputs(session_, edit.id).contains(value.text()) &&
-                          !refusalOf([&] { Amount::parse(value.text()); });
-    if (step->hasInputList() && field->name() == step->operation->inputs[0].name) {
-      std::ranges::transform(value.is<Value::List>() ? value.list() : Value::List(1, value),
-                             std::back_inserter(edit.inputList), sourceNamed);
-    } else if (step->operation->inputNamed(field->name()) && value.is<std::string>() && !isAmount) {
-      edit.inputs[field->name()] = sourceNamed(value);
-    } else {
-      edit.arguments[field->name()] = value;
-    }
-    workspace.edit(edit, Origin::window);
+  const StepId id = selection->step;
+  const auto left = std::make_shared<WaitingEdits>();
+  const auto apply = [=, waiting = waiting_](Workspace& workspace, const Progress& progress) {
+    *left = applyTogether(waiting, name, value, [&](const Arguments& values) {
+      workspace.step(id);
+      workspace.edit(editFor(workspace.document(), id, values), Origin::window, progress);
+    });
+  };
+  const auto finish = [this, id, left](const Session::Ending& ending) {
+    if (!session_.wentWell(ending) || session_.selection().value_or(Output{}).step != id) return;
+    waiting_ = *left;
+    waitingOn_ = session_.document().steps.at(id);
+    follow();
+  };
+  if (!session_.document().steps.at(id)->isFile())
+    return finish({session_.tryEdit([&](Workspace& workspace) { apply(workspace, {}); })});
+  session_.inBackground(qString("Read " + session_.document().nameOf(*selection)), apply, finish);
+  waiting_[name] = {value, {}};
+  follow();
+}
+
+/// A place that the step cannot take is passed over, and it stays where it last could be.
+void StepForm::slide(const std::string& name, const Value& value) {
+  const std::optional<Error> refusal = session_.tryEdit([&](Workspace& workspace) {
+    workspace.preview({session_.selection().value_or(Output{}).step, {{name, value}}});
   });
-  field->showError(error);
-  follow();  // A refused choice goes back to the step's own.
+  Q_EMIT session_.remarked(refusal ? refusal->what() : "");
 }
 
 void StepForm::showOutcome() {
@@ -234,20 +296,11 @@ void StepForm::showOutcome() {
   const StepStatus& status = session_.snapshot().status(selection->step);
   if (status.generation != generation_) follow();
   const Step& step = *session_.document().steps.at(selection->step);
-  QString text;
-  if (!status.outputs.empty()) {
-    text = qString((step.hasSeveralOutputs() ? step.nameOfOutput(selection->index) + ": " : "") +
-                   outcomeText(status.outputs.at(selection->index)));
-    if (status.outputs[selection->index].rank() == 0) text.clear();
-    if (std::ranges::count(status.outputs, 0, &Description::rank) > 0)
-      text += scalarsText(step, session_.resultsOf(selection->step));
-    if (status.cost > 0)
-      text += qString(fmt::format("\nAbout {:.2g} floating-point operations", status.cost));
-    if (step.operation && status.state == JobState::done)
-      text += "\nComputed in " + durationText(status.elapsed);
-    if (status.state == JobState::cancelled) text += "\nCancelled; F5 runs it again";
-  }
-  showText(outcome_, text.trimmed());
+  const bool hasNumbers = std::ranges::any_of(status.outputs, [](const Description& each) {
+    return each.rank() == 0 || (each.rank() == 1 && each.axes[0].size <= mostChannels);
+  });
+  outcome_->present(step, status, selection->index,
+                    hasNumbers ? session_.resultsOf(selection->step) : nullptr);
   evidence_->setVisible(step.operation && step.operation->model);
   showText(warnings_, qString(join(textsOf(status.warnings), "\n")));
   showText(error_, status.state == JobState::failed ? qString(messageOf(status.error)) : QString());

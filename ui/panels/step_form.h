@@ -3,18 +3,21 @@
 #include <QScrollArea>
 
 #include "ui/common/session.h"
+#include "ui/panels/waiting_edits.h"
 
 class QFormLayout;
 class QLabel;
 class QPushButton;
+class QToolButton;
 
 namespace td {
 
 class DeviceBox;
 class Field;
+class OutcomeTable;
 
 /// The selected step's inputs, parameters and device, generated from its declaration, and what it gives.
-/// Each change applies at once.
+/// Each change applies at once, or waits for others that it fits with.
 class StepForm : public QScrollArea {
   Q_OBJECT
 
@@ -26,7 +29,10 @@ class StepForm : public QScrollArea {
   Parameters rowsFor(StepId id, const Step& step) const;
   void build(const Parameters& rows, const Description* input, const Step* step);
   void addDeviceRow(QFormLayout* form);
-  void enter(Field* field, const Value& value);
+  void addField(const Parameter& row, const Description* input, QFormLayout* form);
+  void present(const Step& step, const Description* input);
+  void enter(const std::string& name, const Value& value);
+  void slide(const std::string& name, const Value& value);
   void showOutcome();
 
   Session& session_;
@@ -34,9 +40,13 @@ class StepForm : public QScrollArea {
   Value::List layoutKey_;
   std::int64_t generation_ = 0;  ///< Of the step, when the fields were filled.
   std::vector<Field*> fields_;
+  WaitingEdits waiting_;
+  std::shared_ptr<const Step> waitingOn_;  ///< Any other edit of the step ends the wait.
+  bool unfolded_ = false;
   DeviceBox* device_ = nullptr;
   QLabel* heading_ = nullptr;
-  QLabel* outcome_ = nullptr;
+  QToolButton* fold_ = nullptr;
+  OutcomeTable* outcome_ = nullptr;
   QLabel* warnings_ = nullptr;
   QLabel* error_ = nullptr;
   QPushButton* evidence_ = nullptr;

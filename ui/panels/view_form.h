@@ -3,6 +3,9 @@
 #include <QScrollArea>
 
 #include "ui/common/session.h"
+#include "ui/panels/waiting_edits.h"
+
+class QToolButton;
 
 namespace td {
 
@@ -21,6 +24,7 @@ class ViewForm : public QScrollArea {
 
  private:
   void follow();
+  void enter(const std::string& name, const Value& value);
   void build(const QString& heading, const Parameters& rows, const Description* data);
 
   Session& session_;
@@ -28,6 +32,10 @@ class ViewForm : public QScrollArea {
   Value::List layoutKey_;
   std::int64_t generation_ = 0;
   std::vector<Field*> fields_;
+  QToolButton* fold_ = nullptr;
+  WaitingEdits waiting_;
+  std::shared_ptr<const View> waitingOn_;  ///< Any other edit of the view ends the wait.
+  bool unfolded_ = false;
 };
 
 }  // namespace td

@@ -1,14 +1,17 @@
 #include "ui/panels/workspace_tree.h"
 
-#include <QHeaderView>
-#include <QPainter>
+#include <QBoxLayout>
+#include <QLineEdit>
+#include <QScopedValueRollback>
 #include <QScrollBar>
-#include <QStyledItemDelegate>
+#include <ranges>
 
 #include "engine/base/text.h"
+#include "engine/views/texts.h"
 #include "ui/common/dragged_output.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
+#include "ui/panels/step_row.h"
 
 namespace td {
 namespace {
@@ -20,23 +23,26 @@ QString shortSummary(const Description& data) {
   return qString(shapeText(data.shape())) + " " + type;
 }
 
-constexpr int progressRole = Qt::UserRole;
-
-/// Draws a thin bar under the state of a step that is running.
-class ProgressDelegate : public QStyledItemDelegate {
- public:
-  using QStyledItemDelegate::QStyledItemDelegate;
-
-  void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
-    QStyledItemDelegate::paint(painter, option, index);
-    const QVariant progress = index.data(progressRole);
-    if (!progress.isValid()) return;
-    QRect bar(option.rect.left() + 2, option.rect.bottom() - 2, option.rect.width() - 6, 2);
-    painter->fillRect(bar, currentTheme().border);
-    bar.setWidth(qRound(bar.width() * progress.toDouble()));
-    painter->fillRect(bar, currentTheme().accent);
+/// For each step, those that have it as their first input. The one that most comes of is last.
+std::map<StepId, std::vector<StepId>> branchesOf(const Steps& steps) {
+  std::map<StepId, std::vector<StepId>> branches;
+  std::map<StepId, int> weights;
+  const std::vector<StepId> order = inputsFirst(steps);
+  for (const StepId id : order | std::views::reverse) {
+    const std::vector<Output>& inputs = steps.at(id)->inputs;
+    const StepId parent = inputs.empty() ? StepId() : inputs[0].step;
+    weights[parent] += ++weights[id];
+    branches[parent].push_back(id);
   }
-};
+  for (auto& [parent, ids] : branches) {
+    std::ranges::sort(ids);
+    if (parent == StepId()) continue;
+    const auto heaviest =
+        std::ranges::max_element(ids, {}, [&](StepId id) { return std::pair(weights[id], id); });
+    std::rotate(heaviest, heaviest + 1, ids.end());
+  }
+  return branches;
+}
 
 /// Whether the two would give the same rows.
 bool sameOutline(const Steps& one, const Steps& other) {
@@ -57,19 +63,16 @@ WorkspaceTree::WorkspaceTree(Session& session) : session_(session) {
   setExpandsOnDoubleClick(false);
   setEditTriggers(EditKeyPressed);
   setDragDropMode(DragOnly);
-  setItemDelegateForColumn(1, new ProgressDelegate(this));
+  setItemDelegate(new StepRowDelegate(this));
+  setSelectionMode(ExtendedSelection);
+  setColumnHidden(1, true);
   setContextMenuPolicy(Qt::ActionsContextMenu);
-  header()->setStretchLastSection(false);
-  header()->setSectionResizeMode(0, QHeaderView::Stretch);
-  header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
 
   connect(&session_, &Session::edited, this, &WorkspaceTree::rebuild);
   connect(&session_, &Session::changed, this, &WorkspaceTree::showStates);
   connect(verticalScrollBar(), &QScrollBar::valueChanged, &session_, &Session::wake);
   connect(&session_, &Session::selectionChanged, this, &WorkspaceTree::showSelection);
-  connect(this, &QTreeWidget::currentItemChanged, this, [this](const QTreeWidgetItem* item) {
-    if (const Row* row = rowOf(item)) session_.select(row->output);
-  });
+  connect(this, &QTreeWidget::itemSelectionChanged, this, &WorkspaceTree::reportSelection);
   connect(this, &QTreeWidget::itemChanged, this, [this](QTreeWidgetItem* item, int column) {
     const Row* row = rowOf(item);
     if (!row || column != 0 || !row->wholeStep || item->text(0) == qString(shown_.at(row->output.step)->name))
@@ -81,6 +84,32 @@ WorkspaceTree::WorkspaceTree(Session& session) : session_(session) {
       session_.edit([&](Workspace& workspace) { workspace.edit(renaming, Origin::window); });
     });
   });
+}
+
+QWidget* WorkspaceTree::withFilter() {
+  auto* field = new QLineEdit;
+  field->setObjectName("stepFilter");
+  field->setAccessibleName("Filter the steps");
+  field->setPlaceholderText("Filter   Ctrl+F");
+  field->setClearButtonEnabled(true);
+  connect(field, &QLineEdit::textChanged, this, [this](const QString& text) {
+    filter_ = text;
+    applyFilter();
+  });
+  connect(field, &QLineEdit::returnPressed, this, [this] {
+    const auto first = std::ranges::find_if(rows_, [](const Row& row) { return !row.item->isHidden(); });
+    if (first != rows_.end()) setCurrentItem(first->item, 0, QItemSelectionModel::ClearAndSelect);
+    setFocus();
+  });
+  auto* panel = new QWidget;
+  panel->setObjectName("form");
+  panel->setFocusProxy(this);
+  auto* layout = new QVBoxLayout(panel);
+  layout->setContentsMargins({});
+  layout->setSpacing(0);
+  layout->addWidget(field);
+  layout->addWidget(this);
+  return panel;
 }
 
 const WorkspaceTree::Row* WorkspaceTree::rowOf(const QTreeWidgetItem* item) const {
@@ -100,57 +129,116 @@ Qt::DropActions WorkspaceTree::supportedDropActions() const {
 
 void WorkspaceTree::rebuild() {
   if (sameOutline(std::exchange(shown_, session_.document().steps), session_.document().steps)) return;
-  rows_.clear();
-  clear();
-  std::vector<Row> rows;
-  std::map<Output, QTreeWidgetItem*> parents;
-  for (const StepId id : inputsFirst(shown_)) {
-    const Step& step = *shown_.at(id);
-    auto* item = new QTreeWidgetItem(step.inputs.empty() ? invisibleRootItem() : parents.at(step.inputs[0]),
-                                     {qString(step.name)});
-    item->setFlags(item->flags() | Qt::ItemIsEditable);
-    rows.push_back({item, session_.mainOutput(id), true});
-    parents[{id}] = item;
-    for (int index = 0; step.hasSeveralOutputs() && index < step.outputCount(); ++index) {
-      rows.push_back({new QTreeWidgetItem(item, {qString(step.fieldOf(index))}), {id, index}, false});
-      parents[{id, index}] = rows.back().item;
-    }
+  const QScopedValueRollback following(following_, true);
+  std::set<StepId> collapsed;
+  for (const Row& row : std::exchange(rows_, {})) {
+    if (row.item->childCount() > 0 && !row.item->isExpanded()) collapsed.insert(row.output.step);
   }
-  for (const Row& row : rows) row.item->setTextAlignment(1, Qt::AlignRight | Qt::AlignVCenter);
+  const int scrolled = verticalScrollBar()->value();
+  clear();
+  std::map<StepId, std::vector<StepId>> branches = branchesOf(shown_);
+  std::vector<Row> rows;
+  const std::function<void(StepId, QTreeWidgetItem*)> addChain = [&](StepId id, QTreeWidgetItem* parent) {
+    for (bool follows = false;; follows = true) {
+      const Step& step = *shown_.at(id);
+      const std::vector<StepId>& next = branches[id];
+      auto* item = new QTreeWidgetItem(parent, {qString(step.name)});
+      item->setFlags(item->flags() | Qt::ItemIsEditable);
+      item->setData(0, StepRowDelegate::matters, step.inputs.empty());
+      item->setData(0, StepRowDelegate::followsAbove, follows);
+      item->setData(0, StepRowDelegate::leadsBelow, !next.empty());
+      rows.push_back({item, session_.mainOutput(id), true});
+      for (int index = 0; step.hasSeveralOutputs() && index < step.outputCount(); ++index)
+        rows.push_back({new QTreeWidgetItem(item, {qString(step.fieldOf(index))}), {id, index}, false});
+      for (std::size_t index = 0; index + 1 < next.size(); ++index) addChain(next[index], item);
+      item->setExpanded(!collapsed.contains(id));
+      if (next.empty()) return;
+      id = next.back();
+    }
+  };
+  for (const StepId root : branches[StepId()]) addChain(root, invisibleRootItem());
   rows_ = std::move(rows);
-  expandAll();
+  applyFilter();
+  doItemsLayout();
+  verticalScrollBar()->setValue(scrolled);
   showSelection();
 }
 
+/// By the words of its name or its operation. What leads to a match stays too.
+void WorkspaceTree::applyFilter() {
+  const QStringList words = filter_.split(' ', Qt::SkipEmptyParts);
+  for (const Row& row : rows_) {
+    const Step& step = *shown_.at(row.output.step);
+    const QString text = qString(step.nameOfOutput(row.output.index) + " " + step.title());
+    const bool matches = std::ranges::all_of(
+        words, [&](const QString& word) { return text.contains(word, Qt::CaseInsensitive); });
+    row.item->setHidden(!matches);
+    for (QTreeWidgetItem* above = row.item->parent(); matches && above; above = above->parent())
+      above->setHidden(false);
+  }
+  session_.wake();
+}
+
+void WorkspaceTree::reportSelection() {
+  if (following_) return;
+  const QScopedValueRollback reporting(following_, true);
+  std::vector<Output> outputs;
+  for (const QTreeWidgetItem* item : selectedItems()) {
+    if (const Row* row = rowOf(item); row && std::ranges::count(outputs, row->output) == 0)
+      outputs.push_back(row->output);
+  }
+  session_.selectSeveral(outputs);
+}
+
 void WorkspaceTree::showSelection() {
-  const Row* current = rowOf(currentItem());
-  if (current && current->output == session_.selection()) return;
-  const auto row =
-      std::ranges::find_if(rows_, [&](const Row& each) { return each.output == session_.selection(); });
-  if (row != rows_.end()) setCurrentItem(row->item);
+  const std::vector<Output> wanted = session_.selections();
+  const auto isWanted = [&](const QTreeWidgetItem* item) {
+    return rowOf(item) && std::ranges::count(wanted, rowOf(item)->output) > 0;
+  };
+  if (selectedItems().size() >= std::ssize(wanted) && std::ranges::all_of(selectedItems(), isWanted)) return;
+  const QScopedValueRollback following(following_, true);
+  clearSelection();
+  for (const Output output : wanted) {
+    const auto row = std::ranges::find(rows_, output, &Row::output);
+    if (row != rows_.end())
+      setCurrentItem(row->item, 0, QItemSelectionModel::Select | QItemSelectionModel::Rows);
+  }
 }
 
 void WorkspaceTree::showStates() {
   const Theme& theme = currentTheme();
-  for (const Row& row : rows_) {
+  for (Row& row : rows_) {
     if (!viewport()->rect().intersects(visualItemRect(row.item))) continue;
     const StepStatus& status = session_.snapshot().status(row.output.step);
     const Step& step = *shown_.at(row.output.step);
-    QString text = nameOf(status.state);
+    const bool isDone = status.state == JobState::done;
+    const bool hasOwnValue = isDone && !(row.wholeStep && step.hasSeveralOutputs());
+    const Results results =
+        hasOwnValue && status.outputs[row.output.index].rank() == 0 ? status.results.lock() : nullptr;
+    const bool isNumber = results && !results->at(row.output.index).array().isInFile();
+    QString text = isDone ? "" : nameOf(status.state);
     if (status.state == JobState::running) text = QString("%1 %").arg(qRound(100 * status.progress));
-    if (status.state == JobState::done)
-      text = row.wholeStep && step.hasSeveralOutputs() ? "" : shortSummary(status.outputs[row.output.index]);
+    if (hasOwnValue) text = shortSummary(status.outputs[row.output.index]);
+    // Reading it may wait for a device.
+    const bool isKnown =
+        std::exchange(row.generation, isNumber ? status.generation : -1) == status.generation;
+    if (isNumber) text = isKnown ? row.item->text(1) : qString(scalarText(results->at(row.output.index)));
+    const bool isNews = text != row.item->text(1) || row.item->icon(1).isNull() != status.warnings.empty();
     row.item->setText(1, text);
-    row.item->setData(1, progressRole,
+    row.item->setData(1, StepRowDelegate::matters, isNumber || !isDone);
+    row.item->setData(1, StepRowDelegate::progress,
                       status.state == JobState::running && row.wholeStep ? status.progress : QVariant());
-    row.item->setForeground(1, status.state == JobState::failed
-                                   ? theme.error
-                                   : (isActive(status.state) ? theme.accent : theme.muted));
+    const QColor plain = isNumber ? theme.text : theme.muted;
+    row.item->setForeground(
+        1, status.state == JobState::failed ? theme.error : (isActive(status.state) ? theme.accent : plain));
     const std::string remarks = status.error ? messageOf(status.error) : join(textsOf(status.warnings), "\n");
-    row.item->setToolTip(0, plainTip(qString(step.name + " · " + step.title())));
-    row.item->setToolTip(1, plainTip(qString(remarks)));
-    if (row.item->icon(1).isNull() != status.warnings.empty())
-      row.item->setIcon(1, status.warnings.empty() ? QIcon() : icon("warning"));
+    row.item->setToolTip(
+        0,
+        plainTip(
+            (qString(step.name + " · " + step.title() + "\n") + text + "\n" + qString(remarks)).trimmed()));
+    if (!isNews) continue;
+    row.item->setIcon(1, status.warnings.empty() ? QIcon() : icon("warning"));
+    viewport()->update(visualItemRect(row.item));
   }
 }
 

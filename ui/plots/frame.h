@@ -2,6 +2,7 @@
 
 #include <QColor>
 #include <QImage>
+#include <QLineF>
 
 #include "engine/views/view_plan.h"
 
@@ -9,12 +10,14 @@ class QPainter;
 
 namespace td {
 
-/// One sample, taken from the data. On a line its height is its value.
+/// One sample, taken from the data. `y` is where it is drawn.
 struct Reading {
   double x;
   double y;
   double value;
   std::string series = {};
+  std::optional<Unit> unit = {};      ///< Of the value, where the frame's ruler does not give it.
+  std::optional<double> summit = {};  ///< Where the peak lies, if the sample is the highest of one.
 };
 
 struct Curve {
@@ -22,7 +25,8 @@ struct Curve {
     line,
     envelope,  ///< The lowest and highest sample in each pixel column, and not the samples themselves.
     points,
-    bars,  ///< The outline of a histogram.
+    bars,     ///< The outline of a histogram.
+    columns,  ///< A bar for each sample.
   };
 
   std::string label;
@@ -42,18 +46,28 @@ struct Raster {
   bool isDensity = false;  ///< Its colours count points, and are no values of the data.
 };
 
+struct Contour {
+  QColor colour;
+  std::vector<QLineF> pieces;
+};
+
 struct Mapping;
 struct Theme;
 
 /// A plot reduced to its pixels' worth of data: all that a canvas needs, on the screen or in a file.
 struct Frame {
-  Ruler x;
-  Ruler y;
+  Ruler x = {};
+  Ruler y = {};
   int columns = 0;  ///< The pixels across that it was made for.
   std::vector<Curve> curves = {};
+  std::optional<Ruler> right = {};    ///< A second upright axis. Its curves come in the coordinates of `y`.
   std::optional<Ruler> colours = {};  ///< Set for an image.
   ColourMap map = ColourMap::sequential;
   Raster raster = {};
+  std::vector<Contour> contours = {};  ///< For a figure, in place of the raster that they are drawn on.
+  bool hasColourBar = true;
+  bool hasScaleBar = false;
+  std::vector<Reading> captions = {};  ///< The `series` of each is written there.
   std::vector<Reading> cursors = {};
   double fundamental = 0;
   LegendPlace legend = LegendPlace::automatic;
@@ -61,6 +75,9 @@ struct Frame {
   std::string remark = {};  ///< Why there is nothing to see.
   /// A kind's own drawing, in place of the axes and their grid.
   std::function<void(QPainter&, const Frame&, const Mapping&, const Theme&)> paint = {};
+
+  /// Whether colours fill the plot, so that what is drawn over it must be white.
+  bool isCovered() const { return colours && contours.empty(); }
 };
 
 /// The part of a plot that is wanted.

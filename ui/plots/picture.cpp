@@ -22,7 +22,8 @@ class StyledPicture : public Picture {
     frame.x.label = look_.xLabel;
     frame.y.label = look_.yLabel;
     if (frame.colours) frame.colours->label = look_.colourLabel;
-    frame.legend = look_.legend;
+    if (frame.right) frame.right->label = look_.rightLabel;
+    if (frame.legend == LegendPlace::automatic) frame.legend = look_.legend;
     const std::size_t count = frame.curves.size();
     if (frame.legend == LegendPlace::automatic && look_.labels.empty() && (count < 2 || count > mostCurves))
       frame.legend = LegendPlace::none;
@@ -40,11 +41,14 @@ class StyledPicture : public Picture {
 
 }  // namespace
 
-void makeSquare(Frame& frame, const Viewport& viewport) {
-  const double perPixel = std::max((frame.x.range.high - frame.x.range.low) / viewport.width,
-                                   (frame.y.range.high - frame.y.range.low) / viewport.height);
-  for (const auto& [ruler, pixels] : {std::pair(&frame.x, viewport.width), {&frame.y, viewport.height}})
-    ruler->range = {ruler->at(0.5) - perPixel * pixels / 2, ruler->at(0.5) + perPixel * pixels / 2};
+void makeSquare(Frame& frame, const Viewport& viewport, double aspect) {
+  const auto halfOf = [](const Ruler& ruler) { return ruler.range.high / 2 - ruler.range.low / 2; };
+  const double perPixel =
+      std::max(halfOf(frame.x) / viewport.width, halfOf(frame.y) / viewport.height * aspect);
+  constexpr double largest = std::numeric_limits<double>::max();
+  for (const auto& [ruler, half] :
+       {std::pair(&frame.x, perPixel * viewport.width), {&frame.y, perPixel / aspect * viewport.height}})
+    ruler->range = {std::max(ruler->at(0.5) - half, -largest), std::min(ruler->at(0.5) + half, largest)};
 }
 
 std::shared_ptr<Picture> makePicture(const ViewData& data, const ViewPlan& plan, bool exact,

@@ -21,13 +21,24 @@ class Picture {
   }
 };
 
+/// Surveys those of several pictures that need it.
+template <class Parts>
+void surveyEach(Parts&& parts, const Progress& progress) {
+  const auto count = static_cast<double>(std::ranges::size(parts));
+  for (double done = 0; auto& part : parts) {
+    if (part.needsSurvey()) part.survey(progress.part(done / count, (done + 1) / count));
+    ++done;
+  }
+}
+
 /// More rows than this would be hard to tell apart in a histogram or a scatter, which then shows them as one.
 inline constexpr std::int64_t mostCurves = 8;
 /// Up to this many samples are read at once, rather than sampled first.
 inline constexpr std::int64_t samplesReadAtOnce = 1 << 22;
 
 /// Widens one of the frame's ranges, so that a unit is as long on both sides and a circle looks round.
-void makeSquare(Frame& frame, const Viewport& viewport);
+/// `aspect` is the length of a unit up, in those across.
+void makeSquare(Frame& frame, const Viewport& viewport, double aspect = 1);
 
 /// Surveyed already, if the data are few or `exact` is set. A table is no picture: UnsupportedError.
 std::shared_ptr<Picture> makePicture(const ViewData& data, const ViewPlan& plan, bool exact,

@@ -1,6 +1,8 @@
 #include "ui/plots/plot_grid.h"
 
-#include <QGridLayout>
+#include <QApplication>
+#include <QBoxLayout>
+#include <QPointer>
 #include <QScrollArea>
 #include <QTabBar>
 #include <QToolButton>
@@ -8,22 +10,21 @@
 #include "ui/common/widgets.h"
 #include "ui/plots/canvas/canvas.h"
 #include "ui/plots/plot_panel.h"
+#include "ui/plots/plot_placing.h"
+#include "ui/plots/plot_tiles.h"
 
 namespace td {
 
 PlotGrid::PlotGrid(Session& session)
-    : session_(session), tabs_(new QTabBar), scroll_(new QScrollArea), grid_(new QGridLayout) {
+    : session_(session), tabs_(new QTabBar), scroll_(new QScrollArea), tiles_(new PlotTiles) {
   tabs_->setObjectName("plotTabs");
   tabs_->setAccessibleName("Tabs of plots");
   tabs_->setExpanding(false);
   tabs_->hide();
   scroll_->setObjectName("plots");
   scroll_->setWidgetResizable(true);
-  scroll_->setWidget(new QWidget);
-  scroll_->widget()->setObjectName("plotGrid");
-  scroll_->widget()->setLayout(grid_);
-  grid_->setContentsMargins({});
-  grid_->setSpacing(5);
+  scroll_->setWidget(tiles_);
+  tiles_->setObjectName("plotGrid");
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins({});
   layout->setSpacing(4);
@@ -32,16 +33,31 @@ PlotGrid::PlotGrid(Session& session)
   connect(tabs_, &QTabBar::currentChanged, this, [this](int index) { showTab(names_.at(index)); });
   connect(&session_, &Session::edited, this, &PlotGrid::matchViews);
   connect(&session_, &Session::selectionChanged, this, &PlotGrid::followSelection);
-  connect(&session_, &Session::viewChanged, this, &PlotGrid::markCurrent);
+  connect(&session_, &Session::viewChanged, this, &PlotGrid::arrange);
+  connect(tiles_, &PlotTiles::resized, this, [this](const std::vector<PlotTiles::Tile>& tiles) {
+    session_.edit([&](Workspace& workspace) {
+      workspace.together([&] {
+        for (const auto& [panel, size] : tiles)
+          workspace.edit(EditView{static_cast<PlotPanel*>(panel)->id(),
+                                  {{"size", Value::List{size.first, size.second}}}},
+                         Origin::window);
+      });
+    });
+  });
 }
 
 void PlotGrid::commitGestures() {
+  tiles_->commitResizing();
   for (const auto& [id, panel] : std::map(panels_)) panel->commitGesture();
 }
 
 PlotPanel* PlotGrid::addPanel(ViewId id) {
   auto* panel = new PlotPanel(session_, id);
-  panel->setParent(scroll_->widget());
+  panel->setParent(this);
+  connect(panel, &PlotPanel::dragged, this, [this, id](QPoint place) { drop(id, place); });
+  connect(panel, &PlotPanel::browsed, this, [this](ViewId line, const Arguments& options) {
+    if (panels_.contains(line)) panels_.at(line)->browse(options);
+  });
   connect(panel, &PlotPanel::exportRequested, this,
           [this, id](Export what) { Q_EMIT exportRequested(id, what); });
   connect(panel, &PlotPanel::activated, this, [this, id] {
@@ -68,18 +84,21 @@ PlotPanel* PlotGrid::addPanel(ViewId id) {
 
 void PlotGrid::matchViews() {
   std::map<ViewId, std::string> placed;
-  for (const auto& [id, view] : session_.document().views) placed[id] = tabOf(*view);
-  if (placed == placed_) return;
+  const Views& views = session_.document().views;
+  for (const auto& [id, view] : views) {
+    if (lookUp(view->options, "window") != true) placed[id] = tabOf(*view);
+    if (!panels_.contains(id)) panels_[id] = addPanel(id);
+  }
   std::erase_if(panels_, [&](const auto& entry) {
-    if (placed.contains(entry.first)) return false;
-    grid_->removeWidget(entry.second);
+    if (views.contains(entry.first)) return false;
+    entry.second->setParent(this);
     entry.second->hide();
     entry.second->deleteLater();  // Its own close button may be what is running.
     return true;
   });
+  if (placed == placed_) return arrange();
   std::optional<ViewId> arrived;
   for (const auto& [id, name] : placed) {
-    if (!panels_.contains(id)) panels_[id] = addPanel(id);
     const bool moved = !placed_.contains(id) || placed_.at(id) != name;
     if (moved && (!arrived || placed.at(*arrived) != name)) arrived = id;
   }
@@ -87,9 +106,7 @@ void PlotGrid::matchViews() {
   if (arrived) tab_ = placed_.at(*arrived);
   matchTabs();
   if (!arrived) return followSelection();
-  PlotPanel* panel = panels_.at(*arrived);
-  QTimer::singleShot(50, panel,
-                     [this, panel] { scroll_->ensureWidgetVisible(panel, 0, 0); });  // Once it is laid out.
+  QTimer::singleShot(50, this, [this, id = *arrived] { reveal(id); });  // Once it is laid out.
   if (session_.document().views.at(*arrived)->source == session_.selection()) session_.setView(arrived);
 }
 
@@ -113,7 +130,6 @@ void PlotGrid::matchTabs() {
   tabs_->setCurrentIndex(static_cast<int>(std::ranges::find(names, tab_) - names.begin()));
   tabs_->setVisible(names.size() > 1);
   arrange();
-  markCurrent();
 }
 
 void PlotGrid::showTab(const std::string& name) {
@@ -128,18 +144,39 @@ void PlotGrid::cycleTabs(int step) {
 }
 
 void PlotGrid::focusNextPlot() {
-  const std::vector<PlotPanel*> panels = panelsOnTab();
+  std::vector<PlotPanel*> panels;
+  for (const ViewId id : viewsOnTab()) panels.push_back(panels_.at(id));
   if (panels.empty()) return;
   auto next =
       std::ranges::find_if(panels, [&](const PlotPanel* panel) { return panel->id() == session_.view(); });
   if (next != panels.end() && (*next)->isAncestorOf(window()->focusWidget())) ++next;
   PlotPanel* panel = next == panels.end() ? panels[0] : *next;
+  Q_EMIT panel->activated();
   auto* canvas = panel->findChild<Canvas*>();
   (canvas->isVisible() ? static_cast<QWidget*>(canvas)
                        : panel->findChild<QAbstractScrollArea*>({}, Qt::FindDirectChildrenOnly))
       ->setFocus();
-  Q_EMIT panel->activated();
-  scroll_->ensureWidgetVisible(panel, 0, 0);
+  reveal(panel->id());
+}
+
+void PlotGrid::reveal(ViewId id) {
+  if (placed_.contains(id) && panels_.at(id)->isVisible()) scroll_->ensureWidgetVisible(panels_.at(id), 0, 0);
+}
+
+/// On a tab it goes there, and on another plot it takes that one's place.
+void PlotGrid::drop(ViewId id, QPoint place) {
+  const int tab = tabs_->isVisible() ? tabs_->tabAt(tabs_->mapFromGlobal(place)) : -1;
+  const std::vector<ViewId> tiled = viewsOnTab();
+  const auto target = std::ranges::find_if(tiled, [&](ViewId other) {
+    const PlotPanel* panel = panels_.at(other);
+    return panel->isVisible() && panel->rect().contains(panel->mapFromGlobal(place));
+  });
+  session_.edit([&](Workspace& workspace) {
+    if (tab >= 0)
+      return workspace.edit(EditView{id, {{"tab", names_.at(tab).empty() ? Value() : names_[tab]}}},
+                            Origin::window);
+    if (target != tiled.end()) movePlot(workspace, id, target - tiled.begin());
+  });
 }
 
 void PlotGrid::closeTab(const std::string& name) {
@@ -152,50 +189,45 @@ void PlotGrid::closeTab(const std::string& name) {
   });
 }
 
-std::vector<PlotPanel*> PlotGrid::panelsOnTab() const {
-  std::vector<PlotPanel*> panels;
-  for (const auto& [id, panel] : panels_) {
-    if (placed_.at(id) == tab_) panels.push_back(panel);
-  }
-  return panels;
-}
-
 std::vector<ViewId> PlotGrid::viewsOnTab() const {
-  std::vector<ViewId> views;
-  std::ranges::transform(panelsOnTab(), std::back_inserter(views), &PlotPanel::id);
+  std::vector<ViewId> views = tiledOn(session_.document(), tab_);
+  std::erase_if(views, [this](ViewId id) { return !panels_.contains(id); });
   return views;
 }
 
-/// Signals read best wide, so plots stack until they would be too low, and only then go side by side.
 void PlotGrid::arrange() {
-  constexpr QSize comfortable(340, 210);
-  const std::vector<PlotPanel*> panels = panelsOnTab();
-  const int count = static_cast<int>(panels.size());
-  const int rowsThatFit = std::max((height() - (tabs_->isHidden() ? 0 : 30)) / comfortable.height(), 1);
-  const int columns =
-      std::clamp((count + rowsThatFit - 1) / rowsThatFit, 1, std::max(width() / comfortable.width(), 1));
-  for (int row = 0; row < grid_->rowCount(); ++row) grid_->setRowStretch(row, 0);
-  for (int column = 0; column < grid_->columnCount(); ++column) grid_->setColumnStretch(column, 0);
+  const Views& views = session_.document().views;
+  std::vector<ViewId> shown = viewsOnTab();
+  // A maximized tab shows whichever plot is current, so that a new one is not hidden behind it.
+  const auto merit = [&](ViewId id) {
+    return std::pair(id == session_.view(), lookUp(views.at(id)->options, "maximized") == true);
+  };
+  if (!shown.empty() && showsOnePlot(session_.document(), tab_)) shown = {std::ranges::max(shown, {}, merit)};
+  const QPointer<QWidget> focused = QApplication::focusWidget();
   for (const auto& [id, panel] : panels_) {
-    grid_->removeWidget(panel);
-    panel->setVisible(placed_.at(id) == tab_);
+    const bool isTile = std::ranges::count(shown, id) > 0;
+    const bool isApart = views.contains(id) && !placed_.contains(id);
+    setStyleFlag(panel, "current", isTile && shown.size() > 1 && id == session_.view());
+    if (isApart == panel->isWindow() && (isTile || panel->parent() == this)) continue;
+    panel->setParent(this, isApart ? Qt::Window : Qt::Widget);
+    for (QAction* action : shared_) isApart ? panel->addAction(action) : panel->removeAction(action);
+    if (isApart) panel->resize(760, 480);
+    panel->setVisible(isApart);
   }
-  const int spare =
-      (columns - count % columns) % columns;  // The first plot takes the cells that are left over.
-  for (int cell = 0; PlotPanel * panel : panels) {
-    const int span = cell == 0 ? 1 + spare : 1;
-    grid_->addWidget(panel, cell / columns, cell % columns, 1, span);
-    grid_->setRowStretch(cell / columns, 1);
-    grid_->setColumnStretch(cell % columns, 1);
-    cell += span;
-  }
+  std::vector<PlotTiles::Tile> tiles;
+  tiles.reserve(shown.size());
+  for (const ViewId id : shown) tiles.push_back({panels_.at(id), proportionsOf(*views.at(id))});
+  tiles_->arrange(tiles, size() - QSize(0, tabs_->isHidden() ? 0 : 30));
+  if (focused && focused->isVisible() && focused != QApplication::focusWidget()) focused->setFocus();
 }
 
 /// The current view is one of the selected step's, if it has any, and best on the tab that is showing.
 void PlotGrid::followSelection() {
   const Views& views = session_.document().views;
   std::optional<ViewId> best;
-  const auto merit = [&](ViewId id) { return std::tuple(id == session_.view(), placed_.at(id) == tab_, id); };
+  const auto merit = [&](ViewId id) {
+    return std::tuple(id == session_.view(), placed_.contains(id) && placed_.at(id) == tab_, id);
+  };
   for (const auto& [id, panel] : panels_) {
     if (views.contains(id) && views.at(id)->source == session_.selection() &&
         (!best || merit(id) > merit(*best)))
@@ -203,13 +235,8 @@ void PlotGrid::followSelection() {
   }
   if (!best) return;
   session_.setView(best);
-  showTab(placed_.at(*best));
-  scroll_->ensureWidgetVisible(panels_.at(*best), 0, 0);
-}
-
-void PlotGrid::markCurrent() {
-  const bool several = panelsOnTab().size() > 1;
-  for (const auto& [id, panel] : panels_) setStyleFlag(panel, "current", several && id == session_.view());
+  if (placed_.contains(*best)) showTab(placed_.at(*best));
+  reveal(*best);
 }
 
 void PlotGrid::resizeEvent(QResizeEvent* event) {

@@ -4,15 +4,15 @@
 
 #include "ui/common/session.h"
 
-class QGridLayout;
 class QScrollArea;
 class QTabBar;
 
 namespace td {
 
 class PlotPanel;
+class PlotTiles;
 
-/// Tiles a panel for each of the workspace's views, on the tab that the view names.
+/// Tiles a panel for each of the workspace's views, on the tab that the view names or in a window of its own.
 class PlotGrid : public QWidget {
   Q_OBJECT
 
@@ -25,6 +25,9 @@ class PlotGrid : public QWidget {
 
   /// The views on the tab that is showing.
   std::vector<ViewId> viewsOnTab() const;
+
+  /// Their shortcuts work in the windows of plots too.
+  void shareWithWindows(const QList<QAction*>& actions) { shared_ = actions; }
 
   void cycleTabs(int step);
   void focusNextPlot();
@@ -40,17 +43,18 @@ class PlotGrid : public QWidget {
   void matchViews();
   void matchTabs();
   void closeTab(const std::string& name);
-  std::vector<PlotPanel*> panelsOnTab() const;
+  void drop(ViewId id, QPoint place);
+  void reveal(ViewId id);
   void arrange();
   void followSelection();
-  void markCurrent();
 
   Session& session_;
   QTabBar* tabs_;
   QScrollArea* scroll_;
-  QGridLayout* grid_;
+  PlotTiles* tiles_;
+  QList<QAction*> shared_;
   std::map<ViewId, PlotPanel*> panels_;
-  std::map<ViewId, std::string> placed_;  ///< The tab of each view.
+  std::map<ViewId, std::string> placed_;  ///< The tab of each view that is tiled.
   std::vector<std::string> names_;
   std::string tab_;
 };

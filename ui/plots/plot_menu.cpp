@@ -3,13 +3,17 @@
 #include <QMenu>
 #include <set>
 
+#include "engine/views/texts.h"
+#include "engine/workspace/default_views.h"
 #include "ui/common/widgets.h"
 #include "ui/plots/canvas/canvas.h"
 #include "ui/plots/interaction/plot_controls.h"
 #include "ui/plots/interaction/plot_gestures.h"
+#include "ui/plots/interaction/plot_sketching.h"
 #include "ui/plots/kinds/image/line_through.h"
 #include "ui/plots/kinds/table/value_table.h"
 #include "ui/plots/plot_panel.h"
+#include "ui/plots/plot_placing.h"
 
 namespace td {
 namespace {
@@ -46,13 +50,14 @@ void PlotPanel::selectMiddle() {
   selections_->release();
 }
 
-/// The peak is found among the samples, since an error of a pixel would grow with each multiple.
+/// The peak is found between the samples, since an error of a pixel would grow with each multiple.
 void PlotPanel::markHarmonics(QPointF peak) {
   const Mapping now = canvas_->mapping();
-  producer_.probe(findingPeak_, peak, {now.x.range, now.y.range},
-                  [this](const std::optional<Reading>& reading) {
-                    if (reading) edit({{"harmonics", QString::number(reading->x, 'g', 12).toDouble()}});
-                  });
+  producer_.probe(
+      findingPeak_, peak, {now.x.range, now.y.range}, [this](const std::optional<Reading>& reading) {
+        if (reading)
+          edit({{"harmonics", QString::number(reading->summit.value_or(reading->x), 'g', 7).toDouble()}});
+      });
 }
 
 void PlotPanel::showMenu(QPoint place, std::optional<QPointF> point) {
@@ -66,6 +71,15 @@ void PlotPanel::showMenu(QPoint place, std::optional<QPointF> point) {
     } else {
       addOption(menu, "&Fit the data\tHome", {{"x_range", {}}, {"y_range", {}}});
       addMeasures(menu, *shown, point);
+      if (!sketching_->tools().empty()) addTools(menu->addMenu("&Draw"));
+      if (const auto note = point
+                                ? sketching_->noteAt(canvas_->mapping().pixelOf({point->x(), point->y(), 0}))
+                                : std::nullopt) {
+        menu->addAction("Edit this annotation's text\tEnter", this,
+                        [this, note = *note] { sketching_->editText(note); });
+        menu->addAction("Remove this annotation\tDel", this,
+                        [this, note = *note] { sketching_->remove(note); });
+      }
     }
     menu->addSeparator();
     addAxes(menu, *shown);
@@ -73,6 +87,59 @@ void PlotPanel::showMenu(QPoint place, std::optional<QPointF> point) {
   }
   addArrangement(menu);
   menu->popup(place);
+}
+
+void PlotPanel::addTools(QMenu* menu) {
+  for (const SketchTool& tool : sketching_->tools()) {
+    if (tool.usual.form == Form::text) menu->addSeparator();
+    menu->addAction(QString(tool.text) + "\t" + QKeySequence(tool.key).toString(), this,
+                    [this, tool] { sketching_->take(tool); });
+  }
+}
+
+std::vector<PlotPanel::Command> PlotPanel::placings() const {
+  const Document& document = session_.document();
+  if (!document.views.contains(id_)) return {};
+  const View own = view();
+  const std::string tab = tabOf(own);
+  const auto setting = [id = id_](const char* option, const Value& value) {
+    return [=](Workspace& workspace) { workspace.edit(EditView{id, {{option, value}}}, Origin::window); };
+  };
+  const bool pinned = isPinned(session_.snapshot(), own);
+  std::vector<Command> commands{
+      {"&Pin", Qt::Key_P, setting("pinned", !pinned), pinned},
+      {"In a &window of its own", Qt::Key_W, setting("window", isWindow() ? Value() : true), isWindow()}};
+  if (isWindow()) return commands;
+  const std::vector<ViewId> tiled = tiledOn(document, tab);
+  const auto moving = [id = id_, position = std::ranges::find(tiled, id_) - tiled.begin()](int step) {
+    return [=](Workspace& workspace) { movePlot(workspace, id, position + step); };
+  };
+  const auto growing = [&, size = proportionsOf(own)](double factor) {
+    const auto grown = [&](double side) {
+      return std::clamp(std::round(100 * side * factor) / 100, 0.1, 10.0);
+    };
+    return setting("size", Value::List{grown(size.first), grown(size.second)});
+  };
+  commands.insert(commands.end(), {{"&Maximize", Qt::Key_M,
+                                    [id = id_](Workspace& workspace) { toggleMaximized(workspace, id); },
+                                    showsOnePlot(document, tab)},
+                                   {"&Earlier", Qt::Key_BracketLeft, moving(-1)},
+                                   {"&Later", Qt::Key_BracketRight, moving(1)},
+                                   {"&Smaller", Qt::Key_Less, growing(0.8)},
+                                   {"La&rger", Qt::Key_Greater, growing(1.25)},
+                                   {"Le&tter the plots on this tab", Qt::Key_NumberSign,
+                                    [tab](Workspace& workspace) { toggleLetters(workspace, tab); }}});
+  return commands;
+}
+
+bool PlotPanel::runPlacing(int key) {
+  const std::vector<Command> commands = placings();
+  const auto command = std::ranges::find(commands, key, &Command::key);
+  if (command == commands.end()) return false;
+  commitGesture();
+  Q_EMIT activated();
+  session_.edit(command->edit);
+  return true;
 }
 
 void PlotPanel::addMeasures(QMenu* menu, const Shown& shown, std::optional<QPointF> point) {
@@ -91,6 +158,14 @@ void PlotPanel::addMeasures(QMenu* menu, const Shown& shown, std::optional<QPoin
                 {{"color_range", Value::List{rounded(bulk->low, ruler), rounded(bulk->high, ruler)}}});
     }
     addOption(contrast, "All of the values", {{"color_range", {}}});
+    if (kind.takes("z") && shown.data.rank() > 2) {
+      QMenu* maps = menu->addMenu("Maps in colour, alon&g");
+      addOption(maps, "None", {{"z", {}}, {"show", {}}}, shown.plan.z < 0);
+      for (const auto& [axis, position] : shown.plan.at)
+        addOption(maps, axisText(shown.data, axis), {{"z", shown.data.axisReference(axis)}, {"show", {}}},
+                  axis == shown.plan.z);
+    }
+    addOption(menu, "Scale &bar", {{"scale_bar", !shown.plan.hasScaleBar}}, shown.plan.hasScaleBar);
     QMenu* through = menu->addMenu(point ? "&Line through here along" : "&Line through the middle along");
     const QPointF at = point.value_or(QPointF(frame.x.at(0.5), frame.y.at(0.5)));
     for (int axis = 0; axis < shown.data.rank(); ++axis) {
@@ -103,11 +178,31 @@ void PlotPanel::addMeasures(QMenu* menu, const Shown& shown, std::optional<QPoin
     return;
   }
   addOption(menu, "Mark the &peaks", {{"peaks", framing.peaks > 0 ? Value() : 5}}, framing.peaks > 0);
+  if (kind.takes("right") && frame.curves.size() > 1)
+    addRightAxis(menu->addMenu("On the r&ight axis"), shown);
   if (point && point->x() > 0) {
     const QPointF peak = peakNear(*point, frame, canvas_->mapping());
     menu->addAction("Mark the &harmonics of this peak", this, [this, peak] { markHarmonics(peak); });
   }
   if (framing.fundamental > 0) addOption(menu, "Remove the harmonics", {{"harmonics", {}}});
+}
+
+void PlotPanel::addRightAxis(QMenu* menu, const Shown& shown) {
+  const ViewPlan& plan = shown.plan;
+  std::vector<std::string> names;
+  for (std::int64_t line = 0; plan.y >= 0 && line < shown.data.axes[plan.y].size; ++line) {
+    if (plan.chosen.empty() || std::ranges::count(plan.chosen, line) > 0)
+      names.push_back(labelOf(shown.data.axes[plan.y], line));
+  }
+  for (const Output overlay : view().overlays) names.push_back(session_.document().nameOf(overlay));
+  addOption(menu, "Those in a second unit", {{"right", {}}}, !plan.right);
+  addOption(menu, "None", {{"right", Value::List()}}, plan.right && plan.right->empty());
+  for (const std::string& name : names) {
+    std::vector<std::string> changed = plan.right.value_or(std::vector<std::string>());
+    const bool isThere = std::erase(changed, name) > 0;
+    if (!isThere) changed.push_back(name);
+    addOption(menu, menuText(name), {{"right", Value::listOf(changed)}}, isThere);
+  }
 }
 
 void PlotPanel::addAxes(QMenu* menu, const Shown& shown) {
@@ -129,7 +224,7 @@ void PlotPanel::addAxes(QMenu* menu, const Shown& shown) {
     }
     if (!across && kind.values == ValueSide::up && plan.y >= 0) {
       Value::Map at = sliders_->positions();
-      at[positionKey(shown.data, plan.y)] = 0;
+      at[positionKey(shown.data, plan.y)] = elementReference(shown.data.axes[plan.y], 0);
       addOption(axes, "None: one line, and a slider",
                 {{"y", {}}, {"show", {}}, {"at", at}, {"kind", kind.name}});
     }
@@ -156,7 +251,7 @@ void PlotPanel::addArrangement(QMenu* menu) {
   const View own = view();
   const Document& document = session_.document();
   const bool linked = lookUp(own.options, "linked") == true;
-  if (shown_ && shown_->plan.kind->takesOverlays()) {
+  if (shown_ && shown_->plan.kind->takesOverlays) {
     QMenu* overlays = menu->addMenu("O&verlay");
     for (const auto& [id, step] : document.steps) {
       const Output output = session_.mainOutput(id);
@@ -188,6 +283,13 @@ void PlotPanel::addArrangement(QMenu* menu) {
   }
   addOption(menu, "Lin&k axis and cursors", {{"linked", !linked}}, linked);
 
+  QMenu* placing = menu->addMenu("Arran&ge");
+  for (const Command& command : placings()) {
+    QAction* action = placing->addAction(command.text + "\t" + QKeySequence(command.key).toString(), this,
+                                         [this, key = command.key] { runPlacing(key); });
+    action->setCheckable(command.checked.has_value());
+    action->setChecked(command.checked.value_or(false));
+  }
   QMenu* tabs = menu->addMenu("Move to a &tab");
   std::set<std::string> names{""};
   for (const auto& [id, other] : document.views) names.insert(tabOf(*other));

@@ -3,6 +3,7 @@
 #include <QBoxLayout>
 #include <QDropEvent>
 #include <QLabel>
+#include <QMenu>
 #include <QToolButton>
 
 #include "engine/workspace/default_views.h"
@@ -13,8 +14,10 @@
 #include "ui/plots/interaction/axis_editor.h"
 #include "ui/plots/interaction/plot_controls.h"
 #include "ui/plots/interaction/plot_gestures.h"
+#include "ui/plots/interaction/plot_sketching.h"
 #include "ui/plots/kinds/image/line_through.h"
 #include "ui/plots/kinds/table/value_table.h"
+#include "ui/plots/plot_placing.h"
 
 namespace td {
 
@@ -30,9 +33,10 @@ PlotPanel::PlotPanel(Session& session, ViewId id)
       table_(new ValueTable),
       sliders_(new PlotSliders),
       gestures_(new PlotGestures(*canvas_)),
-      selections_(new PlotSelections(session, shown_, this)) {
+      selections_(new PlotSelections(session, shown_, this)),
+      sketching_(new PlotSketching(*canvas_, shown_, *selections_)) {
   setObjectName("plotPanel");
-  setMinimumSize(300, 200);
+  setMinimumSize(280, 150);
   setAcceptDrops(true);
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins(2, 2, 2, 3);
@@ -47,6 +51,7 @@ PlotPanel::PlotPanel(Session& session, ViewId id)
   for (QWidget* widget : std::initializer_list<QWidget*>{error_, measures_, table_}) widget->hide();
 
   connectGestures();
+  connectSketching();
   connectProducer();
   connect(&session_, &Session::changed, this, &PlotPanel::follow);
 }
@@ -66,8 +71,19 @@ QLayout* PlotPanel::makeHeader() {
                           [this] { gestures_->setSelecting(selecting_->isChecked()); });
   cursors_ =
       iconButton("cursors", "Measure with two cursors (C)", [this] { edit(gestures_->toggledCursors()); });
-  for (QToolButton* button : {selecting_, cursors_}) {
-    button->setCheckable(true);
+  drawing_ = iconButton("draw", "Draw a region, a profile or an annotation", [this] {
+    Q_EMIT activated();
+    auto* menu = new QMenu(this);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    addTools(menu);
+    menu->popup(drawing_->mapToGlobal(drawing_->rect().bottomLeft()));
+  });
+  pin_ = iconButton("pin", "Pinned: it stays when the next step is added (P)",
+                    [this] { runPlacing(Qt::Key_P); });
+  maximize_ = iconButton("maximize", "Maximize (M, or a double click on the title)",
+                         [this] { runPlacing(Qt::Key_M); });
+  for (QToolButton* button : {selecting_, cursors_, drawing_, pin_, maximize_}) {
+    button->setCheckable(button != drawing_);
     header->addWidget(button);
   }
   QToolButton* more = iconButton("more", "More actions (also a right click)", [] {});
@@ -102,6 +118,7 @@ void PlotPanel::connectGestures() {
   connect(gestures_, &PlotGestures::hovered, this, [this](std::optional<QPointF> point) {
     const Mapping now = canvas_->mapping();
     hovering_.stop();
+    browseThrough(point);
     if (!point) return hover({});
     producer_.probe(hovering_, *point, {now.x.range, now.y.range},
                     [this](const std::optional<Reading>& reading) { hover(reading); });
@@ -114,6 +131,14 @@ void PlotPanel::connectGestures() {
   connect(table_, &ValueTable::pressed, this, &PlotPanel::activated);
   connect(table_, &ValueTable::remarked, &session_, &Session::remarked);
   connect(table_, &ValueTable::drawn, sliders_, &PlotSliders::noteDrawn);
+}
+
+void PlotPanel::connectSketching() {
+  connect(sketching_, &PlotSketching::pressed, this, &PlotPanel::activated);
+  connect(sketching_, &PlotSketching::stepPressed, &session_, &Session::select);
+  connect(sketching_, &PlotSketching::changed, this, &PlotPanel::annotate);
+  connect(sketching_, &PlotSketching::chosen, this, &PlotPanel::edit);
+  connect(sketching_, &PlotSketching::remarked, &session_, &Session::remarked);
 }
 
 void PlotPanel::connectProducer() {
@@ -158,6 +183,19 @@ void PlotPanel::followLeader(const std::optional<Unit>& unit, const Arguments& o
   if (std::exchange(borrowed_, shared) != shared) follow();
 }
 
+void PlotPanel::browseThrough(std::optional<QPointF> point) {
+  if (shown_ && point && isOnImage(*point)) {
+    if (const std::optional<LineThrough> line = lineThrough(session_.document(), *shown_))
+      return Q_EMIT browsed(browsing_.emplace(line->view),
+                            {{"at", positionsThrough(*shown_, *point, line->axis)}});
+  }
+  if (const auto before = std::exchange(browsing_, std::nullopt)) Q_EMIT browsed(*before, {});
+}
+
+void PlotPanel::browse(const Arguments& options) {
+  if (std::exchange(browsed_, options) != options) follow();
+}
+
 void PlotPanel::commitGesture() {
   if (!gesture_.empty()) edit({});
 }
@@ -179,14 +217,17 @@ void PlotPanel::edit(Arguments options) {
   if (shown_) choices_->present(shown_->data, shown_->plan);  // A refused choice goes back to the view's own.
 }
 
+bool PlotPanel::isOnImage(QPointF point) const {
+  if (!shown_ || shown_->plan.kind->coordinateAxes < 2 || !canvas_->frame()) return false;
+  const Raster& raster = canvas_->frame()->raster;
+  return point.x() >= raster.x.low && point.x() <= raster.x.high && point.y() >= raster.y.low &&
+         point.y() <= raster.y.high;
+}
+
 /// On an image with further axes, the first click opens the line along one of them. Later ones move that
 /// line.
 void PlotPanel::click(QPointF point) {
-  if (!shown_ || shown_->plan.kind->coordinateAxes < 2) return;
-  const Raster raster = canvas_->frame().value_or(Frame{}).raster;
-  if (point.x() < raster.x.low || point.x() > raster.x.high || point.y() < raster.y.low ||
-      point.y() > raster.y.high)
-    return;
+  if (!shown_ || !isOnImage(point)) return;
   const Shown image = *shown_;
   int axis = -1;
   for (const auto& [other, position] : image.plan.at) {
@@ -215,10 +256,20 @@ void PlotPanel::follow() {
   }
 }
 
+void PlotPanel::showHeader(const View& view) {
+  const Value& title = lookUp(view.options, "title");
+  const Value& letter = lookUp(view.options, "letter");
+  title_->setText(qString((letter.isNone() ? "" : letter.text() + "  ") +
+                          (title.isNone() ? session_.document().nameOf(view.source) : title.text())));
+  if (isWindow()) setWindowTitle(title_->text());
+  pin_->setChecked(isPinned(session_.snapshot(), view));
+  maximize_->setChecked(showsOnePlot(session_.document(), tabOf(view)));
+  resizeEvent(nullptr);
+}
+
 void PlotPanel::followData(const View& view) {
   const Document& document = session_.document();
-  const Value& title = lookUp(view.options, "title");
-  title_->setText(qString(title.isNone() ? document.nameOf(view.source) : title.text()));
+  showHeader(view);
   const StepStatus& status = session_.snapshot().status(view.source.step);
   const Output drawn = document.drawnBy(view);
 
@@ -250,7 +301,10 @@ void PlotPanel::followData(const View& view) {
 
   if (lastGood_.contains(drawn)) {
     const Tensor& data = sources[0].results->at(drawn.index);
-    const ViewPlan plan(data.description(), overlaid(overlaid(view.options, borrowed_), gesture_));
+    const ViewPlan plan(
+        data.description(),
+        fittedOptions(data.description(),
+                      overlaid(overlaid(overlaid(view.options, borrowed_), browsed_), gesture_)));
     const bool fresh = !earlier.contains(drawn) || earlier.at(drawn) != sources[0].results;
     if (fresh || !shown_ || shown_->plan != plan) {
       ViewPlan before = shown_ ? shown_->plan : plan;
@@ -285,7 +339,7 @@ void PlotPanel::present(const Tensor& data, bool fresh) {
 }
 
 void PlotPanel::annotate() {
-  Annotations annotations{selections_->all()};
+  Annotations annotations{.selections = selections_->all(), .notes = sketching_->notes()};
   if (hovered_ && std::isfinite(hovered_->y)) annotations.hovered = {hovered_->x, hovered_->y};
   if (const auto line = shown_ ? lineThrough(session_.document(), *shown_) : std::nullopt) {
     if (!std::isnan(line->crossing.x() + line->crossing.y())) annotations.crossing = line->crossing;
@@ -300,14 +354,45 @@ void PlotPanel::changeEvent(QEvent* event) {
 }
 
 void PlotPanel::resizeEvent(QResizeEvent* /*event*/) {
-  // A narrow header keeps its room for the title. The menu has these two as well.
+  // A narrow header keeps its room for the title. The menu has all of these as well.
   const bool cuts = shown_ && shown_->plan.kind->coordinateAxes > 0;
-  for (QToolButton* button : {selecting_, cursors_})
-    button->setVisible(cuts && width() - choices_->sizeHint().width() >= 290);
+  const bool draws = shown_ && shown_->plan.kind->takes("annotations");
+  int room = width() - choices_->sizeHint().width() - std::min(title_->sizeHint().width(), 160) - 85;
+  for (const auto& [button, suits] : {std::pair(drawing_, draws),
+                                      {maximize_, !isWindow()},
+                                      {pin_, true},
+                                      {selecting_, cuts},
+                                      {cursors_, cuts}}) {
+    room -= suits ? button->sizeHint().width() + 1 : 0;
+    button->setVisible(suits && room >= 0);
+  }
 }
 
-void PlotPanel::mousePressEvent(QMouseEvent* /*event*/) {
+void PlotPanel::mousePressEvent(QMouseEvent* event) {
   Q_EMIT activated();
+  if (event->button() == Qt::LeftButton && event->position().y() <= title_->geometry().bottom() + 4)
+    headerHeld_ = event->pos();
+}
+
+void PlotPanel::mouseMoveEvent(QMouseEvent* event) {
+  if (headerHeld_ && (event->pos() - *headerHeld_).manhattanLength() > 10) setCursor(Qt::ClosedHandCursor);
+}
+
+void PlotPanel::mouseReleaseEvent(QMouseEvent* event) {
+  unsetCursor();
+  if (std::exchange(headerHeld_, std::nullopt) && !rect().contains(event->pos()))
+    Q_EMIT dragged(mapToGlobal(event->pos()));
+}
+
+void PlotPanel::mouseDoubleClickEvent(QMouseEvent* event) {
+  if (event->position().y() <= title_->geometry().bottom() + 4) runPlacing(Qt::Key_M);
+}
+
+/// Closing its own window sends it back to its tab.
+void PlotPanel::closeEvent(QCloseEvent* event) {
+  if (!event->spontaneous()) return;
+  event->ignore();
+  QTimer::singleShot(0, this, [this] { edit({{"window", {}}}); });
 }
 
 void PlotPanel::contextMenuEvent(QContextMenuEvent* event) {
@@ -324,7 +409,8 @@ void PlotPanel::keyPressEvent(QKeyEvent* event) {
   if (plain && event->key() == Qt::Key_C && shown_->plan.kind->takes("cursors"))
     return edit(gestures_->toggledCursors());
   if (plain && event->key() == Qt::Key_S) return selectMiddle();
-  event->ignore();
+  if (event->modifiers().testAnyFlags(Qt::ControlModifier | Qt::MetaModifier) || !runPlacing(event->key()))
+    event->ignore();
 }
 
 void PlotPanel::dragEnterEvent(QDragEnterEvent* event) {

@@ -12,17 +12,26 @@
 namespace td {
 namespace {
 
-/// One plot of a figure. Its title, legend and readings take their room from `free`, and the axes get the
+/// One plot of a figure. Its title and readings take their room from `free`, and the axes get the
 /// rest.
 class PlotPainter {
  public:
   PlotPainter(QPainter& painter, QSizeF size) : painter_(painter), free_(QPointF(), size) {}
 
-  void paintTitle(const QString& title) {
-    QFont font = plotFont(13);
+  void paintHeading(const QString& letter, const QString& title) {
+    QFont font = plotFont(14);
     font.setBold(true);
     free_.setTop(3);
-    free_.setTop(free_.top() + paintText(title, font, Qt::AlignTop, theme_.text));
+    painter_.setFont(font);
+    painter_.setPen(theme_.text);
+    QRectF taken;
+    if (!letter.isEmpty())
+      painter_.drawText(free_.adjusted(6, 0, 0, 0), Qt::AlignLeft | Qt::AlignTop, letter, &taken);
+    font.setPixelSize(13);
+    const double aside = std::min(taken.width(), free_.width() / 4);
+    free_.adjust(aside, 0, -aside, 0);
+    const double height = title.isEmpty() ? 0 : paintText(title, font, Qt::AlignTop, theme_.text);
+    free_.adjust(-aside, std::max(height, taken.height()), aside, 0);
   }
 
   void paintAxes(const Plot& plot, const ViewPlan& plan, double dotsPerPixel) {
@@ -37,7 +46,6 @@ class PlotPainter {
     };
     // A first frame settles how much room the labels leave.
     const Frame first = reduced(free_.size());
-    if (first.legend == LegendPlace::automatic) paintLegend(first);
     if (const QString readings = cursorsText(first); !readings.isEmpty())
       free_.setBottom(free_.bottom() - paintText(readings, plotFont(10), Qt::AlignBottom, theme_.text));
     Canvas canvas;
@@ -47,17 +55,23 @@ class PlotPainter {
     };
     layOut(first);
     layOut(reduced(canvas.plotSize()));
-    if (plan.kind->coordinateAxes > 1 && !plan.framing.x && !plan.framing.y) {
+    if (plan.kind->coordinateAxes > 1 && plan.aspect > 0) {
       // An image that keeps its proportions leaves room to spare. Its axes close in on it.
       const Mapping now = canvas.mapping();
       const Raster raster = canvas.frame().value_or(Frame{}).raster;
-      const QSizeF spare = (now.area.size() - now.rectangleOf({raster.x, raster.y}).size()) / 2;
+      const QSizeF spare =
+          (now.area.size() -
+           (now.rectangleOf({plan.framing.x.value_or(raster.x), plan.framing.y.value_or(raster.y)}) &
+            now.area)
+               .size()) /
+          2;
       if (!raster.image.isNull() && std::max(spare.width(), spare.height()) > 1) {
         free_.adjust(spare.width(), spare.height(), -spare.width(), -spare.height());
         layOut(first);
         layOut(reduced(canvas.plotSize()));
       }
     }
+    canvas.setAnnotations({.notes = plan.framing.notes});
     painter_.translate(free_.topLeft());
     canvas.paintFigure(painter_);
   }
@@ -107,40 +121,6 @@ class PlotPainter {
     return taken.height();
   }
 
-  void paintLegend(const Frame& frame) {
-    constexpr double key = 20;
-    constexpr double spacing = 12;
-    painter_.setFont(plotFont(11));
-    const QFontMetricsF metrics(painter_.font());
-    const double room = free_.width() - 16;
-    std::vector<std::pair<std::size_t, QString>> line;
-    double width = -spacing;
-    const auto flush = [&] {
-      QPointF place(free_.center().x() - width / 2, free_.top() + 3 + metrics.height() / 2);
-      for (const auto& [index, text] : std::exchange(line, {})) {
-        const bool points = frame.curves[index].style == Curve::Style::points;
-        painter_.setPen(QPen(colourOf(frame, index, theme_), points ? 5 : 2, Qt::SolidLine, Qt::RoundCap));
-        painter_.drawLine(
-            QLineF(place + QPointF(points ? 10 : 0, 0), place + QPointF(points ? 10.1 : key - 6, 0)));
-        painter_.setPen(theme_.text);
-        painter_.drawText(place + QPointF(key, metrics.capHeight() / 2), text);
-        place.rx() += key + metrics.horizontalAdvance(text) + spacing;
-      }
-      free_.setTop(free_.top() + metrics.height() + 1);
-      width = -spacing;
-    };
-    for (std::size_t index = 0; index < frame.curves.size(); ++index) {
-      const QString text =
-          metrics.elidedText(qString(frame.curves[index].label), Qt::ElideMiddle, room - key);
-      const double needed = spacing + key + metrics.horizontalAdvance(text);
-      if (text.isEmpty()) continue;
-      if (!line.empty() && width + needed > room) flush();
-      line.emplace_back(index, text);
-      width += needed;
-    }
-    if (!line.empty()) flush();
-  }
-
   QPainter& painter_;
   QRectF free_;
   const Theme& theme_ = lightTheme();
@@ -171,7 +151,9 @@ void paintFigure(QPainter& painter, const Figure& figure) {
     painter.translate(column * cell.width(), row * cell.height());
     painter.scale(scale, scale);
     PlotPainter part(painter, QSizeF(cell.width() * (index == 0 ? 1 + spare : 1), cell.height()) / scale);
-    if (options.at("show_title").boolean() && !plan.title.empty()) part.paintTitle(qString(plan.title));
+    const QString title = options.at("show_title").boolean() ? qString(plan.title) : "";
+    const QString letter = options.at("letter").isNone() ? "" : qString(options.at("letter").text());
+    if (!(letter + title).isEmpty()) part.paintHeading(letter, title);
     if (plan.kind->isText) {
       part.paintTable(dataBehind(plot, {}));
     } else {

@@ -27,17 +27,17 @@ Band bandOf(const QTextTable& table, int row) {
   return band;
 }
 
-struct Outline {
+struct Breaks {
   std::vector<Band> whole;                    ///< What a page must not end within.
   std::vector<std::pair<Band, Band>> tables;  ///< The header and the body of each.
 };
 
-Outline outlineOf(const QTextDocument& document, double tallestWhole) {
-  Outline outline;
+Breaks breaksOf(const QTextDocument& document, double tallestWhole) {
+  Breaks breaks;
   // What belongs to the next piece begins here.
   std::optional<double> lead;
   const auto keep = [&](Band band) {
-    outline.whole.push_back({std::exchange(lead, {}).value_or(band.top), band.bottom});
+    breaks.whole.push_back({std::exchange(lead, {}).value_or(band.top), band.bottom});
   };
   for (QTextBlock block = document.begin(); block.isValid(); block = block.next()) {
     const Band band = bandOf(block);
@@ -46,7 +46,7 @@ Outline outlineOf(const QTextDocument& document, double tallestWhole) {
     if (table && block.position() == table->firstPosition() && table->rows() > 1) {
       const Band header = bandOf(*table, 0);
       const Band body{bandOf(*table, 1).top, bandOf(*table, table->rows() - 1).bottom};
-      outline.tables.emplace_back(Band{header.top, body.top}, body);
+      breaks.tables.emplace_back(Band{header.top, body.top}, body);
       keep({header.top, body.height() < tallestWhole ? body.bottom : body.top + 2 * cellPadding});
       for (int row = 1; row < table->rows(); ++row) {
         if (bandOf(*table, row).height() < tallestWhole) keep(bandOf(*table, row));
@@ -62,26 +62,26 @@ Outline outlineOf(const QTextDocument& document, double tallestWhole) {
       keep({band.top + line.y(), band.top + line.y() + line.height()});
     }
   }
-  std::ranges::sort(outline.whole, {}, &Band::top);
-  return outline;
+  std::ranges::sort(breaks.whole, {}, &Band::top);
+  return breaks;
 }
 
 }  // namespace
 
 std::vector<std::vector<Band>> pagesOf(const QTextDocument& document, double pageHeight) {
   constexpr double slack = 0.5;  // Neighbours may overlap by a rounding.
-  const Outline outline = outlineOf(document, pageHeight / 2.5);
+  const Breaks breaks = breaksOf(document, pageHeight / 2.5);
   std::vector<std::vector<Band>> pages;
-  for (auto next = outline.whole.begin(); next != outline.whole.end();) {
+  for (auto next = breaks.whole.begin(); next != breaks.whole.end();) {
     std::vector<Band>& page = pages.emplace_back();
     Band own{next->top, next->top + pageHeight};
-    for (const auto& [header, body] : outline.tables) {
+    for (const auto& [header, body] : breaks.tables) {
       if (own.top < header.top + slack || own.top >= body.bottom) continue;
       page.push_back(header);
       own.bottom -= header.height();
     }
     const auto from = [&](double height) {
-      return std::ranges::lower_bound(outline.whole, height, {}, &Band::top);
+      return std::ranges::lower_bound(breaks.whole, height, {}, &Band::top);
     };
     // From the last piece that begins on the page backwards, each that would be cut moves the end up.
     for (auto piece = from(own.bottom); piece != next;) {

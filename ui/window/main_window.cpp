@@ -19,7 +19,6 @@
 #include "engine/base/memory.h"
 #include "engine/base/text.h"
 #include "engine/device/device.h"
-#include "engine/device/plan_cache.h"
 #include "engine/jobs/job_queue.h"
 #include "engine/workspace/default_views.h"
 #include "ui/common/device_box.h"
@@ -123,7 +122,7 @@ void MainWindow::addDocks() {
   };
   setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
   setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
-  QDockWidget* steps = dock("Workspace", tree_, Qt::LeftDockWidgetArea);
+  QDockWidget* steps = dock("Workspace", tree_->withFilter(), Qt::LeftDockWidgetArea);
   QDockWidget* form = dock("Parameters", new StepForm(*session_), Qt::RightDockWidgetArea);
   QDockWidget* console = dock("Console", console_, Qt::BottomDockWidgetArea);
   QDockWidget* jobs = dock("Jobs", new JobsPanel(*session_), Qt::BottomDockWidgetArea);
@@ -140,6 +139,9 @@ void MainWindow::addDocks() {
   form->raise();
   console->raise();
   connect(session_, &Session::viewSettingsRequested, plot, [plot] { bringUp(plot); });
+  connect(session_, &Session::filesWanted, this, [this](bool several, const auto& chosen) {
+    askToOpen(this, "Read in its place", filtersForOpening(false), several, chosen);
+  });
   connect(console_, &Console::started, console, &QWidget::raise);
   resizeDocks({steps, form}, {250, 280}, Qt::Horizontal);
   resizeDocks({console}, {120}, Qt::Vertical);
@@ -169,11 +171,9 @@ void MainWindow::addStatusBar() {
   connect(session_, &Session::remarked, remark, &QLabel::setText);
   connect(session_, &Session::changed, usage, [usage] {
     const std::int64_t running = computeJobs().unfinished();
-    const PlanCache::Statistics plans = planCache().statistics();
     usage->setText(
-        qString(fmt::format("{}{}  ·  {}, {}", running > 0 ? counted(running, "job") + " running  ·  " : "",
-                            byteText(static_cast<double>(memoryInUse())), counted(plans.entries, "plan"),
-                            counted(plans.hits, "cache hit"))));
+        qString(fmt::format("{}{} in use", running > 0 ? counted(running, "job") + " running  ·  " : "",
+                            byteText(static_cast<double>(memoryInUse())))));
   });
 }
 

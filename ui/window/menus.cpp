@@ -138,14 +138,14 @@ void MainWindow::addEditMenu(QToolBar* tools) {
       session_->edit([move](Workspace& workspace) { (workspace.*move)(Origin::window); });
     };
   };
-  addTool(tools,
-          addEntry(menu, session_, "&Undo", QKeySequence::Undo, travel(&Workspace::undo),
-                   [this] { return session_->snapshot().canUndo; }),
-          "undo", "Undo");
+  QAction* undo = addEntry(menu, session_, "&Undo", QKeySequence::Undo, travel(&Workspace::undo),
+                           [this] { return session_->snapshot().canUndo; });
+  addTool(tools, undo, "undo", "Undo");
   QAction* redo = addEntry(menu, session_, "&Redo", {}, travel(&Workspace::redo),
                            [this] { return session_->snapshot().canRedo; });
   redo->setShortcuts({QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")});
   addTool(tools, redo, "redo", "Redo");
+  plots_->shareWithWindows({undo, redo});
   addEntry(menu, session_, "Pa&ste a table", QKeySequence::Paste, [this] { files_->paste(); });
   menu->addSeparator();
   addStepEntries(menu);
@@ -173,8 +173,11 @@ void MainWindow::addStepEntries(QMenu* menu) {
     tree_->addAction(action);
     return action;
   };
-  QAction* plot = addForStep("&Plot", QKeySequence("Ctrl+Return"), [](Workspace& workspace, Output output) {
-    workspace.plot(defaultView(workspace, output), Origin::window);
+  QAction* plot = addForStep("&Plot", QKeySequence("Ctrl+Return"), [this](Workspace& workspace, Output) {
+    const std::vector<Output> chosen = session_->selections();
+    View view = defaultView(workspace, chosen[0]);
+    view.overlays.assign(chosen.begin() + 1, chosen.end());
+    workspace.plot(view, Origin::window);
   });
   connect(tree_, &QTreeWidget::itemActivated, plot, [this, plot] {
     const auto shows = [this](const auto& view) { return view.second->source == session_->selection(); };
@@ -201,8 +204,12 @@ void MainWindow::addStepEntries(QMenu* menu) {
   addForStep("Run &again", Qt::Key_F5,
              [](Workspace& workspace, Output output) { workspace.restart(output.step, Origin::window); },
              {JobState::cancelled, JobState::failed});
-  addForStep("Re&move", QKeySequence::Delete, [](Workspace& workspace, Output output) {
-    workspace.remove(output.step, Origin::window);
+  addForStep("Re&move", QKeySequence::Delete, [this](Workspace& workspace, Output) {
+    workspace.together([&] {
+      for (const Output output : session_->selections()) {
+        if (workspace.document().steps.contains(output.step)) workspace.remove(output.step, Origin::window);
+      }
+    });
   })->setShortcutContext(Qt::WidgetShortcut);
 }
 
@@ -243,6 +250,10 @@ void MainWindow::addViewMenu() {
     addEntry(menu, session_, "&" + dock->windowTitle(), QKeySequence(QString("Ctrl+%1").arg(++number)),
              [dock] { bringUp(dock); });
   }
+  addEntry(menu, session_, "&Filter the steps", QKeySequence::Find, [this] {
+    bringUp(docks_[0]);
+    docks_[0]->findChild<QLineEdit*>("stepFilter")->setFocus();
+  });
   menu->addSeparator();
   addEntry(menu, session_, "&Next plot", Qt::Key_F6, [this] { plots_->focusNextPlot(); });
   addEntry(menu, session_, "Next tab of plots", QKeySequence("Ctrl+PgDown"),

@@ -30,6 +30,14 @@ class View:
         self._engine.edit_view(self._id, plain(options), drawn, bool(sources), overlaid)
         return self
 
+    def annotate(
+        self, kind: str, x: Any = None, y: Any = None, text: str | None = None, color: str | None = None
+    ) -> Self:
+        """Add a "text" at x and y, an "arrow" with (from, to) for each, or a "line" or "band" on either."""
+        given = {"kind": kind, "x": x, "y": y, "text": text, "color": color}
+        note = {name: value for name, value in given.items() if value is not None}
+        return self.set(annotations=[*(self.options["annotations"] or ()), note])
+
     def save(
         self,
         path: FilePath,

@@ -100,7 +100,8 @@ struct BandFilter : Recipe {
     d.parameter(mirror, "mirror", "Mirror",
                 "For complex samples: take the edges as distances from the carrier, and pass the band on "
                 "both sides of it.")
-        .whenComplex();
+        .whenComplex()
+        .folded();
     d.streams();
   }
 

@@ -159,7 +159,8 @@ struct MatrixRank : MatrixMeasure {
   void declare(Declaration& d) override {
     d.parameter(tolerance, "tol", "Tolerance",
                 "By default the largest, times the precision and the longer side.")
-        .in(Quantity::value);
+        .in(Quantity::value)
+        .folded();
     declareMeasure(d, "matrix_rank", "Rank", "The number of singular values above a tolerance.");
   }
 

@@ -346,7 +346,8 @@ struct WithCutoff : Recipe {
   void declareCutoff(Declaration& d) {
     d.parameter(cutoff, "rcond", "Cut-off",
                 "Singular values below this share of the largest count as zero. By default, the precision "
-                "times the longer side.");
+                "times the longer side.")
+        .folded();
   }
 
   double cutoffFor(const MatrixAxes& matrix) {

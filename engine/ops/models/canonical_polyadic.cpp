@@ -68,9 +68,10 @@ struct FitSettings : Iterating {
   void declareFit(Declaration& d) {
     d.parameter(nonNegative, "non_negative", "Non-negative", "Keep every factor at or above zero.");
     d.choice(startsFromSvd, "init", "First start", "Later starts are random.",
-             {{"svd", true}, {"random", false}});
+             {{"svd", true}, {"random", false}})
+        .folded();
     d.parameter(starts, "n_starts", "Starts", "The best of this many fits is kept.").atLeast(1);
-    d.parameter(seed, "seed", "Seed", "The same seed gives the same starts.").atLeast(0);
+    d.parameter(seed, "seed", "Seed", "The same seed gives the same starts.").atLeast(0).folded();
     declareIterations(d);
   }
 };

@@ -15,9 +15,12 @@ void requireMultiway(const Request& request) {
 }
 
 void Iterating::declareIterations(Declaration& d) {
-  d.parameter(mostIterations, "max_iter", "Most iterations", "It stops here, converged or not.").atLeast(0);
+  d.parameter(mostIterations, "max_iter", "Most iterations", "It stops here, converged or not.")
+      .atLeast(0)
+      .folded();
   d.parameter(tolerance, "tol", "Tolerance",
-              "It has converged once the error changes by less than this share of itself.");
+              "It has converged once the error changes by less than this share of itself.")
+      .folded();
 }
 
 void requireParts(const Model& model, const Request& parts) {

@@ -226,7 +226,9 @@ struct TensorTrain : Model {
             "A chain of three-way cores, one for each axis, by successive SVDs.");
     d.alsoCalled({"TT-SVD", "matrix product state", "MPS"});
     d.parameter(ranks, "rank", "Rank", "The largest bond: a number, or one for each.").atLeast(1);
-    d.parameter(tolerance, "tol", "Tolerance", "The relative error that the bonds may be cut to.").positive();
+    d.parameter(tolerance, "tol", "Tolerance", "The relative error that the bonds may be cut to.")
+        .positive()
+        .folded();
     d.outputs({"explained", "errors", "converged"}, "cores");
     d.model({.parts = {"cores"}, .isRecord = true});
     d.plot("errors");

@@ -15,7 +15,7 @@ namespace td {
 namespace {
 
 void declareSkipping(Declaration& d, bool& skipNan) {
-  d.parameter(skipNan, "skipna", "Skip NaN", "Leave NaN out, where it would otherwise spread.");
+  d.parameter(skipNan, "skipna", "Skip NaN", "Leave NaN out, where it would otherwise spread.").folded();
 }
 
 struct Reducing : Recipe {
@@ -29,7 +29,7 @@ struct Reducing : Recipe {
                         const char* description) {
     d.about(name, title, "Compute/Reductions", stepName, description);
     d.parameter(axes, "axis", "Axes", "The axes to reduce. By default all.");
-    d.parameter(keepAxes, "keepdims", "Keep axes", "Keep them, at length 1.");
+    d.parameter(keepAxes, "keepdims", "Keep axes", "Keep them, at length 1.").folded();
     declareSkipping(d, skipNan);
   }
 
@@ -102,10 +102,13 @@ struct Dispersion : Reducing {
   explicit Dispersion(bool centred) : aboutMean(centred) {}
 
   void declare(Declaration& d) override {
+    d.alsoCalled(aboutMean ? std::vector<std::string>{"spread", "sigma"}
+                           : std::vector<std::string>{"effective value", "overall level", "combine coils",
+                                                      "root sum of squares"});
     if (!aboutMean)
       return declareReduction(d, "rms", "Root mean square", "rms", "The root of the mean squared magnitude.");
     declareReduction(d, "std", "Standard deviation", "std", "The root mean square about the mean.");
-    d.parameter(lost, "ddof", "Degrees lost", "The divisor is the count less this.").atLeast(0);
+    d.parameter(lost, "ddof", "Degrees lost", "The divisor is the count less this.").atLeast(0).folded();
   }
 
   Plan plan(const Request& request) override {
@@ -265,7 +268,8 @@ struct RunningSum : Recipe {
         .unlessGiven("flatten");
     declareSkipping(d, skipNan);
     d.parameter(flatten, "flatten", "Flatten", "Run through all elements in order, as for a bare array.")
-        .unlessGiven("axis");
+        .unlessGiven("axis")
+        .folded();
   }
 
   void harmonize(Operands& operands) override {

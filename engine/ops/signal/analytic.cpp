@@ -82,9 +82,11 @@ struct Analytic : Recipe {
   void declare(Declaration& d) override {
     if (envelope) {
       d.about("envelope", "Envelope", "Signal", "envelope", "The magnitude of the analytic signal.");
+      d.alsoCalled({"amplitude demodulation", "rectify", "detector"});
     } else {
       d.about("hilbert", "Analytic signal", "Signal", "analytic",
               "The signal plus i times its Hilbert transform.");
+      d.alsoCalled({"quadrature", "IQ"});
     }
     declareAxis(d, axis);
     d.streams();

@@ -51,7 +51,8 @@ Array unitRamp(const Axis& axis) {
 void declareRate(Declaration& d, std::optional<double>& rate) {
   d.parameter(rate, "fs", "Sample rate", "In hertz, for an axis that is not calibrated.")
       .positive()
-      .in(Quantity::rate);
+      .in(Quantity::rate)
+      .whenUncalibrated();
 }
 
 Signals::Signals(const std::vector<Description>& inputs, AxisSetting& setting, std::optional<double> rate,

@@ -55,19 +55,22 @@ void Segmenting::declareSegments(Declaration& d) {
       .in(Quantity::samples);
   d.parameter(overlap, "noverlap", "Overlap", "Samples that neighbouring segments share. By default half.")
       .atLeast(0)
-      .in(Quantity::samples);
+      .in(Quantity::samples)
+      .folded();
   d.parameter(transformLength, "nfft", "FFT length", "Each segment is padded with zeros to this length.")
       .atLeast(1)
-      .in(Quantity::samples);
+      .in(Quantity::samples)
+      .folded();
   declareTrend(d);
 }
 
 void Segmenting::declareTrend(Declaration& d) {
-  d.choice(
-      trend, "detrend", "Detrend",
-      std::string("What is removed from each segment: its mean, its best line, or nothing.") +
-          (trend ? "" : " By default the mean, but nothing from complex samples, where that is the carrier."),
-      {{"constant", Trend::constant}, {"linear", Trend::linear}, {false, Trend::none}});
+  d.choice(trend, "detrend", "Detrend",
+           std::string("What is removed from each segment: its mean, its best line, or nothing.") +
+               (trend ? ""
+                      : " By default the mean, but nothing from complex samples, where that is the carrier."),
+           {{"constant", Trend::constant}, {"linear", Trend::linear}, {false, Trend::none}})
+      .folded();
 }
 
 void Segmenting::declarePowerScaling(Declaration& d) {

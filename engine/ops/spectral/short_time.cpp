@@ -117,10 +117,12 @@ struct Spectrogram : ShortTimeSpectra {
     d.parameter(
          mostColumns, "max_columns", "Most columns",
          "Neighbouring segments are pooled to stay within this. A plot computes them again as it zooms in.")
-        .atLeast(1);
+        .atLeast(1)
+        .folded();
     d.choice(peak, "pool", "Pooling", "How pooled segments combine. The peak keeps short bursts.",
              {{"peak", true}, {"mean", false}})
-        .whenGiven("max_columns");
+        .whenGiven("max_columns")
+        .folded();
     declarePlot(d);
   }
 
@@ -269,8 +271,8 @@ struct Istft : Recipe {
     declareRate(d, rate);
     declareWindow(d, window);
     d.parameter(size, "nperseg", "Segment", remembered).atLeast(1);
-    d.parameter(overlap, "noverlap", "Overlap", remembered).atLeast(0);
-    d.parameter(transformLength, "nfft", "FFT length", remembered).atLeast(1);
+    d.parameter(overlap, "noverlap", "Overlap", remembered).atLeast(0).folded();
+    d.parameter(transformLength, "nfft", "FFT length", remembered).atLeast(1).folded();
     d.parameter(oneSided, "input_onesided", "One-sided", remembered);
     d.parameter(scaling, "scaling", "Scaling", remembered).among(scalings);
     d.parameter(axis, "axis", "Axis", "The axis of frequency.");

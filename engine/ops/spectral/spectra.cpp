@@ -36,7 +36,8 @@ struct Welch : Recipe, Segmenting {
     declarePowerScaling(d);
     declareAxis(d, axis);
     d.choice(average, "average", "Average", aboutAverages,
-             {{"mean", Average::mean}, {"median", Average::median}, {"peak", Average::peak}});
+             {{"mean", Average::mean}, {"median", Average::median}, {"peak", Average::peak}})
+        .folded();
     d.plot("result", {{"y_scale", "db"}});
   }
 
@@ -72,7 +73,8 @@ struct AmplitudeSpectrum : Recipe, Segmenting {
          {"density", Scaling::density}});
     d.parameter(transformLength, "nfft", "FFT length", "The signal is padded with zeros to this length.")
         .atLeast(1)
-        .in(Quantity::samples);
+        .in(Quantity::samples)
+        .folded();
     declareTrend(d);
     declareAxis(d, axis);
     declareRate(d, rate);
@@ -173,7 +175,8 @@ struct SpectrumOfPair : Recipe, Segmenting {
               "Pxy: the average of conj(X)·Y over overlapping windowed segments.");
       d.alsoCalled({"cross spectral density", "CPSD"});
       d.choice(average, "average", "Average", aboutAverages,
-               {{"mean", Average::mean}, {"median", Average::median}});
+               {{"mean", Average::mean}, {"median", Average::median}})
+          .folded();
     } else if (estimate == Estimate::coherence) {
       d.about("coherence", "Coherence", menu, "coherence",
               "|Pxy|²/(Pxx·Pyy): the share of y's power that follows linearly from x, from 0 to 1.");

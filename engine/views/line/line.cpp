@@ -1,15 +1,32 @@
 #include "engine/views/kinds.h"
 
 namespace td {
+namespace {
 
-ViewKind lineKind() {
-  return {.name = "line",
-          .label = "Lines",
-          .options = withAxes({"show", "part", "decibels_of", "cursors", "harmonics", "peaks", "linked",
-                               "legend", "labels", "colors"}),
+ViewKind seriesKind(std::string name, std::string label, std::vector<std::string> options) {
+  options.insert(options.end(), {"show", "part", "decibels_of", "cursors", "harmonics", "peaks", "linked",
+                                 "labels", "colors"});
+  return {.name = std::move(name),
+          .label = std::move(label),
+          .options = withAxes(std::move(options)),
           .values = ValueSide::up,
           .coordinateAxes = 1,
-          .hasSeries = true};
+          .hasSeries = true,
+          .takesOverlays = true};
+}
+
+}  // namespace
+
+ViewKind lineKind() {
+  return seriesKind("line", "Lines", {"legend", "right", "right_range", "right_label"});
+}
+
+ViewKind stackedKind() {
+  return seriesKind("stacked", "Stacked", {});
+}
+
+ViewKind barKind() {
+  return seriesKind("bar", "Bars", {"legend"});
 }
 
 }  // namespace td

@@ -377,6 +377,8 @@ CASES = {
     ),
     "smooth": (lambda x: td.smooth(x, 5), lambda x: ndimage.uniform_filter1d(x, 5)),
     "rolling": (lambda x: td.rolling(x, "std", 6, 1), lambda x: sliding_window_view(x, 6, -1).std(-1)),
+    "region": (lambda x: td.region(x, [(1, 2), (6, 9)]), lambda x: x[:, 2:9, 1:6].mean((1, 2))),
+    "profile": (lambda x: td.profile(x, [(2, 3.5), (9, 3.5)]), lambda x: x[:, 3:5, 2:10].mean(1)),
     "baseline": (
         lambda x: td.baseline(np.cumsum(0 * x + x[..., :1], -1), "polynomial"),
         lambda x: np.cumsum(0 * x + x[..., :1], -1),

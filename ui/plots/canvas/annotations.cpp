@@ -3,15 +3,12 @@
 #include <QApplication>
 #include <QPainter>
 
+#include "ui/common/widgets.h"
+#include "ui/plots/canvas/outlines.h"
 #include "ui/plots/canvas/readings.h"
 
 namespace td {
 namespace {
-
-QColor faded(QColor colour, int alpha) {
-  colour.setAlpha(alpha);
-  return colour;
-}
 
 class Annotator {
  public:
@@ -21,14 +18,71 @@ class Annotator {
   }
 
   void drawSelection(const Annotations::Selection& selection) {
-    const QRectF rectangle = mapping_.rectangleOf(selection.region);
-    const QColor colour = frame_.colours ? QColor(Qt::white) : theme_.accent;
+    const std::optional<Outline>& outline = selection.region.outline;
+    QPainterPath path = outline ? pathOf(*outline, mapping_) : QPainterPath();
+    if (!outline) path.addRect(mapping_.rectangleOf(selection.region));
+    const QColor colour = frame_.isCovered() ? QColor(Qt::white) : theme_.accent;
     painter_.setPen(QPen(faded(colour, selection.current ? 255 : 150), selection.current ? 1.5 : 1));
     painter_.setBrush(faded(colour, selection.current ? 45 : 25));
-    painter_.drawRect(rectangle);
-    const QRectF visible = rectangle & area_;
+    if (outline && outline->form == Form::profile) painter_.setBrush(Qt::NoBrush);
+    painter_.drawPath(path);
+    painter_.setBrush(theme_.accent);
+    for (const Handle& handle :
+         outline&& selection.current ? handlesOf(*outline, mapping_) : std::vector<Handle>())
+      painter_.drawRect(QRectF(handle.pixel - QPointF(3, 3), QSizeF(6, 6)));
+    const QRectF visible = path.boundingRect().adjusted(0, outline ? -20 : 0, 1, 1) & area_;
     if (!selection.name.isEmpty() && !visible.isEmpty())
       label(selection.name, visible.topLeft() + QPointF(3, 3), Qt::AlignLeft | Qt::AlignTop, theme_.accent);
+  }
+
+  void drawNote(const Note& note) {
+    paintNote(painter_, note, frame_, mapping_, theme_);
+    painter_.setFont(plotFont(10));
+    if (const QRectF box = textBoxOf(note, mapping_); !box.isEmpty()) {
+      taken_.push_back(box);
+      texts.append(qString(note.text));
+    }
+  }
+
+  void drawCaption(const Reading& caption) {
+    if (const QPointF corner = mapping_.pixelOf(caption) + QPointF(2, 2); area_.contains(corner))
+      label(qString(caption.series), corner, Qt::AlignLeft | Qt::AlignTop, theme_.text);
+  }
+
+  /// A round length of about a fifth of the image, at its bottom right.
+  void drawScaleBar() {
+    const QRectF image = mapping_.rectangleOf({frame_.raster.x, frame_.raster.y}) & area_;
+    const double perPixel = (mapping_.x.range.high - mapping_.x.range.low) / area_.width();
+    const double rough = image.width() / 4 * perPixel;
+    if (image.width() < 60 || image.height() < 40 || !std::isnormal(rough)) return;
+    const double decade = std::pow(10, std::floor(std::log10(rough)));
+    const double length = decade * (rough >= 5 * decade ? 5 : (rough >= 2 * decade ? 2 : 1));
+    const QString text = valueText(length, mapping_.x);
+    const double width =
+        std::max(length / perPixel, QFontMetricsF(painter_.font()).horizontalAdvance(text)) + 10;
+    const QRectF box(image.bottomRight() - QPointF(width + 6, 29), QSizeF(width, 23));
+    taken_.push_back(box);
+    texts.append(text);
+    painter_.setPen(Qt::NoPen);
+    painter_.setBrush(QColor(0, 0, 0, 130));
+    painter_.drawRoundedRect(box, 3, 3);
+    painter_.fillRect(
+        QRectF(box.center().x() - length / perPixel / 2, box.bottom() - 7, length / perPixel, 3), Qt::white);
+    painter_.setPen(Qt::white);
+    painter_.drawText(box.adjusted(0, 2, 0, 0), Qt::AlignHCenter | Qt::AlignTop, text);
+  }
+
+  /// The value of each bar, while they are few.
+  void drawBarValues(std::size_t index) {
+    constexpr std::size_t mostBars = 16;
+    const Curve& curve = frame_.curves[index];
+    if (curve.style != Curve::Style::columns || frame_.curves.size() * curve.x.size() > mostBars) return;
+    for (std::size_t bar = 0; bar < curve.x.size(); ++bar) {
+      const QRectF place = barOf(frame_, index, bar, mapping_);
+      if (place.width() > 0)
+        label(levelText({0, 0, curve.y[bar]}, frame_), {place.center().x(), place.top() - 2},
+              Qt::AlignHCenter | Qt::AlignBottom, theme_.text);
+    }
   }
 
   void drawHarmonics() {
@@ -41,7 +95,7 @@ class Annotator {
       if (pixel > area_.right() ||
           (later > 0 && mapping_.pixelX((order + 1) * fundamental) - pixel < closest))
         break;
-      const QColor colour = frame_.colours ? QColor(Qt::white) : theme_.lines[2];
+      const QColor colour = frame_.isCovered() ? QColor(Qt::white) : theme_.lines[2];
       painter_.setPen(
           QPen(faded(colour, order == 1 ? 255 : 150), 1, order == 1 ? Qt::SolidLine : Qt::DotLine));
       painter_.drawLine(QLineF(pixel, area_.top(), pixel, area_.bottom()));
@@ -56,13 +110,12 @@ class Annotator {
     painter_.setBrush(theme_.lines[1]);
     painter_.drawPolygon(QPolygonF({tip, tip + QPointF(-4, -7), tip + QPointF(4, -7)}));
     if (labelled && area_.contains(tip))
-      label(valueText(mark.x, mapping_.x), tip - QPointF(0, 8), Qt::AlignHCenter | Qt::AlignBottom,
-            theme_.text);
+      label(markText(mark, frame_), tip - QPointF(0, 8), Qt::AlignHCenter | Qt::AlignBottom, theme_.text);
   }
 
   void drawCursor(const Reading& cursor, const QString& name) {
     const QPointF point = mapping_.pixelOf(cursor);
-    const QColor colour = frame_.colours ? QColor(Qt::white) : theme_.text;
+    const QColor colour = frame_.isCovered() ? QColor(Qt::white) : theme_.text;
     painter_.setPen(QPen(colour, 1, Qt::DashLine));
     if (!std::isfinite(point.x()) || point.x() < area_.left() - 1 || point.x() > area_.right() + 1) return;
     painter_.drawLine(QLineF(point.x(), area_.top(), point.x(), area_.bottom()));
@@ -75,7 +128,7 @@ class Annotator {
     if (!std::isfinite(centre.x()) || !std::isfinite(centre.y())) return;
     painter_.setBrush(Qt::NoBrush);
     for (const QPen& pen :
-         {QPen(frame_.colours ? QColor(0, 0, 0, 140) : theme_.base, 3.5), QPen(colour, 1.5)}) {
+         {QPen(frame_.isCovered() ? QColor(0, 0, 0, 140) : theme_.base, 3.5), QPen(colour, 1.5)}) {
       painter_.setPen(pen);
       painter_.drawEllipse(centre, 4, 4);
     }
@@ -125,6 +178,30 @@ QRectF Mapping::rectangleOf(const Region& region) const {
       .normalized();
 }
 
+QRectF barOf(const Frame& frame, std::size_t curve, std::size_t bar, const Mapping& mapping) {
+  const std::vector<double>& places = frame.curves[curve].x;
+  const QRectF& area = mapping.area;
+  const double centre = mapping.pixelX(places[bar]);
+  double pitch = area.width() / 2;
+  if (bar > 0) pitch = std::min(pitch, centre - mapping.pixelX(places[bar - 1]));
+  if (bar + 1 < places.size()) pitch = std::min(pitch, mapping.pixelX(places[bar + 1]) - centre);
+  const double width = 0.8 * pitch / static_cast<double>(frame.curves.size());
+  const double left = centre - 0.4 * pitch + width * static_cast<double>(curve);
+  const bool standsOnZero = !mapping.y.logarithmic && !mapping.y.unit.text().starts_with("dB");
+  const double height = mapping.pixelY(frame.curves[curve].y[bar]);
+  if (std::isnan(height)) return {};
+  const auto held = [&](double x, double y) {
+    return QPointF(std::clamp(x, area.left(), area.right()), std::clamp(y, area.top(), area.bottom()));
+  };
+  return QRectF(held(left, height), held(left + width, standsOnZero ? mapping.pixelY(0) : area.bottom()))
+      .normalized();
+}
+
+QColor faded(QColor colour, int alpha) {
+  colour.setAlpha(alpha);
+  return colour;
+}
+
 QFont plotFont(int pixels) {
   QFont font = QApplication::font();
   font.setPixelSize(pixels);
@@ -135,6 +212,10 @@ QStringList annotate(QPainter& painter, const Frame& frame, const Annotations& a
                      const Mapping& mapping, const Theme& theme) {
   constexpr qsizetype mostLabels = 12;
   Annotator annotator(painter, frame, mapping, theme);
+  for (const Note& note : annotations.notes) annotator.drawNote(note);
+  if (frame.hasScaleBar) annotator.drawScaleBar();
+  for (const Reading& caption : frame.captions) annotator.drawCaption(caption);
+  for (std::size_t index = 0; index < frame.curves.size(); ++index) annotator.drawBarValues(index);
   for (const Annotations::Selection& selection : annotations.selections) annotator.drawSelection(selection);
   for (std::size_t index = 0; index < frame.cursors.size(); ++index)
     annotator.drawCursor(frame.cursors[index], index == 0 ? "A" : "B");

@@ -28,7 +28,7 @@ struct Mapping {
   QRectF rectangleOf(const Region& region) const;
 };
 
-/// What is drawn over a frame on the screen alone.
+/// What is drawn over a frame. All but the notes are for the screen alone.
 struct Annotations {
   struct Selection {
     StepId step;  ///< None yet for one that is being drawn.
@@ -41,13 +41,21 @@ struct Annotations {
   std::optional<QPointF> hovered = {};   ///< The sample under the pointer.
   std::optional<QPointF> crossing = {};  ///< Where another view's line passes through an image.
 
+  std::vector<Note> notes = {};
+
   bool operator==(const Annotations&) const = default;
 };
 
 /// Not in points, which would make a figure depend on the screen.
 QFont plotFont(int pixels = 12);
 
-/// Draws marks, harmonics, cursors and `annotations`. Returns the labels that there was room for.
+/// Within the plot. The bars of several curves stand side by side.
+QRectF barOf(const Frame& frame, std::size_t curve, std::size_t bar, const Mapping& mapping);
+
+QColor faded(QColor colour, int alpha);
+
+/// Draws captions, marks, harmonics, cursors, the scale bar and `annotations`. Returns the labels that there
+/// was room for.
 QStringList annotate(QPainter& painter, const Frame& frame, const Annotations& annotations,
                      const Mapping& mapping, const Theme& theme);
 

@@ -16,18 +16,24 @@ bool statesUnit(const Ruler& ruler) {
 /// Writes ticks with an SI prefix where the plain numbers would be long, and keeps the axis's label in step.
 class Ticker : public QCPAxisTicker {
  public:
-  Ticker(QCPAxis* axis, Ruler ruler) : axis_(axis), ruler_(std::move(ruler)) {}
+  Ticker(QCPAxis* axis, Ruler ruler, AxisScale scale) : axis_(axis), ruler_(std::move(ruler)), scale_(scale) {
+    ruler_.logarithmic &= !scale.inExponents;
+    ruler_.wholeNumbers |= scale.inExponents;
+  }
 
   void generate(const QCPRange& range, const QLocale& locale, QChar format, int precision,
                 QVector<double>& ticks, QVector<double>* subTicks, QVector<QString>* labels) override {
     // A narrow range far from zero is counted from a round number, which the label states.
-    const bool far = !ruler_.logarithmic && !ruler_.labels && std::abs(range.center()) > 1e5 * range.size();
+    const bool isPlain = scale_.unit == 1 && !scale_.inExponents;
+    const bool far =
+        isPlain && !ruler_.logarithmic && !ruler_.labels && std::abs(range.center()) > 1e5 * range.size();
     const double decade = std::pow(10.0, std::ceil(std::log10(range.size())));
     offset_ = far ? std::floor(range.lower / decade) * decade : 0;
     Ruler shown = ruler_;
-    std::tie(shown.unit, factor_) =
-        withSuitedPrefix(statesUnit(ruler_) ? Unit() : ruler_.unit,
-                         std::max(std::abs(range.lower - offset_), std::abs(range.upper - offset_)));
+    if (isPlain)
+      std::tie(shown.unit, factor_) =
+          withSuitedPrefix(statesUnit(ruler_) ? Unit() : ruler_.unit,
+                           std::max(std::abs(range.lower - offset_), std::abs(range.upper - offset_)));
     const QString origin =
         qString(fmt::format(" from {:.15g} {}", offset_, ruler_.unit.text())).replace('-', "−");
     axis_->setLabel(labelFor(axis_, shown, far ? origin : ""));
@@ -72,7 +78,8 @@ class Ticker : public QCPAxisTicker {
   double getTickStep(const QCPRange& range) override {
     const QCPAxisRect* area = axis_->axisRect();
     const bool across = axis_->orientation() == Qt::Horizontal;
-    const double rough = range.size() / std::clamp(across ? area->width() / 85 : area->height() / 42, 3, 9);
+    const double rough = range.size() / std::clamp(across ? area->width() / 85 : area->height() / 42, 3, 9) /
+                         (ruler_.labels ? 2.5 : 1);
     const double decade = std::pow(10.0, std::floor(std::log10(rough)));
     const double closest = pickClosest(rough / decade, {1, 2, 5, 10});
     // Or else the first larger step at which the labels keep clear of each other.
@@ -102,6 +109,8 @@ class Ticker : public QCPAxisTicker {
       if (tick < 0 || index >= ruler_.labels->size()) return {};
       return QFontMetrics(plotFont(11)).elidedText(qString((*ruler_.labels)[index]), Qt::ElideMiddle, 75);
     }
+    if (scale_.inExponents) return QString("1e%1").arg(qRound(tick)).replace('-', "−");
+    if (scale_.unit != 1) return QString::number(tick * scale_.unit, 'g', 12).replace('-', "−");
     // Counting from the offset leaves the rounding of the larger number.
     const double shown = (tick - offset_) / factor_;
     const bool rounding = std::abs(tick - offset_) < 1e-15 * std::abs(offset_);
@@ -112,22 +121,38 @@ class Ticker : public QCPAxisTicker {
  private:
   QCPAxis* axis_;
   Ruler ruler_;
+  AxisScale scale_;
   double factor_ = 1;
   double offset_ = 0;
 };
 
 }  // namespace
 
-void styleAxis(QCPAxis* axis, const Ruler& ruler, const Theme& theme) {
-  axis->setScaleType(ruler.logarithmic ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
+AxisScale::AxisScale(const Ruler& ruler) {
+  const double largest = std::max(std::abs(ruler.range.low), std::abs(ruler.range.high));
+  inExponents = ruler.logarithmic && (largest > 1e150 || ruler.range.low < 1e-150);
+  if (!ruler.logarithmic && (largest > 1e150 || largest < 1e-150))
+    unit = std::pow(10, std::max(std::floor(std::log10(largest)), -307.0));
+}
+
+void AxisScale::setRange(QCPAxis* axis, const Range& range) const {
+  // It also refuses ends whose ratio overflows.
+  const auto end = [&](double value) { return std::abs((*this)(value)) < 1e-155 ? 0 : (*this)(value); };
+  axis->setRange(end(range.low), end(range.high));
+}
+
+AxisScale styleAxis(QCPAxis* axis, const Ruler& ruler, const Theme& theme) {
+  const AxisScale scale(ruler);
+  const bool logarithmic = ruler.logarithmic && !scale.inExponents;
+  axis->setScaleType(logarithmic ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
   axis->setRangeReversed(ruler.downward);
-  axis->setRange(ruler.range.low, ruler.range.high);
+  scale.setRange(axis, ruler.range);
   axis->setLabel(Ticker::labelFor(axis, ruler));
   // Within two decades, a log axis has too few powers of ten to be read by.
-  if (ruler.logarithmic && axis->range().upper > 100 * axis->range().lower) {
+  if (logarithmic && axis->range().upper > 100 * axis->range().lower) {
     axis->setTicker(QSharedPointer<QCPAxisTickerLog>::create());
   } else {
-    axis->setTicker(QSharedPointer<Ticker>::create(axis, ruler));
+    axis->setTicker(QSharedPointer<Ticker>::create(axis, ruler, scale));
   }
   axis->setNumberFormat("gb");
   axis->setNumberPrecision(ruler.logarithmic ? 0 : 6);
@@ -141,6 +166,7 @@ void styleAxis(QCPAxis* axis, const Ruler& ruler, const Theme& theme) {
   axis->setLabelFont(plotFont());
   axis->grid()->setPen(QPen(theme.grid, 1));
   axis->grid()->setZeroLinePen(QPen(theme.grid, 1));
+  return scale;
 }
 
 }  // namespace td

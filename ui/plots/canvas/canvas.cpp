@@ -3,9 +3,9 @@
 #include <qcustomplot.h>
 
 #include "ui/common/widgets.h"
-#include "ui/plots/canvas/axis_style.h"
 #include "ui/plots/canvas/colour_map.h"
 #include "ui/plots/canvas/graphs.h"
+#include "ui/plots/canvas/legend.h"
 
 namespace td {
 namespace {
@@ -34,11 +34,18 @@ QCPColorGradient gradientOf(ColourMap map) {
   return gradient;
 }
 
-Mapping mappingOf(const QRect& area, const QCPAxis* across, const QCPAxis* up, Ruler x, Ruler y) {
-  x.range = {across->range().lower, across->range().upper};
-  y.range = {up->range().lower, up->range().upper};
+Mapping mappingOf(const QRect& area, Ruler x, Ruler y, const std::optional<Range>& across,
+                  const std::optional<Range>& up) {
+  x.range = across.value_or(x.range);
+  y.range = up.value_or(y.range);
   // QCustomPlot measures heights from the last row of pixels, not from the edge beneath it.
   return {QRectF(area).translated(0, -1), std::move(x), std::move(y)};
+}
+
+QVector<double> scaledBy(const AxisScale& scale, const std::vector<double>& values) {
+  QVector<double> scaled(std::ssize(values));
+  std::ranges::transform(values, scaled.begin(), scale);
+  return scaled;
 }
 
 }  // namespace
@@ -58,24 +65,15 @@ Canvas::Canvas() : plot_(new QCustomPlot) {
   plot_->setBackground(theme_->base);
   setFocusProxy(plot_);
 
-  new Painted(plot_, "main", [this](QPainter& painter) {
-    if (!frame_ || frame_->raster.image.isNull()) return;
-    const Raster& raster = frame_->raster;
-    const Mapping now = mapping();
-    const QRectF place = QRectF(QPointF(now.pixelX(raster.x.low), now.pixelY(raster.y.high) + 1),
-                                QPointF(now.pixelX(raster.x.high), now.pixelY(raster.y.low) + 1))
-                             .normalized();
-    if (isFigure_) return painter.drawImage(place, raster.image);
-    // Whole pixels, so that Qt copies the image rather than scales it.
-    const double ratio = painter.deviceTransform().m11();
-    const QRect dots = QRectF(place.topLeft() * ratio, place.size() * ratio).toRect();
-    if (std::max(place.width(), place.height()) < 1e6)
-      painter.drawImage(QRectF(QPointF(dots.topLeft()) / ratio, QSizeF(dots.size()) / ratio), raster.image);
-  });
+  new Painted(plot_, "main", [this](QPainter& painter) { paintData(painter); });
   new Painted(plot_, "axes", [this](QPainter& painter) {
+    painter.setClipping(false);
+    painter.setRenderHint(QPainter::Antialiasing);
+    if (frame_) Legend(*frame_, plot_->viewport().size()).paint(painter, mapping().area, *theme_);
+  });
+  new Painted(plot_, "legend", [this](QPainter& painter) {
     if (!frame_) return;
     painter.setRenderHint(QPainter::Antialiasing);
-    if (frame_->paint) frame_->paint(painter, *frame_, mapping(), *theme_);
     labels_ = annotate(painter, *frame_, annotations_, mapping(), *theme_);
     painter.setFont(plotFont());
     painter.setPen(theme_->muted);
@@ -87,13 +85,49 @@ Canvas::Canvas() : plot_(new QCustomPlot) {
   connect(&stretch_, &QTimer::timeout, this, &Canvas::replot);
 }
 
+void Canvas::paintData(QPainter& painter) const {
+  if (!frame_) return;
+  const Mapping now = mapping();
+  const Raster& raster = frame_->raster;
+  const QRectF place = QRectF(QPointF(now.pixelX(raster.x.low), now.pixelY(raster.y.high) + 1),
+                              QPointF(now.pixelX(raster.x.high), now.pixelY(raster.y.low) + 1))
+                           .normalized();
+  if (isFigure_ && frame_->contours.empty() && !raster.image.isNull()) painter.drawImage(place, raster.image);
+  if (!isFigure_ && !raster.image.isNull() && std::max(place.width(), place.height()) < 1e6) {
+    // Whole pixels, so that Qt copies the image rather than scales it.
+    const double ratio = painter.deviceTransform().m11();
+    const QRect dots = QRectF(place.topLeft() * ratio, place.size() * ratio).toRect();
+    painter.drawImage(QRectF(QPointF(dots.topLeft()) / ratio, QSizeF(dots.size()) / ratio), raster.image);
+  }
+  for (std::size_t index = 0; index < frame_->curves.size(); ++index) {
+    const Curve& curve = frame_->curves[index];
+    for (std::size_t bar = 0; curve.style == Curve::Style::columns && bar < curve.x.size(); ++bar)
+      painter.fillRect(barOf(*frame_, index, bar, now), colourOf(*frame_, index, *theme_));
+  }
+  painter.setRenderHint(QPainter::Antialiasing);
+  for (const auto& [colour, pieces] :
+       std::span(frame_->contours).first(isFigure_ ? frame_->contours.size() : 0)) {
+    QPainterPath path;
+    for (const QLineF& piece : pieces) {
+      const auto line = clipped(
+          {now.pixelX(piece.x1()), now.pixelY(piece.y1()), now.pixelX(piece.x2()), now.pixelY(piece.y2())},
+          now.area);
+      if (line) path.addPolygon(QPolygonF({line->p1(), line->p2()}));
+      // Qt is slow to stroke a long path.
+      if (path.elementCount() > 200 || &piece == &pieces.back())
+        painter.strokePath(std::exchange(path, {}), QPen(colour, 1.2, Qt::SolidLine, Qt::RoundCap));
+    }
+  }
+  if (frame_->paint) frame_->paint(painter, *frame_, now, *theme_);
+}
+
 QWidget* Canvas::surface() const {
   return plot_;
 }
 
 Mapping Canvas::mapping() const {
-  return mappingOf(plot_->axisRect()->rect(), plot_->xAxis, plot_->yAxis, frame_ ? frame_->x : Ruler(),
-                   frame_ ? frame_->y : Ruler());
+  return mappingOf(plot_->axisRect()->rect(), frame_ ? frame_->x : Ruler(), frame_ ? frame_->y : Ruler(),
+                   shown_.x, shown_.y);
 }
 
 Mapping Canvas::colourMapping() const {
@@ -101,7 +135,7 @@ Mapping Canvas::colourMapping() const {
   QRect area = bar_->outerRect();
   area.setTop(bar_->rect().top());
   area.setBottom(bar_->rect().bottom());
-  return mappingOf(area, plot_->xAxis, bar_->axis(), {}, frame_->colours.value_or(Ruler()));
+  return mappingOf(area, {}, frame_->colours.value_or(Ruler()), {}, shown_.colours);
 }
 
 QSize Canvas::plotSize() const {
@@ -110,18 +144,18 @@ QSize Canvas::plotSize() const {
 
 void Canvas::setRanges(const Framing& wanted) {
   for (const auto side : {&Framing::x, &Framing::y, &Framing::colours}) {
-    if (wanted.*side) held_.*side = wanted.*side;
+    if (wanted.*side) shown_.*side = held_.*side = wanted.*side;
   }
-  if (held_.x) plot_->xAxis->setRange(held_.x->low, held_.x->high);
-  if (held_.y) plot_->yAxis->setRange(held_.y->low, held_.y->high);
-  if (held_.colours && bar_) bar_->setDataRange({held_.colours->low, held_.colours->high});
+  if (held_.x) across_.setRange(plot_->xAxis, *held_.x);
+  if (held_.y) up_.setRange(plot_->yAxis, *held_.y);
+  if (held_.colours && bar_) colours_.setRange(bar_->axis(), *held_.colours);
   if (!stretch_.isActive()) stretch_.start();
 }
 
 void Canvas::setAnnotations(const Annotations& annotations) {
   if (annotations == annotations_) return;
   annotations_ = annotations;
-  if (!stretch_.isActive()) plot_->replot(QCustomPlot::rpQueuedReplot);
+  if (!stretch_.isActive() && !isFigure_) plot_->replot(QCustomPlot::rpQueuedReplot);
 }
 
 void Canvas::arrange(bool withColours) {
@@ -149,24 +183,28 @@ void Canvas::arrange(bool withColours) {
 void Canvas::draw(Frame frame, const Theme& theme) {
   theme_ = &theme;
   const Frame& shown = frame_.emplace(std::move(frame));
-  arrange(shown.colours.has_value());
+  arrange(shown.colours && shown.hasColourBar);
   const QMargins margins = shown.colours ? QMargins(54, 8, 12, 0) : QMargins(62, 8, 16, 0);
-  plot_->axisRect()->setMinimumMargins(shown.paint ? QMargins(4, 4, 4, 4) : margins);
+  const QMargins legend(0, qCeil(Legend(shown, plot_->viewport().size()).heightAbove()), 0, 0);
+  plot_->axisRect()->setMinimumMargins((shown.paint ? QMargins(4, bar_ ? 8 : 4, 4, bar_ ? 8 : 4) : margins) +
+                                       legend);
   plot_->setBackground(theme.base);
-  const auto style = [&](QCPAxis* axis, Ruler ruler, const std::optional<Range>& held) {
-    ruler.range = held.value_or(ruler.range);
-    styleAxis(axis, ruler, theme);
+  const auto style = [&](QCPAxis* axis, Ruler ruler, std::optional<Range> Framing::* side) {
+    shown_.*side = ruler.range = (held_.*side).value_or(ruler.range);
+    return styleAxis(axis, ruler, theme);
   };
-  style(plot_->xAxis, shown.x, held_.x);
-  style(plot_->yAxis, shown.y, held_.y);
+  across_ = style(plot_->xAxis, shown.x, &Framing::x);
+  up_ = style(plot_->yAxis, shown.y, &Framing::y);
+  plot_->yAxis2->setVisible(shown.right.has_value());
+  if (shown.right) styleAxis(plot_->yAxis2, *shown.right, theme);
   for (QCPAxis* axis : {plot_->xAxis, plot_->yAxis}) {
     axis->setVisible(!shown.paint);
-    axis->grid()->setVisible(!shown.colours);
+    axis->grid()->setVisible(!shown.isCovered());
   }
-  if (shown.colours) {
+  if (shown.colours && bar_) {
     bar_->setGradient(gradientOf(shown.map));
     for (QCPAxis* side : bar_->axis()->axisRect()->axes()) side->setBasePen(QPen(theme.muted));
-    style(bar_->axis(), *shown.colours, held_.colours);
+    colours_ = style(bar_->axis(), *shown.colours, &Framing::colours);
   }
   addCurves(shown);
   // Laid out beforehand, since the number of ticks follows the size that the axes get.
@@ -187,41 +225,22 @@ void Canvas::replot() {
 
 void Canvas::addCurves(const Frame& frame) {
   plot_->clearPlottables();
-  QCPLegend* legend = plot_->legend;
-  // A figure has its own legend above the plot, where it covers nothing.
-  legend->setVisible(frame.legend != LegendPlace::none &&
-                     !(isFigure_ && frame.legend == LegendPlace::automatic));
-  const bool left = frame.legend == LegendPlace::topLeft || frame.legend == LegendPlace::bottomLeft;
-  const bool low = frame.legend == LegendPlace::bottomLeft || frame.legend == LegendPlace::bottomRight;
-  plot_->axisRect()->insetLayout()->setInsetAlignment(
-      0, (left ? Qt::AlignLeft : Qt::AlignRight) | (low ? Qt::AlignBottom : Qt::AlignTop));
-  QColor backdrop = theme_->base;
-  backdrop.setAlpha(215);
-  legend->setBrush(backdrop);
-  legend->setBorderPen(QPen(theme_->border));
-  legend->setFont(plotFont(10));
-  legend->setTextColor(theme_->text);
-  legend->setIconSize(14, 8);
-  legend->setIconTextPadding(4);
-  legend->setRowSpacing(0);
-  legend->setMargins({5, 3, 5, 3});
-  plot_->axisRect()->insetLayout()->setMargins({4, 4, 4, 4});
-
   for (std::size_t index = 0; index < frame.curves.size(); ++index) {
     const Curve& curve = frame.curves[index];
     QColor colour = colourOf(frame, index, *theme_);
-    QCPAbstractPlottable* added = nullptr;
+    if (curve.style == Curve::Style::columns) continue;
     if (curve.style == Curve::Style::points) {
       auto* points = new QCPCurve(plot_->xAxis, plot_->yAxis);
-      points->setData({curve.x.begin(), curve.x.end()}, {curve.y.begin(), curve.y.end()});
+      points->setData(scaledBy(across_, curve.x), scaledBy(up_, curve.y));
       points->setLineStyle(QCPCurve::lsNone);
       points->setScatterStyle({QCPScatterStyle::ssDisc, colour, curve.x.size() > 300 ? 2.5 : 5.0});
-      added = points;
     } else {
       const bool dense = curve.style != Curve::Style::line || curve.x.size() > 600;
-      QCPGraph* graph = isFigure_ ? newFigureGraph(plot_)
-                                  : newScreenGraph(plot_, frame, curve.style == Curve::Style::envelope);
-      graph->setData({curve.x.begin(), curve.x.end()}, {curve.y.begin(), curve.y.end()}, true);
+      QCPGraph* graph = isFigure_
+                            ? newFigureGraph(plot_)
+                            : newScreenGraph(plot_, {across_(frame.x.range.low), across_(frame.x.range.high)},
+                                             curve.style == Curve::Style::envelope ? frame.columns : 0);
+      graph->setData(scaledBy(across_, curve.x), scaledBy(up_, curve.y), true);
       graph->setAdaptiveSampling(false);
       // Smoothing a thousand tall strokes takes longer than a frame may.
       graph->setAntialiased(!dense);
@@ -230,10 +249,7 @@ void Canvas::addCurves(const Frame& frame) {
       if (!dense && curve.x.size() <= 64) graph->setScatterStyle({QCPScatterStyle::ssDisc, colour, 5});
       colour.setAlpha(70);
       if (curve.style == Curve::Style::bars) graph->setBrush(colour);
-      added = graph;
     }
-    added->setName(qString(curve.label));
-    if (legend->visible()) added->addToLegend();
   }
 }
 

@@ -4,6 +4,7 @@
 #include <QWidget>
 
 #include "ui/plots/canvas/annotations.h"
+#include "ui/plots/canvas/axis_style.h"
 
 class QCPColorScale;
 class QCustomPlot;
@@ -47,6 +48,7 @@ class Canvas : public QWidget {
 
  private:
   void arrange(bool withColours);
+  void paintData(QPainter& painter) const;
   void addCurves(const Frame& frame);
   void replot();
 
@@ -55,6 +57,10 @@ class Canvas : public QWidget {
   const Theme* theme_ = &currentTheme();
   std::optional<Frame> frame_;
   Framing held_;
+  Framing shown_;  ///< The ranges that the axes have.
+  AxisScale across_;
+  AxisScale up_;
+  AxisScale colours_;
   Annotations annotations_;
   QStringList labels_;
   QTimer stretch_;

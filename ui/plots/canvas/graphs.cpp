@@ -30,8 +30,8 @@ void fillColumns(QPainter& painter, std::span<const QRectF> columns, const QColo
 /// An envelope is faster still as a rectangle for each column.
 class SegmentedGraph : public QCPGraph {
  public:
-  SegmentedGraph(QCustomPlot* plot, const Frame& frame, bool envelope)
-      : QCPGraph(plot->xAxis, plot->yAxis), range_(frame.x.range), columns_(envelope ? frame.columns : 0) {}
+  SegmentedGraph(QCustomPlot* plot, Range range, int columns)
+      : QCPGraph(plot->xAxis, plot->yAxis), range_(range), columns_(columns) {}
 
  protected:
   void drawLinePlot(QCPPainter* painter, const QVector<QPointF>& points) const override {
@@ -141,8 +141,8 @@ std::optional<QLineF> clipped(const QLineF& line, const QRectF& area) {
   return from > to ? std::nullopt : std::optional(QLineF(line.pointAt(from), line.pointAt(to)));
 }
 
-QCPGraph* newScreenGraph(QCustomPlot* plot, const Frame& frame, bool envelope) {
-  return new SegmentedGraph(plot, frame, envelope);
+QCPGraph* newScreenGraph(QCustomPlot* plot, Range range, int columns) {
+  return new SegmentedGraph(plot, range, columns);
 }
 
 QCPGraph* newFigureGraph(QCustomPlot* plot) {

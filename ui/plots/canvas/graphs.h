@@ -14,7 +14,8 @@ namespace td {
 /// The part of `line` that lies in `area`.
 std::optional<QLineF> clipped(const QLineF& line, const QRectF& area);
 
-QCPGraph* newScreenGraph(QCustomPlot* plot, const Frame& frame, bool envelope);
+/// An envelope was made for `columns` across `range`. For any other line that number is 0.
+QCPGraph* newScreenGraph(QCustomPlot* plot, Range range, int columns);
 QCPGraph* newFigureGraph(QCustomPlot* plot);
 
 }  // namespace td

@@ -54,14 +54,29 @@ QString valueText(double value, const Ruler& ruler) {
                   5 + static_cast<int>(std::floor(std::log10(std::clamp(across, 0.1, 1e10)))));
 }
 
+QString rangeText(const Ruler& ruler) {
+  return quantity(ruler.range.low, ruler.unit, 3) + " to " + quantity(ruler.range.high, ruler.unit, 3);
+}
+
+QString levelText(const Reading& reading, const Frame& frame) {
+  return quantity(reading.value, unitOfDifference({.unit = reading.unit.value_or(frame.y.unit)}), 4);
+}
+
+QString markText(const Reading& mark, const Frame& frame) {
+  return valueText(mark.x, frame.x) + ", " + levelText(mark, frame);
+}
+
 QString readingText(const Reading& reading, const Frame& frame) {
+  if (frame.x.name.empty() && frame.colours)
+    return qString(reading.series) + space + quantity(reading.value, frame.colours->unit, 7);
   QStringList parts{qString(frame.x.name) + " " + coordinateText(reading.x, frame.x)};
   if (readsColours(frame)) {
     parts << qString(frame.y.name) + " " + coordinateText(reading.y, frame.y);
     const Ruler values = frame.colours.value_or(Ruler());
     parts << qString(values.name) + " " + quantity(reading.value, values.unit, 7);
   } else {
-    parts << qString(frame.y.name) + " " + quantity(reading.y, frame.y.unit, 7);
+    parts << (frame.y.labels ? "" : qString(frame.y.name) + " ") +
+                 quantity(reading.value, reading.unit.value_or(frame.y.unit), 7);
   }
   if (!reading.series.empty()) parts << qString(reading.series);
   return parts.join(space);
@@ -69,7 +84,8 @@ QString readingText(const Reading& reading, const Frame& frame) {
 
 QString cursorsText(const Frame& frame) {
   const bool image = readsColours(frame);
-  const Ruler values = image ? frame.colours.value_or(Ruler()) : frame.y;
+  Ruler values = image ? frame.colours.value_or(Ruler()) : frame.y;
+  if (!frame.cursors.empty()) values.unit = frame.cursors[0].unit.value_or(values.unit);
   QStringList parts;
   for (const Reading& cursor : frame.cursors) {
     QStringList numbers{coordinateText(cursor.x, frame.x),
@@ -88,7 +104,8 @@ QString cursorsText(const Frame& frame) {
     parts << (image ? "Δ" + qString(values.name) : "Δy") + " " +
                  quantity(second.value - first.value, unitOfDifference(values), 5);
   }
-  if (frame.curves.size() > 1 && !parts.isEmpty()) parts << "on " + qString(frame.cursors[0].series);
+  if (!image && frame.curves.size() > 1 && !parts.isEmpty())
+    parts << "on " + qString(frame.cursors[0].series);
   // A line breaks between readings, and never within one.
   return parts.replaceInStrings(" ", QString(QChar::Nbsp)).join(space);
 }

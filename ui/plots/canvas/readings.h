@@ -9,6 +9,13 @@ namespace td {
 /// "1.25 kHz", with a digit more than the ruler's pixels can tell apart.
 QString valueText(double value, const Ruler& ruler);
 
+/// "0 to 1.2 V".
+QString rangeText(const Ruler& ruler);
+
+/// The value of a reading alone, and with its place before it.
+QString levelText(const Reading& reading, const Frame& frame);
+QString markText(const Reading& mark, const Frame& frame);
+
 /// For the status bar.
 QString readingText(const Reading& reading, const Frame& frame);
 

@@ -29,6 +29,9 @@ Arguments withStaleOptionsReset(Arguments options, const ViewPlan& before) {
     reset["y_range"] = {};
   if (axes || values) reset["color_range"] = {};
   if (changes({"kind"})) reset["x_scale"] = {};
+  // Elements along one axis say nothing of another.
+  if (axes && (before.z >= 0 || lookUp(options, "kind") == "montage"))
+    reset.insert({{"z", {}}, {"show", {}}});
   return overlaid(reset, options);
 }
 
@@ -47,6 +50,7 @@ QComboBox* PlotChoices::addChoice(const std::string& option, const QStringList& 
   auto* box = new QComboBox;
   box->setObjectName(qString(option));
   box->addItems(labels);
+  box->setMaxVisibleItems(static_cast<int>(labels.size()));
   box->setAccessibleName(qString(parameter.label));
   box->setToolTip(plainTip(qString(parameter.description)));
   layout()->addWidget(box);
@@ -134,7 +138,7 @@ void PlotSliders::stop() {
 void PlotSliders::present(const Description& data, const ViewPlan& plan) {
   AxisList wanted;
   for (const auto& [axis, position] : plan.at) {
-    if (data.axes[axis].size > 1) wanted.push_back(axis);
+    if (data.axes[axis].size > 1 && axis != plan.z) wanted.push_back(axis);
   }
   if (!std::ranges::equal(wanted, rows_, {}, {}, &Row::axis)) {
     stop();
@@ -146,6 +150,7 @@ void PlotSliders::present(const Description& data, const ViewPlan& plan) {
     const Axis& axis = data.axes[row.axis];
     const std::int64_t position = plan.at.at(row.axis);
     row.key = positionKey(data, row.axis);
+    row.elements = axis;
     row.name->setText(qString(axis.name.empty() ? "axis " + row.key : axis.name));
     row.value->setText(
         qString(axis.labels ? (*axis.labels)[position] : quantityText(axis.coordinate(position), axis.unit)));
@@ -160,7 +165,7 @@ void PlotSliders::present(const Description& data, const ViewPlan& plan) {
 
 Value::Map PlotSliders::positions() const {
   Value::Map positions;
-  for (const Row& row : rows_) positions[row.key] = row.slider->value();
+  for (const Row& row : rows_) positions[row.key] = elementReference(row.elements, row.slider->value());
   return positions;
 }
 

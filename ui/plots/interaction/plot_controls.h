@@ -62,6 +62,7 @@ class PlotSliders : public QWidget {
     QToolButton* play;
     QSlider* slider;
     QLabel* value;
+    Axis elements = {};
   };
 
   Row addRow(int axis);

@@ -32,7 +32,8 @@ double rounded(double value, const Ruler& ruler) {
   const double width = ruler.logarithmic
                            ? std::abs(value) * std::min(std::log(ruler.range.high / ruler.range.low), 1.0)
                            : ruler.range.high - ruler.range.low;
-  const double digits = std::ceil(std::log10(std::max(std::abs(value) / width, 1e-3))) + 4;
+  const double digits =
+      std::ceil(std::log10(std::fmax(std::abs(value) / width, std::isinf(width) ? 1 : 1e-3))) + 4;
   return QString::number(value, 'g', static_cast<int>(std::min(digits, 17.0))).toDouble();
 }
 
@@ -67,6 +68,7 @@ Region PlotGestures::middle() const {
 /// Lines move sideways, and fit their height by themselves unless the user takes hold of that too.
 Qt::Orientations PlotGestures::directionsAt(QPointF position, Qt::KeyboardModifiers modifiers) const {
   const QRectF area = canvas_.mapping().area;
+  if (plan_ && plan_->aspect > 0) return Qt::Horizontal | Qt::Vertical;
   if (position.x() < area.left() || modifiers.testFlag(Qt::ControlModifier)) return Qt::Vertical;
   const bool plane = plan_ && plan_->kind->isMap();
   return plane && position.y() <= area.bottom() ? Qt::Horizontal | Qt::Vertical : Qt::Horizontal;
@@ -77,7 +79,8 @@ std::optional<PlotGestures::Grip> PlotGestures::selectionAt(QPointF position) co
   std::optional<Grip> inside;
   for (const Annotations::Selection& selection : canvas_.annotations().selections) {
     const QRectF rectangle = now.rectangleOf(selection.region);
-    if (!rectangle.adjusted(-reach, -reach, reach, reach).contains(position)) continue;
+    if (selection.region.outline || !rectangle.adjusted(-reach, -reach, reach, reach).contains(position))
+      continue;
     Grip grip{.kind = Grip::selection, .step = selection.step, .region = selection.region};
     const auto near = [](double one, double other) { return std::abs(one - other) <= reach; };
     grip.edges.setFlag(Qt::RightEdge, near(position.x(), rectangle.right()));
@@ -102,7 +105,8 @@ PlotGestures::Grip PlotGestures::gripAt(QPointF position, Qt::KeyboardModifiers 
   const Mapping now = canvas_.mapping();
   const std::optional<Frame>& frame = canvas_.frame();
   if (!frame || !plan_) return {};
-  if (isImage() && canvas_.colourMapping().area.contains(position)) return {Grip::contrast, 0, Qt::Vertical};
+  if (hasColours() && canvas_.colourMapping().area.contains(position))
+    return {Grip::contrast, 0, Qt::Vertical};
   if (now.area.contains(position)) {
     const Grip fresh{.kind = Grip::selection, .edges = Qt::RightEdge | Qt::TopEdge};
     if (canSelect() && modifiers.testFlag(Qt::ShiftModifier)) return fresh;
@@ -125,6 +129,7 @@ PlotGestures::Grip PlotGestures::gripAt(QPointF position, Qt::KeyboardModifiers 
 
 void PlotGestures::setRanges(const std::optional<Ruler>& x, const std::optional<Ruler>& y,
                              const std::optional<Ruler>& colours) {
+  if (!plan_ || (plan_->kind->isTiled && !colours)) return;
   Framing wanted;
   Arguments options;
   for (const auto& [ruler, side, name] : {std::tuple(&x, &Framing::x, "x_range"),
@@ -134,9 +139,7 @@ void PlotGestures::setRanges(const std::optional<Ruler>& x, const std::optional<
     const Range range{rounded((*ruler)->range.low, **ruler), rounded((*ruler)->range.high, **ruler)};
     // Beyond these, doubles can no longer tell the pixels apart.
     const double width = range.high - range.low;
-    if (!(width > 1e-12 * std::abs(range.high) && width > 1e-250 && width < 1e250) ||
-        ((*ruler)->logarithmic && range.low <= 0))
-      return;
+    if (!(width > 1e-12 * std::abs(range.high)) || ((*ruler)->logarithmic && range.low <= 0)) return;
     wanted.*side = range;
     options[name] = Value::List{range.low, range.high};
   }
@@ -145,7 +148,7 @@ void PlotGestures::setRanges(const std::optional<Ruler>& x, const std::optional<
 }
 
 void PlotGestures::zoom(QPointF centre, Qt::Orientations directions, double factor) {
-  if (const Mapping bar = canvas_.colourMapping(); isImage() && bar.area.contains(centre))
+  if (const Mapping bar = canvas_.colourMapping(); hasColours() && bar.area.contains(centre))
     return setRanges({}, {}, scaledAbout(bar.y, bar.y.fractionOf(bar.valueY(centre.y())), factor));
   const Mapping now = canvas_.mapping();
   const auto along = [&](Qt::Orientation direction, const Ruler& ruler, double fraction) {

@@ -58,6 +58,7 @@ class PlotGestures : public QObject {
   };
 
   bool isImage() const { return plan_ && plan_->kind->coordinateAxes > 1; }
+  bool hasColours() const { return plan_ && plan_->kind->values == ValueSide::colours; }
   bool canSelect() const { return plan_ && plan_->kind->coordinateAxes > 0; }
   Qt::Orientations directionsAt(QPointF position, Qt::KeyboardModifiers modifiers) const;
   Grip gripAt(QPointF position, Qt::KeyboardModifiers modifiers) const;

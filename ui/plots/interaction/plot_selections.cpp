@@ -68,7 +68,9 @@ void PlotSelections::release() {
   }
   std::optional<StepId> added;
   session_.edit([&, shown = *shown_, region = ended->region](Workspace& workspace) {
-    added = workspace.add(selectionStep(shown.output, shown.data, shown.plan, region), Origin::window);
+    const Step step = selectionStep(shown.output, shown.data, shown.plan, region);
+    // A range or a crop is seen on the plot that it is drawn on.
+    added = region.outline ? workspace.addAndPlot(step).first : workspace.add(step, Origin::window);
   });
   if (added) session_.select(Output{*added});
 }

@@ -24,6 +24,8 @@ class PlotSelections : public QObject {
   /// `step` is none for a new selection, which becomes a step at `release`.
   void move(StepId step, const Region& region);
   void release();
+  /// Forgets a new selection that is being drawn.
+  void abandon() { drag_.reset(); }
 
  private:
   struct Drag {

@@ -4,6 +4,7 @@
 #include <QCompleter>
 #include <QMenu>
 #include <QMenuBar>
+#include <QRegularExpression>
 #include <QStringListModel>
 
 #include "engine/base/text.h"
@@ -13,6 +14,8 @@
 
 namespace td {
 namespace {
+
+constexpr const char* nothing = "Nothing matches; try another word";
 
 struct Command {
   QString text;
@@ -37,24 +40,58 @@ void collect(const QList<QAction*>& actions, const QString& path, std::vector<Co
   }
 }
 
-/// The best first: an operation of just that name, then titles that begin with the text, then those that have
-/// its words, and last those that are only described by them.
-std::vector<Command> matching(const QMenuBar* menus, const QString& typed) {
-  std::vector<Command> commands;
-  collect(menus->actions(), {}, commands);
-  const auto hasWords = [words = typed.split(' ', Qt::SkipEmptyParts)](const QString& text) {
-    return std::ranges::all_of(words,
-                               [&](const QString& word) { return text.contains(word, Qt::CaseInsensitive); });
+/// "Band-pass" and "bandpass" are one word.
+QString plain(const QString& text) {
+  return text.toLower().remove('-');
+}
+
+/// Whether one letter more, fewer or different, or two swapped, would make `typed` the start of `word`.
+bool nearlyBegins(const QString& word, const QString& typed) {
+  const qsizetype same = std::ranges::mismatch(typed, word).in1 - typed.begin();
+  if (same == typed.size()) return true;
+  const auto goesOn = [&](qsizetype inTyped, qsizetype inWord) {
+    return word.mid(same + inWord).startsWith(typed.mid(same + inTyped));
   };
-  std::erase_if(commands, [&](const Command& each) { return !hasWords(each.text + " " + each.hidden); });
-  std::ranges::stable_sort(commands, std::greater(), [&](const Command& each) {
-    const auto isTyped = [&](const std::string& name) { return qString(name).toLower() == typed.toLower(); };
-    return std::tuple(each.operation && isTyped(each.operation->name),
-                      each.operation && std::ranges::any_of(each.operation->otherNames, isTyped),
-                      each.text.section(": ", -1).startsWith(typed, Qt::CaseInsensitive),
-                      hasWords(each.text));
-  });
-  return commands;
+  const bool swapped =
+      typed.mid(same, 1) == word.mid(same + 1, 1) && typed.mid(same + 1, 1) == word.mid(same, 1);
+  return goesOn(1, 0) || goesOn(0, 1) || goesOn(1, 1) || (swapped && goesOn(2, 2));
+}
+
+/// The best first: an operation of just that name, then titles that begin with the text, then those that have
+/// its words, and last those that are only described by them. Typing errors count only if nothing else
+/// matches.
+std::vector<Command> matching(const QMenuBar* menus, const QString& text) {
+  constexpr qsizetype shortestMistyped = 4;
+  std::vector<Command> all;
+  collect(menus->actions(), {}, all);
+  const QString typed = plain(text);
+  for (const bool forgives : {false, true}) {
+    const auto isIn = [&](const QString& word, const QString& whole) {
+      static const QRegularExpression between("[^\\w]+");
+      return whole.contains(word) || (forgives && word.size() >= shortestMistyped &&
+                                      std::ranges::any_of(whole.split(between), [&](const QString& each) {
+                                        return nearlyBegins(each, word);
+                                      }));
+    };
+    const auto hasWords = [&, words = typed.split(' ', Qt::SkipEmptyParts)](const QString& whole) {
+      return std::ranges::all_of(
+          words, [&, letters = plain(whole)](const QString& word) { return isIn(word, letters); });
+    };
+    const auto isTyped = [&](const std::string& name) {
+      const QString own = plain(qString(name));
+      return own == typed || (forgives && nearlyBegins(own, typed) && nearlyBegins(typed, own));
+    };
+    std::vector<Command> commands;
+    std::ranges::copy_if(all, std::back_inserter(commands),
+                         [&](const Command& each) { return hasWords(each.text + " " + each.hidden); });
+    std::ranges::stable_sort(commands, std::greater(), [&](const Command& each) {
+      return std::tuple(each.operation && isTyped(each.operation->name),
+                        each.operation && std::ranges::any_of(each.operation->otherNames, isTyped),
+                        plain(each.text.section(": ", -1)).startsWith(typed), hasWords(each.text));
+    });
+    if (!commands.empty()) return commands;
+  }
+  return {};
 }
 
 }  // namespace
@@ -76,6 +113,7 @@ QLineEdit* makeCommandPalette(Session& session, QMenuBar* menus, OperationAction
   QObject::connect(field, &QLineEdit::textEdited, field, [=](const QString& text) {
     QStringList texts;
     for (const Command& command : matching(menus, text.trimmed())) texts.append(command.text);
+    if (texts.isEmpty()) texts.append(nothing);
     entries->setStringList(texts);
     completer->complete({0, 0, 380, field->height()});
     completer->popup()->setCurrentIndex(completer->completionModel()->index(0, 0));
@@ -84,6 +122,8 @@ QLineEdit* makeCommandPalette(Session& session, QMenuBar* menus, OperationAction
                    [=, &session, &operations](const QString& text) {
                      const std::vector<Command> commands = matching(menus, {});
                      const auto command = std::ranges::find(commands, text, &Command::text);
+                     if (text == nothing)
+                       return Q_EMIT session.remarked("Nothing matches “" + field->text() + "”");
                      field->setText({});  // Unlike clear, it leaves nothing for the field to take Ctrl+Z for.
                      if (command == commands.end()) return;
                      if (command->operation) return operations.apply(*command->operation);

@@ -72,9 +72,10 @@ QAction* OperationActions::toolFor(const std::string& name) {
   return tools_.emplace_back(actions_.at(&operationNamed(name)));
 }
 
-std::pair<Step, QString> OperationActions::placedStepFor(const Operation& operation) const {
+std::pair<Step, QString> OperationActions::placedStepFor(const Operation& operation,
+                                                         const std::vector<Output>& chosen) const {
   const auto placed = [&](const std::string& device) {
-    Step step = stepFor(operation, device);
+    Step step = stepFor(operation, chosen, device);
     // A step whose inputs are there already goes on following them.
     const auto isThere = [&](Output input) {
       return session_.workspace().results().describe(input).device == device;
@@ -92,14 +93,26 @@ std::pair<Step, QString> OperationActions::placedStepFor(const Operation& operat
   }
 }
 
-Step OperationActions::stepFor(const Operation& operation, const std::string& device) const {
+std::vector<std::vector<Output>> OperationActions::targetsOf(const Operation& operation) const {
+  const std::vector<Output> chosen = session_.selections();
+  const bool takesAll = operation.arity == Arity::list || operation.arity == Arity::spread ||
+                        (operation.arity == Arity::fixed && operation.inputs.size() == chosen.size());
+  if (takesAll || chosen.empty() || operation.inputs.empty()) return {chosen};
+  std::vector<std::vector<Output>> targets;
+  targets.reserve(chosen.size());
+  for (const Output output : chosen) targets.push_back({output});
+  return targets;
+}
+
+Step OperationActions::stepFor(const Operation& operation, const std::vector<Output>& chosen,
+                               const std::string& device) const {
   Step step{.name = {}, .operation = &operation, .device = device};
   if (operation.inputs.empty()) {
     session_.workspace().check(step);
     return step;
   }
-  const auto selection = session_.selection();
-  if (!selection) throw InputError("open a file first");
+  if (chosen.empty()) throw InputError("open a file first");
+  const Output* selection = chosen.data();
 
   if (operation.arity == Arity::model || operation.arity == Arity::dataAndModel) {
     step = stepOnWhole(session_.workspace(), operation, selection->step);
@@ -110,6 +123,12 @@ Step OperationActions::stepFor(const Operation& operation, const std::string& de
   const Description input = session_.workspace().results().describe(*selection);
   step.arguments =
       operation.argumentsForClick(input, axisAcross(session_.workspace(), *selection, session_.view()));
+  if (chosen.size() > 1) {
+    for (const Input& each : operation.inputs) step.arguments.erase(each.name);
+    step.inputs = chosen;
+    session_.workspace().check(step);
+    return step;
+  }
   // Further inputs take the newest output that fits, and the selection itself if none does or they are a
   // list.
   step.inputs.assign(step.hasInputList() ? 2 : operation.inputsLeftBy(step.arguments).size(), *selection);
@@ -128,15 +147,21 @@ Step OperationActions::stepFor(const Operation& operation, const std::string& de
 }
 
 void OperationActions::apply(const Operation& operation) {
-  std::optional<StepId> added;
+  std::vector<StepId> added;
   QString caution;
   session_.edit([&](Workspace& workspace) {
-    auto [step, remark] = placedStepFor(operation);
-    added = workspace.addAndPlot(std::move(step)).first;
-    caution = remark;
+    workspace.together([&] {
+      for (const std::vector<Output>& chosen : targetsOf(operation)) {
+        auto [step, remark] = placedStepFor(operation, chosen);
+        added.push_back(workspace.addAndPlot(std::move(step), session_.view()).first);
+        caution += caution.isEmpty() ? remark : "";
+      }
+    });
   });
   if (!caution.isEmpty()) Q_EMIT session_.noticed({"device", caution});
-  if (added) session_.select(session_.mainOutput(*added));
+  std::vector<Output> outputs(added.size());
+  std::ranges::transform(added, outputs.begin(), [this](StepId id) { return session_.mainOutput(id); });
+  session_.selectSeveral(outputs);
 }
 
 /// Asking every operation after every edit would hold up a drag, so those in a menu are asked as it opens.
@@ -145,7 +170,7 @@ void OperationActions::enableThoseThatFit(const QMenu* menu) {
     if (menu ? action->parent() != menu : std::ranges::count(tools_, action) == 0) continue;
     QString reason;
     try {
-      placedStepFor(*operation);
+      placedStepFor(*operation, targetsOf(*operation)[0]);
     } catch (const Error& error) {
       reason = QString("\n\nNot available: ") + error.what();
     }

@@ -25,9 +25,12 @@ class OperationActions : public QObject {
 
  private:
   /// Throws the reason why the operation does not fit.
-  Step stepFor(const Operation& operation, const std::string& device) const;
+  Step stepFor(const Operation& operation, const std::vector<Output>& chosen,
+               const std::string& device) const;
   /// The same on the default device, or on the CPU with the reason why not there.
-  std::pair<Step, QString> placedStepFor(const Operation& operation) const;
+  std::pair<Step, QString> placedStepFor(const Operation& operation, const std::vector<Output>& chosen) const;
+  /// The inputs of each step that a click would add: all that is selected if it takes several, or else each.
+  std::vector<std::vector<Output>> targetsOf(const Operation& operation) const;
   void followRegistry();
   void enableThoseThatFit(const QMenu* menu = nullptr);
 

@@ -53,18 +53,28 @@ QString pageFor(const Operation& operation) {
 
 QString pageOfKeys() {
   return "<h2>Using plots</h2><p>Every change is a line in the console, and can be undone.</p>" +
-         tableOf({{"Wheel, + and −", "Zoom. With Ctrl, or over the upright axis, the height zooms."},
-                  {"Drag, arrows", "Pan."},
-                  {"Double click, Home", "Fit the data. A double click on an axis renames or calibrates it."},
-                  {"Shift and drag, S",
-                   "Select a range or a rectangle, as a new step. Drag it, or use Shift and the arrows, and "
-                   "all that depends on it follows."},
-                  {"C", "Two cursors. Drag them, or use Ctrl and the arrows for A, and Ctrl+Shift for B."},
-                  {"Click on an image", "The line through that point, along the axis of a slider."},
-                  {"Colour bar", "Drag it or turn the wheel over it for contrast. A double click resets it."},
-                  {"Drop a step on a plot", "Draw it over the lines there."},
-                  {"Right click, menu key", "Peaks, harmonics, axes, scales, overlays, links and tabs."},
-                  {"F6", "Move the keyboard to the next plot."}});
+         tableOf(
+             {{"Wheel, + and −", "Zoom. With Ctrl, or over the upright axis, the height zooms."},
+              {"Drag, arrows", "Pan."},
+              {"Double click, Home", "Fit the data. A double click on an axis renames or calibrates it."},
+              {"Shift and drag, S",
+               "Select a range or a rectangle, as a new step. Drag it, or use Shift and the arrows, and "
+               "all that depends on it follows."},
+              {"C", "Two cursors. Drag them, or use Ctrl and the arrows for A, and Ctrl+Shift for B."},
+              {"Click on an image",
+               "The line through that point, along the axis of a slider. It then follows the pointer."},
+              {"R, E, G, L",
+               "On an image: a rectangle, ellipse, polygon or line profile, as a new step. The Draw button "
+               "does it by mouse."},
+              {"T, A, V, H, B, N",
+               "A text, an arrow, a line or a band. Alt and the arrows move it, Enter edits it, and Delete "
+               "removes it."},
+              {"P, M, W", "Pin the plot, maximize it, or give it a window."},
+              {"[ ] &lt; &gt; #", "Move it, or drag its title. Resize it, or drag a gap. Letter the plots."},
+              {"Colour bar", "Drag it or turn the wheel over it for contrast. A double click resets it."},
+              {"Drop a step on a plot", "Draw it over the lines there, or as a colour over an image."},
+              {"Right click, menu key", "Peaks, harmonics, axes, scales, overlays, links and tabs."},
+              {"F6", "Move the keyboard to the next plot."}});
 }
 
 }  // namespace

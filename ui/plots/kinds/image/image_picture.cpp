@@ -1,11 +1,9 @@
-#include <QStringList>
+#include "ui/plots/kinds/image/image_picture.h"
+
 #include <algorithm>
-#include <atomic>
 #include <numbers>
 
 #include "ui/plots/canvas/colour_map.h"
-#include "ui/plots/kinds/image/image_levels.h"
-#include "ui/plots/kinds/kinds.h"
 
 namespace td {
 namespace {
@@ -56,183 +54,165 @@ std::vector<Span> spansOf(const Axis& axis, const Ruler& shown, Span covered, in
   return spans;
 }
 
-bool isSpatial(const Ruler& ruler) {
-  static const QStringList names{"x", "y", "z", "kx", "ky", "kz"};
-  return !ruler.logarithmic && names.contains(QString::fromStdString(ruler.name));
-}
-
 double quantile(std::vector<double>& values, double share) {
   const auto place = values.begin() + std::llround(share * static_cast<double>(values.size() - 1));
   std::ranges::nth_element(values, place);
   return *place;
 }
 
-class ImagePicture : public Picture {
- public:
-  ImagePicture(const Tensor& data, const ViewPlan& plan, const Progress& progress)
-      : samples_(data, plan, progress),
-        estimate_(samples_.thinned(samples_.count() > samplesReadAtOnce ? sideOfEstimate : 32, progress)),
-        x_(rulerFor(samples_.columns(), plan.xScale)),
-        y_(rulerFor(samples_.rows(), plan.yScale)),
-        decibels_(plan.valueScale == Scale::decibels || data.description().isLevel()),
-        phase_(plan.part == Part::phase),
-        map_(plan.look.map) {
-    const std::string& upright = samples_.rows().name;
-    y_.downward = !y_.logarithmic &&
-                  (upright == "y" || (!samples_.rows().isCalibrated() && !samples_.rows().isFrequency()));
-    square_ = isSpatial(x_) && isSpatial(y_) && x_.unit == y_.unit;
-    x_.range = extentOf(samples_.columns(), x_.logarithmic);
-    y_.range = extentOf(samples_.rows(), y_.logarithmic);
-    std::vector<double> values;
-    estimate_.read({0, estimate_.rows().size}, {0, estimate_.columns().size}, values);
-    estimated_ = Extremes::of(values);
-    std::erase_if(values, [](double value) { return std::isnan(value); });
-    const bool strengths = decibels_ || plan.valueScale == Scale::log || plan.part == Part::magnitude ||
-                           data.description().isPower();
-    if (!strengths) pick_ = {Pick::Rule::farthest, values.empty() ? 0 : quantile(values, 0.5)};
-    if (plan.part == Part::phase) pick_ = {Pick::Rule::first};
-    if (samples_.count() <= samplesReadAtOnce) ImagePicture::survey(progress);
-  }
-
-  bool needsSurvey() const override { return !levels_.load(); }
-
-  void survey(const Progress& progress) override {
-    levels_ = std::make_shared<const ImageLevels>(samples_, pick_, progress);
-  }
-
-  Frame reduce(const Viewport& viewport, const Progress& progress) const override {
-    const Framing& framing = viewport.framing;
-    const auto levels = levels_.load();
-    Frame frame{.x = x_, .y = y_, .columns = viewport.width, .map = map_, .sampled = !levels};
-    if (square_) makeSquare(frame, viewport);
-    frame.x.range = framing.x.value_or(frame.x.range);
-    frame.y.range = framing.y.value_or(frame.y.range);
-    frame.fundamental = framing.fundamental;
-
-    Extremes all = samples_.scaled(levels ? levels->extremes() : estimated_);
-    if (all.empty() && levels) frame.remark = "No value is finite on this scale";
-    if (decibels_) all.low = std::max(all.low, all.high - deepestDecibels);
-    if (phase_ && !samples_.values().logarithmic) all = {-std::numbers::pi, std::numbers::pi};
-    Ruler colours = samples_.values();
-    colours.range = framing.colours.value_or(all.range(colours.logarithmic, 0));
-    frame.colours = colours;
-    if (samples_.count() == 0) return frame;
-
-    paint(frame, colours, viewport, levels.get(), progress);
-    for (std::size_t index = 0; index < framing.cursors.size(); ++index) {
-      const double height = index < framing.cursorHeights.size() ? framing.cursorHeights[index] : y_.at(0.5);
-      frame.cursors.push_back(
-          readingAt(samples_.rows().nearest(height), samples_.columns().nearest(framing.cursors[index])));
-    }
-    return frame;
-  }
-
-  std::optional<Reading> probe(double x, double y, const Viewport& viewport) const override {
-    if (samples_.count() == 0 || x < x_.range.low || x > x_.range.high || y < y_.range.low ||
-        y > y_.range.high)
-      return std::nullopt;
-    const auto under = [](const Axis& axis, Ruler ruler, const std::optional<Range>& range, double value,
-                          int pixels) {
-      ruler.range = range.value_or(ruler.range);
-      return spanOf(axis, ruler, ruler.fractionOf(value) - 0.5 / pixels,
-                    ruler.fractionOf(value) + 0.5 / pixels);
-    };
-    const Span rows = under(samples_.rows(), y_, viewport.framing.y, y, viewport.height);
-    const Span columns = under(samples_.columns(), x_, viewport.framing.x, x, viewport.width);
-    std::int64_t place = 0;
-    if (pick_.rule != Pick::Rule::first && rows.size() * columns.size() <= samplesReadAtOnce) {
-      std::vector<double> values;
-      samples_.read(rows, columns, values);
-      place =
-          (std::ranges::find(values, pick_.from(Extremes::of(values))) - values.begin()) % std::ssize(values);
-    }
-    return readingAt(rows.first + place / columns.size(), columns.first + place % columns.size());
-  }
-
- private:
-  Reading readingAt(std::int64_t row, std::int64_t column) const {
-    return {samples_.columns().coordinate(column), samples_.rows().coordinate(row),
-            samples_.valueAt(row, column)};
-  }
-
-  /// A cell for each pixel, so that drawing it drops none.
-  void paint(Frame& frame, const Ruler& colours, const Viewport& viewport, const ImageLevels* levels,
-             const Progress& progress) const {
-    const Span across = pixelsUnder(x_.range, frame.x, viewport.width);
-    const Span up = pixelsUnder(y_.range, frame.y, viewport.height);
-    if (across.size() <= 0 || up.size() <= 0) return;
-    const auto edges = [](const Ruler& ruler, Span covered, int pixels) {
-      return Range{ruler.at(static_cast<double>(covered.first) / pixels),
-                   ruler.at(static_cast<double>(covered.end) / pixels)};
-    };
-    Raster& raster = frame.raster;
-    raster = {QImage(static_cast<int>(across.size()), static_cast<int>(up.size()),
-                     QImage::Format_ARGB32_Premultiplied),
-              edges(frame.x, across, viewport.width), edges(frame.y, up, viewport.height)};
-    auto* const pixels = reinterpret_cast<QRgb*>(raster.image.bits());
-
-    // Decibels and log colours are both even steps of a logarithm, which single precision gives fast and
-    // well.
-    const bool logarithmic = colours.logarithmic || samples_.isInDecibels();
-    const double unit = samples_.isInDecibels() ? samples_.scaled(2) : 1;
-    const Range span = colours.logarithmic
-                           ? Range{std::log2(colours.range.low), std::log2(colours.range.high)}
-                           : Range{colours.range.low / unit, colours.range.high / unit};
-    const Palette& palette = paletteOf(map_);
-    const double steps = static_cast<double>(palette.size()) / (span.high - span.low);
-    constexpr std::int64_t spread = 13;  // Of the cells that the bulk is judged by.
-    std::vector<double> some((up.size() / spread + 1) * (across.size() / spread + 1), gap);
-
-    const auto colourRow = [&](std::int64_t row, std::int64_t count, std::span<const double> cells) {
-      QRgb* line = pixels + (y_.downward ? row : up.size() - 1 - row) * across.size();
-      for (std::size_t column = 0; column < cells.size(); ++column) {
-        double value = cells[column];
-        if (logarithmic) {
-          const auto single = static_cast<float>(value);
-          value = std::isnormal(single) ? std::log2(single) : std::log2(value);
-        }
-        const double step = std::min(std::max((value - span.low) * steps, 0.0), 255.0);
-        line[column] = std::isnan(value) ? 0 : palette[static_cast<std::size_t>(static_cast<int>(step))];
-      }
-      for (std::int64_t same = 0; same < count; ++same) {
-        if (same > 0) std::copy_n(line, cells.size(), line + (y_.downward ? same : -same) * across.size());
-        for (std::int64_t column = 0; (row + same) % spread == 0 && column < across.size(); column += spread)
-          some[(row + same) / spread * (across.size() / spread + 1) + column / spread] = cells[column];
-      }
-    };
-    const Samples& source = levels ? samples_ : estimate_;
-    std::vector<Span> rows = spansOf(source.rows(), frame.y, up, viewport.height);
-    std::vector<Span> columns = spansOf(source.columns(), frame.x, across, viewport.width);
-    if (levels) {
-      levels->reduce(std::move(rows), std::move(columns), progress, colourRow);
-    } else {
-      ImageLevels::reduce(estimate_, pick_, rows, columns, progress, colourRow);
-    }
-
-    std::erase_if(some, [](double value) { return std::isnan(value); });
-    if (!some.empty())
-      raster.bulk =
-          samples_.scaled({quantile(some, 0.01), quantile(some, 0.99)}).range(colours.logarithmic, 0);
-  }
-
-  Samples samples_;
-  Samples estimate_;
-  Extremes estimated_;
-  Ruler x_;
-  Ruler y_;
-  bool square_ = false;
-  bool decibels_;
-  bool phase_;
-  ColourMap map_;
-  Pick pick_;
-  std::atomic<std::shared_ptr<const ImageLevels>> levels_;
-};
-
 }  // namespace
 
-std::shared_ptr<Picture> makeImagePicture(const ViewData& data, const ViewPlan& plan,
-                                          const Progress& progress) {
-  return std::make_shared<ImagePicture>(data.main(), plan, progress);
+ImagePicture::ImagePicture(const Tensor& data, const ViewPlan& plan, const Progress& progress)
+    : samples_(data, plan, progress),
+      estimate_(samples_.thinned(samples_.count() > samplesReadAtOnce ? sideOfEstimate : 32, progress)),
+      x_(rulerFor(samples_.columns(), plan.xScale)),
+      y_(rulerFor(samples_.rows(), plan.yScale)),
+      aspect_(plan.aspect),
+      hasScaleBar_(plan.hasScaleBar),
+      decibels_(plan.valueScale == Scale::decibels || data.description().isLevel()),
+      phase_(plan.part == Part::phase),
+      map_(plan.look.map) {
+  const std::string& upright = samples_.rows().name;
+  y_.downward = !y_.logarithmic &&
+                (upright == "y" || (!samples_.rows().isCalibrated() && !samples_.rows().isFrequency()));
+  x_.range = extentOf(samples_.columns(), x_.logarithmic);
+  y_.range = extentOf(samples_.rows(), y_.logarithmic);
+  std::vector<double> values;
+  estimate_.read({0, estimate_.rows().size}, {0, estimate_.columns().size}, values);
+  estimated_ = Extremes::of(values);
+  std::erase_if(values, [](double value) { return std::isnan(value); });
+  const bool strengths = decibels_ || plan.valueScale == Scale::log || plan.part == Part::magnitude ||
+                         data.description().isPower();
+  if (!strengths) pick_ = {Pick::Rule::farthest, values.empty() ? 0 : quantile(values, 0.5)};
+  if (plan.part == Part::phase) pick_ = {Pick::Rule::first};
+  if (samples_.count() <= samplesReadAtOnce) ImagePicture::survey(progress);
+}
+
+void ImagePicture::survey(const Progress& progress) {
+  levels_ = std::make_shared<const ImageLevels>(samples_, pick_, progress);
+}
+
+Ruler ImagePicture::colours() const {
+  const auto levels = levels_.load();
+  Extremes all = samples_.scaled(levels ? levels->extremes() : estimated_);
+  if (decibels_) all.low = std::max(all.low, all.high - deepestDecibels);
+  if (phase_ && !samples_.values().logarithmic) all = {-std::numbers::pi, std::numbers::pi};
+  Ruler ruler = samples_.values();
+  ruler.range = all.range(ruler.logarithmic, 0);
+  return ruler;
+}
+
+Frame ImagePicture::reduce(const Viewport& viewport, const Progress& progress) const {
+  const Framing& framing = viewport.framing;
+  const auto levels = levels_.load();
+  Frame frame{.x = x_,
+              .y = y_,
+              .columns = viewport.width,
+              .map = map_,
+              .hasScaleBar = hasScaleBar_,
+              .fundamental = framing.fundamental,
+              .sampled = !levels};
+  frame.x.range = framing.x.value_or(frame.x.range);
+  frame.y.range = framing.y.value_or(frame.y.range);
+  if (aspect_ > 0) makeSquare(frame, viewport, aspect_);
+  if (levels && levels->extremes().empty()) frame.remark = "No value is finite on this scale";
+  Ruler colours = this->colours();
+  colours.range = framing.colours.value_or(colours.range);
+  frame.colours = colours;
+  if (samples_.count() == 0) return frame;
+
+  paint(frame, colours, viewport, progress);
+  for (std::size_t index = 0; index < framing.cursors.size(); ++index) {
+    const double height = index < framing.cursorHeights.size() ? framing.cursorHeights[index] : y_.at(0.5);
+    frame.cursors.push_back(
+        readingAt(samples_.rows().nearest(height), samples_.columns().nearest(framing.cursors[index])));
+  }
+  return frame;
+}
+
+std::optional<Reading> ImagePicture::probe(double x, double y, const Viewport& viewport) const {
+  if (samples_.count() == 0 || x < x_.range.low || x > x_.range.high || y < y_.range.low || y > y_.range.high)
+    return std::nullopt;
+  const auto under = [](const Axis& axis, Ruler ruler, const std::optional<Range>& range, double value,
+                        int pixels) {
+    ruler.range = range.value_or(ruler.range);
+    return spanOf(axis, ruler, ruler.fractionOf(value) - 0.5 / pixels,
+                  ruler.fractionOf(value) + 0.5 / pixels);
+  };
+  const Span rows = under(samples_.rows(), y_, viewport.framing.y, y, viewport.height);
+  const Span columns = under(samples_.columns(), x_, viewport.framing.x, x, viewport.width);
+  std::int64_t place = 0;
+  if (pick_.rule != Pick::Rule::first && rows.size() * columns.size() <= samplesReadAtOnce) {
+    std::vector<double> values;
+    samples_.read(rows, columns, values);
+    place =
+        (std::ranges::find(values, pick_.from(Extremes::of(values))) - values.begin()) % std::ssize(values);
+  }
+  return readingAt(rows.first + place / columns.size(), columns.first + place % columns.size());
+}
+
+Reading ImagePicture::readingAt(std::int64_t row, std::int64_t column) const {
+  return {samples_.columns().coordinate(column), samples_.rows().coordinate(row),
+          samples_.valueAt(row, column)};
+}
+
+void ImagePicture::forEachRowOfCells(const Frame& frame, std::vector<Span> rows, std::vector<Span> columns,
+                                     const Progress& progress, const ImageLevels::RowVisitor& visit) const {
+  if (frame.sampled) return ImageLevels::reduce(estimate_, pick_, rows, columns, progress, visit);
+  levels_.load()->reduce(std::move(rows), std::move(columns), progress, visit);
+}
+
+/// A cell for each pixel, so that drawing it drops none.
+void ImagePicture::paint(Frame& frame, const Ruler& colours, const Viewport& viewport,
+                         const Progress& progress) const {
+  const Span across = pixelsUnder(x_.range, frame.x, viewport.width);
+  const Span up = pixelsUnder(y_.range, frame.y, viewport.height);
+  if (across.size() <= 0 || up.size() <= 0) return;
+  const auto edges = [](const Ruler& ruler, Span covered, int pixels) {
+    return Range{ruler.at(static_cast<double>(covered.first) / pixels),
+                 ruler.at(static_cast<double>(covered.end) / pixels)};
+  };
+  Raster& raster = frame.raster;
+  raster = {QImage(static_cast<int>(across.size()), static_cast<int>(up.size()),
+                   QImage::Format_ARGB32_Premultiplied),
+            edges(frame.x, across, viewport.width), edges(frame.y, up, viewport.height)};
+  auto* const pixels = reinterpret_cast<QRgb*>(raster.image.bits());
+
+  // Decibels and log colours are both even steps of a logarithm, which single precision gives fast and
+  // well.
+  const bool logarithmic = colours.logarithmic || samples_.isInDecibels();
+  const double unit = samples_.isInDecibels() ? samples_.scaled(2) : 1;
+  const Range span = colours.logarithmic ? Range{std::log2(colours.range.low), std::log2(colours.range.high)}
+                                         : Range{colours.range.low / unit, colours.range.high / unit};
+  const Palette& palette = paletteOf(map_);
+  // In halves, whose difference cannot overflow.
+  const double half = span.high / 2 - span.low / 2;
+  constexpr std::int64_t spread = 13;  // Of the cells that the bulk is judged by.
+  std::vector<double> some((up.size() / spread + 1) * (across.size() / spread + 1), gap);
+
+  const auto colourRow = [&](std::int64_t row, std::int64_t count, std::span<const double> cells) {
+    QRgb* line = pixels + (y_.downward ? row : up.size() - 1 - row) * across.size();
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+      double value = cells[column];
+      if (logarithmic) {
+        const auto single = static_cast<float>(value);
+        value = std::isnormal(single) ? std::log2(single) : std::log2(value);
+      }
+      const double step = std::min(std::max((value / 2 - span.low / 2) / half * 256, 0.0), 255.0);
+      line[column] = std::isnan(step) ? 0 : palette[static_cast<std::size_t>(static_cast<int>(step))];
+    }
+    for (std::int64_t same = 0; same < count; ++same) {
+      if (same > 0) std::copy_n(line, cells.size(), line + (y_.downward ? same : -same) * across.size());
+      for (std::int64_t column = 0; (row + same) % spread == 0 && column < across.size(); column += spread)
+        some[(row + same) / spread * (across.size() / spread + 1) + column / spread] = cells[column];
+    }
+  };
+  forEachRowOfCells(frame, spansOf(sourceOf(frame).rows(), frame.y, up, viewport.height),
+                    spansOf(sourceOf(frame).columns(), frame.x, across, viewport.width), progress, colourRow);
+
+  std::erase_if(some, [](double value) { return std::isnan(value); });
+  if (!some.empty())
+    raster.bulk = samples_.scaled({quantile(some, 0.01), quantile(some, 0.99)}).range(colours.logarithmic, 0);
 }
 
 }  // namespace td

@@ -22,14 +22,19 @@ std::optional<LineThrough> lineThrough(const Document& document, const Shown& im
   return std::nullopt;
 }
 
-void showLineThrough(Workspace& workspace, const Shown& image, QPointF point, int axis, const Value& tab) {
+Value::Map positionsThrough(const Shown& image, QPointF point, int axis) {
   std::map<int, std::int64_t> places = image.plan.at;
   places[image.plan.x] = image.data.axes[image.plan.x].nearest(point.x());
   places[image.plan.y] = image.data.axes[image.plan.y].nearest(point.y());
   places.erase(axis);
   Value::Map at;
-  for (const auto& [other, place] : places) at[positionKey(image.data, other)] = place;
+  for (const auto& [other, place] : places)
+    at[positionKey(image.data, other)] = elementReference(image.data.axes[other], place);
+  return at;
+}
 
+void showLineThrough(Workspace& workspace, const Shown& image, QPointF point, int axis, const Value& tab) {
+  const Value::Map at = positionsThrough(image, point, axis);
   if (const auto known = lineThrough(workspace.document(), image); known && known->axis == axis)
     return workspace.edit(EditView{known->view, {{"at", at}}}, Origin::window);
   Arguments options{{"kind", "line"}, {"x", image.data.axisReference(axis)}, {"at", at}, {"tab", tab}};

@@ -15,6 +15,9 @@ struct LineThrough {
 /// The newest view that is such a line for `image`.
 std::optional<LineThrough> lineThrough(const Document& document, const Shown& image);
 
+/// The `at` option of a line through `point` along `axis`.
+Value::Map positionsThrough(const Shown& image, QPointF point, int axis);
+
 /// Moves that view to `point`, or adds one on the tab `tab` if none runs along `axis`.
 void showLineThrough(Workspace& workspace, const Shown& image, QPointF point, int axis, const Value& tab);
 

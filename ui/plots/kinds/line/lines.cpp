@@ -16,7 +16,7 @@ constexpr std::int64_t samplesPerRead = 1 << 16;
 }  // namespace
 
 Lines::Lines(const Tensor& data, const Results& marks, const ViewPlan& plan, const Progress& progress)
-    : samples_(data, plan, progress), rows_(plan.chosen) {
+    : samples_(data, plan, progress), summits_(data.description(), plan), rows_(plan.chosen) {
   if (rows_.empty() || samples_.count() == 0) {
     rows_.resize(samples_.rows().size);
     std::iota(rows_.begin(), rows_.end(), 0);
@@ -26,6 +26,14 @@ Lines::Lines(const Tensor& data, const Results& marks, const ViewPlan& plan, con
   marks_.resize(count());
   if (marks) readMarks(data, marks->at(0), plan, progress);
   if (std::ssize(rows_) * samples_.columns().size <= samplesReadAtOnce) survey(progress);
+}
+
+Ruler Lines::values(std::size_t line) const {
+  Ruler ruler = samples_.values();
+  const auto& units = samples_.rows().units;
+  if (units && ruler.unit.empty() && !samples_.isInDecibels() && samples_.count() > 0)
+    ruler.unit = units->at(rows_[line]);
+  return ruler;
 }
 
 Extremes Lines::extent() const {
@@ -57,9 +65,10 @@ void Lines::readMarks(const Tensor& data, const Tensor& positions, ViewPlan plan
     for (const double place : places) {
       progress.check();
       const std::int64_t after = std::min(axis.countBefore(place), axis.size - 1);
-      const double higher = std::fmax(samples_.valueAt(rows_[line], std::max<std::int64_t>(after - 1, 0)),
-                                      samples_.valueAt(rows_[line], after));
-      if (!std::isnan(higher)) marks_[line].push_back({place, higher, higher});
+      const bool falls =
+          after > 0 && samples_.valueAt(rows_[line], after - 1) > samples_.valueAt(rows_[line], after);
+      const double top = summitAt(line, falls ? after - 1 : after).value;
+      if (!std::isnan(top)) marks_[line].push_back({place, top, top});
     }
     std::ranges::sort(marks_[line], std::greater(), &Reading::y);
   }
@@ -210,27 +219,43 @@ void Lines::addPeaks(Curve& curve, std::size_t line, const Ruler& across, int co
   tops.resize(std::min<std::size_t>(tops.size(), peaks));
   for (const std::int64_t point : tops) {
     const Range around{across.at(places[point] - 1.0 / columns), across.at(places[point] + 1.0 / columns)};
-    curve.marks.push_back(nearest(line, around, curve.y[point]));
+    curve.marks.push_back(summitAt(line, columnNearest(line, around, curve.y[point])));
   }
 }
 
-Reading Lines::nearest(std::size_t line, double x) const {
-  const std::int64_t column = samples_.columns().nearest(x);
+Reading Lines::readingAt(std::size_t line, std::int64_t column) const {
   const double value = samples_.valueAt(rows_[line], column);
   return {samples_.columns().coordinate(column), value, value};
 }
 
+Reading Lines::summitAt(std::size_t line, std::int64_t column) const {
+  const auto [place, value] = summits_.around(samples_, rows_[line], column);
+  return {place, value, value};
+}
+
+Reading Lines::nearest(std::size_t line, double x) const {
+  return readingAt(line, samples_.columns().nearest(x));
+}
+
 Reading Lines::nearest(std::size_t line, const Range& range, double y) const {
-  Reading best = nearest(line, std::midpoint(range.low, range.high));
+  const std::int64_t column = columnNearest(line, range, y);
+  Reading reading = readingAt(line, column);
+  reading.summit = summitAt(line, column).x;
+  return reading;
+}
+
+std::int64_t Lines::columnNearest(std::size_t line, const Range& range, double y) const {
+  std::int64_t best = samples_.columns().nearest(std::midpoint(range.low, range.high));
+  double least = std::abs(samples_.valueAt(rows_[line], best) - y);
   const Span span = samplesIn(range);
   std::vector<double> values;
   for (std::int64_t first = span.first; first < span.end; first += samplesPerRead) {
     samples_.read({rows_[line], rows_[line] + 1}, {first, std::min(first + samplesPerRead, span.end)},
                   values);
     for (std::int64_t index = 0; index < std::ssize(values); ++index) {
-      const double value = samples_.scaled(values[index]);
-      if (std::abs(value - y) < std::abs(best.value - y) || (std::isnan(best.value) && !std::isnan(value)))
-        best = {samples_.columns().coordinate(first + index), value, value};
+      const double distance = std::abs(samples_.scaled(values[index]) - y);
+      if (distance < least || (std::isnan(least) && !std::isnan(distance)))
+        std::tie(best, least) = std::pair(first + index, distance);
     }
   }
   return best;

@@ -2,6 +2,8 @@
 
 #include <atomic>
 
+#include "engine/views/summit.h"
+#include "ui/plots/frame.h"
 #include "ui/plots/kinds/line/line_index.h"
 
 namespace td {
@@ -15,6 +17,11 @@ class Lines {
   const Samples& samples() const { return samples_; }
   std::size_t count() const { return rows_.size(); }
   std::string label(std::size_t line) const { return samples_.labelOfRow(rows_[line]); }
+  bool isNamed(std::size_t line, const std::string& name) const {
+    return namesElement(name, samples_.rows(), rows_[line]);
+  }
+  /// With the unit of that line, where each has its own.
+  Ruler values(std::size_t line) const;
   /// The coordinates that can be drawn.
   Extremes extent() const;
 
@@ -33,6 +40,9 @@ class Lines {
 
  private:
   void readMarks(const Tensor& data, const Tensor& positions, ViewPlan plan, const Progress& progress);
+  Reading readingAt(std::size_t line, std::int64_t column) const;
+  Reading summitAt(std::size_t line, std::int64_t column) const;
+  std::int64_t columnNearest(std::size_t line, const Range& range, double y) const;
   Span samplesIn(const Range& range) const;
   void addSamples(Curve& curve, std::size_t line, Span span) const;
   std::vector<std::int64_t> columnEdges(const Ruler& across, int columns, Span span,
@@ -44,6 +54,7 @@ class Lines {
   void addPeaks(Curve& curve, std::size_t line, const Ruler& across, int columns, int peaks) const;
 
   Samples samples_;
+  SummitFinder summits_;
   std::vector<std::int64_t> rows_;
   std::int64_t firstDrawable_ = 0;
   std::vector<std::vector<Reading>> marks_;

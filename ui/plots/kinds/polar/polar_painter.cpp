@@ -1,5 +1,6 @@
 #include "ui/plots/kinds/polar/polar_painter.h"
 
+#include <QPaintEngine>
 #include <QPainter>
 #include <QtMath>
 

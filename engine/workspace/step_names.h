@@ -1,0 +1,16 @@
+#pragma once
+
+// What a new step is called, unless the user names it.
+
+#include "engine/workspace/evaluator.h"
+
+namespace td {
+
+using Names = std::map<std::string, StepId>;
+
+/// After its file or its operation: "psd", and then "psd2".
+std::string plainName(const Step& step, const Names& taken);
+/// After what it is made from as well: "motor_psd", and then "motor_envelope_psd".
+std::string tellingName(const Step& step, const Steps& steps, const Names& taken);
+
+}  // namespace td
