@@ -178,7 +178,7 @@ std::string WindowDriver::newest() const {
 
 void WindowDriver::generate(const QString& script) {
   interpreter->runText("folder = '" + pathOf("") + "'\nrandom = np.random.default_rng(1)\n" +
-                       script.toStdString());
+                       script.toStdString() + "\npass");
   WAIT_UNTIL(interpreter->status() == Interpreter::Status::ready);
   window.findChild<Session*>()->refresh();
   QCOMPARE(transcript(), "");
@@ -328,7 +328,7 @@ void WindowDriver::choose(QWidget* comboBox, const QString& text) {
   QTest::mouseClick(box, Qt::LeftButton, {}, {box->width() - 8, box->height() / 2});
   WAIT_UNTIL(box->view()->isVisible());
   WAIT_OR_SAY(box->findText(text) >= 0, qPrintable(text));
-  QTest::keyClicks(box->view(), text);
+  box->view()->setCurrentIndex(box->model()->index(box->findText(text), 0));
   QTest::keyClick(box->view(), Qt::Key_Return);
   QCOMPARE(box->currentText(), text);
 }

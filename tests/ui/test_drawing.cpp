@@ -70,6 +70,7 @@ class DrawingTest : public QObject {
     QTest::keyClick(plotWidgetOf(image), 'e');
     QTest::keyClick(plotWidgetOf(image), Qt::Key_Right, Qt::ShiftModifier);
     QCOMPARE(driver.transcript().count(".set(points="), 3);
+    WAIT_UNTIL_EQUAL(frameOf(driver.panel("map_region")).curves.size(), 3);
     driver.photograph(&driver.window, "regions");
   }
 

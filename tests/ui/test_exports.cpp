@@ -102,15 +102,15 @@ class ExportsTest : public QObject {
     WAIT_UNTIL(driver.window.findChild<QAction*>("scaled_up"));
     driver.command("scaled up");
     driver.type("gain", "10");
-    WAIT_UNTIL_EQUAL(plottedIn(driver.panel("scaled_up_result")).y, Values({10, 20, 30, 40}));
-    VERIFY_CONTAINS(driver.transcript(), "scaled_up_result = td.scaled_up(ramp)");
+    WAIT_UNTIL_EQUAL(plottedIn(driver.panel(driver.newest().c_str())).y, Values({10, 20, 30, 40}));
+    VERIFY_CONTAINS(driver.transcript(), "ramp_scaled_up_result = td.scaled_up(ramp,");
 
     saveFile(driver.pathOf("other.npy"), tensorOf({5, 6}));
     std::filesystem::copy_file(TD_PROGRAM, driver.pathOf("bad.npy"));
     driver.command("run on files");
     driver.clickButton("Run");
     WAIT_UNTIL(driver.labels("muted").contains("2 done, 0 unchanged, 1 failed"));
-    QCOMPARE(contentOf(driver.pathOf("results/other/scaled_up_result.csv")), "50\n60\n");
+    QCOMPARE(contentOf(driver.pathOf("results/other/ramp_scaled_up_result.csv")), "50\n60\n");
     VERIFY_CONTAINS(driver.transcript(), "ws.batch(");
   }
 };

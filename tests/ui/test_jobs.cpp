@@ -106,7 +106,7 @@ for name, fault in (("motor", 108), ("later", 162)):
     driver.clickButton("Save…");
     driver.answerDialog(driver.pathOf("report.html"));
     WAIT_UNTIL(driver.transcript().contains("ws.report("));
-    for (const char* setting : {"later.wav", "low = 2000", "nperseg = 12800", "harmonics=25"})
+    for (const char* setting : {"later.wav", "low = 2000", "nperseg = 12800", "harmonics=2"})
       VERIFY_CONTAINS(contentOf(driver.pathOf("report.html")), setting);
   }
 
@@ -278,7 +278,8 @@ for name, rate, size in (("pump", 12800, 0.1), ("next", 5120, 0.3)):
     time = np.arange(8 * rate) / rate
     wave = lambda frequency: np.sin(2 * np.pi * frequency * time)
     columns = [time, size * wave(50) + 0.002 * wave(2), size * wave(200) + wave(2400)]
-    np.savetxt(folder + name + ".csv", np.transpose(columns), "%.9g", ",", header="time (s),axial (g),radial (g)", comments="")
+    header = 'time (s),axial (g),radial (g)'
+    np.savetxt(folder + name + ".csv", np.transpose(columns), "%.9g", ",", header=header, comments="")
 )");
     const auto shows = [&](double size) {
       const auto isRight = [&](const QString& channel, double frequency) {

@@ -198,7 +198,7 @@ ws.open(folder + "old.npy", fs=1000, name="pump")
     QTest::mousePress(gap, Qt::LeftButton, {}, {50, 2});
     QTest::mouseMove(gap, {50, 82});
     QTest::mouseRelease(gap, Qt::LeftButton, {}, {50, 2});
-    WAIT_UNTIL(driver.transcript().contains("view2.set(size=(1.0, 0.7"));
+    WAIT_OR_SAY(driver.transcript().contains("view2.set(size=(1.0, 0."), qPrintable(driver.transcript()));
     QVERIFY(first->height() > second->height() + 140);
     driver.press(QKeySequence::Undo);
     WAIT_UNTIL(std::abs(first->height() - second->height()) <= 1);

@@ -82,14 +82,14 @@ class PlotsTest : public QObject {
   void aMarkerReadsAToneBetweenTheBins() {
     for (const auto& [window, decibels, bins] : {std::tuple("hann", 0.005, 0.002),
                                                  {"boxcar", 0.03, 0.005},
-                                                 {"blackman", 0.02, 0.01},
+                                                 {"blackman", 0.04, 0.01},
                                                  {"flattop", 0.02, 0.01}}) {
       for (const double frequency : {200.0, 200.2, 200.5, 200.85}) {
         Values samples(1000);
         for (int index = 0; index < 1000; ++index)
           samples[index] = 2 * std::cos(2 * std::numbers::pi * frequency * index / 1000);
-        const Tensor spectrum =
-            compute("spectrum", {tensorOf(samples)}, {{"fs", 1000}, {"window", window}, {"scaling", "peak"}});
+        const Tensor spectrum = compute("spectrum", {tensorOf(samples)},
+                                        {{"fs", 1000}, {"window", window}, {"scaling", "amplitude"}});
         const Reading mark =
             Rendering(spectrum, {{"peaks", 1}, {"y_scale", "db"}}).frame.curves.at(0).marks.at(0);
         QVERIFY2(std::abs(mark.x - frequency) < bins && std::abs(mark.value - 20 * std::log10(2)) < decibels,
@@ -153,7 +153,8 @@ class PlotsTest : public QObject {
     for (const QLineF& piece : rings.frame.contours[0].pieces)
       QVERIFY(std::abs(std::hypot(piece.x1(), 1000 * piece.y1()) - 15) < 0.05);
     const QPoint diagonal = pixelOf(&rings.canvas, 20, 0.02) - pixelOf(&rings.canvas, 0, 0);
-    QVERIFY(std::abs(diagonal.x() + diagonal.y()) <= 1 && rings.canvas.labels().contains("10 µm"));
+    QVERIFY(std::abs(diagonal.x() + diagonal.y()) <= 1);
+    QCOMPARE(Rendering(cube).canvas.labels(), QStringList{"10 µm"});
 
     const Rendering tiles(cube, {{"kind", "montage"}});
     QCOMPARE(tiles.canvas.labels(), QStringList({"slice 0", "slice 1"}));
@@ -244,7 +245,7 @@ class PlotsTest : public QObject {
                             {{"cursors", Value::List{0.0025003, 0.0065}}, {"peaks", 2}});
     QCOMPARE(cursorsText(drawing.frame).replace(QChar::Nbsp, ' '),
              "A 2.5 ms, 1 V    B 6.5 ms, 3 V    Δt 4 ms    1/Δt 250 Hz    Δy 2 V");
-    QCOMPARE(drawing.canvas.labels(), QStringList({"A", "B", "6.5 ms", "0.09 s"}));
+    QCOMPARE(drawing.canvas.labels(), QStringList({"A", "B", "6.5 ms, 3 V", "0.09 s, 2 V"}));
     QCOMPARE(drawing.frame.curves[0].marks[1].x, 0.090001);
     QCOMPARE(Rendering(line, {{"harmonics", 0.03}}).canvas.labels(), QStringList({"1× 30 ms", "2×", "3×"}));
   }

@@ -2,7 +2,7 @@
 
 #include <QCheckBox>
 #include <QComboBox>
-#include <QFormLayout>
+#include <QGridLayout>
 #include <QLabel>
 #include <QLineEdit>
 #include <QMenu>
@@ -60,16 +60,25 @@ void showFormPage(QScrollArea& area, QVBoxLayout* page) {
   area.setWidget(page->parentWidget());
 }
 
-QFormLayout* newFormIn(QVBoxLayout* page) {
-  auto* form = new QFormLayout;
+QGridLayout* newFormIn(QVBoxLayout* page) {
+  auto* form = new QGridLayout;  // The QFormLayout of Qt 6.4 lets rows overlap where others are hidden.
   form->setVerticalSpacing(5);
   form->setHorizontalSpacing(12);
-  form->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
+  form->setColumnStretch(1, 1);
   page->addLayout(form);
   return form;
 }
 
-QToolButton* addFoldButton(QFormLayout* form, bool& unfolded, const std::function<void()>& follow) {
+QLabel* addFormRow(QGridLayout* form, const QString& label, QWidget* editor) {
+  const int row = form->rowCount();
+  QLabel* text = plainLabel({}, label);
+  text->setMinimumHeight(text->sizeHint().height() + 10);
+  form->addWidget(text, row, 0, Qt::AlignTop);
+  form->addWidget(editor, row, 1);
+  return text;
+}
+
+QToolButton* addFoldButton(QGridLayout* form, bool& unfolded, const std::function<void()>& follow) {
   auto* button = new QToolButton;
   button->setObjectName("fold");
   button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
@@ -84,17 +93,17 @@ QToolButton* addFoldButton(QFormLayout* form, bool& unfolded, const std::functio
     show();
     follow();
   });
-  form->addRow(button);
+  form->addWidget(button, form->rowCount(), 0, 1, 2, Qt::AlignLeft);
   return button;
 }
 
-Field::Field(Parameter parameter, const Description* input, QFormLayout* form)
+Field::Field(Parameter parameter, const Description* input, QGridLayout* form)
     : QObject(form),
       parameter_(std::move(parameter)),
       beside_(new QHBoxLayout),
       cell_(new QVBoxLayout(new QWidget)),
       error_(wrappedLabel("error")),
-      form_(form) {
+      label_(addFormRow(form, qString(parameter_.label), cell_->parentWidget())) {
   if (parameter_.type == ParameterType::boolean) {
     auto* box = new QCheckBox;
     connect(box, &QCheckBox::clicked, this, [this](bool checked) { Q_EMIT entered(checked); });
@@ -120,11 +129,8 @@ Field::Field(Parameter parameter, const Description* input, QFormLayout* form)
   cell_->setSpacing(1);
   cell_->addLayout(beside_);
   beside_->addWidget(editor_, 1);
-  QLabel* label = plainLabel({}, qString(parameter_.label));
-  label->setFixedHeight(editor_->sizeHint().height() + (qobject_cast<QCheckBox*>(editor_) ? 0 : 4));
-  form->addRow(label, cell_->parentWidget());
-  form->addRow(error_);
-  form->setRowVisible(error_, false);
+  form->addWidget(error_, form->rowCount(), 0, 1, 2);
+  error_->hide();
 }
 
 void Field::setHint(const QString& hint) {
@@ -198,6 +204,7 @@ void Field::setPicker(Picker picker) {
     menu->popup(button->mapToGlobal(button->rect().bottomLeft()));
   });
   beside_->addWidget(button);
+  button->show();
   QWidget::setTabOrder(editor_, button);
 }
 
@@ -209,7 +216,8 @@ void Field::addBrowseButton(const std::function<void()>& browse) {
 
 void Field::setShown(bool shown) {
   if (std::exchange(shown_, shown) == shown) return;
-  form_->setRowVisible(cell_->parentWidget(), shown);
+  label_->setVisible(shown);
+  cell_->parentWidget()->setVisible(shown);
   showRemark(error_->text());
 }
 
@@ -335,7 +343,7 @@ void Field::showError(const std::optional<Error>& error) {
 
 void Field::showRemark(const QString& text) {
   error_->setText(text);
-  form_->setRowVisible(error_, shown_ && !text.isEmpty());
+  error_->setVisible(shown_ && !text.isEmpty());
   setStyleFlag(editor_, "invalid", !text.isEmpty());
 }
 

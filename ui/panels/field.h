@@ -5,7 +5,7 @@
 #include "ui/panels/field_aids.h"
 #include "ui/panels/waiting_edits.h"
 
-class QFormLayout;
+class QGridLayout;
 class QHBoxLayout;
 class QLabel;
 class QLineEdit;
@@ -20,10 +20,12 @@ namespace td {
 QVBoxLayout* newFormPage();
 /// Puts a page that has been filled in the place of what `area` shows.
 void showFormPage(QScrollArea& area, QVBoxLayout* page);
-QFormLayout* newFormIn(QVBoxLayout* page);
+QGridLayout* newFormIn(QVBoxLayout* page);
+/// Returns the label.
+QLabel* addFormRow(QGridLayout* form, const QString& label, QWidget* editor);
 /// The row that shows and hides the folded fields after it. It keeps `unfolded` up to date, and then calls
 /// `follow`.
-QToolButton* addFoldButton(QFormLayout* form, bool& unfolded, const std::function<void()>& follow);
+QToolButton* addFoldButton(QGridLayout* form, bool& unfolded, const std::function<void()>& follow);
 
 /// One row of a form: the editor that suits a parameter, and beneath it the reason why a value was refused.
 class Field : public QObject {
@@ -31,7 +33,7 @@ class Field : public QObject {
 
  public:
   /// `input` names the choices of an axis parameter.
-  Field(Parameter parameter, const Description* input, QFormLayout* form);
+  Field(Parameter parameter, const Description* input, QGridLayout* form);
 
   /// What an empty field shows, to say what it takes.
   void setHint(const QString& hint);
@@ -87,7 +89,7 @@ class Field : public QObject {
   QHBoxLayout* beside_;
   QVBoxLayout* cell_;
   QLabel* error_;
-  QFormLayout* form_;
+  QLabel* label_;
 };
 
 }  // namespace td

@@ -1,6 +1,6 @@
 #include "ui/panels/step_form.h"
 
-#include <QFormLayout>
+#include <QGridLayout>
 #include <QLabel>
 #include <QPointer>
 #include <QPushButton>
@@ -154,7 +154,7 @@ void StepForm::present(const Step& step, const Description* input) {
   fold_->setVisible(anyFolded);
 }
 
-void StepForm::addField(const Parameter& row, const Description* input, QFormLayout* form) {
+void StepForm::addField(const Parameter& row, const Description* input, QGridLayout* form) {
   Field* field = fields_.emplace_back(new Field(row, input, form));
   const std::string name = row.name;
   connect(field, &Field::entered, this, [this, name](const Value& value) { enter(name, value); });
@@ -187,7 +187,7 @@ void StepForm::addField(const Parameter& row, const Description* input, QFormLay
   field->setPicker(subsetPicker(axes));
 }
 
-void StepForm::addDeviceRow(QFormLayout* form) {
+void StepForm::addDeviceRow(QGridLayout* form) {
   const auto selected = [this] { return session_.selection().value_or(Output{}).step; };
   device_ = new DeviceBox([this, selected](const std::string& device) {
     Step moved = *session_.workspace().step(selected());
@@ -203,7 +203,7 @@ void StepForm::addDeviceRow(QFormLayout* form) {
     });
     follow();
   });
-  form->addRow("Device", device_);
+  addFormRow(form, "Device", device_);
 }
 
 void StepForm::build(const Parameters& rows, const Description* input, const Step* step) {
@@ -223,7 +223,7 @@ void StepForm::build(const Parameters& rows, const Description* input, const Ste
   layout->addLayout(top);
   if (const auto chosen = session_.selection(); chosen && session_.snapshot().status(chosen->step).gain)
     layout->addWidget(new ResponseView(session_, chosen->step));
-  QFormLayout* form = newFormIn(layout);
+  QGridLayout* form = newFormIn(layout);
   const auto firstFolded = std::ranges::find_if(rows, &Parameter::folded);
   for (const Parameter& row : std::span(rows.begin(), firstFolded)) addField(row, input, form);
   if (operation) addDeviceRow(form);

@@ -5,7 +5,7 @@
 #include "ui/common/session.h"
 #include "ui/panels/waiting_edits.h"
 
-class QFormLayout;
+class QGridLayout;
 class QLabel;
 class QPushButton;
 class QToolButton;
@@ -28,8 +28,8 @@ class StepForm : public QScrollArea {
   void follow();
   Parameters rowsFor(StepId id, const Step& step) const;
   void build(const Parameters& rows, const Description* input, const Step* step);
-  void addDeviceRow(QFormLayout* form);
-  void addField(const Parameter& row, const Description* input, QFormLayout* form);
+  void addDeviceRow(QGridLayout* form);
+  void addField(const Parameter& row, const Description* input, QGridLayout* form);
   void present(const Step& step, const Description* input);
   void enter(const std::string& name, const Value& value);
   void slide(const std::string& name, const Value& value);

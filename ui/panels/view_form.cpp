@@ -1,6 +1,6 @@
 #include "ui/panels/view_form.h"
 
-#include <QFormLayout>
+#include <QGridLayout>
 #include <QLabel>
 
 #include "ui/common/widgets.h"
@@ -111,7 +111,7 @@ void ViewForm::build(const QString& heading, const Parameters& rows, const Descr
   QLabel* label = wrappedLabel(data ? "heading" : "muted");
   label->setText(heading);
   page->addWidget(label);
-  QFormLayout* form = newFormIn(page);
+  QGridLayout* form = newFormIn(page);
   fold_ = nullptr;
   for (const Parameter& row : rows) {
     if (row.folded && !fold_) fold_ = addFoldButton(form, unfolded_, [this] { follow(); });

@@ -37,7 +37,7 @@ PlotGrid::PlotGrid(Session& session)
   connect(tiles_, &PlotTiles::resized, this, [this](const std::vector<PlotTiles::Tile>& tiles) {
     session_.edit([&](Workspace& workspace) {
       workspace.together([&] {
-        for (const auto& [panel, size] : tiles)
+        for (const auto& [panel, size, isSquare] : tiles)
           workspace.edit(EditView{static_cast<PlotPanel*>(panel)->id(),
                                   {{"size", Value::List{size.first, size.second}}}},
                          Origin::window);
@@ -216,7 +216,13 @@ void PlotGrid::arrange() {
   }
   std::vector<PlotTiles::Tile> tiles;
   tiles.reserve(shown.size());
-  for (const ViewId id : shown) tiles.push_back({panels_.at(id), proportionsOf(*views.at(id))});
+  for (const ViewId id : shown) {
+    const View& view = *views.at(id);
+    const Description* data = session_.snapshot().describe(view.source);
+    const std::optional<ViewPlan> plan =
+        data && data->rank() > 1 ? ViewPlan::ifFitting(*data, view.options) : std::nullopt;
+    tiles.push_back({panels_.at(id), proportionsOf(view), plan && plan->aspect > 0});
+  }
   tiles_->arrange(tiles, size() - QSize(0, tabs_->isHidden() ? 0 : 30));
   if (focused && focused->isVisible() && focused != QApplication::focusWidget()) focused->setFocus();
 }

@@ -49,12 +49,13 @@ QSplitter* PlotTiles::rowAt(int index) {
 void PlotTiles::arrange(const std::vector<Tile>& tiles, QSize room) {
   const int total = static_cast<int>(tiles.size());
   const int rowsThatFit = std::max(room.height() / comfortable.height(), 1);
-  const int columns =
-      std::clamp((total + rowsThatFit - 1) / rowsThatFit, 1, std::max(room.width() / comfortable.width(), 1));
+  const bool anySquare = std::ranges::any_of(tiles, &Tile::isSquare);
+  const int wanted = std::max((total + rowsThatFit - 1) / rowsThatFit, anySquare && total > 1 ? 2 : 1);
+  const int columns = std::min(wanted, std::max(room.width() / comfortable.width(), 1));
   std::vector<std::vector<Tile>> rows((total + columns - 1) / columns);
-  // The first row is the one with room to spare.
-  for (int index = 0; index < total; ++index)
-    rows[rows.size() - 1 - (total - 1 - index) / columns].push_back(tiles[index]);
+  // The first row is the one with room to spare, unless that would be lost on it.
+  const int spare = total > 0 && tiles[0].isSquare ? 0 : (columns - total % columns) % columns;
+  for (int index = 0; index < total; ++index) rows[(index + spare) / columns].push_back(tiles[index]);
   if (std::exchange(rows_, rows) == rows) return;
 
   dragged_ = nullptr;
@@ -63,7 +64,7 @@ void PlotTiles::arrange(const std::vector<Tile>& tiles, QSize room) {
     QSplitter* splitter = rowAt(static_cast<int>(heights.size()));
     QList<int> widths;
     double height = 0;
-    for (const auto& [widget, size] : row) {
+    for (const auto& [widget, size, isSquare] : row) {
       splitter->insertWidget(static_cast<int>(widths.size()), widget);
       widget->show();
       widths << qRound(10'000 * size.first);

@@ -13,6 +13,7 @@ class PlotTiles : public QSplitter {
   struct Tile {
     QWidget* widget;
     std::pair<double, double> size;  ///< Width and height, in proportion to the others.
+    bool isSquare = false;           ///< It would leave most of a wide row empty.
     bool operator==(const Tile&) const = default;
   };
 

@@ -46,6 +46,9 @@ struct UnitConversion : Recipe {
     d.pointwise();
   }
 
+  /// A click means the values, and not the axis that they are drawn along.
+  void suggest(const Request& /*request*/) override { axis = {}; }
+
   void harmonize(Operands& operands) override {
     if (!wanted || axis.isGiven()) return;
     Description& input = operands.inputs[0];

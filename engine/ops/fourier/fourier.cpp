@@ -282,6 +282,16 @@ struct FourierTransform : Recipe, TransformSettings {
         "transform, and an inverse places the bins by their frequencies.");
   }
 
+  /// Recorded k-space has its zero in the middle, and so has the object.
+  void suggest(const Request& request) override {
+    const auto isCentred = [](const Axis& each) {
+      return !each.origin && each.isEven() && each.size > 2 &&
+             std::abs(each.coordinate(each.size / 2)) < 1e-6 * each.spacing;
+    };
+    if (inverse && !oneSided && rank != 1 && std::ranges::count_if(request.inputs[0].axes, isCentred) >= 2)
+      centered = true;
+  }
+
   Plan plan(const Request& request) override {
     const Description& input = request.inputs[0];
     if (oneSided && !inverse && isComplex(input.type))

@@ -120,6 +120,7 @@ class Reader {
     document.views[id] = std::make_shared<const View>(View{outputFor(required(entry, "source")),
                                                            optionsIn(entry, viewParameters()),
                                                            outputsFor(required(entry, "overlay"))});
+    proportionsOf(*document.views[id]);  // The window relies on them.
   }
 
   Document document;

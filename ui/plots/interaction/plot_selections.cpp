@@ -3,6 +3,34 @@
 #include "ui/common/widgets.h"
 
 namespace td {
+namespace {
+
+/// The traces of several regions of an image are for comparing, so they share a plot where they can.
+StepId addBesideItsKin(Workspace& workspace, const Step& step) {
+  const Document document = workspace.document();
+  const Description result = workspace.check(step).at(0);
+  for (const auto& [id, view] : document.views) {
+    const Step& other = *document.steps.at(view->source.step);
+    const bool fits =
+        other.operation == step.operation && other.inputs == step.inputs && !refusalOf([&, &kin = *view] {
+          const Description data = workspace.results().describe(kin.source);
+          const ViewPlan plan(data, kin.options);
+          if (plan.kind->values != ValueSide::up || result.rank() != data.rank())
+            throw InputError("no trace");
+          plan.forOverlay(data, result);
+        });
+    if (!fits) continue;
+    std::vector<Output> overlays = view->overlays;
+    workspace.together([&, kin = id] {
+      overlays.push_back({workspace.add(step, Origin::window)});
+      workspace.edit(EditView{kin, {}, {}, overlays}, Origin::window);
+    });
+    return overlays.back().step;
+  }
+  return workspace.addAndPlot(step).first;
+}
+
+}  // namespace
 
 PlotSelections::PlotSelections(Session& session, const std::optional<Shown>& shown, QObject* parent)
     : QObject(parent), session_(session), shown_(shown) {
@@ -70,7 +98,7 @@ void PlotSelections::release() {
   session_.edit([&, shown = *shown_, region = ended->region](Workspace& workspace) {
     const Step step = selectionStep(shown.output, shown.data, shown.plan, region);
     // A range or a crop is seen on the plot that it is drawn on.
-    added = region.outline ? workspace.addAndPlot(step).first : workspace.add(step, Origin::window);
+    added = region.outline ? addBesideItsKin(workspace, step) : workspace.add(step, Origin::window);
   });
   if (added) session_.select(Output{*added});
 }

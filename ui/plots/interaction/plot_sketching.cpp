@@ -133,6 +133,7 @@ void PlotSketching::finish() {
   } else {
     tool_.reset();
     hold_.reset();
+    Q_EMIT remarked({});
     return askForText();
   }
   end();
@@ -199,6 +200,7 @@ void PlotSketching::press(QPointF pixel) {
   if (!tool_) return;
   Outline outline = draft_ ? draft_->note.outline : *tool_;
   const bool isPolygon = outline.form == Form::polygon;
+  if (draft_ && !isPolygon) return;
   if (!draft_) {
     if (isPolygon) outline = {Form::polygon, {0, 0}, {0, 0}};
     for (std::size_t index = 0; index < std::max(outline.x.size(), outline.y.size()); ++index)

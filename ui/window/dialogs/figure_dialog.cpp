@@ -1,6 +1,6 @@
 #include <QBoxLayout>
 #include <QComboBox>
-#include <QFormLayout>
+#include <QGridLayout>
 #include <QLabel>
 #include <QPainter>
 
@@ -82,7 +82,7 @@ class FigureDialog : public FormDialog {
   QWidget* makeSettings() {
     QVBoxLayout* page = newFormPage();
     page->addWidget(plainLabel("heading", "Page"));
-    QFormLayout* form = newFormIn(page);
+    QGridLayout* form = newFormIn(page);
     for (const Parameter& parameter : figureParameters()) {
       if (parameter.name == "columns" && views_.size() == 1) continue;
       auto* field = new Field(parameter, nullptr, form);
@@ -97,7 +97,7 @@ class FigureDialog : public FormDialog {
         chooser->addItem(qString(session_.document().nameOf(session_.document().views.at(id)->source)));
       connect(chooser, &QComboBox::activated, this,
               [this](int index) { session_.setView(views_.at(index)); });
-      form->addRow("Plot to edit", chooser);
+      addFormRow(form, "Plot to edit", chooser);
     }
     session_.setView(views_.at(0));
 

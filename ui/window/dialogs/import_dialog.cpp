@@ -1,7 +1,7 @@
 #include "ui/window/dialogs/import_dialog.h"
 
 #include <QCheckBox>
-#include <QFormLayout>
+#include <QGridLayout>
 #include <QHeaderView>
 #include <QLabel>
 #include <QPushButton>
@@ -75,7 +75,7 @@ void ImportDialog::showOptions() {
   const FileFormat& format = formatFor(paths_[0].toStdString(), given_);
   fields_.clear();
   QVBoxLayout* page = newFormPage();
-  QFormLayout* form = newFormIn(page);
+  QGridLayout* form = newFormIn(page);
   Parameters rows = openParameters(format);
   std::erase_if(rows, [](const Parameter& row) { return row.name == "key"; });
   // The format and its own options decide what is read, so they come first.
