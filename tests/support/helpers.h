@@ -33,7 +33,7 @@ QString errorFrom(const std::function<void()>& work) {
 /// Handles events until the condition holds. The limit only ends a test that hangs: Qt's own five seconds are
 /// too few for a busy machine. After a failure, nothing more is waited for.
 inline bool eventually(const std::function<bool()>& condition) {
-  return QTest::qWaitFor([&] { return condition() || QTest::currentTestFailed(); }, 12'000) &&
+  return QTest::qWaitFor([&] { return condition() || QTest::currentTestFailed(); }, 120'000) &&
          !QTest::currentTestFailed();
 }
 

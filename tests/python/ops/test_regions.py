@@ -1,8 +1,7 @@
-"""Regions and profiles, against Matplotlib's paths and SciPy's interpolation."""
+"""Regions and profiles, against winding numbers and SciPy's interpolation."""
 
 import numpy as np
 import pytest
-from matplotlib.path import Path
 from scipy import ndimage
 
 import tensordesk as td
@@ -11,10 +10,11 @@ VALUES = np.random.default_rng(1).normal(size=(20, 3, 30))
 Y, X = np.meshgrid(5 - 0.5 * np.arange(20), 100 + 2.0 * np.arange(30), indexing="ij")
 CORNERS = [(110.3, 3.1), (141.1, -2.2)]
 POLYGON = [(103.1, 4.2), (155.3, 3.3), (120.7, 0.6), (150.2, -4.1), (108.9, -3.2)]
+RAYS = np.dot(POLYGON, [1, 1j]) - (X + 1j * Y)[..., None]
 INSIDE = {
     "rectangle": (abs(X - 125.7) < 15.4) & (abs(Y - 0.45) < 2.65),
     "ellipse": np.hypot((X - 125.7) / 15.4, (Y - 0.45) / 2.65) < 1,
-    "polygon": Path(POLYGON).contains_points(np.c_[X.ravel(), Y.ravel()]).reshape(X.shape),
+    "polygon": abs(np.angle(np.roll(RAYS, 1, -1) / RAYS).sum(-1)) > np.pi,
 }
 
 

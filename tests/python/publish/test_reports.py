@@ -79,7 +79,7 @@ def test_a_report_shows_its_method(ws, tmp_path):
             "On the bench.",
             hashlib.sha256((tmp_path / "tone.wav").read_bytes()).hexdigest(),
             hashlib.sha256(np.asarray(matrix).tobytes()).hexdigest(),
-            "8000 float32, V",
+            "Shape: 8000 float32\nUnit: V",
             "Figure 1. The one line.",
             "nperseg = 200",
             "detrend = auto",
@@ -199,7 +199,7 @@ def test_the_report_command(ws, program, tmp_path):
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
     for name, line in [("own.html", "125"), ("other.html", "250")]:
         assert line in [row[0] for row in Page(tmp_path / name).rows]
-    assert "8000 float32, V" in Page(tmp_path / "other.html").text
+    assert "Shape: 8000 float32\nUnit: V" in Page(tmp_path / "other.html").text
 
     np.save(tmp_path / "one.npy", 1.0)
     for arguments, status, message in [

@@ -52,7 +52,7 @@ def test_a_figure_with_annotations_is_all_vectors(kind, tmp_path):
     view.annotate("band", x=("2 ms", "5 ms"), text="burst").annotate("arrow", (0.01, 0.012), (0, 1), "here")
     view.save(tmp_path / "figure.svg")
     figure = (tmp_path / "figure.svg").read_text()
-    assert "<image" not in figure
+    assert figure.count("<image") == (kind == "contour")  # Its colour bar.
     assert all(f">{text}</text>" in figure for text in ("burst", "here", "(c)"))
 
 

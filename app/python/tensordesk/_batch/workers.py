@@ -5,10 +5,11 @@ and waits for ever once no worker is left. So each task goes to a worker that ha
 """
 
 import asyncio
+import sys
 import time
 from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +36,20 @@ def _attempt(task: Task, threads: int | None) -> Outcome:
         return f"{type(error).__name__}: {error}"
 
 
+@contextmanager
+def _lost_interrupts() -> Iterator[list[BaseException]]:
+    """Python drops a Ctrl+C that arrives inside a finalizer, and each of Dask's futures has one."""
+    lost: list[BaseException] = []
+    usual = sys.unraisablehook
+    sys.unraisablehook = lambda report: (
+        lost.append(KeyboardInterrupt()) if report.exc_type is KeyboardInterrupt else usual(report)
+    )
+    try:
+        yield lost
+    finally:
+        sys.unraisablehook = usual
+
+
 @dataclass
 class _Turn:
     task: Task
@@ -53,9 +68,15 @@ class Dispatcher:
 
     def run(self) -> Iterator[tuple[Task, Outcome]]:
         """Yield each task once, as it ends."""
+        with _lost_interrupts() as interrupts:
+            yield from self._dispatch(interrupts)
+
+    def _dispatch(self, interrupts: list[BaseException]) -> Iterator[tuple[Task, Outcome]]:
         last_seen = None
         demand = self._client.submit(int, pure=False)  # A cluster that adapts starts no worker without one.
         while self._waiting or self._running:
+            if interrupts:
+                raise interrupts[0]
             workers = self._client.nthreads()
             for future, turn in list(self._running.items()):
                 if future.done() or turn.worker not in workers:
