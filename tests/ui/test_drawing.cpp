@@ -43,6 +43,8 @@ class DrawingTest : public QObject {
     QEvent leave(QEvent::Leave);
     QCoreApplication::sendEvent(plotWidgetOf(image), &leave);
     WAIT_UNTIL_EQUAL(plottedIn(spectrum).y.at(0), 3040);
+    click(spectrum, {287.2, 3045});
+    QVERIFY(driver.transcript().endsWith(R"(view1.set(at={"energy": 7}))"));
   }
 
   void aRegionIsAStepThatFollowsItsDrag() {

@@ -116,7 +116,7 @@ Field::Field(Parameter parameter, const Description* input, QGridLayout* form)
     line_->setMaxLength(std::numeric_limits<int>::max());
     auto* inside = new QHBoxLayout(line_);
     inside->setContentsMargins(0, 0, 7, 0);
-    inside->addWidget(unit_ = plainLabel("unit"), 0, Qt::AlignRight);
+    inside->addWidget(unit_ = plainLabel("suffix"), 0, Qt::AlignRight);
     connect(line_, &QLineEdit::textChanged, this, &Field::showUnit);
   }
   if (line_) connect(line_, &QLineEdit::editingFinished, this, [this] { enterText(line_->text()); });

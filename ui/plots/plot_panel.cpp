@@ -227,6 +227,10 @@ bool PlotPanel::isOnImage(QPointF point) const {
 /// On an image with further axes, the first click opens the line along one of them. Later ones move that
 /// line.
 void PlotPanel::click(QPointF point) {
+  if (shown_ && shown_->plan.kind->coordinateAxes == 1 && shown_->data.rank() > 2 &&
+      elementCount(shown_->data.shape()) > 0)
+    return session_.edit(
+        [point, line = *shown_](Workspace& workspace) { showSlicesAt(workspace, line, point.x()); });
   if (!shown_ || !isOnImage(point)) return;
   const Shown image = *shown_;
   int axis = -1;

@@ -104,13 +104,26 @@ class Annotator {
     }
   }
 
-  void drawMark(const Reading& mark, bool labelled) {
+  void drawMark(const Reading& mark) {
     const QPointF tip = mapping_.pixelOf(mark) - QPointF(0, 2);
+    const QPolygonF triangle({tip, tip + QPointF(-4, -7), tip + QPointF(4, -7)});
+    if (!area_.contains(tip)) return;
     painter_.setPen(Qt::NoPen);
     painter_.setBrush(theme_.lines[1]);
-    painter_.drawPolygon(QPolygonF({tip, tip + QPointF(-4, -7), tip + QPointF(4, -7)}));
-    if (labelled && area_.contains(tip))
-      label(markText(mark, frame_), tip - QPointF(0, 8), Qt::AlignHCenter | Qt::AlignBottom, theme_.text);
+    painter_.drawPolygon(triangle);
+    taken_.push_back(triangle.boundingRect());
+  }
+
+  /// Above it, or else beside it.
+  void labelMark(const Reading& mark) {
+    const QPointF tip = mapping_.pixelOf(mark) - QPointF(0, 2);
+    const qsizetype before = texts.size();
+    for (const auto& [offset, side] : {std::pair(QPointF(0, -8), Qt::AlignHCenter),
+                                       {QPointF(6, 4), Qt::AlignLeft},
+                                       {QPointF(-6, 4), Qt::AlignRight}}) {
+      if (texts.size() == before && area_.contains(tip))
+        label(markText(mark, frame_), tip + offset, side | Qt::AlignBottom, theme_.text);
+    }
   }
 
   void drawCursor(const Reading& cursor, const QString& name) {
@@ -143,11 +156,12 @@ class Annotator {
     QRectF place(QPointF(), QFontMetricsF(painter_.font()).size(0, text) + QSizeF(6, 1));
     place.moveTopLeft(anchor - QPointF(alignment.testFlag(Qt::AlignHCenter) ? place.width() / 2 : 0,
                                        alignment.testFlag(Qt::AlignBottom) ? place.height() : 0));
+    if (alignment.testFlag(Qt::AlignRight)) place.moveRight(anchor.x());
     place.moveLeft(std::max(std::min(place.left(), area_.right() - place.width()), area_.left() + 1));
     place.moveTop(std::max(place.top(), area_.top() + 1));
     if (std::ranges::any_of(taken_, [&](const QRectF& other) { return other.intersects(place); })) return;
     taken_.push_back(place.adjusted(-2, -1, 2, 1));
-    texts.append(text);
+    texts.append(QString(text).replace('\n', ", "));
     painter_.setPen(Qt::NoPen);
     painter_.setBrush(faded(theme_.base, 215));
     painter_.drawRoundedRect(place, 3, 3);
@@ -222,8 +236,12 @@ QStringList annotate(QPainter& painter, const Frame& frame, const Annotations& a
   if (frame.fundamental > 0) annotator.drawHarmonics();
   const qsizetype earlier = annotator.texts.size();
   for (const Curve& curve : frame.curves) {
-    for (const Reading& mark : curve.marks)
-      annotator.drawMark(mark, annotator.texts.size() - earlier < mostLabels);
+    for (const Reading& mark : curve.marks) annotator.drawMark(mark);
+  }
+  for (const Curve& curve : frame.curves) {
+    for (const Reading& mark : curve.marks) {
+      if (annotator.texts.size() - earlier < mostLabels) annotator.labelMark(mark);
+    }
   }
   for (const auto& [point, colour] :
        {std::pair(annotations.crossing, theme.lines[1]), {annotations.hovered, theme.accent}}) {

@@ -59,11 +59,14 @@ QString rangeText(const Ruler& ruler) {
 }
 
 QString levelText(const Reading& reading, const Frame& frame) {
-  return quantity(reading.value, unitOfDifference({.unit = reading.unit.value_or(frame.y.unit)}), 4);
+  const Unit unit = unitOfDifference({.unit = reading.unit.value_or(frame.y.unit)});
+  // Adding 0 takes the sign off a zero.
+  return quantity(unit.text() == "dB" ? std::round(100 * reading.value) / 100 + 0 : reading.value, unit,
+                  unit.text() == "dB" ? 5 : 4);
 }
 
 QString markText(const Reading& mark, const Frame& frame) {
-  return valueText(mark.x, frame.x) + ", " + levelText(mark, frame);
+  return valueText(mark.x, frame.x) + "\n" + levelText(mark, frame);
 }
 
 QString readingText(const Reading& reading, const Frame& frame) {

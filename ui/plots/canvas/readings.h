@@ -12,7 +12,7 @@ QString valueText(double value, const Ruler& ruler);
 /// "0 to 1.2 V".
 QString rangeText(const Ruler& ruler);
 
-/// The value of a reading alone, and with its place before it.
+/// The value of a reading alone, and with its place on a line above it.
 QString levelText(const Reading& reading, const Frame& frame);
 QString markText(const Reading& mark, const Frame& frame);
 

@@ -6,7 +6,7 @@ namespace td {
 namespace {
 
 /// The traces of several regions of an image are for comparing, so they share a plot where they can.
-StepId addBesideItsKin(Workspace& workspace, const Step& step) {
+StepId addBesideItsKin(Workspace& workspace, const Step& step, std::optional<ViewId> image) {
   const Document document = workspace.document();
   const Description result = workspace.check(step).at(0);
   for (const auto& [id, view] : document.views) {
@@ -27,7 +27,7 @@ StepId addBesideItsKin(Workspace& workspace, const Step& step) {
     });
     return overlays.back().step;
   }
-  return workspace.addAndPlot(step).first;
+  return workspace.addAndPlot(step, image).first;
 }
 
 }  // namespace
@@ -95,12 +95,14 @@ void PlotSelections::release() {
     return session_.edit(&Workspace::settle);
   }
   std::optional<StepId> added;
+  const std::optional<ViewId> own = session_.view();
   session_.edit([&, shown = *shown_, region = ended->region](Workspace& workspace) {
     const Step step = selectionStep(shown.output, shown.data, shown.plan, region);
     // A range or a crop is seen on the plot that it is drawn on.
-    added = region.outline ? addBesideItsKin(workspace, step) : workspace.add(step, Origin::window);
+    added = region.outline ? addBesideItsKin(workspace, step, own) : workspace.add(step, Origin::window);
   });
   if (added) session_.select(Output{*added});
+  session_.setView(own);  // It is still being worked on.
 }
 
 }  // namespace td

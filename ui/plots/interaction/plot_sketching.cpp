@@ -292,6 +292,7 @@ bool PlotSketching::handleKey(const QKeyEvent& key) {
     Outline outline{form};
     for (const double share : across) outline.x.push_back(rounded(now.x.at(share), now.x));
     for (const double share : up) outline.y.push_back(rounded(now.y.at(share), now.y));
+    Q_EMIT pressed();
     show({{outline}});
     finish();
     return true;

@@ -111,7 +111,9 @@ ImportDialog::Preview ImportDialog::previewOf(const std::string& path, Arguments
     for (const FileEntry& entry : entries)
       preview.entries->push_back({entry.key, summaryText(entry.tensor.description())});
     auto entry = std::ranges::find(entries, key, &FileEntry::key);
-    if (entry == entries.end() && !entries.empty()) entry = entries.begin();
+    if (entry == entries.end())
+      entry = std::ranges::max_element(entries, {},
+                                       [](const FileEntry& each) { return each.tensor.array().size(); });
     if (entry != entries.end())
       std::tie(preview.key, preview.guessed) = std::pair(entry->key, entry->guessed);
     if (!preview.key.empty()) given["key"] = preview.key;

@@ -5,6 +5,16 @@
 #include "engine/views/samples.h"
 
 namespace td {
+namespace {
+
+Value::Map atOption(const Description& data, const std::map<int, std::int64_t>& places) {
+  Value::Map at;
+  for (const auto& [axis, place] : places)
+    at[positionKey(data, axis)] = elementReference(data.axes[axis], place);
+  return at;
+}
+
+}  // namespace
 
 std::optional<LineThrough> lineThrough(const Document& document, const Shown& image) {
   if (image.plan.kind->coordinateAxes < 2) return std::nullopt;
@@ -27,10 +37,22 @@ Value::Map positionsThrough(const Shown& image, QPointF point, int axis) {
   places[image.plan.x] = image.data.axes[image.plan.x].nearest(point.x());
   places[image.plan.y] = image.data.axes[image.plan.y].nearest(point.y());
   places.erase(axis);
-  Value::Map at;
-  for (const auto& [other, place] : places)
-    at[positionKey(image.data, other)] = elementReference(image.data.axes[other], place);
-  return at;
+  return atOption(image.data, places);
+}
+
+void showSlicesAt(Workspace& workspace, const Shown& line, double place) {
+  const Document document = workspace.document();
+  workspace.together([&] {
+    for (const auto& [id, view] : document.views) {
+      std::optional<ViewPlan> image =
+          view->source == line.output ? ViewPlan::ifFitting(line.data, view->options) : std::nullopt;
+      if (!image || image->kind->coordinateAxes < 2 || !image->at.contains(line.plan.x) ||
+          image->z == line.plan.x)
+        continue;
+      image->at[line.plan.x] = line.data.axes[line.plan.x].nearest(place);
+      workspace.edit(EditView{id, {{"at", atOption(line.data, image->at)}}}, Origin::window);
+    }
+  });
 }
 
 void showLineThrough(Workspace& workspace, const Shown& image, QPointF point, int axis, const Value& tab) {

@@ -18,6 +18,9 @@ std::optional<LineThrough> lineThrough(const Document& document, const Shown& im
 /// The `at` option of a line through `point` along `axis`.
 Value::Map positionsThrough(const Shown& image, QPointF point, int axis);
 
+/// The other way: each image of the same data shows its slice at the coordinate `place` of `line`.
+void showSlicesAt(Workspace& workspace, const Shown& line, double place);
+
 /// Moves that view to `point`, or adds one on the tab `tab` if none runs along `axis`.
 void showLineThrough(Workspace& workspace, const Shown& image, QPointF point, int axis, const Value& tab);
 

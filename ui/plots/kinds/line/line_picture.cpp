@@ -30,7 +30,7 @@ class LinePicture : public Picture {
       const Lines& lines =
           series_.emplace_back(tensor, series_.empty() ? data.marks : nullptr, own, progress);
       for (std::size_t line = 0; line < lines.count(); ++line) {
-        std::string label = lines.count() > 1 || !plan.chosen.empty() ? lines.label(line) : "";
+        std::string label = lines.count() > 1 || !own.chosen.empty() ? lines.label(line) : "";
         if (layers.size() > 1) label.insert(0, name + (label.empty() ? "" : ", "));
         if (entries_.size() < plan.look.labels.size()) label = plan.look.labels[entries_.size()];
         const bool named =
@@ -180,7 +180,7 @@ class LinePicture : public Picture {
     const bool marked = frame.fundamental > 0 || std::ranges::any_of(frame.curves, [](const Curve& curve) {
                           return !curve.marks.empty();
                         });
-    const double margin = marked ? std::clamp(32.0 / viewport.height, 0.05, 0.25) : 0.05;
+    const double margin = marked ? std::clamp(48.0 / viewport.height, 0.05, 0.35) : 0.05;
     frame.y.range = viewport.framing.y.value_or(rangeOf(frame, margin, std::not_fn(&Entry::isOnRight)));
     std::vector<std::optional<Lane>> lanes(entries_.size());
     if (!frame.right) return lanes;
@@ -207,14 +207,15 @@ class LinePicture : public Picture {
             rangeOf(frame, 0, [&](const Entry& other) { return other.values.unit.text() == unit; });
       values.range = ranges[unit];
       if (isFirst)
-        frame.captions.push_back({frame.x.range.low, middle - 0.5, 0, rangeText(values).toStdString()});
+        frame.captions.push_back(
+            {frame.x.range.low, middle - (middle == 0 ? 0.8 : 0.5), 0, rangeText(values).toStdString()});
       lanes.emplace_back(Lane{values, {.range = {middle + 0.45, middle - 0.45}}});
       labels.push_back(entry.label);
     }
     frame.y = {
         .name = series_.size() == 1 ? series_[0].samples().rows().name : "",
         .wholeNumbers = true,
-        .range = framing.y.value_or(Range{-0.5, std::max(static_cast<double>(lanes.size()), 1.0) - 0.5}),
+        .range = framing.y.value_or(Range{-0.8, std::max(static_cast<double>(lanes.size()), 1.0) - 0.5}),
         .labels = std::make_shared<const std::vector<std::string>>(std::move(labels)),
         .downward = true};
     frame.legend = LegendPlace::none;
