@@ -132,8 +132,7 @@ class DeviceTest : public QObject {
         const auto close = [&](double one, double other) {
           return one == other || std::abs(one - other) <= 1e-6 * std::max(other, floor);
         };
-        QVERIFY2(std::ranges::equal(magnitudes(results[index]), wanted, close),
-                 operation->name.c_str());
+        QVERIFY2(std::ranges::equal(magnitudes(results[index]), wanted, close), operation->name.c_str());
       }
     }
   }
