@@ -83,7 +83,7 @@ std::shared_ptr<void> offerMemory(Release release) {
 
 Reservation::Reservation(std::int64_t bytes) : bytes_(bytes) {
   requireWithinMemoryLimit(static_cast<double>(bytes));
-  if ((inUse += bytes) <= limit) return;
+  if (inUse.fetch_add(bytes) + bytes <= limit) return;
   reclaim();
   if (inUse > limit) {
     const std::int64_t before = inUse -= bytes;

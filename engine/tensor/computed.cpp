@@ -20,6 +20,7 @@ class BlockCache {
     const Source* source;
     Shape start;
     Shape count;
+    std::int64_t bytes;
     std::mutex computing = {};
     std::optional<Array> block = {};
   };
@@ -35,10 +36,10 @@ class BlockCache {
       entries_.splice(entries_.begin(), entries_, found);
       return entries_.front();
     }
-    entries_.push_front(std::make_shared<Entry>(&source, start, count));
-    bytes_ += bytesOf(*entries_.front());
+    entries_.push_front(std::make_shared<Entry>(&source, start, count, byteCount(count, source.type())));
+    bytes_ += entries_.front()->bytes;
     for (; entries_.size() > 1 && (bytes_ > mostBytes || entries_.size() > mostEntries); entries_.pop_back())
-      bytes_ -= bytesOf(*entries_.back());
+      bytes_ -= entries_.back()->bytes;
     return entries_.front();
   }
 
@@ -47,14 +48,12 @@ class BlockCache {
     const std::scoped_lock lock(mutex_);
     entries_.remove_if([&](const auto& each) {
       const bool gone = !source || each->source == source;
-      bytes_ -= gone ? bytesOf(*each) : 0;
+      bytes_ -= gone ? each->bytes : 0;
       return gone;
     });
   }
 
  private:
-  static std::int64_t bytesOf(const Entry& entry) { return byteCount(entry.count, entry.source->type()); }
-
   std::mutex mutex_;
   std::list<std::shared_ptr<Entry>> entries_;  ///< The most recently used first.
   std::int64_t bytes_ = 0;
@@ -84,7 +83,7 @@ class ComputedSource : public BoxSource {
     tile_ = static_cast<std::int64_t>(std::clamp(static_cast<double>(inputs) / blockwise_.density, 1.0,
                                                  static_cast<double>(std::max(inputs, most))));
   }
-  ~ComputedSource() override { immortal<BlockCache>().forget(this); }
+  ~ComputedSource() override { cache_.forget(this); }
   ComputedSource(const ComputedSource&) = delete;
   ComputedSource& operator=(const ComputedSource&) = delete;
 
@@ -183,7 +182,7 @@ class ComputedSource : public BoxSource {
   }
 
   Array cached(const Shape& start, const Shape& count, const Progress& progress) const {
-    const auto entry = immortal<BlockCache>().entryFor(*this, start, count);
+    const auto entry = cache_.entryFor(*this, start, count);
     const std::scoped_lock lock(entry->computing);
     if (entry->block) return *entry->block;
     const MutableArray block = allocateOnHost(count, type());
@@ -196,6 +195,7 @@ class ComputedSource : public BoxSource {
     blockwise_.fill(inOrder(start, back), block.permuted(back), progress);
   }
 
+  BlockCache& cache_ = immortal<BlockCache>();
   Blockwise blockwise_;
   int stages_;
   int along_ = -1;

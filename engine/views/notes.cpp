@@ -31,7 +31,8 @@ const Parameters& noteFields() {
                      side("x"),
                      side("y"),
                      {"text", {}, ParameterType::text, {}, ""},
-                     {"color", {}, ParameterType::text, {}}};
+                     {"color", {}, ParameterType::text, {}},
+                     {"units", {}, ParameterType::texts, {}}};
   return *fields;
 }
 
@@ -57,8 +58,14 @@ std::uint32_t colourFrom(const std::string& given) {
       briefLiteral(given));
 }
 
-Note Note::from(const Value& entry, const Unit& across, const Unit& up) {
+std::optional<Note> Note::from(const Value& entry, const Unit& across, const Unit& up) {
   const Arguments fields = bindArguments(noteFields(), entry.map());
+  if (const Value& units = fields.at("units"); !units.isNone()) {
+    if (units.list().size() != 2) throw InputError(concerning("units"), "give those across and up");
+    if ((!fields.at("x").isNone() && units.list()[0] != across.text()) ||
+        (!fields.at("y").isNone() && units.list()[1] != up.text()))
+      return std::nullopt;
+  }
   const auto places = [&](const char* name, const Unit& unit) {
     std::vector<double> numbers;
     for (const Value& each : fields.at(name).isNone() ? Value::List() : fields.at(name).list())

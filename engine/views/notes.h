@@ -28,8 +28,9 @@ struct Note {
   std::string text = {};
   std::optional<std::uint32_t> colour = {};
 
-  /// From an entry of the `annotations` option. Throws InputError.
-  static Note from(const Value& entry, const Unit& across, const Unit& up);
+  /// From an entry of the `annotations` option. Nothing if it states that it was placed in other units.
+  /// Throws InputError.
+  static std::optional<Note> from(const Value& entry, const Unit& across, const Unit& up);
   Value entry() const;
   bool operator==(const Note&) const = default;
 };

@@ -1,6 +1,7 @@
 #include "engine/views/summit.h"
 
 #include <algorithm>
+#include <numbers>
 
 namespace td {
 namespace {
@@ -22,6 +23,18 @@ struct Lobe {
   double offset;
 };
 
+/// Without a window the lobe is a sinc, `width` bins from its top to its first zero. Gives the distance of
+/// the tone towards the higher neighbour, and the gain.
+std::pair<double, double> topOfSinc(double neighbour, double width) {
+  const auto sinc = [&](double bins) {
+    return bins == 0 ? 1 : std::sin(std::numbers::pi * bins / width) / (std::numbers::pi * bins / width);
+  };
+  double offset = 0.25;
+  for (int halving = 3; halving < 40; ++halving)
+    offset += std::ldexp(sinc(1 - offset) / sinc(offset) < neighbour ? 1 : -1, -halving);
+  return {offset, 1 / sinc(offset)};
+}
+
 }  // namespace
 
 SummitFinder::SummitFinder(const Description& data, const ViewPlan& plan)
@@ -29,7 +42,10 @@ SummitFinder::SummitFinder(const Description& data, const ViewPlan& plan)
                   (plan.part == Part::magnitude || !isComplex(data.type))),
       inDecibels_(data.isLevel() || plan.valueScale == Scale::decibels),
       exponent_(data.isPower() ? 0.5 : 1),
-      window_(lookUp(data.attributes, "window")) {}
+      window_(lookUp(data.attributes, "window")) {
+  if (const Value& width = lookUp(data.attributes, "enbw"); isSpectrum_ && width.isNumber())
+    noiseBandwidth_ = std::clamp(width.real() / std::abs(data.axes[plan.x].spacing), 1.0, 256.0);
+}
 
 Summit SummitFinder::around(const Samples& samples, std::int64_t row, std::int64_t column) const {
   const Axis& axis = samples.columns();
@@ -53,19 +69,25 @@ Summit SummitFinder::around(const Samples& samples, std::int64_t row, std::int64
     // Its top is level already, and too flat to place the tone, which lies at the centre of its power.
     double power = 0;
     double moment = 0;
-    for (int offset = -5; offset <= 5; ++offset) {
+    const auto reach = static_cast<int>(std::ceil(1.4 * std::max(noiseBandwidth_, 3.5)));
+    for (int offset = -reach; offset <= reach; ++offset) {
       const double share = std::fmax(std::pow(relative(valueAt(offset)), 2), 0);
       power += share;
       moment += share * offset;
     }
     return {place + std::clamp(moment / power, -1.0, 1.0) * axis.spacing, top};
   }
-  Lobe lobe(relative(before), relative(after));
-  // Without a window or padding, the lower neighbour lies on a side lobe, whose sign is the opposite.
-  const Lobe bare(relative(before) * (before < after ? -1 : 1), relative(after) * (before < after ? 1 : -1));
-  if ((window_.isNone() || window_ == "boxcar") && std::abs(bare.order) < 0.05) lobe = bare;
-  return {place + lobe.offset * axis.spacing,
-          inDecibels_ ? top + 20 * std::log10(lobe.gain()) : top * std::pow(lobe.gain(), 1 / exponent_)};
+  const Lobe lobe(relative(before), relative(after));
+  auto [offset, gain] = std::pair(lobe.offset, lobe.gain());
+  // A plain FFT says nothing of itself. Unpadded, its lower neighbour lies on a side lobe of the opposite
+  // sign.
+  const auto [lower, higher] = std::minmax({relative(before), relative(after)});
+  if (window_ == "boxcar" || (window_.isNone() && std::abs(Lobe(-lower, higher).order) < 0.05)) {
+    std::tie(offset, gain) = topOfSinc(higher, std::max(noiseBandwidth_, 1.0));
+    if (before > after) offset = -offset;
+  }
+  return {place + offset * axis.spacing,
+          inDecibels_ ? top + 20 * std::log10(gain) : top * std::pow(gain, 1 / exponent_)};
 }
 
 }  // namespace td

@@ -22,6 +22,7 @@ class SummitFinder {
   bool inDecibels_;
   double exponent_;  ///< From a value to an amplitude.
   Value window_;
+  double noiseBandwidth_ = 0;  ///< In bins, which padding makes narrower. 0 if it is not known.
 };
 
 }  // namespace td

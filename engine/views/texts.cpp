@@ -94,7 +94,7 @@ Facts factsOf(const Description& data) {
 
 std::string outcomeText(const Description& data) {
   std::vector<std::string> lines;
-  for (const auto& [name, value] : factsOf(data)) lines.push_back(name + ": " + value);
+  for (const auto& [name, value] : factsOf(data)) lines.push_back(fmt::format("{}: {}", name, value));
   return join(lines, "\n");
 }
 

@@ -107,7 +107,15 @@ Arguments fittedOptions(const Description& data, const Arguments& options) {
         std::ranges::find_if(suspects, [&](const std::string& name) { return kept.contains(name); });
     // Notes are the user's own work, so their error is shown.
     if (blamed == suspects.end() || *blamed == "annotations") return options;
+    Value::Map at = *blamed == "at" && refusal->parameter() == "at" && kept.at("at").is<Value::Map>()
+                        ? kept.at("at").map()
+                        : Value::Map();
+    const auto isStale = [&](const auto& entry) {
+      return refusalOf([&] { positionOn(data.axes[axisForKey(data, entry.first)], entry.second); })
+          .has_value();
+    };
     kept.erase(*blamed);
+    if (std::erase_if(at, isStale) > 0 && !at.empty()) kept["at"] = at;
   }
   return kept;
 }
@@ -169,9 +177,11 @@ ViewPlan::ViewPlan(const Description& data, const Arguments& options) {
              .right = rangeFrom(bound, "right_range", scaleOn(ValueSide::up, yScale))};
   if (bound.at("annotations").isNone()) return;
   withParameter("annotations", [&] {
-    for (const Value& entry : bound.at("annotations").list())
-      framing.notes.push_back(
-          Note::from(entry, unitOn(data, ValueSide::across), unitOn(data, ValueSide::up)));
+    for (const Value& entry : bound.at("annotations").list()) {
+      const std::optional<Note> note =
+          Note::from(entry, unitOn(data, ValueSide::across), unitOn(data, ValueSide::up));
+      note ? framing.notes.push_back(*note) : framing.waitingNotes.push_back(entry);
+    }
   });
 }
 
@@ -181,6 +191,7 @@ void ViewPlan::setProportions(const Description& data, const Arguments& bound) {
   const Axis& across = data.axes[x];
   const Axis& up = data.axes[y];
   const std::optional<Rescaling> shared = findRescaling(up.unit, across.unit, Zero::cancels);
+  const double scale = shared.value_or(Rescaling()).scale();
   const auto measures = [&](const char* unit) { return shared && findRescaling(across.unit, Unit(unit)); };
   const auto isPlace = [](const Axis& axis) {
     const auto isInName = [&](const char* word) {
@@ -193,11 +204,11 @@ void ViewPlan::setProportions(const Description& data, const Arguments& bound) {
   const auto isNamed = [](const Axis& axis) { return roleOf({.name = axis.name}) == Role::space; };
   const bool lengths = (measures("m") || measures("1/m")) && isPlace(across) && isPlace(up) &&
                        (across.uneven || up.uneven ||
-                        std::abs(std::log(span(up) * shared->scale() / span(across))) < std::log(thinnest));
+                        std::abs(std::log(span(up) * scale / span(across))) < std::log(thinnest));
   const bool suited = lengths || (shared && isNamed(across) && isNamed(up));
   if (xScale == Scale::linear && yScale == Scale::linear &&
       (bound.at("square").isNone() ? suited : bound.at("square").boolean()))
-    aspect = shared ? shared->scale() : 1;
+    aspect = scale;
   hasScaleBar = xScale == Scale::linear && (bound.at("scale_bar").isNone() ? aspect > 0 && measures("m")
                                                                            : bound.at("scale_bar").boolean());
 }

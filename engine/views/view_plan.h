@@ -32,6 +32,7 @@ struct Framing {
   int bins = 0;
   std::optional<Range> right = {};
   std::vector<Note> notes = {};
+  Value::List waitingNotes = {};  ///< The entries of those that were placed in other units.
 
   bool operator==(const Framing&) const = default;
 };

@@ -97,6 +97,11 @@ std::optional<Outline> outlineOf(const Step& step, const Description& data, cons
 
 }  // namespace
 
+bool isOutlined(const Step& step) {
+  return step.operation && !step.operation->isExternal &&
+         (step.operation->name == "region" || step.operation->name == "profile");
+}
+
 Step selectionStep(Output source, const Description& data, const ViewPlan& plan, const Region& region) {
   const bool named = std::ranges::none_of(
       sidesOf(plan), [&](const auto& side) { return data.axes[side.first].name.empty(); });
@@ -129,8 +134,7 @@ Arguments movedSelection(const Step& step, const Description& data, const ViewPl
 }
 
 std::optional<Region> selectedRegion(const Step& step, const Description& data, const ViewPlan& plan) {
-  if (step.operation && !step.operation->isExternal &&
-      (step.operation->name == "region" || step.operation->name == "profile")) {
+  if (isOutlined(step)) {
     const std::optional<Outline> outline =
         plan.kind->coordinateAxes > 1 ? outlineOf(step, data, plan) : std::nullopt;
     return outline ? std::optional(Region{{}, {}, outline}) : std::nullopt;

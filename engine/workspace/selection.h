@@ -13,6 +13,9 @@ struct Region {
   bool operator==(const Region&) const = default;
 };
 
+/// Whether it is one of `region` or `profile`.
+bool isOutlined(const Step& step);
+
 /// Selects by coordinate where the axes have names, and otherwise by position.
 Step selectionStep(Output source, const Description& data, const ViewPlan& plan, const Region& region);
 

@@ -7,6 +7,7 @@
 #include "engine/base/memory.h"
 #include "engine/base/text.h"
 #include "engine/workspace/file_step.h"
+#include "engine/workspace/selection.h"
 #include "engine/workspace/step_names.h"
 #include "engine/workspace/storage/version1.h"
 
@@ -201,9 +202,7 @@ void Workspace::edit(const EditStep& edit, Origin origin, const Progress& progre
     changes.merge(version1::migrations(all));
   }
   record(writer_.editStep(edit), origin);
-  const Drawn before = drawnFrom(edit.id);
-  commit({std::move(changes), {}});
-  refit(before);
+  commitWithViews(edit.id, std::move(changes));
 }
 
 void Workspace::followOperations() {
@@ -277,10 +276,16 @@ void Workspace::remove(StepId id, Origin origin) {
   for (const StepId each : evaluator_->withDependents(id)) removals.steps[each] = nullptr;
   for (const auto& [viewId, each] : document_.views) {
     View rest = *each;
-    if (std::erase_if(rest.overlays, [&](Output overlay) { return removals.steps.contains(overlay.step); }) >
-        0)
-      removals.views[viewId] = std::make_shared<const View>(std::move(rest));
-    if (removals.steps.contains(each->source.step)) removals.views[viewId] = nullptr;
+    const auto isRemoved = [&](Output output) { return removals.steps.contains(output.step); };
+    std::erase_if(rest.overlays, isRemoved);
+    // The traces of regions share a plot as equals.
+    if (isRemoved(rest.source) && !rest.overlays.empty() && isOutlined(*step(rest.source.step))) {
+      rest.source = rest.overlays.front();
+      rest.overlays.erase(rest.overlays.begin());
+    }
+    if (rest != *each)
+      removals.views[viewId] = std::make_shared<const View>(mended(rest, document_, *evaluator_));
+    if (isRemoved(rest.source)) removals.views[viewId] = nullptr;
   }
   record("ws.remove(" + writer_.reference(id) + ")", origin);
   commit(std::move(removals));

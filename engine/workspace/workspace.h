@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "engine/workspace/script.h"
+#include "engine/workspace/view_mending.h"
 
 namespace td {
 
@@ -143,15 +144,14 @@ class Workspace {
     std::shared_ptr<const Step> before;
   };
 
-  /// With the defaults of version 1 written out for each step whose inputs have been computed by now.
+  /// With the defaults of version 1 written out for each step whose inputs have been computed by now,
+  /// and with its views mended.
   Document migratedDocument() const;
   /// The step as `edit` would leave it, or nothing if that is as it is.
   std::optional<Step> edited(const EditStep& edit, const std::optional<Step>& reread) const;
   void check(const View& view, const Arguments& changes) const;
-  /// What views draw, and the options that a new plot of that would get.
-  using Drawn = std::map<ViewId, std::pair<Description, Arguments>>;
-  Drawn drawnFrom(StepId id) const;
-  void refit(const Drawn& before);
+  std::optional<Drawn> drawnIn(const View& view) const;
+  void commitWithViews(StepId id, Steps changes);
   Views followersOf(ViewId id, const View& leader, const Arguments& changes) const;
   void replace(const Document& document);
   void remember(Document before);

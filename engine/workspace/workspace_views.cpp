@@ -6,95 +6,55 @@
 
 namespace td {
 
-namespace {
-
-void requireLinesNamed(const ViewPlan& plan, const Description& data,
-                       const std::vector<std::string>& series) {
-  for (const std::string& name : plan.right.value_or(std::vector<std::string>())) {
-    bool found = std::ranges::count(series, name) > 0 || !plan.kind->takes("right");
-    for (std::int64_t line = 0; !found && plan.y >= 0 && line < data.axes[plan.y].size; ++line)
-      found = namesElement(name, data.axes[plan.y], line);
-    if (!found)
-      throw InputError(concerning("right"), "no line or step of this plot is called {}", literal(name));
-  }
-}
-
-bool isSameSide(const Description& before, int was, const Description& after, int is) {
-  if (was < 0 || is < 0) return was == is;
-  const Axis& one = before.axes[was];
-  const Axis& other = after.axes[is];
-  return one.unit == other.unit && (one.name == other.name || one.hasCoordinatesOf(other));
-}
-
-/// The options that a view of `before` goes on with, now that its data have other axes.
-Arguments refitted(const Arguments& given, const std::pair<Description, Arguments>& before,
-                   const std::pair<Description, Arguments>& after) {
-  Arguments options = given;
-  for (const auto& [name, usual] : overlaid(before.second, after.second)) {
-    if (lookUp(given, name) == lookUp(before.second, name)) options[name] = lookUp(after.second, name);
-  }
-  options = fittedOptions(after.first, checkedArguments(viewParameters(), options));
-  const auto was = ViewPlan::ifFitting(before.first, given);
-  const auto is = ViewPlan::ifFitting(after.first, options);
-  if (!was || !is) return options;
-  const bool across = isSameSide(before.first, was->x, after.first, is->x);
-  const bool up =
-      is->kind->coordinateAxes > 1 ? isSameSide(before.first, was->y, after.first, is->y) : across;
-  for (const char* name : {"x_range", "cursors", "harmonics", "x_label"}) across ? 0 : options.erase(name);
-  for (const char* name : {"y_range", "cursors_y"}) up ? 0 : options.erase(name);
-  return options;
-}
-
-}  // namespace
-
 void Workspace::check(const View& view, const Arguments& changes) const {
   withContext("plot", [&] {
     const Description data = evaluator_->describe(drawnBy(view), false);
     const ViewPlan plan(data, view.options);
     requireClearElements(data, plan, changes);
-    std::vector<std::string> series{nameOf(drawnBy(view))};
     for (const Output overlay : view.overlays) {
-      withContext("overlay " + literal(series.emplace_back(nameOf(overlay))),
+      withContext("overlay " + literal(nameOf(overlay)),
                   [&] { return plan.forOverlay(data, evaluator_->describe(overlay, false)); });
     }
-    if (changes.contains("right")) requireLinesNamed(plan, data, series);
+    for (const std::string& name : plan.right.value_or(std::vector<std::string>())) {
+      if (changes.contains("right") && plan.kind->takes("right") &&
+          !namesLine(name, view, document_, data, plan))
+        throw InputError(concerning("right"), "no line or step of this plot is called {}", literal(name));
+    }
     const auto maps = std::max<std::int64_t>(std::ssize(plan.chosen), 1) + std::ssize(view.overlays);
     if (plan.kind->coordinateAxes > 1 && maps > mostColouredMaps)
       throw InputError("there are colours for {} maps, not for {}", mostColouredMaps, maps);
   });
 }
 
-Workspace::Drawn Workspace::drawnFrom(StepId id) const {
-  Drawn drawn;
-  const std::set<StepId> affected =
-      document_.views.empty() ? std::set<StepId>() : evaluator_->withDependents(id);
-  for (const auto& [each, view] : document_.views) {
-    const Output output = drawnBy(*view);
-    if (!affected.contains(output.step) ||
-        !evaluator_->status(view->source.step).describes(view->source.index))
-      continue;
-    drawn[each] = {evaluator_->describe(output, false), defaultView(*this, view->source).options};
-  }
-  return drawn;
+std::optional<Drawn> Workspace::drawnIn(const View& view) const {
+  if (!evaluator_->status(view.source.step).describes(view.source.index)) return std::nullopt;
+  return Drawn{evaluator_->describe(drawnBy(view), false), defaultView(*this, view.source).options};
 }
 
-/// As a part of the edit that has just been made.
-void Workspace::refit(const Drawn& before) {
-  Document changes;
-  for (const auto& [id, was] : before) {
-    View after = *view(id);
-    if (!evaluator_->status(after.source.step).describes(after.source.index)) continue;
-    const Description data = evaluator_->describe(drawnBy(after), false);
-    const auto isAlike = [](const Axis& one, const Axis& other) {
-      return one.name == other.name && one.unit == other.unit;
-    };
-    if (std::ranges::equal(was.first.axes, data.axes, isAlike)) continue;
-    after.options = refitted(after.options, was, {data, defaultView(*this, after.source).options});
-    if (after != *view(id)) changes.views[id] = std::make_shared<const View>(std::move(after));
+/// Views follow as a part of the same edit.
+void Workspace::commitWithViews(StepId id, Steps changes) {
+  const auto before = step(id);
+  const std::set<StepId> affected =
+      document_.views.empty() ? std::set<StepId>() : evaluator_->withDependents(id);
+  const auto isAffected = [&](Output output) { return affected.contains(output.step); };
+  std::map<ViewId, std::optional<Drawn>> earlier;
+  for (const auto& [each, view] : document_.views) {
+    if (isAffected(view->source) || std::ranges::any_of(view->overlays, isAffected))
+      earlier[each] = drawnIn(*view);
   }
-  if (changes.views.empty()) return;
-  exchange(changes);
-  past_.back().swapped.views = std::move(changes.views);
+  commit({std::move(changes), {}});
+  const Views renamed = followingRename(document_, id, *before);
+  Document refits;
+  for (const auto& [each, was] : earlier) {
+    View after = *(renamed.contains(each) ? renamed.at(each) : view(each));
+    if (const std::optional<Drawn> is = drawnIn(after); was && is)
+      after.options = refitted(after.options, *was, *is);
+    after = mended(after, document_, *evaluator_);
+    if (after != *view(each)) refits.views[each] = std::make_shared<const View>(std::move(after));
+  }
+  if (refits.views.empty()) return;
+  exchange(refits);
+  past_.back().swapped.views = std::move(refits.views);
 }
 
 ViewId Workspace::plot(View view, Origin origin) {
@@ -158,12 +118,20 @@ void Workspace::edit(const EditView& edit, Origin origin) {
                std::ranges::count(std::array{"title", "letter", "caption", "in_report"}, option.first) == 0;
       });
   // What no longer fits its data is not drawn either, and must not stand in the way of an edit.
-  const Output drawn = drawnBy(after);
-  if (draws && evaluator_->status(drawn.step).describes(drawn.index))
-    after.options = fittedOptions(evaluator_->describe(drawn), after.options);
+  const std::optional<Drawn> was = draws ? drawnIn(*before) : std::nullopt;
+  const std::optional<Drawn> is = draws ? drawnIn(after) : std::nullopt;
+  if (was && is) after.options = withNotesInPlace(after.options, is->data, before->options, was->data);
+  if (is) after.options = fittedOptions(is->data, after.options);
+  // Lanes and values do not share their numbers.
+  if (edit.options.contains("kind") &&
+      (edit.options.at("kind") == "stacked") != (lookUp(after.options, "kind") == "stacked"))
+    after.options.erase("y_range");
   after.options = checkedArguments(viewParameters(), overlaid(after.options, edit.options));
+  if (was && is && !edit.options.contains("annotations"))
+    after.options = withNotesInPlace(after.options, is->data, before->options, was->data);
   if (after == *before) return;
   if (draws) check(after, edit.options);
+  if (draws) after = mended(after, document_, *evaluator_);
   proportionsOf(after);
   Views changed = followersOf(edit.id, after, edit.options);
   changed[edit.id] = std::make_shared<const View>(after);

@@ -168,7 +168,8 @@ QString WindowDriver::transcript() const {
 QString WindowDriver::outcome() const {
   QStringList lines;
   const auto* table = shown<OutcomeTable>();
-  for (const auto& [name, value] : table ? table->rows() : Facts()) lines << (name + ": " + value).c_str();
+  for (const auto& [name, value] : table ? table->rows() : Facts())
+    lines << fmt::format("{}: {}", name, value).c_str();
   return lines.join('\n');
 }
 

@@ -19,6 +19,7 @@ class Monkey {
   Monkey(WindowDriver& driver, unsigned seed) : driver_(driver), random_(seed) {}
 
   void act() {
+    if (driver_.workspace->document().steps.empty()) return driver_.press(QKeySequence::Undo);
     const std::vector<std::function<void()>> actions{
         [&] {
           Q_EMIT driver_.window

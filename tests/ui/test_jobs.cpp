@@ -1,6 +1,5 @@
 // Whole pieces of work, by mouse and keyboard. The console only makes their files, as an instrument
 // would.
-#include <QAbstractItemView>
 #include <QComboBox>
 #include <QLineEdit>
 #include <QProgressBar>
@@ -13,7 +12,6 @@
 
 #include "engine/jobs/job_queue.h"
 #include "tests/support/window_driver.h"
-#include "ui/window/dialogs/import_dialog.h"
 
 using namespace td;
 using namespace td::test;
@@ -233,8 +231,6 @@ with h5py.File(folder + "scan.h5", "w") as file:
     file["raw/kspace"] = shift(np.fft.fft2(shift(coils, np.fft.ifftshift), norm="ortho"), np.fft.fftshift).astype("c8")
 )");
     driver.open(driver.pathOf("scan.h5"));
-    WAIT_UNTIL(driver.labels("muted").contains("4 float64"));
-    QTest::keyClick(driver.shown<ImportDialog>()->findChild<QAbstractItemView*>(), Qt::Key_End);
     WAIT_UNTIL(driver.labels("muted").contains("3×4×32×32 complex64"));
     driver.type("axes", "slice, coil, ky, kx");
     driver.clickButton("Open");

@@ -53,6 +53,13 @@ class LongAnalysisTest : public QObject {
     QCOMPARE(driver.shown<QLineEdit>("low")->text() + driver.shown<QLineEdit>("high")->text() +
                  driver.labels("error"),
              "20100");
+
+    driver.type("low", "500");
+    auto* slider = driver.shown<QSlider>("highSlider");
+    slider->setSliderDown(true);
+    slider->setValue(190);
+    slider->setSliderDown(false);
+    QCOMPARE(argumentsOf(driver, "band").at("low"), 500);
   }
 
   void aFileWithAnotherRateIsSwappedInTogetherWithThatRate() {

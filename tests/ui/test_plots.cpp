@@ -84,15 +84,23 @@ class PlotsTest : public QObject {
                                                  {"boxcar", 0.03, 0.005},
                                                  {"blackman", 0.04, 0.01},
                                                  {"flattop", 0.02, 0.01}}) {
-      for (const double frequency : {200.0, 200.2, 200.5, 200.85}) {
+      for (const auto& [frequency, padded] : {std::pair(200.0, 1000),
+                                              {200.2, 1000},
+                                              {200.5, 1000},
+                                              {200.85, 1000},
+                                              {200.3, 1200},
+                                              {200.3, 8000}}) {
         Values samples(1000);
         for (int index = 0; index < 1000; ++index)
           samples[index] = 2 * std::cos(2 * std::numbers::pi * frequency * index / 1000);
-        const Tensor spectrum = compute("spectrum", {tensorOf(samples)},
-                                        {{"fs", 1000}, {"window", window}, {"scaling", "amplitude"}});
+        const Tensor spectrum =
+            compute("spectrum", {tensorOf(samples)},
+                    {{"fs", 1000}, {"window", window}, {"scaling", "amplitude"}, {"nfft", padded}});
         const Reading mark =
             Rendering(spectrum, {{"peaks", 1}, {"y_scale", "db"}}).frame.curves.at(0).marks.at(0);
-        QVERIFY2(std::abs(mark.x - frequency) < bins && std::abs(mark.value - 20 * std::log10(2)) < decibels,
+        // With padding, the lobe is only nearly that of the model.
+        QVERIFY2(std::abs(mark.x - frequency) < (padded > 1000 ? 0.01 : bins) &&
+                     std::abs(mark.value - 20 * std::log10(2)) < (padded > 1000 ? 0.04 : decibels),
                  fmt::format("{} at {}: {}, {}", window, frequency, mark.x, mark.value).c_str());
       }
     }

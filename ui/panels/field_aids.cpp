@@ -84,6 +84,7 @@ Picker subsetPicker(std::vector<std::pair<std::string, Value>> items) {
 
 Picker elementPicker(const Axis& axis) {
   std::vector<std::pair<std::string, Value>> items;
+  items.reserve(mostEntries);
   for (std::int64_t position = 0; position < std::min(axis.size, mostEntries); ++position)
     items.emplace_back(labelOf(axis, position),
                        axis.labels ? Value((*axis.labels)[position]) : Value(position));

@@ -162,6 +162,8 @@ void StepForm::addField(const Parameter& row, const Description* input, QGridLay
   connect(field, &Field::slideEnded, this, [this] {
     session_.edit(&Workspace::settle);
     follow();
+    if (const WaitingEdits waiting = waiting_; !waiting.empty())
+      enter(waiting.begin()->first, waiting.begin()->second.value);
   });
   connect(field, &Field::withdrawn, this, [this, name] {
     waiting_.erase(name);
@@ -284,8 +286,11 @@ void StepForm::enter(const std::string& name, const Value& value) {
 
 /// A place that the step cannot take is passed over, and it stays where it last could be.
 void StepForm::slide(const std::string& name, const Value& value) {
+  const StepId id = session_.selection().value_or(Output{}).step;
   const std::optional<Error> refusal = session_.tryEdit([&](Workspace& workspace) {
-    workspace.preview({session_.selection().value_or(Output{}).step, {{name, value}}});
+    workspace.preview({id, {{name, value}}});
+    waiting_.erase(name);
+    waitingOn_ = workspace.step(id);
   });
   Q_EMIT session_.remarked(refusal ? refusal->what() : "");
 }

@@ -69,7 +69,7 @@ void PlotPanel::showMenu(QPoint place, std::optional<QPointF> point) {
     if (shown->plan.kind->isText) {
       menu->addAction("&Copy\tCtrl+C", table_, &ValueTable::copy);
     } else {
-      addOption(menu, "&Fit the data\tHome", {{"x_range", {}}, {"y_range", {}}});
+      addOption(menu, "&Fit the data\tHome", fittingAll());
       addMeasures(menu, *shown, point);
       if (!sketching_->tools().empty()) addTools(menu->addMenu("&Draw"));
       if (const auto note = point

@@ -78,6 +78,7 @@ std::vector<Resonance> besselResonances(std::int64_t order) {
     terms.push_back(terms.back() * (2 * order - power + 1) * power / (2 * (order - power + 1)));
   const long double size = std::pow(terms.back(), 1.0L / order);
   std::vector<Wide> roots;
+  roots.reserve(order);
   for (std::int64_t index = 0; index < order; ++index)
     roots.push_back(-std::polar(size, halfTurn * (index + 0.5L - order / 2.0L) / order));
   for (int round = 0; round < 200; ++round) {

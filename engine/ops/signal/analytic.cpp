@@ -34,9 +34,8 @@ Array exactAnalytic(const Algebra& algebra, const Array& lines) {
   const MutableArray half = transformOfLines(backend, whole, length, lines.type(), algebra.quiet);
   const MutableArray twinned = half.sliced(-1, 1, (length - 1) / 2).parts();
   backend.map(Binary::multiply, twinned, 2.0, twinned, algebra.quiet);
-  const Array analytic =
-      linesOfTransform(backend, fitted(backend, half, lines.shape(), half.type(), algebra.quiet), length,
-                       half.type(), 1 / static_cast<double>(length), algebra.quiet);
+  Array analytic = linesOfTransform(backend, fitted(backend, half, lines.shape(), half.type(), algebra.quiet),
+                                    length, half.type(), 1 / static_cast<double>(length), algebra.quiet);
   if (whole.storage() == lines.storage()) return analytic;
   return withGaps(algebra, algebra.map(Unary::isFinite, lines), analytic);
 }

@@ -45,8 +45,8 @@ Array following(const Algebra& algebra, const Array& lines, std::int64_t count, 
                                                                     : std::min(index + 1, known - 1));
   }
   const std::int64_t shift = edge == Edge::pointMirrored ? 1 : 0;
-  const Array values = count + shift <= known ? near.sliced(-1, shift, count)
-                                              : Array(algebra.take(near, indexArray(places, {count})));
+  Array values = count + shift <= known ? near.sliced(-1, shift, count)
+                                        : Array(algebra.take(near, indexArray(places, {count})));
   if (edge != Edge::pointMirrored) return values;
   return algebra.map(Binary::subtract, algebra.map(Binary::multiply, near.sliced(-1, 0, 1), 2.0), values);
 }

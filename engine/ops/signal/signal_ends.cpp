@@ -48,7 +48,7 @@ Chord chordOf(std::span<const double> head, std::span<const double> tail, std::i
   const std::ptrdiff_t before = first - head.begin();
   const std::ptrdiff_t between = length - before - (last - tail.rbegin());
   const std::ptrdiff_t reach = std::min(stretch > 1 ? std::lround(2 * stretch) + 2 : 1, between);
-  const auto levelAt = [&](auto from, auto end) {
+  const auto levelAt = [&](const auto& from, const auto& end) {
     return smoothedStart({from, from + std::min(reach, end - from)});
   };
   if (first == head.end()) return {last == tail.rend() ? 0 : levelAt(last, tail.rend())};

@@ -52,6 +52,8 @@ Document Workspace::migratedDocument() const {
   Document migrated = document_;
   const auto computed = [&](StepId id) { return evaluator_->status(id).outputs; };
   for (const auto& [id, step] : version1::migrations(migrated.steps, computed)) migrated.steps[id] = step;
+  for (auto& [id, view] : migrated.views)
+    view = std::make_shared<const View>(mended(*view, document_, *evaluator_));
   return migrated;
 }
 

@@ -83,7 +83,7 @@ def test_a_report_shows_its_method(ws, tmp_path):
             "Figure 1. The one line.",
             "nperseg = 200",
             "detrend = auto",
-            "constant detrending",
+            "Detrending: constant",
             "Computed on cpu",
             "Warning: ",
             "OpenBLAS",

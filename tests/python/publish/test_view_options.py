@@ -70,3 +70,43 @@ def test_a_figure_with_annotations_is_all_vectors(kind, tmp_path):
 def test_wrong_options_are_explained(options, reason):
     with pytest.raises(td.InputError, match=reason):
         td.plot(channels("a", "b"), **options)
+
+
+def replayed(ws):
+    names = {}
+    exec(ws.script(), names)
+    return names["ws"]
+
+
+def test_views_keep_their_meaning_and_replay_after_their_steps_change():
+    ws = td.Workspace()
+    first, second = ws.add(channels("a", "b")), ws.add(channels("1", "2"), name="second")
+    view = ws.plot(first, show=1, overlay=[second], right=["second", "a"])
+    second.set(name="other")
+    assert list(replayed(ws).views[0].options["right"]) == ["other", "a"]
+    view.set(source=second, overlay=[])
+    assert list(replayed(ws).views[0].options["show"]) == ["2"]
+
+    cube = ws.add(td.tensor(VALUES, ["slice", "y", "x"]))
+    one, two = (td.region(cube, [(0, 0), (side, side)]) for side in (3, 5))
+    traces = ws.plot(one, overlay=[two])
+    one.set(gives="mask")
+    assert traces.data.shape == replayed(ws).views[1].data.shape == (12, 16)
+    ws.undo()
+    ws.remove(one)
+    np.testing.assert_allclose(traces.data, VALUES[:, :5, :5].mean((1, 2)))
+
+
+def test_a_position_outlasts_another_that_is_gone():
+    ws = td.Workspace()
+    mean = td.mean(ws.add(td.tensor(VALUES[:, :, :, None], ["a", "b", "c", "d"])), axis="d")
+    view = ws.plot(mean, x="c", at={"a": 2, "b": 1})
+    mean.set(axis=("b", "d"))
+    np.testing.assert_allclose(view.data, VALUES[2].mean(0))
+
+
+def test_an_annotation_waits_while_its_side_has_another_unit():
+    view = td.plot(td.with_unit(td.calibrate(np.arange(1.0, 9), fs=1), "V"))
+    view.annotate("line", y=1.5, text="limit").annotate("line", x="2 s", text="start")
+    assert [text in view.set(y_scale="db")._repr_svg_() for text in (">limit<", ">start<")] == [False, True]
+    assert ">limit<" in view.set(y_scale=None)._repr_svg_()

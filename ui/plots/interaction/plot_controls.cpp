@@ -26,8 +26,8 @@ Arguments withStaleOptionsReset(Arguments options, const ViewPlan& before) {
     reset = {{"x_range", {}}, {"cursors", {}}, {"cursors_y", {}}, {"harmonics", {}}};
   if (changes({"x_scale"}) && before.framing.x && before.framing.x->low <= 0) reset["x_range"] = {};
   if (axes || changes({"y_scale"}) || (values && before.kind->values != ValueSide::colours))
-    reset["y_range"] = {};
-  if (axes || values) reset["color_range"] = {};
+    reset.insert({{"y_range", {}}, {"right_range", {}}});
+  if (axes || values) reset.insert({{"color_range", {}}, {"levels", {}}});
   if (changes({"kind"})) reset["x_scale"] = {};
   // Elements along one axis say nothing of another.
   if (axes && (before.z >= 0 || lookUp(options, "kind") == "montage"))

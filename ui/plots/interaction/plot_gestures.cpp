@@ -37,6 +37,10 @@ double rounded(double value, const Ruler& ruler) {
   return QString::number(value, 'g', static_cast<int>(std::min(digits, 17.0))).toDouble();
 }
 
+Arguments fittingAll() {
+  return {{"x_range", {}}, {"y_range", {}}, {"right_range", {}}};
+}
+
 PlotGestures::PlotGestures(Canvas& canvas) : QObject(&canvas), canvas_(canvas) {
   canvas.surface()->installEventFilter(this);
   canvas.surface()->setAccessibleDescription(
@@ -108,7 +112,7 @@ PlotGestures::Grip PlotGestures::gripAt(QPointF position, Qt::KeyboardModifiers 
   if (hasColours() && canvas_.colourMapping().area.contains(position))
     return {Grip::contrast, 0, Qt::Vertical};
   if (now.area.contains(position)) {
-    const Grip fresh{.kind = Grip::selection, .edges = Qt::RightEdge | Qt::TopEdge};
+    Grip fresh{.kind = Grip::selection, .edges = Qt::RightEdge | Qt::TopEdge};
     if (canSelect() && modifiers.testFlag(Qt::ShiftModifier)) return fresh;
     for (std::size_t index = frame->cursors.size(); index-- > 0;) {
       const QPointF offset = now.pixelOf(frame->cursors[index]) - position;
@@ -261,7 +265,7 @@ bool PlotGestures::handleMouse(const QMouseEvent& event) {
                (position.y() > now.area.bottom() || (isImage() && position.x() < now.area.left()))) {
       Q_EMIT axisActivated(position.y() > now.area.bottom());
     } else {
-      Q_EMIT chosen({{"x_range", {}}, {"y_range", {}}});
+      Q_EMIT chosen(fittingAll());
     }
   }
   return true;
@@ -279,7 +283,7 @@ bool PlotGestures::handleKey(const QKeyEvent& key) {
     const bool closer = key.key() == Qt::Key_Plus || key.key() == Qt::Key_Equal;
     if (closer || key.key() == Qt::Key_Minus)
       zoom(centre, directionsAt(centre, key.modifiers()), closer ? 0.5 : 2);
-    if (key.key() == Qt::Key_Home) Q_EMIT chosen({{"x_range", {}}, {"y_range", {}}});
+    if (key.key() == Qt::Key_Home) Q_EMIT chosen(fittingAll());
     return closer || key.key() == Qt::Key_Minus || key.key() == Qt::Key_Home;
   }
 

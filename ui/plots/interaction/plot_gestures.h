@@ -14,6 +14,9 @@ class Canvas;
 /// With no more digits than the screen can tell apart along `ruler`, so that the echoed line is short.
 double rounded(double value, const Ruler& ruler);
 
+/// The options that show all of the data.
+Arguments fittingAll();
+
 /// Turns the mouse and the keys on a canvas into what they mean. It changes nothing but the canvas's ranges.
 class PlotGestures : public QObject {
   Q_OBJECT

@@ -156,8 +156,8 @@ void PlotSketching::end() {
 }
 
 void PlotSketching::commit(const std::vector<Note>& notes) {
-  Value::List entries(notes.size());
-  std::ranges::transform(notes, entries.begin(), &Note::entry);
+  Value::List entries = shown_ ? shown_->plan.framing.waitingNotes : Value::List();
+  std::ranges::transform(notes, std::back_inserter(entries), &Note::entry);
   Q_EMIT chosen({{"annotations", entries.empty() ? Value() : entries}});
 }
 
