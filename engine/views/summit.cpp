@@ -75,7 +75,7 @@ Summit SummitFinder::around(const Samples& samples, std::int64_t row, std::int64
       power += share;
       moment += share * offset;
     }
-    return {place + std::clamp(moment / power, -1.0, 1.0) * axis.spacing, top};
+    return {place + std::clamp(moment / power, -reach / 5.0, reach / 5.0) * axis.spacing, top};
   }
   const Lobe lobe(relative(before), relative(after));
   auto [offset, gain] = std::pair(lobe.offset, lobe.gain());
