@@ -122,8 +122,11 @@ StepId Workspace::add(Step step, Origin origin) {
   checkName(step.name);
   const StepId id{++lastStep_};
   commit({{{id, std::make_shared<const Step>(std::move(step))}}, {}});
-  // Only the window's lines are shown, so no other needs its array spelled out.
-  record(writer_.addStep(id, named, origin == Origin::window), origin);
+  // Only the window's lines are shown, so no other needs its array spelled out. A large one would stall it.
+  constexpr std::int64_t mostEchoed = 1 << 16;
+  const std::optional<Tensor>& data = document_.steps.at(id)->data;
+  record(writer_.addStep(id, named, origin == Origin::window && data && data->array().size() <= mostEchoed),
+         origin);
   return id;
 }
 
