@@ -156,7 +156,7 @@ double peerFramesPerSecond() {
 }
 
 /// The longest that a timer of the whole window is kept waiting while spectra stream into three plots.
-double longestHold() {
+std::pair<double, double> longestHold() {
   WindowDriver driver;
   driver.window.resize(plotSize);
   driver.enter("");
@@ -165,8 +165,19 @@ double longestHold() {
   double longest = 0;
   QElapsedTimer since;
   QTimer beat;
-  QObject::connect(&beat, &QTimer::timeout,
-                   [&] { longest = std::max(longest, static_cast<double>(since.restart())); });
+  // The clock also counts the times when the system runs none of the process, as under a quota.
+  const auto worked = [] {
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return 1e3 * static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_nsec);
+  };
+  double longestWork = 0;
+  double workedBefore = 0;
+  QObject::connect(&beat, &QTimer::timeout, [&] {
+    longest = std::max(longest, static_cast<double>(since.restart()));
+    longestWork = std::max(longestWork, worked() - workedBefore);
+    workedBefore = worked();
+  });
   beat.setTimerType(Qt::PreciseTimer);
   for (const char* name : {"welch", "spectrogram"})
     driver.workspace->addAndPlot({.name = {},
@@ -174,9 +185,10 @@ double longestHold() {
                                   .inputs = {{source}},
                                   .arguments = {{"nperseg", 1024}, {"noverlap", 1000}}});
   since.start();
+  workedBefore = worked();
   beat.start(1);
   runUntil([] { return !computeJobs().isBusy(); });
-  return longest;
+  return {longest, longestWork};
 }
 
 /// Until the X server says that the program's window is on the screen.
@@ -235,7 +247,11 @@ class Benchmark : public QObject {
            "frames/s");
   }
 
-  void streaming() { report("Longest hold of the GUI thread while jobs run", longestHold(), "ms"); }
+  void streaming() {
+    const auto [byClock, byWork] = longestHold();
+    report("Longest hold of the GUI thread while jobs run", byClock, "ms");
+    report("  in its own processor time", byWork, "ms");
+  }
 };
 
 }  // namespace

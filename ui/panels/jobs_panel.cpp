@@ -53,7 +53,7 @@ QTreeWidgetItem* JobsPanel::addRow(const std::shared_ptr<Job>& job) {
 }
 
 void JobsPanel::follow() {
-  if (!isVisible()) return;
+  if (visibleRegion().isEmpty()) return;  // A dock behind another tab counts as visible.
   std::vector<std::shared_ptr<Job>> jobs = computeJobs().list();
   std::ranges::move(savingJobs().list(), std::back_inserter(jobs));
   std::erase_if(rows_, [&](const auto& row) {

@@ -52,8 +52,8 @@ void PlotGrid::commitGestures() {
 }
 
 PlotPanel* PlotGrid::addPanel(ViewId id) {
+  // `arrange` gives it a parent. Each change of that styles all of its parts again.
   auto* panel = new PlotPanel(session_, id);
-  panel->setParent(this);
   connect(panel, &PlotPanel::dragged, this, [this, id](QPoint place) { drop(id, place); });
   connect(panel, &PlotPanel::browsed, this, [this](ViewId line, const Arguments& options) {
     if (panels_.contains(line)) panels_.at(line)->browse(options);
@@ -208,7 +208,7 @@ void PlotGrid::arrange() {
     const bool isTile = std::ranges::count(shown, id) > 0;
     const bool isApart = views.contains(id) && !placed_.contains(id);
     setStyleFlag(panel, "current", isTile && shown.size() > 1 && id == session_.view());
-    if (isApart == panel->isWindow() && (isTile || panel->parent() == this)) continue;
+    if (isApart == (panel->isWindow() && panel->parent()) && (isTile || panel->parent() == this)) continue;
     panel->setParent(this, isApart ? Qt::Window : Qt::Widget);
     for (QAction* action : shared_) isApart ? panel->addAction(action) : panel->removeAction(action);
     if (isApart) panel->resize(760, 480);
