@@ -42,7 +42,7 @@ target_include_directories(plugin_example PRIVATE ../engine/sdk)
 
 add_library(window_driver STATIC support/window_driver.cpp)
 target_link_libraries(window_driver PUBLIC td_embedded Qt6::Test PRIVATE QCustomPlotQt6::QCustomPlotQt6)
-target_compile_definitions(window_driver PUBLIC TD_PROGRAM="$<TARGET_FILE:tensordesk>")
+target_compile_definitions(window_driver PUBLIC TD_PROGRAM="$<TARGET_FILE:tensordesk>" TD_PUBLIC_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 add_dependencies(window_driver tensordesk)
 
 td_add_tests(engine td_engine)

@@ -82,8 +82,9 @@ bool Parameter::appliesAmong(const Value::Map& given, bool inputIsComplex, bool 
 }
 
 const char* nameOf(Quantity quantity) {
-  constexpr std::array names{"",        "frequency", "frequency", "frequency", "duration", "coordinate",
-                             "samples", "position",  "value",     "value",     "value",    "angle"};
+  constexpr std::array names{"",           "frequency", "frequency", "frequency", "duration",
+                             "coordinate", "samples",   "position",  "value",     "value",
+                             "value",      "angle",     "speed"};
   return names.at(static_cast<std::size_t>(quantity));
 }
 

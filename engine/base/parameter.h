@@ -40,6 +40,7 @@ enum class Quantity {
   difference,         ///< Of two such values.
   reference,          ///< Such a value, or the amplitude whose power it is.
   angle,              ///< In radians.
+  speed,              ///< Of rotation, in rpm.
 };
 const char* nameOf(Quantity quantity);
 
@@ -73,6 +74,7 @@ struct Parameter {
   bool rare = false;     ///< A step shows it only once it is given.
   bool folded = false;   ///< Few change it, so a form keeps it out of sight until asked.
   bool several = false;  ///< A list of such values will do too.
+  Value none = {};       ///< The choice that Python's None stands for, where that is not the default.
 
   /// `value` in its standard form, or InputError. None stands for the default.
   Value checked(const Value& value) const;

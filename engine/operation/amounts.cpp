@@ -110,6 +110,7 @@ class AmountReader {
     const Quantity quantity = parameter.quantity;
     if (quantity == rate) return amount.in(Unit("Hz"));
     if (quantity == duration) return amount.in(Unit("s"));
+    if (quantity == speed) return amount.in(Unit("rpm"));
     if (quantity == angle) return amount.in(Unit("rad"));
     if (quantity == value || quantity == difference || quantity == reference)
       return valueOf(amount, quantity);

@@ -86,6 +86,11 @@ Declared& Declared::whenUncalibrated() {
   return *this;
 }
 
+Declared& Declared::noneMeans(Value choice) {
+  parameter_.none = std::move(choice);
+  return *this;
+}
+
 Declared& Declared::folded() {
   parameter_.folded = true;
   return *this;

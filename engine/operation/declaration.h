@@ -23,6 +23,7 @@ class Declared {
   Declared& whenAmong(std::string other, Value::List values);
   Declared& whenComplex();
   Declared& whenUncalibrated();
+  Declared& noneMeans(Value choice);
   Declared& rare();
   Declared& folded();
   /// For a Value or an AxesSetting: one of `type`, or a list of such.
@@ -77,7 +78,10 @@ class Declaration {
   /// The first is of the output that stands for the step.
   void plot(std::string output, Arguments options = {});
   void plotWith(std::string output, DefaultPlot::Options options);
+  /// For figures that read better as numbers.
+  void plotNothing() { operation_.isPlotted = false; }
   void marksInput(std::string along) { operation_.marksAlong = std::move(along); }
+  void judges() { operation_.judges = true; }
   void report(std::vector<std::string> outputs) { operation_.reported = std::move(outputs); }
   /// For a Model.
   void model(ModelTraits traits) { operation_.model = std::move(traits); }

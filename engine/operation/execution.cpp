@@ -9,6 +9,7 @@
 #include "engine/operation/amounts.h"
 #include "engine/operation/constants.h"
 #include "engine/operation/operands.h"
+#include "engine/tensor/annotations.h"
 #include "engine/tensor/computed.h"
 #include "engine/tensor/host_copy.h"
 
@@ -74,8 +75,10 @@ std::vector<Tensor> evaluated(const Plan& plan, const Call& call) {
 /// Lazy results are left to large work. A few values are quicker to compute than to keep track of.
 bool isWorthStreaming(const std::vector<Description>& inputs, const Description& output) {
   constexpr std::int64_t fewValues = 1 << 12;
-  const auto isLarge = [](const Description& data) { return elementCount(data.shape()) > fewValues; };
-  return output.isKnown() && (isLarge(output) || std::ranges::any_of(inputs, isLarge));
+  const auto isLarge = [](const Description& data) {
+    return data.isKnown() && elementCount(data.shape()) > fewValues;
+  };
+  return isLarge(output) || std::ranges::any_of(inputs, isLarge);
 }
 
 /// One call, checked and planned.
@@ -149,6 +152,7 @@ class Preparation {
     try {
       recipe->harmonize(operands_);
       Plan result = recipe->plan(request);
+      for (Description& output : result.outputs) followAnnotations(output, inputs_);
       if (operation.returnsViews || result.complete) return result;
       followColumnUnits(result.outputs, inputs_, [&](const std::vector<Description>& uniform) {
         return operation.recipeFor(arguments)->plan({uniform, request.backend, values_}).outputs;

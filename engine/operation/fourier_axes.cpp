@@ -15,6 +15,7 @@ const Unit& cyclesPerSample() {
 std::string transformedName(const Axis& axis, const AxisTransform& transform) {
   constexpr std::string_view prefix = "frequency_";
   if (axis.unit.inHertz()) return "time";
+  if (axis.unit.text() == "rev") return "order";
   if (axis.isTime() || (!transform.inverse && transform.alone)) return "frequency";
   if (axis.name.empty()) return "";
   if (!transform.inverse) return std::string(prefix) + axis.name;
@@ -55,6 +56,10 @@ Unit frequencyUnit(const Axis& axis) {
   if (axis.unit == cyclesPerSample()) return {};
   if (axis.unit.empty() && std::abs(axis.samplingInterval()) == 1) return cyclesPerSample();
   return axis.unit.power(-1);
+}
+
+std::string frequencyName(const Axis& axis) {
+  return axis.unit.inHertz() ? "quefrency" : (axis.unit.text() == "rev" ? "order" : "frequency");
 }
 
 double binSpacing(const Axis& axis, std::int64_t length) {

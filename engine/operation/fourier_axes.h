@@ -12,6 +12,8 @@ double sizeOfUnit(const Unit& unit);
 /// The unit of the frequencies along `axis`: hertz for time in any unit, 1/length for length, and cycles per
 /// sample where there is no calibration.
 Unit frequencyUnit(const Axis& axis);
+/// What the axis of a spectrum along it is called.
+std::string frequencyName(const Axis& axis);
 
 /// The spacing, in frequencyUnit, of the bins of a transform of `length` points along `axis`.
 double binSpacing(const Axis& axis, std::int64_t length);

@@ -79,7 +79,7 @@ std::vector<std::pair<int, Arguments>> Operation::plotsOf(const std::vector<Desc
       all.emplace_back(index, plot.options(results[index], results));
   }
   // Unless it says, outputs like the first are taken for further measures.
-  for (int index = 0; plots.empty() && index < (marksAlong.empty() ? count : 1); ++index) {
+  for (int index = 0; isPlotted && plots.empty() && index < (marksAlong.empty() ? count : 1); ++index) {
     if (results[index].shape() == results[0].shape() && results[index].type == results[0].type)
       all.emplace_back(index, Arguments());
   }

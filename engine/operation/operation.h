@@ -15,6 +15,7 @@ struct Input {
   std::string name;
   Constant constant = Constant::never;  ///< What may be given in place of a tensor.
   Value suggestion = {};                ///< The constant that a click gives.
+  Value lastResort = {};                ///< The same, only where no step fits.
 };
 
 enum class Arity {
@@ -61,12 +62,15 @@ struct Operation {
   bool pointwise = false;
   bool hostOnly = false;  ///< Its kernel is plain code on host memory.
 
+  bool isPlotted = true;
   std::vector<DefaultPlot> plots = {};  ///< The first is of the output that stands for the step.
   /// The outputs that an analyst would quote. If it does not say, they are those of a step that ends a chain.
   std::optional<std::vector<std::string>> reported = {};
   /// If set, its first outputs are places on its input and their heights, along an axis of this name. Its
   /// plot is then the input with those marked.
   std::string marksAlong = {};
+  /// Its outputs are a figure for the table of results, and whether that is within the limits that it states.
+  bool judges = false;
   std::optional<ModelTraits> model = {};
 
   /// Where each of `parameters` lies in a Recipe, if it has typed settings.

@@ -11,6 +11,7 @@
 #include "engine/base/text.h"
 #include "engine/device/device.h"
 #include "engine/tensor/host_copy.h"
+#include "engine/workspace/kept_results.h"
 
 namespace td {
 namespace {
@@ -18,35 +19,44 @@ namespace {
 constexpr std::int64_t mostRows = 16;
 constexpr std::int64_t mostColumns = 6;
 
+/// Third octaves are quoted in full.
+std::int64_t mostRowsOf(const Description& data) {
+  return data.attributes.contains("fraction") ? 40 : mostRows;
+}
+
 std::string fieldHeading(const Step& step, int index, const Unit& unit) {
   std::string name = step.hasSeveralOutputs() ? step.fieldOf(index) : step.name;
   if (step.hasSeveralOutputs()) std::ranges::replace(name, '_', ' ');
   return headingOf(name, unit);
 }
 
-/// The highest peaks of each line. Their heights are the second output, and NaN pads lines that have fewer.
+/// The highest peaks of each line. NaN pads lines that have fewer.
 TextTable peakTable(const Step& step, const std::vector<Tensor>& results, const Progress& progress) {
   const Description& data = results[0].description();
   const auto along =
       std::ranges::find_if(
           data.axes, [&](const Axis& axis) { return axis.name.starts_with(step.operation->marksAlong); }) -
       data.axes.begin();
-  const std::vector<double> heights = valuesOf(onHost(results.at(1).array(), progress));
+  const std::vector<double> heights =
+      valuesOf(onHost(results.at(step.fieldOf(2) == "peak" ? 2 : 1).array(), progress));
   std::vector<std::int64_t> order(heights.size());
   std::iota(order.begin(), order.end(), 0);
-  std::erase_if(order, [&](std::int64_t index) { return std::isnan(heights[index]); });
+  const bool areNamed = data.axes[along].labels != nullptr;
+  std::erase_if(order, [&](std::int64_t index) { return !areNamed && std::isnan(heights[index]); });
   const auto found = std::ssize(order);
-  std::ranges::stable_sort(order, std::greater(), [&](std::int64_t index) { return heights[index]; });
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](std::int64_t index) { return std::fmax(heights[index], -HUGE_VAL); });
   order.resize(std::min(found, mostRows));
   std::ranges::sort(order);
 
   TextTable table{{{}}};
-  if (found > mostRows) table.remark = fmt::format("The highest {} of {} peaks.", mostRows, found);
-  if (found == 0) table.remark = "There are no peaks.";
+  if (found > mostRows)
+    table.remark = fmt::format("The highest {} of {} {}s.", mostRows, found, step.operation->marksAlong);
+  if (found == 0) table.remark = "There are no " + step.operation->marksAlong + "s.";
   table.rows.resize(order.size() + 1);
   const Shape strides = Layout::packed(data.shape()).strides;
   for (int axis = 0; axis < data.rank(); ++axis) {
-    if (axis == along || data.axes[axis].size == 1) continue;
+    if ((axis == along && !areNamed) || data.axes[axis].size == 1) continue;
     table.rows[0].push_back(data.axes[axis].name.empty() ? fmt::format("axis {}", axis)
                                                          : headingOf(data.axes[axis]));
     for (std::size_t row = 1; const std::int64_t index : order)
@@ -90,8 +100,8 @@ std::vector<int> keyOutputsOf(const Document& document, StepId id, const std::ve
 bool readsAsTable(const Operation& operation, const Description& data) {
   if (data.axes[0].size == 0 || operation.returnsViews) return false;
   if (data.rank() == 1)
-    return data.axes[0].size <= mostRows || (operation.reported && !data.axes[0].isCalibrated());
-  return data.rank() == 2 && data.axes[0].size <= mostRows && data.axes[1].size <= mostColumns;
+    return data.axes[0].size <= mostRowsOf(data) || (operation.reported && !data.axes[0].isCalibrated());
+  return data.rank() == 2 && data.axes[0].size <= mostRowsOf(data) && data.axes[1].size <= mostColumns;
 }
 
 Value numberOf(double value, DType type) {
@@ -114,10 +124,15 @@ std::vector<std::pair<std::string, Value>> summaryOf(const Document& document, S
                                                      const Progress& progress) {
   constexpr std::int64_t mostListed = 8;
   std::vector<std::pair<std::string, Value>> summary;
+  const Step& step = *document.steps.at(id);
+  for (const KeptResult& row : isKept(step) ? keptResultsOf(step, results) : std::vector<KeptResult>()) {
+    summary.emplace_back(headingOf(row.name, row.unit), row.value);
+    if (row.passed) summary.emplace_back(row.name + " verdict", *row.passed ? "pass" : "fail");
+  }
   for (const int output : keyOutputsOf(document, id, results)) {
     const Description& data = results[output].description();
     if (isComplex(data.type) || results[output].array().isInFile()) continue;
-    const std::string name = document.steps.at(id)->nameOfOutput(output);
+    const std::string name = step.nameOfOutput(output);
     const std::vector<double> values = valuesOf(onHost(results[output].array(), progress));
     const auto positionOf = [&, strides = Layout::packed(data.shape()).strides](std::int64_t index) {
       Shape position;
@@ -160,7 +175,7 @@ std::vector<TextTable> keyResultsOf(const Document& document, StepId id, const s
       continue;
     }
     if (!readsAsTable(*step.operation, data)) continue;
-    TextTable table = tableOf(results[index], mostRows, mostColumns, progress);
+    TextTable table = tableOf(results[index], mostRowsOf(data), mostColumns, progress);
     if (data.rank() == 1) table.rows[0][1] = fieldHeading(step, index, data.unit);
     for (std::size_t row = 1; data.type == DType::boolean && row < table.rows.size(); ++row) {
       for (auto cell = table.rows[row].begin() + 1; cell != table.rows[row].end(); ++cell)

@@ -11,6 +11,7 @@
 #include "engine/publish/html.h"
 #include "engine/publish/key_results.h"
 #include "engine/runtime/runtime.h"
+#include "engine/workspace/kept_results.h"
 
 namespace td {
 namespace {
@@ -57,6 +58,7 @@ class ReportWriter {
                                   failures_.size() == 1 ? "one step has"
                                                         : fmt::format("{} steps have", failures_.size())),
                       "warning");
+    html += verdictHtml();
     using Section = std::pair<const char*, std::string (ReportWriter::*)()>;
     const std::map<std::string, Section> sections{{"notes", {"Notes", &ReportWriter::notes}},
                                                   {"inputs", {"Inputs", &ReportWriter::inputs}},
@@ -197,8 +199,41 @@ class ReportWriter {
     return html;
   }
 
+  std::vector<KeptResult> keptResults() const {
+    std::vector<KeptResult> all;
+    for (const StepId id : order_) {
+      if (isKept(step(id)) && !failures_.contains(id))
+        std::ranges::move(keptResultsOf(step(id), *resultsOf(id)), std::back_inserter(all));
+    }
+    return all;
+  }
+
+  std::string verdictHtml() const {
+    std::vector<std::string> failed;
+    std::int64_t judged = 0;
+    for (const KeptResult& row : keptResults()) {
+      judged += row.passed ? 1 : 0;
+      if (row.passed == false) failed.push_back(row.name);
+    }
+    if (!failed.empty())
+      return element("p",
+                     fmt::format("FAIL: {} of {} outside the limits ({}).", failed.size(),
+                                 counted(judged, "result"), join(failed, "; ")),
+                     "fail");
+    if (judged == 0 || !failures_.empty()) return "";
+    return element("p",
+                   judged == 1 ? "Pass: the result is within its limits."
+                               : fmt::format("Pass: all {} results are within their limits.", judged),
+                   "pass");
+  }
+
   std::string results() {
-    std::string html;
+    Rows kept;
+    for (const KeptResult& row : keptResults())
+      kept.push_back({escaped(row.name), element("b", quantityText(row.value, row.unit)), escaped(row.limits),
+                      element("span", row.verdict(), row.passed == false ? "fail" : "pass")});
+    std::string html =
+        kept.empty() ? "" : wideTable({{"Result", 40}, {"Value", 24}, {"Limits", 26}, {"Verdict", 10}}, kept);
     for (const StepId id : order_) {
       if (failures_.contains(id)) continue;
       for (const TextTable& table : keyResultsOf(document_, id, *resultsOf(id), progress_.quiet()))

@@ -160,7 +160,8 @@ bool Axis::isTime() const {
 }
 
 bool Axis::isFrequency() const {
-  return unit.inHertz() || lowerCase(name).starts_with("frequency") || (origin && !madeByInverse);
+  return unit.inHertz() || lowerCase(name).starts_with("frequency") || unit.text() == "1/rev" ||
+         (origin && !madeByInverse);
 }
 
 double Axis::samplingInterval() const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/base/error.h"
 #include "engine/base/literal.h"
 #include "engine/base/parameter.h"
 #include "engine/base/text.h"

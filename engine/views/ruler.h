@@ -5,7 +5,7 @@
 #include <limits>
 #include <memory>
 
-#include "engine/tensor/units/unit.h"
+#include "engine/tensor/axis.h"
 
 namespace td {
 
@@ -25,6 +25,7 @@ struct Ruler {
   std::shared_ptr<const std::vector<std::string>> labels = {};  ///< For the coordinates 0, 1, 2 and so on.
   bool downward = false;   ///< It runs from the top, as the rows of a matrix or a photograph do.
   std::string label = {};  ///< The user's, in place of `name`.
+  std::shared_ptr<const UnevenCoordinates> places = {};  ///< Of the labels, where they lie elsewhere.
 
   /// The value that lies `fraction` of the way from the low end of the range, and back.
   double at(double fraction) const {

@@ -27,6 +27,8 @@ Ruler valueRuler(Description data, const ViewPlan& plan) {
     const Value& stated = lookUp(data.attributes, "reference");
     reference = stated.is<std::string>() ? stated.text() : "1";
   }
+  if (const Value& weighting = lookUp(data.attributes, "weighting"); weighting.is<std::string>())
+    ruler.name = weighting.text() + "-weighted " + ruler.name;
   if ((data.isLevel() && reference != "1") || plan.valueScale == Scale::decibels)
     ruler.unit = Unit(reference == "1" ? "dB" : "dB re " + reference);
   return ruler;
@@ -105,6 +107,7 @@ Range Extremes::range(bool logarithmic, double margin) const {
 }
 
 Ruler rulerFor(const Axis& axis, Scale scale) {
+  const bool namesBands = axis.labels && axis.uneven && axis.isFrequency();
   return {.name = !axis.name.empty()
                       ? axis.name
                       : (axis.isFrequency()
@@ -113,7 +116,8 @@ Ruler rulerFor(const Axis& axis, Scale scale) {
           .unit = axis.unit,
           .logarithmic = scale == Scale::log,
           .wholeNumbers = !axis.isCalibrated(),
-          .labels = axis.isCalibrated() ? nullptr : axis.labels};
+          .labels = axis.isCalibrated() && !namesBands ? nullptr : axis.labels,
+          .places = namesBands ? axis.uneven : nullptr};
 }
 
 Samples::Samples(const Tensor& data, const ViewPlan& plan, const Progress& progress)

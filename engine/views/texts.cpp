@@ -6,6 +6,7 @@
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
 #include "engine/device/device.h"
+#include "engine/tensor/annotations.h"
 #include "engine/tensor/host_copy.h"
 
 namespace td {
@@ -45,6 +46,33 @@ std::string elementText(const Tensor& line, std::int64_t index) {
   if (one.axes[0].units) one.unit = one.axes[0].units->at(index);
   one.axes.clear();
   return scalarText({line.array().selected(0, index), one});
+}
+
+std::string limitsText(const Description& data) {
+  const auto [low, high] = ValueLimits::of(data);
+  if (low && high) return fmt::format("{:g} to {}", *low, quantityText(*high, data.unit));
+  if (low) return "at least " + quantityText(*low, data.unit);
+  return high ? "at most " + quantityText(*high, data.unit) : "";
+}
+
+std::vector<NamedValue> valuesWithNames(const Tensor& data) {
+  const Description& known = data.description();
+  const std::vector<double> values = valuesOf(onHost(data.array()));
+  const Shape strides = Layout::packed(data.shape()).strides;
+  std::vector<NamedValue> all;
+  for (const double value : values) {
+    std::vector<std::string> parts;
+    Unit unit = known.unit;
+    for (int axis = 0; axis < known.rank(); ++axis) {
+      const Axis& along = known.axes[axis];
+      const std::int64_t position = std::ssize(all) / strides[axis] % along.size;
+      if (along.units) unit = along.units->at(position);
+      if (along.size > 1)
+        parts.push_back(along.labels ? (*along.labels)[position] : labelOf(along, position));
+    }
+    all.push_back({join(parts, ", "), value, unit});
+  }
+  return all;
 }
 
 std::string headingOf(const std::string& name, const Unit& unit) {
@@ -87,6 +115,14 @@ Facts factsOf(const Description& data) {
     facts.emplace_back("Window", weights ? "custom" : entryText(window));
     facts.emplace_back("Detrending", detrend.is<std::string>() ? detrend.text() : "none");
   }
+  const auto attribute = [&](const char* name) { return lookUp(data.attributes, name); };
+  if (attribute("low").isNumber() && attribute("high").isNumber())
+    facts.emplace_back("Band", fmt::format("{:g} to {}", attribute("low").real(),
+                                           quantityText(attribute("high").real(), unit)));
+  if (attribute("weighting").is<std::string>())
+    facts.emplace_back("Weighting", attribute("weighting").text());
+  if (attribute("mended_pulses").isNumber())
+    facts.emplace_back("Mended pulses", entryText(attribute("mended_pulses")));
   if (const Value& reference = lookUp(data.attributes, "reference"); reference.is<std::string>())
     facts.emplace_back("0 dB", reference.text());
   return facts;

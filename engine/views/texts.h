@@ -15,6 +15,17 @@ std::string scalarText(const Tensor& scalar);
 /// The element at `index` of a tensor with one axis, with its unit.
 std::string elementText(const Tensor& line, std::int64_t index);
 
+/// "at most 4.5 mm/s". Empty if there are none.
+std::string limitsText(const Description& data);
+
+struct NamedValue {
+  std::string element;  ///< Which one it is. Empty for the only one.
+  double value;
+  Unit unit;
+};
+/// All values of a small real tensor.
+std::vector<NamedValue> valuesWithNames(const Tensor& data);
+
 /// "time (s)".
 std::string headingOf(const std::string& name, const Unit& unit);
 inline std::string headingOf(const Axis& axis) {

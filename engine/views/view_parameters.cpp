@@ -31,7 +31,8 @@ const Parameters& viewParameters() {
   const auto withFolds = [](Parameters all) {
     constexpr std::array rare{"decibels_of", "cursors",     "cursors_y",   "annotations", "letter",
                               "labels",      "colors",      "font_size",   "show_title",  "caption",
-                              "in_report",   "right_range", "right_label", "square",      "linked"};
+                              "in_report",   "right_range", "right_label", "square",      "linked",
+                              "sidebands",   "confidence"};
     for (Parameter& each : all)
       each.folded = isPlacement(each.name) || std::ranges::count(rare, each.name) > 0;
     return new Parameters(std::move(all));
@@ -68,6 +69,10 @@ const Parameters& viewParameters() {
       along("cursors", "Cursors", reals, "The coordinates of one or two cursors across."),
       along("cursors_y", "Cursor heights", reals, "Their upright coordinates, on an image."),
       along("harmonics", "Harmonics of", positiveReal, "A fundamental whose multiples are marked."),
+      along("sidebands", "Sidebands", reals,
+            "(centre, spacing): the centre is marked, and the multiples of the spacing on both sides of it."),
+      {"confidence", "Confidence", positiveReal,
+       "A level such as 0.95, for a band around an averaged spectrum."},
       count("peaks", "Peaks", "How many of the highest peaks in view are marked on each line.", 0, 0),
       count("bins", "Bins", "Of a histogram, across the range in view.", 64, 1),
       {"levels", "Levels", reals, "The values at which contours run. By default about ten round ones."},

@@ -5,6 +5,7 @@
 
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
+#include "engine/tensor/confidence.h"
 #include "engine/tensor/default_axis.h"
 #include "engine/tensor/kind.h"
 #include "engine/tensor/units/conversion.h"
@@ -166,15 +167,25 @@ ViewPlan::ViewPlan(const Description& data, const Arguments& options) {
     throw InputError(concerning("bins"), "there are {} at most", mostBins);
   readAmounts(data, bound);
   const auto scaleOn = [&](ValueSide side, Scale own) { return kind->values == side ? valueScale : own; };
-  framing = {.x = rangeFrom(bound, "x_range", scaleOn(ValueSide::across, xScale)),
-             .y = rangeFrom(bound, "y_range", scaleOn(ValueSide::up, yScale)),
-             .colours = rangeFrom(bound, "color_range", scaleOn(ValueSide::colours, Scale::linear)),
-             .cursors = cursorsFrom(bound, "cursors"),
-             .cursorHeights = cursorsFrom(bound, "cursors_y"),
-             .fundamental = bound.at("harmonics").isNone() ? 0 : bound.at("harmonics").real(),
-             .peaks = static_cast<int>(std::min<std::int64_t>(bound.at("peaks").integer(), 100)),
-             .bins = static_cast<int>(bound.at("bins").integer()),
-             .right = rangeFrom(bound, "right_range", scaleOn(ValueSide::up, yScale))};
+  framing = {
+      .x = rangeFrom(bound, "x_range", scaleOn(ValueSide::across, xScale)),
+      .y = rangeFrom(bound, "y_range", scaleOn(ValueSide::up, yScale)),
+      .colours = rangeFrom(bound, "color_range", scaleOn(ValueSide::colours, Scale::linear)),
+      .cursors = cursorsFrom(bound, "cursors"),
+      .cursorHeights = cursorsFrom(bound, "cursors_y"),
+      .fundamental = bound.at("harmonics").isNone() ? 0 : bound.at("harmonics").real(),
+      .sidebands = bound.at("sidebands").isNone() ? std::vector<double>() : bound.at("sidebands").reals(),
+      .peaks = static_cast<int>(std::min<std::int64_t>(bound.at("peaks").integer(), 100)),
+      .bins = static_cast<int>(bound.at("bins").integer()),
+      .right = rangeFrom(bound, "right_range", scaleOn(ValueSide::up, yScale))};
+  if (!framing.sidebands.empty() && (framing.sidebands.size() != 2 || framing.sidebands[1] <= 0))
+    throw InputError(concerning("sidebands"), "give (centre, spacing), with a spacing above 0");
+  if (const Value& level = bound.at("confidence"); !level.isNone() && kind->takes("confidence")) {
+    confidence = withParameter("confidence", [&] { return confidenceEnds(data, level.real()); });
+    if (perDecade > 0)
+      confidence = {perDecade * std::log10(confidence->first), perDecade * std::log10(confidence->second)};
+  }
+  addLabels(data);
   if (bound.at("annotations").isNone()) return;
   withParameter("annotations", [&] {
     for (const Value& entry : bound.at("annotations").list()) {
@@ -226,6 +237,7 @@ void ViewPlan::readAmounts(const Description& data, Arguments& bound) const {
   for (const auto& [name, side] : {std::pair("x_range", across),
                                    {"cursors", across},
                                    {"harmonics", across},
+                                   {"sidebands", across},
                                    {"y_range", up},
                                    {"cursors_y", up},
                                    {"color_range", colours}}) {

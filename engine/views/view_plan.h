@@ -28,6 +28,7 @@ struct Framing {
   std::vector<double> cursors = {};
   std::vector<double> cursorHeights = {};  ///< On an image.
   double fundamental = 0;                  ///< Its multiples are marked, unless it is 0.
+  std::vector<double> sidebands = {};      ///< A centre, and the spacing of the marks on both sides of it.
   int peaks = 0;
   int bins = 0;
   std::optional<Range> right = {};
@@ -84,6 +85,11 @@ struct ViewPlan {
   /// On an image with square pixels, how many units across are as long as one unit up. Otherwise 0.
   double aspect = 0;
   bool hasScaleBar = false;
+  /// What the drawn values are multiplied by, or in decibels have added, for the ends of their confidence
+  /// band.
+  std::optional<std::pair<double, double>> confidence;
+  /// Those that the data bring: their labels and limits.
+  std::vector<Note> labels;
   Framing framing;
   Look look;
 
@@ -100,6 +106,7 @@ struct ViewPlan {
   void chooseElements(const Description& data, const Value& given);
   void setScales(const Description& data, const Arguments& bound);
   void setProportions(const Description& data, const Arguments& bound);
+  void addLabels(const Description& data);
   void readAmounts(const Description& data, Arguments& bound) const;
 };
 

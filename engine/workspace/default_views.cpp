@@ -69,7 +69,8 @@ std::vector<View> defaultViews(const Workspace& workspace, StepId id) {
     return views;
   }
   for (const auto& [index, options] : step->operation->plotsOf(workspace.results().status(id).outputs))
-    views.push_back(defaultView(workspace, {id, index}));
+    views.push_back(views.empty() || views.back().source.index != index ? defaultView(workspace, {id, index})
+                                                                        : View{{id, index}, options});
   for (View& view : views) {
     if (views.size() > 1) view.options["tab"] = step->name;
   }

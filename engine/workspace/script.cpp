@@ -153,7 +153,7 @@ std::string ScriptWriter::addStep(StepId id, bool named, bool selfContained) {
   } else if (step.hasInputList()) {
     items.push_back("[" + references(step.inputs) + "]");
   }
-  for (const auto& [name, constant, suggestion] :
+  for (const auto& [name, constant, suggestion, lastResort] :
        step.operation && !step.hasInputList() ? step.operation->inputs : std::vector<Input>()) {
     items.push_back(inputs.contains(name) ? reference(inputs.at(name))
                                           : literal(arguments.extract(name).mapped()));

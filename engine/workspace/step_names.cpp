@@ -55,6 +55,13 @@ std::string plainName(const Step& step, const Names& taken) {
   return numbered(step.operation ? step.operation->stepName : "array", taken);
 }
 
+std::string figureName(const Step& step, const Steps& steps, const std::string& figure) {
+  Names taken;
+  for (const auto& [id, other] : steps) taken[other->name] = id;
+  const std::string name = subjectOf(step, steps) + "_" + figure;
+  return numbered(isVariableName(name) ? name : step.operation->stepName + "_" + figure, taken);
+}
+
 std::string tellingName(const Step& step, const Steps& steps, const Names& taken) {
   if (step.inputs.empty()) return plainName(step, taken);
   const std::string subject = subjectOf(step, steps) + "_";

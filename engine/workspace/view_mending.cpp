@@ -47,7 +47,7 @@ Arguments refitted(const Arguments& given, const Drawn& before, const Drawn& aft
   if (!was || !is) return options;
   const bool across = isSameSide(before.data, was->x, after.data, is->x);
   const bool up = is->kind->coordinateAxes > 1 ? isSameSide(before.data, was->y, after.data, is->y) : across;
-  for (const char* name : {"x_range", "cursors", "harmonics", "x_label"}) {
+  for (const char* name : {"x_range", "cursors", "harmonics", "sidebands", "x_label"}) {
     if (!across) options.erase(name);
   }
   for (const char* name : {"y_range", "right_range", "cursors_y"}) {

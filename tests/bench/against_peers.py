@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Times Tensordesk beside NumPy, SciPy, ducc, PyTorch and TensorLy, and checks that the answers agree.
+"""Times Tensordesk beside NumPy, SciPy and more specialised libraries, and checks that the answers agree.
 
 The peers install into build/peers on the first run. Words on the command line choose the rows that hold one,
 or the sections "tiny", "growth" and "memory". Each library has a fresh process for each workload, so that
@@ -65,6 +65,8 @@ def names_for(library: str, inputs: list[Any]) -> dict[str, Any]:
             names["scipy"] = __import__(f"scipy.{part}")
     if library == "ducc":
         names["ducc0"] = importlib.import_module("ducc0")
+    if library in ("PyOctaveBand", "fCWT"):
+        names[library.lower()] = importlib.import_module(library.lower())
     if "PyTorch" in library:
         names["torch"] = importlib.import_module("torch")
         inputs = [names["torch"].from_numpy(each) for each in inputs]

@@ -171,6 +171,42 @@ def chain(name: str, samples: int) -> Workload:
     return Workload(name, recording, calls, 5, tolerance=1e-4)
 
 
+def third_octaves(name: str, samples: int) -> Workload:
+    # The peer's Butterworth filters and our square edges agree as far as noise lets them.
+    calls = {
+        "Tensordesk": "10 * np.log10(np.asarray(td.octaves(x, fs=48000))[10:] / 4e-10)",
+        "PyOctaveBand": "pyoctaveband.octavefilter(x, 48000, fraction=3, limits=[20, 20000])[0][10:]",
+    }
+    return Workload(name, noise((samples,)), calls, 10, tolerance=5e-3)
+
+
+def wavelets(name: str, samples: int) -> Workload:
+    """96 rows over eight octaves. The peer's rows start at the top, and its wavelet is longer."""
+    calls = {
+        "Tensordesk": "td.cwt(x, 0.25 / 2 ** (95 / 12), 0.2500001)",
+        "fCWT": "fcwt.cwt(x, 1024, 1, 256, 96, threads, 'log', True)[1][::-1]",
+    }
+
+    def powers(inputs: Arrays, parts: Arrays) -> Any:
+        means = np.mean(abs(parts[0][:, 20_000:-20_000]) ** 2, 1)
+        return means / means.sum()
+
+    return Workload(name, noise((samples,), dtype=np.float32), calls, 1, powers, 0.1)
+
+
+def lomb_scargle(name: str, count: int) -> Workload:
+    def uneven() -> Arrays:
+        values, steps = noise((count,), (count,))()
+        return [values - values.mean(), np.cumsum(abs(steps))]
+
+    frequencies = f"np.linspace(0.001, 0.5, {count})"
+    calls = {
+        "Tensordesk": f"td.lomb_scargle(td.tensor(x, [td.Axis('time', coords=y)]), 0.001, 0.5, {count})",
+        "SciPy": f"np.sqrt(4 / {count} * scipy.signal.lombscargle(y, x, 2 * np.pi * {frequencies}))",
+    }
+    return Workload(name, uneven, calls, 20, tolerance=1e-8)
+
+
 BACK_TO_REAL = {
     "Tensordesk": "td.irfft2(x)",
     "SciPy": "scipy.fft.irfft2(x, workers=threads)",
@@ -205,6 +241,9 @@ WORKLOADS = [
     Workload("irfft2 2048×1025", noise((2048, 1025), dtype=complex), BACK_TO_REAL),
     Workload("filter 2²³, Butterworth band-pass", noise((1 << 23,)), BAND_PASS),
     chain("chain from a file of 2²⁴, float32", 1 << 24),
+    third_octaves("third octaves of 30 s at 48 kHz", 30 * 48_000),
+    wavelets("wavelets 96×2¹⁷, float32", 1 << 17),
+    lomb_scargle("Lomb–Scargle 5000×5000", 5000),
     leading_values("first 5 singular values of 1024² noise", noise((1024, 1024))),
 ]
 

@@ -19,6 +19,8 @@ _ARGUMENTS = {
     "convert": {"unit": "mV"},
     "filter": {"low": "1.5 Hz", "order": 2},
     "notch": {"frequency": 1},
+    "bearing_faults": {"speed": 30, "geometry": (8, 1, 4)},
+    "order_map": {"max_order": 4},
     "fold": {"shape": (SIDE, 4, 4)},
     "resample": {"num": 24},
     "tone": {"duration": 0.01},
@@ -29,6 +31,18 @@ _INPUTS = {
     "einsum": lambda x: ["ij,kj->ik", x, x],
     "evidence": lambda x: [x, td.svd(x)],
     "gather": lambda x: [x, np.array([3, 0])],
+    "bearing_faults": lambda x: [td.spectrum(x)],
+    "calibrate_sound": lambda x: [x, np.sin(np.arange(1000))],
+    "confidence": lambda x: [td.welch(x, nperseg=4)],
+    "epochs": lambda x: [x, [0.5, 1]],
+    **{
+        name: lambda x: [_humming(x)]
+        for name in ("distortion", "envelope_spectrum", "octaves", "sound_level", "tachometer")
+    },
+    **{
+        name: lambda x: [_humming(x), 1500]
+        for name in ("by_angle", "order_map", "order_track", "synchronous_average")
+    },
     "interp": lambda x: [x, [0.3, 0.7]],
     "istft": lambda x: [td.stft(x)],
     "lu_solve": lambda x: [*list(td.lu_factor(x))[:2], x],
@@ -38,6 +52,10 @@ _INPUTS = {
     "where": lambda x: [x > 1, x, 0.0],
     **{name: lambda x: [[x, x]] for name in ("concatenate", "stack")},
 }
+
+
+def _humming(x):
+    return td.with_unit(td.mean(x) * td.tone(25, 400, 2), "Pa")
 
 
 def any_input(generator):

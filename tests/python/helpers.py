@@ -3,6 +3,8 @@ import time
 
 import numpy as np
 
+import tensordesk as td
+
 FRACTIONAL_TYPES = [np.float32, np.float64, np.complex64, np.complex128]
 
 
@@ -73,3 +75,12 @@ def rendered(pdf, dpi=150):
     ).stdout
     _, size, _, pixels = content.split(b"\n", 3)
     return np.frombuffer(pixels, np.uint8).reshape(-1, int(size.split()[0]), 3).astype(int)
+
+
+def sine(frequency, seconds=1, rate=48_000):
+    return np.sin(2 * np.pi * frequency * np.arange(round(seconds * rate)) / rate)
+
+
+def recording(values, rate=48_000, unit="V"):
+    """Along the last axis."""
+    return td.tensor(values, [*[None] * (np.ndim(values) - 1), td.Axis("time", 0, 1 / rate, "s")], unit)

@@ -83,6 +83,7 @@ class Session : public QObject {
   void noticed(const td::Notice& notice);
   void withdrawn(const QString& key);
   void viewSettingsRequested();
+  void stepSettingsRequested();
   void filesWanted(bool several, const td::FilesChosen& chosen);
   void helpRequested();
   void comparisonRequested();

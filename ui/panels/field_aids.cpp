@@ -49,6 +49,7 @@ Scope scopeOf(const Parameter& parameter, const Description* input, const Argume
   switch (parameter.quantity) {
     case rate: return {"Hz"};
     case duration: return {"s"};
+    case speed: return {"rpm"};
     case angle: return {"rad"};
     case value:
     case difference:

@@ -4,6 +4,7 @@
 #include <QLabel>
 
 #include "engine/tensor/default_axis.h"
+#include "engine/workspace/kept_results.h"
 #include "ui/common/widgets.h"
 
 namespace td {
@@ -12,6 +13,13 @@ namespace {
 /// Each output that is one number, and the elements of the chosen one if they are few.
 Facts numbersOf(const Step& step, int output, const std::vector<Tensor>& results) {
   Facts numbers;
+  if (isKept(step)) {
+    for (const KeptResult& row : keptResultsOf(step, results))
+      numbers.emplace_back(
+          row.name == step.name ? "Value" : row.name.substr(step.name.size() + 2),
+          quantityText(row.value, row.unit) + (row.passed ? std::string(", ") + row.verdict() : ""));
+    return numbers;
+  }
   for (int index = 0; index < std::ssize(results); ++index) {
     const Tensor& result = results[index];
     if (result.array().rank() == 0 && !result.array().isInFile())

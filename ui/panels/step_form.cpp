@@ -81,7 +81,7 @@ Parameters StepForm::rowsFor(StepId id, const Step& step) const {
   if (!step.operation) return step.parameters();
   const Value::List sources = namesOfInputs(session_.document(), id);
   Parameters rows;
-  for (const auto& [input, constant, suggestion] : step.operation->inputs) {
+  for (const auto& [input, constant, suggestion, lastResort] : step.operation->inputs) {
     if (step.hasInputList()) {
       rows.push_back(
           {input, "Inputs", ParameterType::texts, "The names of steps, with commas between them."});

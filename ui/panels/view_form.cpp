@@ -117,8 +117,8 @@ void ViewForm::build(const QString& heading, const Parameters& rows, const Descr
     if (row.folded && !fold_) fold_ = addFoldButton(form, unfolded_, [this] { follow(); });
     Field* field = fields_.emplace_back(new Field(row, data, form));
     if (row.name == "at") field->setHint("first");
-    if (row.name.starts_with("cursors") || row.name == "harmonics" || row.name == "annotations" ||
-        row.name == "letter")
+    if (row.name.starts_with("cursors") || row.name == "harmonics" || row.name == "sidebands" ||
+        row.name == "confidence" || row.name == "annotations" || row.name == "letter")
       field->setHint("none");
     connect(field, &Field::entered, this,
             [this, name = row.name](const Value& value) { enter(name, value); });

@@ -8,6 +8,7 @@
 
 #include "engine/base/text.h"
 #include "engine/views/texts.h"
+#include "engine/workspace/kept_results.h"
 #include "ui/common/dragged_output.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
@@ -42,6 +43,11 @@ std::map<StepId, std::vector<StepId>> branchesOf(const Steps& steps) {
     std::rotate(heaviest, heaviest + 1, ids.end());
   }
   return branches;
+}
+
+QString numberText(const Step& step, const std::vector<Tensor>& results, int output) {
+  const QString verdict = isKept(step) ? keptResultsOf(step, results).at(0).verdict() : "";
+  return qString(scalarText(results.at(output))) + (verdict.isEmpty() ? "" : ", " + verdict);
 }
 
 /// Whether the two would give the same rows.
@@ -148,7 +154,7 @@ void WorkspaceTree::rebuild() {
       item->setData(0, StepRowDelegate::followsAbove, follows);
       item->setData(0, StepRowDelegate::leadsBelow, !next.empty());
       rows.push_back({item, session_.mainOutput(id), true});
-      for (int index = 0; step.hasSeveralOutputs() && index < step.outputCount(); ++index)
+      for (int index = 0; step.hasSeveralOutputs() && !isKept(step) && index < step.outputCount(); ++index)
         rows.push_back({new QTreeWidgetItem(item, {qString(step.fieldOf(index))}), {id, index}, false});
       for (std::size_t index = 0; index + 1 < next.size(); ++index) addChain(next[index], item);
       item->setExpanded(!collapsed.contains(id));
@@ -212,7 +218,7 @@ void WorkspaceTree::showStates() {
     const StepStatus& status = session_.snapshot().status(row.output.step);
     const Step& step = *shown_.at(row.output.step);
     const bool isDone = status.state == JobState::done;
-    const bool hasOwnValue = isDone && !(row.wholeStep && step.hasSeveralOutputs());
+    const bool hasOwnValue = isDone && !(row.wholeStep && step.hasSeveralOutputs() && !isKept(step));
     const Results results =
         hasOwnValue && status.outputs[row.output.index].rank() == 0 ? status.results.lock() : nullptr;
     const bool isNumber = results && !results->at(row.output.index).array().isInFile();
@@ -222,7 +228,7 @@ void WorkspaceTree::showStates() {
     // Reading it may wait for a device.
     const bool isKnown =
         std::exchange(row.generation, isNumber ? status.generation : -1) == status.generation;
-    if (isNumber) text = isKnown ? row.item->text(1) : qString(scalarText(results->at(row.output.index)));
+    if (isNumber) text = isKnown ? row.item->text(1) : numberText(step, *results, row.output.index);
     const bool isNews = text != row.item->text(1) || row.item->icon(1).isNull() != status.warnings.empty();
     row.item->setText(1, text);
     row.item->setData(1, StepRowDelegate::matters, isNumber || !isDone);

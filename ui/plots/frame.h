@@ -51,6 +51,22 @@ struct Contour {
   std::vector<QLineF> pieces;
 };
 
+/// Shaded between two heights at each of some places.
+struct Shade {
+  std::vector<double> x = {};
+  std::vector<double> low = {};
+  std::vector<double> high = {};
+  std::optional<std::size_t> curve = {};  ///< Whose colour it has. Otherwise it dims an image.
+};
+
+/// An upright line that marks a place.
+struct Guide {
+  double x;
+  std::string text;
+  std::size_t colour;  ///< Among those of the theme's lines.
+  bool isMain;         ///< It says where it is, and the others are dotted.
+};
+
 struct Mapping;
 struct Theme;
 
@@ -70,6 +86,9 @@ struct Frame {
   std::vector<Reading> captions = {};  ///< The `series` of each is written there.
   std::vector<Reading> cursors = {};
   double fundamental = 0;
+  std::vector<Guide> guides = {};
+  std::vector<Shade> shades = {};
+  std::vector<Note> labels = {};  ///< Those of the data.
   LegendPlace legend = LegendPlace::automatic;
   bool sampled = false;     ///< It is an estimate from a part of the data.
   std::string remark = {};  ///< Why there is nothing to see.

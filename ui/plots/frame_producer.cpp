@@ -16,7 +16,11 @@ void FrameProducer::request(Wish wish) {
     sharper_.reset();
     sharpenedFor_.reset();
   }
-  outdated_ |= !samePicture || viewport != viewport_;
+  // An estimate changes with the width, and its ticks change the width again. The survey ends in a new frame.
+  constexpr int widestTick = 40;
+  const bool isRestless = surveying_.isBusy() && std::abs(viewport.width - viewport_.width) < widestTick &&
+                          viewport.height == viewport_.height && viewport.framing == viewport_.framing;
+  outdated_ |= !samePicture || (viewport != viewport_ && !isRestless);
   viewport_ = viewport;
   // Starting afresh gains nothing while the same picture is still being made.
   if (outdated_ && (!reducing_.isBusy() || (isSlow() && (picture_ || !samePicture)))) startReducing();

@@ -5,11 +5,11 @@
 namespace td {
 namespace {
 
-/// A picture in the user's wording and colours.
+/// A picture in the user's wording and colours, with the labels of its data.
 class StyledPicture : public Picture {
  public:
-  StyledPicture(std::shared_ptr<Picture> plain, Look look)
-      : plain_(std::move(plain)), look_(std::move(look)) {}
+  StyledPicture(std::shared_ptr<Picture> plain, Look look, std::vector<Note> labels)
+      : plain_(std::move(plain)), look_(std::move(look)), labels_(std::move(labels)) {}
 
   bool needsSurvey() const override { return plain_->needsSurvey(); }
   void survey(const Progress& progress) override { plain_->survey(progress); }
@@ -19,6 +19,13 @@ class StyledPicture : public Picture {
 
   Frame reduce(const Viewport& viewport, const Progress& progress) const override {
     Frame frame = plain_->reduce(viewport, progress);
+    // More would hide the data, and hold up the window.
+    constexpr std::size_t mostLabels = 200;
+    std::ranges::copy_if(labels_, std::back_inserter(frame.labels), [&](const Note& note) {
+      const std::vector<double>& across = note.outline.x;
+      return frame.labels.size() < mostLabels &&
+             (across.empty() || (across.back() >= frame.x.range.low && across.front() <= frame.x.range.high));
+    });
     frame.x.label = look_.xLabel;
     frame.y.label = look_.yLabel;
     if (frame.colours) frame.colours->label = look_.colourLabel;
@@ -37,6 +44,7 @@ class StyledPicture : public Picture {
  private:
   std::shared_ptr<Picture> plain_;
   Look look_;
+  std::vector<Note> labels_;
 };
 
 }  // namespace
@@ -57,7 +65,7 @@ std::shared_ptr<Picture> makePicture(const ViewData& data, const ViewPlan& plan,
   if (kind == pictureKinds.end()) throw UnsupportedError("a {} is no picture", plan.kind->name);
   const std::shared_ptr<Picture> picture = kind->make(data, plan, progress);
   if (exact && picture->needsSurvey()) picture->survey(progress);
-  return std::make_shared<StyledPicture>(picture, plan.look);
+  return std::make_shared<StyledPicture>(picture, plan.look, plan.labels);
 }
 
 }  // namespace td

@@ -37,7 +37,7 @@ PlotGrid::PlotGrid(Session& session)
   connect(tiles_, &PlotTiles::resized, this, [this](const std::vector<PlotTiles::Tile>& tiles) {
     session_.edit([&](Workspace& workspace) {
       workspace.together([&] {
-        for (const auto& [panel, size, isSquare] : tiles)
+        for (const auto& [panel, size, isSquare, isLinked] : tiles)
           workspace.edit(EditView{static_cast<PlotPanel*>(panel)->id(),
                                   {{"size", Value::List{size.first, size.second}}}},
                          Origin::window);
@@ -221,7 +221,8 @@ void PlotGrid::arrange() {
     const Description* data = session_.snapshot().describe(view.source);
     const std::optional<ViewPlan> plan =
         data && data->rank() > 1 ? ViewPlan::ifFitting(*data, view.options) : std::nullopt;
-    tiles.push_back({panels_.at(id), proportionsOf(view), plan && plan->aspect > 0});
+    tiles.push_back({panels_.at(id), proportionsOf(view), plan && plan->aspect > 0,
+                     lookUp(view.options, "linked") == true});
   }
   tiles_->arrange(tiles, size() - QSize(0, tabs_->isHidden() ? 0 : 30));
   if (focused && focused->isVisible() && focused != QApplication::focusWidget()) focused->setFocus();

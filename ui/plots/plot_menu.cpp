@@ -184,6 +184,18 @@ void PlotPanel::addMeasures(QMenu* menu, const Shown& shown, std::optional<QPoin
     const QPointF peak = peakNear(*point, frame, canvas_->mapping());
     menu->addAction("Mark the &harmonics of this peak", this, [this, peak] { markHarmonics(peak); });
   }
+  if (const std::vector<double>& cursors = framing.cursors;
+      cursors.size() == 2 && cursors[0] != cursors[1] && frame.cursors.size() == 2) {
+    const double spacing =
+        QString::number(std::abs(frame.cursors[1].x - frame.cursors[0].x), 'g', 7).toDouble();
+    if (spacing > 0)
+      addOption(menu, "Mark side&bands around A, as far apart as B",
+                {{"sidebands", Value::List{frame.cursors[0].x, spacing}}, {"cursors", {}}});
+  }
+  if (!framing.sidebands.empty()) addOption(menu, "Remove the sidebands", {{"sidebands", {}}});
+  if (kind.takes("confidence") && shown.data.attributes.contains("freedom"))
+    addOption(menu, "Confidence band, &95 %", {{"confidence", shown.plan.confidence ? Value() : 0.95}},
+              shown.plan.confidence.has_value());
   if (framing.fundamental > 0) addOption(menu, "Remove the harmonics", {{"harmonics", {}}});
 }
 

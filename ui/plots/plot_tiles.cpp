@@ -7,6 +7,7 @@ namespace td {
 namespace {
 
 constexpr QSize comfortable(340, 210);
+constexpr int lowestLinked = 160;
 
 /// The sizes of the widgets in sight, over their mean.
 std::vector<double> sharesIn(const QSplitter& splitter) {
@@ -48,7 +49,8 @@ QSplitter* PlotTiles::rowAt(int index) {
 /// Signals read best wide, so plots stack until they would be too low, and only then go side by side.
 void PlotTiles::arrange(const std::vector<Tile>& tiles, QSize room) {
   const int total = static_cast<int>(tiles.size());
-  const int rowsThatFit = std::max(room.height() / comfortable.height(), 1);
+  const int height = std::ranges::all_of(tiles, &Tile::isLinked) ? lowestLinked : comfortable.height();
+  const int rowsThatFit = std::max(room.height() / height, 1);
   const bool anySquare = std::ranges::any_of(tiles, &Tile::isSquare);
   const int wanted = std::max((total + rowsThatFit - 1) / rowsThatFit, anySquare && total > 1 ? 2 : 1);
   const int columns = std::min(wanted, std::max(room.width() / comfortable.width(), 1));
@@ -63,22 +65,22 @@ void PlotTiles::arrange(const std::vector<Tile>& tiles, QSize room) {
   for (const std::vector<Tile>& row : rows) {
     QSplitter* splitter = rowAt(static_cast<int>(heights.size()));
     QList<int> widths;
-    double height = 0;
-    for (const auto& [widget, size, isSquare] : row) {
+    double highest = 0;
+    for (const auto& [widget, size, isSquare, isLinked] : row) {
       splitter->insertWidget(static_cast<int>(widths.size()), widget);
       widget->show();
       widths << qRound(10'000 * size.first);
-      height = std::max(height, size.second);
+      highest = std::max(highest, size.second);
     }
     splitter->show();
     widths.resize(splitter->count());
     splitter->setSizes(widths);
-    heights << qRound(10'000 * height);
+    heights << qRound(10'000 * highest);
   }
   for (auto index = static_cast<int>(rows.size()); index < count(); ++index) widget(index)->hide();
   heights.resize(count());
   setSizes(heights);
-  setMinimumHeight(static_cast<int>(rows.size()) * (comfortable.height() - 10));
+  setMinimumHeight(static_cast<int>(rows.size()) * (height - 10));
 }
 
 void PlotTiles::commitResizing() {

@@ -14,6 +14,7 @@ class PlotTiles : public QSplitter {
     QWidget* widget;
     std::pair<double, double> size;  ///< Width and height, in proportion to the others.
     bool isSquare = false;           ///< It would leave most of a wide row empty.
+    bool isLinked = false;           ///< Its axis across should lie beneath those of the others.
     bool operator==(const Tile&) const = default;
   };
 

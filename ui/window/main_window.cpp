@@ -28,6 +28,7 @@
 #include "ui/console/console.h"
 #include "ui/console/script_editor.h"
 #include "ui/panels/jobs_panel.h"
+#include "ui/panels/measure_panel.h"
 #include "ui/panels/step_form.h"
 #include "ui/panels/view_form.h"
 #include "ui/panels/workspace_tree.h"
@@ -132,13 +133,16 @@ void MainWindow::addDocks() {
           [this, editor] { files_->readScript([editor](const QString& text) { editor->setText(text); }); });
   connect(editor, &ScriptEditor::saveRequested, this, [this, editor] { exports_->saveText(editor->text()); });
   QDockWidget* script = dock("Script", editor, Qt::BottomDockWidgetArea);
-  docks_ = {steps, form, console, jobs, plot, script};
+  QDockWidget* measure = dock("Measure", new MeasurePanel(*session_), Qt::RightDockWidgetArea);
+  docks_ = {steps, form, console, jobs, plot, script, measure};
   tabifyDockWidget(form, plot);
+  tabifyDockWidget(plot, measure);
   tabifyDockWidget(console, jobs);
   tabifyDockWidget(jobs, script);
   form->raise();
   console->raise();
   connect(session_, &Session::viewSettingsRequested, plot, [plot] { bringUp(plot); });
+  connect(session_, &Session::stepSettingsRequested, form, [form] { bringUp(form); });
   connect(session_, &Session::filesWanted, this, [this](bool several, const auto& chosen) {
     askToOpen(this, "Read in its place", filtersForOpening(false), several, chosen);
   });

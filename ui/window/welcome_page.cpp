@@ -22,9 +22,8 @@ WelcomePage::WelcomePage(FileActions& files) : files_(files), recent_(new QVBoxL
   auto* open = new QPushButton("Open a file…");
   open->setObjectName("primary");
   connect(open, &QPushButton::clicked, &files, &FileActions::chooseFiles);
-  auto* cards = new QHBoxLayout;
-  cards->setSpacing(8);
-  cards->addStretch();
+  constexpr int onFirstRow = 3;
+  const std::array rows{new QHBoxLayout, new QHBoxLayout};
   for (const Example& example : examples()) {
     QToolButton* card =
         iconButton(example.icon, example.summary, [&files, &example] { files.openExample(example); });
@@ -34,9 +33,8 @@ WelcomePage::WelcomePage(FileActions& files) : files_(files), recent_(new QVBoxL
     card->setToolButtonStyle(Qt::ToolButtonTextUnderIcon);
     card->setIconSize({28, 28});
     card->setFixedWidth(128);
-    cards->addWidget(card);
+    rows.at(rows[0]->count() < onFirstRow ? 0 : 1)->addWidget(card);
   }
-  cards->addStretch();
 
   auto* layout = new QVBoxLayout(this);
   layout->setSpacing(8);
@@ -48,7 +46,11 @@ WelcomePage::WelcomePage(FileActions& files) : files_(files), recent_(new QVBoxL
   layout->addWidget(open, 0, Qt::AlignHCenter);
   layout->addSpacing(8);
   layout->addWidget(plainLabel("muted", "or try an example"), 0, Qt::AlignHCenter);
-  layout->addLayout(cards);
+  for (QHBoxLayout* cards : rows) {
+    cards->insertStretch(0);
+    cards->addStretch();
+    layout->addLayout(cards);
+  }
   recent_->setSpacing(0);
   layout->addLayout(recent_);
   layout->addStretch(4);

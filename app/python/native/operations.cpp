@@ -97,6 +97,7 @@ void bindOperations(py::module_& module) {
       .def_readonly("description", &Parameter::description)
       .def_readonly("default", &Parameter::fallback)
       .def_readonly("choices", &Parameter::choices)
+      .def_readonly("none", &Parameter::none)
       .def_readonly("several", &Parameter::several)
       .def_readonly("minimum", &Parameter::minimum)
       .def_readonly("maximum", &Parameter::maximum)
@@ -132,6 +133,7 @@ void bindOperations(py::module_& module) {
                                return std::array{"fixed", "list", "spread", "model", "data and model"}.at(
                                    static_cast<std::size_t>(operation.arity));
                              })
+      .def_readonly("marks_along", &Operation::marksAlong)
       .def_readonly("streams", &Operation::streams)
       .def_readonly("returns_views", &Operation::returnsViews)
       .def_property_readonly("main_output", &Operation::mainOutput)

@@ -6,6 +6,7 @@
 #include "engine/publish/key_results.h"
 #include "engine/publish/report.h"
 #include "engine/workspace/device_comparison.h"
+#include "engine/workspace/kept_results.h"
 
 namespace pybind11::detail {
 
@@ -214,6 +215,15 @@ void bindQueries(Class& type) {
     return paths;
   });
   query("ends_chain", [](Workspace& self, StepId id) { return endsChain(self.document(), id); });
+  query("kept", [](Workspace& self, StepId id) {
+    Value::List rows;
+    if (!isKept(*self.step(id))) return Value(rows);
+    const Results results = self.results().wait(id, checkSignals);
+    const Value& limits = lookUp(results->at(0).description().attributes, "limits");
+    for (const KeptResult& row : keptResultsOf(*self.step(id), *results))
+      rows.emplace_back(Value::List{row.name, row.value, row.unit.text(), limits});
+    return Value(rows);
+  });
   query("summary", [](Workspace& self, StepId id) {
     return summaryOf(self.document(), id, *self.results().wait(id, checkSignals), {});
   });

@@ -20,7 +20,7 @@ def plain_sorter(operation: _native.Operation) -> Callable[[tuple[Any, ...], dic
     if operation.arity != "fixed" or operation.axis_inputs:
         return lambda positional, named: None
     names, constants, count = operation.inputs, operation.number_inputs, len(operation.inputs)
-    parameters = frozenset(each.name for each in operation.parameters)
+    parameters = frozenset(each.name for each in operation.parameters if each.none is None)
 
     def sort(positional: tuple[Any, ...], named: dict[str, Any]) -> Sorted | None:
         if len(positional) != count:

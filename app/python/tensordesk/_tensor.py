@@ -11,6 +11,7 @@ from ._axis import Axis
 from ._described import Operand
 from ._errors import InputError, UnsupportedError
 from ._lazy import Slicer
+from ._results import maker_of
 from ._values import plain, text
 from ._xarray import parts_of_xarray, to_xarray
 
@@ -180,5 +181,15 @@ def take_inputs(operation: _native.Operation | None, given: dict[str, Any]) -> d
             operation and name in operation.number_inputs and type(value) in (bool, int, float, complex, str)
         )
 
+    for parameter in operation.parameters if operation else []:
+        if given.get(parameter.name, "") is None:
+            given[parameter.name] = parameter.none
+    for name in operation.axis_inputs if operation else []:
+        # Peaks and events stand for their places.
+        if (maker := maker_of(given.get(name))) and maker.marks_along:
+            given[name] = getattr(given[name], maker.outputs[0])
+        places = given.get(name)
+        if isinstance(places, Tensor) and places.unit and is_constant(name, places):
+            given[name] = Axis(unit=places.unit, coords=places)
     names = [name for name in (operation.inputs if operation else []) if name in given]
     return {name: given.pop(name) for name in names if not is_constant(name, given[name])}

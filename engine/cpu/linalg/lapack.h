@@ -6,9 +6,7 @@
 
 #include "engine/base/error.h"
 
-#define lapack_complex_float std::complex<float>
-#define lapack_complex_double std::complex<double>
-#include <lapacke.h>
+#include "engine/base/lapacke.h"
 
 namespace td {
 

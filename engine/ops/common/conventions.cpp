@@ -32,8 +32,8 @@ Description derivedFrom(const Description& input, DType type) {
   Description output = input;
   output.type = type;
   std::erase_if(output.attributes, [](const auto& entry) {
-    constexpr std::array<std::string_view, 7> lasting{"kind",    "degree", "form",      "reference",
-                                                      "carrier", "vector", "difference"};
+    constexpr std::array<std::string_view, 8> lasting{"kind",    "degree", "form",       "reference",
+                                                      "carrier", "vector", "difference", "weighting"};
     return std::ranges::count(lasting, entry.first) == 0;
   });
   if (Kind::of(input).form == Kind::Form::weight) Kind{.stated = false}.writeTo(output);

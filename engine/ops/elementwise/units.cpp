@@ -5,28 +5,21 @@
 #include "engine/operation/declaration.h"
 #include "engine/ops/common/algebra.h"
 #include "engine/ops/common/conventions.h"
+#include "engine/tensor/annotations.h"
 
 namespace td {
 namespace {
 
-/// The attributes that are measured along `before` follow it to its new unit.
-void convertFacts(Value::Map& attributes, const Axis& before, const Unit& unit) {
-  const Rescaling rescale = rescaling(before.unit, unit);
+/// The attributes that are measured along `axis` follow it to its new unit.
+void convertFacts(Description& data, int axis, const Unit& unit) {
+  Value::Map& attributes = data.attributes;
+  const Rescaling rescale = rescaling(data.axes[axis].unit, unit);
   for (const char* name : {"resolution", "enbw"}) {
-    if (before.isFrequency() && lookUp(attributes, name).isNumber())
+    if (data.axes[axis].isFrequency() && lookUp(attributes, name).isNumber())
       attributes[name] = attributes[name].real() * rescale.scale();
   }
-  if (!before.isTime() || !lookUp(attributes, "annotations").is<Value::List>()) return;
-  Value::List annotations = attributes["annotations"].list();
-  for (Value& annotation : annotations) {
-    if (!annotation.is<Value::Map>()) continue;
-    Value::Map fields = annotation.map();
-    for (const char* name : {"start", "stop"}) {
-      if (lookUp(fields, name).isNumber()) fields[name] = rescale(fields[name].real());
-    }
-    annotation = std::move(fields);
-  }
-  attributes["annotations"] = std::move(annotations);
+  if (attributes.contains("annotations") && axis == annotatedAxis(data))
+    attributes["annotations"] = movedAnnotations(data, rescale);
 }
 
 struct UnitConversion : Recipe {
@@ -78,7 +71,7 @@ struct UnitConversion : Recipe {
       Axis& along = output.axes[axis.in(output)];
       if (along.unit.empty())
         throw InputError(concerning("axis"), "it has no unit to convert from; calibrate sets one");
-      convertFacts(output.attributes, along, Unit(*wanted));
+      convertFacts(output, axis.in(output), Unit(*wanted));
       along = along.convertedTo(Unit(*wanted));
     }
     if (!wanted || (!fromLevel && !toLevel)) return {output, [](const Call& call) { return call.arrays; }};

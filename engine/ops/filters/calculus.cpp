@@ -4,12 +4,10 @@
 #include <numbers>
 #include <numeric>
 
-#include "engine/device/device.h"
 #include "engine/operation/declaration.h"
 #include "engine/operation/fourier_axes.h"
-#include "engine/ops/common/padding.h"
+#include "engine/ops/filters/responses.h"
 #include "engine/ops/signal/signals.h"
-#include "engine/ops/signal/sliding.h"
 
 namespace td {
 namespace {
@@ -18,27 +16,10 @@ constexpr double wholeTurn = 2 * std::numbers::pi;
 /// An integrator reaches this many periods of its lowest frequency to each side.
 constexpr double periodsOfReach = 10;
 
-/// From 0 at 0, very flat there, to within 0.1 % of 1 at 1.
-double gentleStep(double place) {
-  return -std::expm1(-7 * std::pow(place, 6));
-}
-
-/// The weights that have this response, at fractions of the rate. It fades over the last tenth below the
-/// Nyquist frequency, where it would otherwise jump, and the weights would reach without end.
-Sliding withResponse(std::int64_t reach, const std::function<std::complex<double>(double)>& response,
-                     const Progress& progress) {
-  const std::int64_t length = quickLength(2 * std::max<std::int64_t>(reach, 256));
-  const MutableArray bins = allocateOnHost({length / 2 + 1}, DType::complex128);
-  for (std::int64_t bin = 0; bin <= length / 2; ++bin) {
-    const double frequency = static_cast<double>(bin) / static_cast<double>(length);
-    bins.data<std::complex<double>>()[bin] =
-        std::conj(response(frequency)) * gentleStep((0.5 - frequency) / 0.05);
-  }
-  const Backend& host = backendNamed(hostDevice);
-  const Array wrapped =
-      linesOfTransform(host, bins, length, DType::float64, 1 / static_cast<double>(length), progress);
-  return {shifted(host, wrapped, DType::float64, {0}, false, progress), length / 2, Edge::predicted, 1,
-          AtGaps::bridged};
+/// The response would jump at the Nyquist frequency, and the weights would reach without end.
+Sliding withFadedResponse(std::int64_t reach, const Response& response, const Progress& progress) {
+  return withResponse(
+      reach, [&](double frequency) { return response(frequency) * fadeAtNyquist(frequency); }, progress);
 }
 
 /// The central difference that is exact for polynomials up to degree 20, and within 0.04 % at a quarter of
@@ -62,7 +43,7 @@ Array runningIntegral(const Algebra& algebra, const Array& lines, DType type, do
     return std::polar(1.0, -angle) * (angle == 0 ? 1 : std::sin(angle) / angle) * interval;
   };
   const Array whole = bridged(algebra, algebra.backend.load(lines, algebra.wide(type), algebra.quiet));
-  const Array steps = slid(algebra, whole, whole.type(), withResponse(0, sinceTheLast, algebra.quiet));
+  const Array steps = slid(algebra, whole, whole.type(), withFadedResponse(0, sinceTheLast, algebra.quiet));
   return mapLines(algebra, steps, lines.extent(-1),
                   [](std::span<const double> input, std::span<double> output) {
                     output[0] = 0;
@@ -210,7 +191,7 @@ struct Calculus : Recipe {
                std::pow(std::complex(0.0, wholeTurn * frequency / interval), static_cast<int>(-times));
       };
       return slid(algebra, lines, type,
-                  withResponse(std::llround(periodsOfReach / lowest), response, algebra.quiet));
+                  withFadedResponse(std::llround(periodsOfReach / lowest), response, algebra.quiet));
     }
     Array result = lines;
     for (std::int64_t round = 1; round <= times; ++round) {

@@ -3,62 +3,14 @@
 #include <numeric>
 
 #include "engine/ops/common/contraction.h"
-#include "engine/ops/common/conventions.h"
-#include "engine/ops/common/matrix_axes.h"
-#include "engine/ops/common/reducer.h"
 #include "engine/ops/common/whole_numbers.h"
+#include "engine/ops/reduce/reducing.h"
 #include "engine/tensor/computed.h"
 #include "engine/tensor/host_copy.h"
 #include "engine/tensor/strided_loop.h"
 
 namespace td {
 namespace {
-
-void declareSkipping(Declaration& d, bool& skipNan) {
-  d.parameter(skipNan, "skipna", "Skip NaN", "Leave NaN out, where it would otherwise spread.").folded();
-}
-
-struct Reducing : Recipe {
-  AxesSetting axes;
-  bool keepAxes = false;
-  bool skipNan = false;
-  AxisList reduced;
-  double count = 1;  ///< Of the elements that go into each result.
-
-  void declareReduction(Declaration& d, const char* name, const char* title, const char* stepName,
-                        const char* description) {
-    d.about(name, title, "Compute/Reductions", stepName, description);
-    d.parameter(axes, "axis", "Axes", "The axes to reduce. By default all.");
-    d.parameter(keepAxes, "keepdims", "Keep axes", "Keep them, at length 1.").folded();
-    declareSkipping(d, skipNan);
-  }
-
-  void harmonize(Operands& operands) override {
-    if (operands.inputs[0].axisOfUnits() >= 0) operands.shareUnitAlong(0, axes.in(operands.inputs[0]));
-  }
-
-  Description describe(const Description& input, DType type, bool needsElements = false) {
-    reduced = axes.in(input);
-    Description output = derivedFrom(input, type);
-    raiseUnit(output, input, 1);
-    output.axes.clear();
-    for (int axis = 0; axis < input.rank(); ++axis) {
-      const bool gone = std::ranges::count(reduced, axis) > 0;
-      if (gone && needsElements && input.axes[axis].size == 0)
-        throw InputError("the shape {} has no elements along axis {}", shapeText(input.shape()), axis);
-      if (gone) count *= static_cast<double>(input.axes[axis].size);
-      if (!gone || keepAxes)
-        output.axes.push_back(gone ? Axis{.name = input.axes[axis].name, .size = 1} : input.axes[axis]);
-    }
-    return output;
-  }
-
-  Plan planFor(Description output, std::function<Array(const Call&, const Reducer&)> reduce) const {
-    return {std::move(output), [this, reduce = std::move(reduce)](const Call& call) {
-              return asOutputs(call, {reduce(call, Reducer(call, call.arrays[0], reduced, skipNan))});
-            }};
-  }
-};
 
 struct Total : Reducing {
   bool product;
@@ -95,6 +47,10 @@ struct Mean : Reducing {
   }
 };
 
+void declareLoss(Declaration& d, std::int64_t& lost) {
+  d.parameter(lost, "ddof", "Degrees lost", "The divisor is the count less this.").atLeast(0).folded();
+}
+
 struct Dispersion : Reducing {
   bool aboutMean;
   std::int64_t lost = 0;
@@ -108,7 +64,7 @@ struct Dispersion : Reducing {
     if (!aboutMean)
       return declareReduction(d, "rms", "Root mean square", "rms", "The root of the mean squared magnitude.");
     declareReduction(d, "std", "Standard deviation", "std", "The root mean square about the mean.");
-    d.parameter(lost, "ddof", "Degrees lost", "The divisor is the count less this.").atLeast(0).folded();
+    declareLoss(d, lost);
   }
 
   Plan plan(const Request& request) override {
@@ -117,6 +73,23 @@ struct Dispersion : Reducing {
     if (aboutMean) markAsDifference(output);
     return planFor(output, [this](const Call&, const Reducer& reducer) {
       return reducer.spread(aboutMean ? std::optional<double>(lost) : std::nullopt);
+    });
+  }
+};
+
+struct Variance : Reducing {
+  std::int64_t lost = 0;
+
+  void declare(Declaration& d) override {
+    declareReduction(d, "var", "Variance", "variance", "The mean square about the mean.");
+    declareLoss(d, lost);
+  }
+
+  Plan plan(const Request& request) override {
+    Description output = describe(request.inputs[0], realType(fractionalType(request.inputs[0].type)));
+    raiseUnit(output, Description(output), 2);
+    return planFor(output, [this](const Call&, const Reducer& reducer) {
+      return reducer.algebra.map(Unary::absoluteSquared, reducer.spread(lost));
     });
   }
 };
@@ -297,6 +270,7 @@ const Family reductions(180, [](OperationRegistry& registry) {
   for (const bool product : {false, true}) registry.add(operationOf<Total>(product));
   registry.add(operationOf<Mean>());
   for (const bool aboutMean : {true, false}) registry.add(operationOf<Dispersion>(aboutMean));
+  registry.add(operationOf<Variance>());
   for (const bool largest : {true, false}) {
     for (const bool place : {false, true}) registry.add(operationOf<Extreme>(largest, place));
   }

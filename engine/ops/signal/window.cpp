@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "engine/base/error.h"
 #include "engine/base/literal.h"
@@ -106,16 +107,36 @@ std::vector<double> Window::weights(std::int64_t length) const {
   return all;
 }
 
+std::vector<double> Window::shortened(std::int64_t length, std::int64_t count) const {
+  Window shorter = *this;
+  if (name_ == "gaussian") shorter.shape_ *= static_cast<double>(count) / static_cast<double>(length);
+  return shorter.weights(count);
+}
+
+double Window::freedom(std::int64_t length, std::int64_t hop, std::int64_t count) const {
+  constexpr std::int64_t longestCompared = 1024;
+  const std::vector<double> form =
+      shortened(length, given_.empty() ? std::min(length, longestCompared) : length);
+  const auto overlap = [&](std::int64_t lag) {
+    return std::inner_product(form.begin() + lag, form.end(), form.begin(), 0.0);
+  };
+  const double whole = overlap(0);
+  double spread = 1;
+  for (std::int64_t apart = 1; apart < count && apart * hop < length; ++apart) {
+    const double share = overlap(apart * hop * std::ssize(form) / length) / whole;
+    spread += 2 * (1 - static_cast<double>(apart) / static_cast<double>(count)) * share * share;
+  }
+  return 2 * static_cast<double>(count) / spread;
+}
+
 Window::Sums Window::sums(std::int64_t length) const {
   // A named window keeps its form at any length, so a long one is a stretched copy of a shorter one. That is
   // exact for sums of cosines, and good to a few parts in a billion for the rest.
   constexpr std::int64_t longestSummed = 1 << 15;
   const std::int64_t summed = given_.empty() ? std::min(length, longestSummed) : length;
   const double stretch = static_cast<double>(length) / static_cast<double>(summed);
-  Window shorter = *this;
-  if (name_ == "gaussian") shorter.shape_ /= stretch;
   Sums sums;
-  for (const double value : shorter.weights(summed)) {
+  for (const double value : shortened(length, summed)) {
     sums.weights += stretch * value;
     sums.squares += stretch * value * value;
   }

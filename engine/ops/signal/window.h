@@ -28,8 +28,13 @@ class Window {
   };
   /// Quick at any length, since `infer` needs them.
   Sums sums(std::int64_t length) const;
+  /// The degrees of freedom of a mean of `count` power spectra of noise, whose segments lie `hop` apart.
+  /// Welch (1967).
+  double freedom(std::int64_t length, std::int64_t hop, std::int64_t count) const;
 
  private:
+  /// Its form, in `count` weights.
+  std::vector<double> shortened(std::int64_t length, std::int64_t count) const;
   double weight(std::int64_t index, std::int64_t length) const;
 
   std::string name_;

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include "engine/ops/spectral/median_finder.h"
+#include "engine/ops/common/quantile_finder.h"
 #include "engine/tensor/host_copy.h"
 
 namespace td {
@@ -69,6 +69,9 @@ class Gaps {
     if (blocks_.empty()) return;
     const auto [fewest, most] = std::ranges::minmax(lost_);
     call_.findings["averages"] = segments_.count - most;
+    if (const Value& freedom = lookUp(call_.outputs[0].attributes, "freedom"); freedom.isNumber())
+      call_.findings["freedom"] =
+          freedom.real() * (1 - static_cast<double>(most) / static_cast<double>(segments_.count));
     warnOfNonFiniteSamples(
         call_, samples_,
         fmt::format("so {}{} of the {} segments {} left out", fewest < most ? "up to " : "", most,
@@ -120,7 +123,7 @@ Array median(const Call& call, const Segments& segments, const BlockTerms& terms
     counts.insert(counts.end(), mean.extent(-1) * mean.parts().extent(-1), count);
     biases.push_back(medianBias(count));
   }
-  MedianFinder finder(counts);
+  QuantileFinder finder(counts, 0.5);
   do {
     for (std::int64_t first = 0; first < segments.count; first += segments.perBlock()) {
       const std::int64_t count = std::min(segments.perBlock(), segments.count - first);
@@ -132,7 +135,7 @@ Array median(const Call& call, const Segments& segments, const BlockTerms& terms
     progress = progress.part(0.4, 1);
   } while (!finder.endPass());
   const MutableArray result = call.backend.allocate(mean.shape(), mean.type());
-  call.backend.copy(arrayOf(finder.medians()).reshaped(result.parts().shape()), result.parts(),
+  call.backend.copy(arrayOf(finder.quantiles()).reshaped(result.parts().shape()), result.parts(),
                     algebra.quiet);
   return dividedBy(algebra, result, biases);
 }
@@ -145,8 +148,8 @@ BlockTerms powersOf(const SegmentSpectra& spectra) {
   };
 }
 
-Array averaged(const Call& call, const Segments& segments, Average average, const BlockTerms& terms,
-               const Finish& finish) {
+std::vector<Array> averaged(const Call& call, const Segments& segments, Average average,
+                            const BlockTerms& terms, const Finish& finish) {
   const Algebra algebra(call);
   const Backend& backend = call.backend;
   const bool peak = average == Average::peak;
@@ -184,7 +187,7 @@ Array averaged(const Call& call, const Segments& segments, Average average, cons
                   backend.load(parts[index], wide, algebra.quiet), totals[index], algebra.quiet);
     }
     if ((end < segments.count || share < 1) && call.wantsPartial())
-      call.publishPartial({finish(averagesOf(end))});
+      call.publishPartial(finish(averagesOf(end)));
     call.progress.report(share * static_cast<double>(end) / static_cast<double>(segments.count));
   }
 
@@ -194,6 +197,19 @@ Array averaged(const Call& call, const Segments& segments, Average average, cons
   return finish(share < 1
                     ? std::vector{median(call, segments, terms, gaps, means[0], call.progress.part(share, 1))}
                     : means);
+}
+
+Description describePower(const Request& request, const Segments& segments) {
+  const bool cross = request.inputs.size() == 2;
+  Description output =
+      segments.describeSpectrum(request, cross ? complexType(segments.type) : realType(segments.type));
+  output.unit = segments.powerUnit(request.inputs.front().unit * request.inputs.back().unit);
+  Kind::power(cross ? Kind::Form::cross : Kind::Form::plain).writeTo(output);
+  return output;
+}
+
+Array asOutput(const Call& call, const Segments& segments, const Array& bins, double twinFactor) {
+  return segments.arranged(orderedBins(call, segments, bins, call.outputs[0].type, twinFactor));
 }
 
 void warnIfSpoiled(const Call& call, const Array& result) {

@@ -126,7 +126,7 @@ std::int64_t Segments::perBlock() const {
 }
 
 Description Segments::describeSpectrum(const Request& request, DType resultType) const {
-  Axis frequency{.name = sampled[0].unit.inHertz() ? "quefrency" : "frequency",
+  Axis frequency{.name = frequencyName(sampled[0]),
                  .size = bins(),
                  .unit = frequencyUnit(sampled[0]),
                  .spacing = binSpacing(sampled[0], transformLength)};

@@ -61,7 +61,9 @@ class SegmentSpectra {
 
   /// (batch…, segments, bins) in the order of the FFT.
   Array transform(std::int64_t first, std::int64_t count) const;
-  /// The squared magnitudes of that.
+  /// (batch…, segments, samples), as they are in the signal.
+  Array frames(std::int64_t first, std::int64_t count) const;
+  /// The squared magnitudes of the transform.
   MutableArray powers(std::int64_t first, std::int64_t count) const;
   /// Rows that add up to the sum of those over the segments, and may be fewer.
   Array partSums(std::int64_t first, std::int64_t count) const;
@@ -70,7 +72,6 @@ class SegmentSpectra {
 
  private:
   Array samples(std::int64_t start, std::int64_t length) const;
-  Array frames(std::int64_t first, std::int64_t count) const;
   void fuse(const Array& frames, std::int64_t pool, double twinFactor, const MutableArray& output) const;
 
   const Call& call_;

@@ -2,27 +2,10 @@
 
 #include "engine/operation/declaration.h"
 #include "engine/ops/spectral/averaging.h"
+#include "engine/tensor/confidence.h"
 
 namespace td {
 namespace {
-
-enum class Estimate { cross, coherence, transfer };
-
-Description describePower(const Request& request, const Segments& segments) {
-  const bool cross = request.inputs.size() == 2;
-  Description output =
-      segments.describeSpectrum(request, cross ? complexType(segments.type) : realType(segments.type));
-  output.unit = segments.powerUnit(request.inputs.front().unit * request.inputs.back().unit);
-  Kind::power(cross ? Kind::Form::cross : Kind::Form::plain).writeTo(output);
-  return output;
-}
-
-Array asOutput(const Call& call, const Segments& segments, const Array& bins, double twinFactor) {
-  return segments.arranged(orderedBins(call, segments, bins, call.outputs[0].type, twinFactor));
-}
-
-constexpr const char* aboutAverages =
-    "How segments combine. The median resists bursts, and reads the input several times.";
 
 struct Welch : Recipe, Segmenting {
   Average average = Average::mean;
@@ -43,11 +26,14 @@ struct Welch : Recipe, Segmenting {
 
   Plan plan(const Request& request) override {
     const Segments segments(request, *this);
-    return {describePower(request, segments), [=, this](const Call& call) {
+    Description output = describePower(request, segments);
+    if (average == Average::mean)
+      output.attributes["freedom"] = segments.window.freedom(segments.size, segments.hop, segments.count);
+    return {output, [=, this](const Call& call) {
               const SegmentSpectra spectra(call, segments, segments.lines(call));
               return averaged(call, segments, average, powersOf(spectra),
                               [&](const std::vector<Array>& averages) {
-                                return asOutput(call, segments, averages[0], 2);
+                                return std::vector{asOutput(call, segments, averages[0], 2)};
                               });
             }};
   }
@@ -88,6 +74,7 @@ struct AmplitudeSpectrum : Recipe, Segmenting {
     if (amplitude) {
       const Unit& unit = request.inputs[0].unit;
       output.unit = scaling == Scaling::rms ? unit.withRms() : unit;
+      output.attributes["scaling"] = scaling == Scaling::rms || !segments.oneSided ? "rms" : "amplitude";
       markAsDifference(output);
       Kind kind = Kind::of(derivedFrom(request.inputs[0], output.type));
       kind.stated = true;
@@ -106,109 +93,36 @@ struct AmplitudeSpectrum : Recipe, Segmenting {
   }
 };
 
-Array estimateOfPair(Estimate estimate, Average average, const Call& call, const Segments& segments) {
-  const Backend& backend = call.backend;
-  const Progress quiet = call.progress.quiet();
-  const SegmentSpectra first(call, segments, segments.lines(call, 0));
-  const SegmentSpectra second(call, segments, segments.lines(call, 1));
-  const auto product = [&](const Array& left, const Array& right) {
-    MutableArray result = backend.allocate(left.shape(), left.type());
-    backend.map(Binary::multiplyConjugate, left, right, result, quiet);
-    return result;
-  };
-  const auto terms = [&](std::int64_t start, std::int64_t count, bool /*mayPool*/) {
-    const Array x = first.transform(start, count);
-    const Array y = second.transform(start, count);
-    std::vector<Array> all{product(x, y)};
-    if (estimate != Estimate::cross) all.emplace_back(product(x, x).parts().selected(-1, 0));
-    if (estimate == Estimate::coherence) all.emplace_back(product(y, y).parts().selected(-1, 0));
-    return all;
-  };
-  return averaged(call, segments, average, terms, [&](const std::vector<Array>& averages) {
-    if (estimate == Estimate::cross) return asOutput(call, segments, averages[0], 2);
-    const auto over = [&](const Array& power) {
-      MutableArray ratio = backend.allocate(power.shape(), averages[0].type());
-      backend.map(Binary::divide, averages[0].parts(), power.withNewAxis(-1), ratio.parts(), quiet);
-      return ratio;
-    };
-    // Coherence as (Pxy/Pxx)·conj(Pxy/Pyy), in which no fourth power can overflow.
-    const Array transfer = over(averages[1]);
-    return asOutput(call, segments,
-                    estimate == Estimate::transfer
-                        ? transfer
-                        : product(transfer, over(averages[2])).parts().selected(-1, 0),
-                    1);
-  });
-}
-
-Array comparePair(Estimate estimate, Average average, const Call& call, Segments segments) {
-  if (estimate == Estimate::coherence && segments.count == 1)
-    call.progress.warn(Code::illConditioned,
-                       "the coherence of a single segment is 1 by construction; use a shorter nperseg",
-                       "nperseg");
-  try {
-    return estimateOfPair(estimate, average, call, segments);
-  } catch (const InputError& error) {
-    if (error.code() != Code::beyondRange) throw;
-    // A ratio fits in single precision even where its terms do not.
-    const DType wide = promote(segments.type, call.backend.widestReal());
-    if (estimate == Estimate::cross || std::exchange(segments.type, wide) == wide) throw;
-    return estimateOfPair(estimate, average, call, segments);
-  }
-}
-
-struct SpectrumOfPair : Recipe, Segmenting {
-  Estimate estimate;
-  Average average = Average::mean;
-
-  explicit SpectrumOfPair(Estimate wanted) : estimate(wanted) {}
+struct Confidence : Recipe {
+  double level = 0.95;
 
   void declare(Declaration& d) override {
-    const char* menu = "Transform/Two signals";
-    d.inputs({{"x"}, {"y"}});
-    declareSegments(d);
-    if (estimate == Estimate::cross) declarePowerScaling(d);
-    declareAxis(d, axis);
-    if (estimate != Estimate::coherence) d.plot("result", {{"y_scale", "db"}});
-    if (estimate == Estimate::cross) {
-      d.about("csd", "Cross spectrum", menu, "cross",
-              "Pxy: the average of conj(X)·Y over overlapping windowed segments.");
-      d.alsoCalled({"cross spectral density", "CPSD"});
-      d.choice(average, "average", "Average", aboutAverages,
-               {{"mean", Average::mean}, {"median", Average::median}})
-          .folded();
-    } else if (estimate == Estimate::coherence) {
-      d.about("coherence", "Coherence", menu, "coherence",
-              "|Pxy|²/(Pxx·Pyy): the share of y's power that follows linearly from x, from 0 to 1.");
-      d.alsoCalled({"mscohere"});
-    } else {
-      d.about("transfer_function", "Transfer function", menu, "transfer",
-              "Pxy/Pxx: the gain and phase from x to y, unbiased by noise on y.");
-      d.alsoCalled({"FRF", "frequency response", "H1", "Bode", "tfestimate"});
-    }
+    d.about("confidence", "Confidence band", "Measure", "band",
+            "The ends of the interval that holds the true spectrum of noise, around an averaged one.");
+    d.alsoCalled({"error bars", "uncertainty", "chi-square"});
+    d.parameter(level, "level", "Level", "The probability that it does so at each frequency.").positive();
+    d.outputs({"low", "high"});
   }
 
   Plan plan(const Request& request) override {
-    const bool sizeIsGiven = size.has_value();
-    const Segments segments(request, *this);
-    Description output = describePower(request, segments);
-    if (estimate != Estimate::cross) {
-      output.unit = estimate == Estimate::transfer ? request.inputs[1].unit / request.inputs[0].unit : Unit();
-      Kind::ratio(estimate == Estimate::transfer ? 1 : 2).writeTo(output);
-    }
-    if (estimate == Estimate::coherence && !sizeIsGiven && segments.count == 1)
-      throw InputError("the coherence of a single segment is 1 by construction; give a shorter nperseg");
-    if (estimate == Estimate::coherence) output.type = realType(output.type);
-    return {output, [=, this](const Call& call) { return comparePair(estimate, average, call, segments); }};
+    const auto ends = confidenceEnds(request.inputs[0], level);
+    Description output = request.inputs[0];
+    output.type = fractionalType(output.type);
+    output.attributes.erase("freedom");
+    return {{output, output}, [=](const Call& call) {
+              const Binary function = call.inputs[0].isLevel() ? Binary::add : Binary::multiply;
+              return std::vector<Array>{Algebra(call).map(function, call.arrays[0], ends.first),
+                                        Algebra(call).map(function, call.arrays[0], ends.second)};
+            }};
   }
 };
 
 const Family spectra(10, [](OperationRegistry& registry) {
   registry.add(operationOf<Welch>());
   registry.add(operationOf<AmplitudeSpectrum>());
-  for (const auto estimate : {Estimate::cross, Estimate::coherence, Estimate::transfer})
-    registry.add(operationOf<SpectrumOfPair>(estimate));
 });
+const Family confidenceBands(96,
+                             [](OperationRegistry& registry) { registry.add(operationOf<Confidence>()); });
 
 }  // namespace
 }  // namespace td

@@ -87,7 +87,7 @@ struct Whiten : Recipe, Segmenting {
                                 call.progress.part(0, call.outputs[0].isLazy ? 1 : 0.5)};
           const SegmentSpectra spectra(estimating, segments, segments.lines(call));
           const Array densities = averaged(estimating, segments, Average::mean, powersOf(spectra),
-                                           [](const std::vector<Array>& averages) { return averages[0]; });
+                                           [](const std::vector<Array>& averages) { return averages; })[0];
           const Algebra algebra(call);
           const std::int64_t before = segments.size - 1 - segments.size / 2;
           const Array weights = whiteningWeights(algebra, segments, densities);

@@ -2,6 +2,7 @@
 #include "engine/operation/fourier_axes.h"
 #include "engine/ops/common/algebra.h"
 #include "engine/ops/common/conventions.h"
+#include "engine/tensor/annotations.h"
 
 namespace td {
 namespace {
@@ -138,6 +139,9 @@ struct Calibrate : Recipe {
       throw InputError(concerning("labels"), "{} for an axis of length {}", labels->size(), axis.size);
     axis.labels = labels ? Axis::withLabels({}, *labels).labels : before.labels;
     axis.units = before.units;
+    if (output.attributes.contains("annotations") &&
+        along.in(request.inputs[0]) == annotatedAxis(request.inputs[0]))
+      output.attributes["annotations"] = movedAnnotations(request.inputs[0], axis);
     return {output, [](const Call& call) { return call.arrays; }};
   }
 };

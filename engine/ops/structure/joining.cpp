@@ -7,6 +7,7 @@
 #include "engine/operation/declaration.h"
 #include "engine/ops/common/conventions.h"
 #include "engine/ops/common/pairing.h"
+#include "engine/tensor/annotations.h"
 #include "engine/tensor/computed.h"
 
 namespace td {
@@ -87,6 +88,14 @@ Description describeJoined(const Request& request, int index) {
       joined.norm = Norm::mixed;
   }
   output.axes[index] = joined;
+  Value::List annotations;
+  for (std::int64_t before = 0; const Description& input : request.inputs) {
+    const int own = orderLike(request.inputs[0], input)[index];
+    if (input.attributes.contains("annotations") && own == annotatedAxis(input))
+      std::ranges::move(movedAnnotations(input, joined, before), std::back_inserter(annotations));
+    before += input.axes[own].size;
+  }
+  if (!annotations.empty()) output.attributes["annotations"] = annotations;
   return output;
 }
 

@@ -4,8 +4,8 @@ namespace td {
 namespace {
 
 ViewKind seriesKind(std::string name, std::string label, std::vector<std::string> options) {
-  options.insert(options.end(), {"show", "part", "decibels_of", "cursors", "harmonics", "peaks", "linked",
-                                 "labels", "colors"});
+  options.insert(options.end(), {"show", "part", "decibels_of", "cursors", "harmonics", "sidebands", "peaks",
+                                 "linked", "labels", "colors"});
   return {.name = std::move(name),
           .label = std::move(label),
           .options = withAxes(std::move(options)),
@@ -18,7 +18,7 @@ ViewKind seriesKind(std::string name, std::string label, std::vector<std::string
 }  // namespace
 
 ViewKind lineKind() {
-  return seriesKind("line", "Lines", {"legend", "right", "right_range", "right_label"});
+  return seriesKind("line", "Lines", {"legend", "confidence", "right", "right_range", "right_label"});
 }
 
 ViewKind stackedKind() {

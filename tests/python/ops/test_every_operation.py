@@ -10,6 +10,7 @@ from scipy import linalg, ndimage, signal
 
 import tensordesk as td
 from helpers import assert_equal_to_rounding, parts_of, random_array
+from measuring_cases import MEASURING_CASES
 from on_devices import DOUBLE_DEVICES, HOST_ONLY
 
 SIDE = 16
@@ -232,6 +233,7 @@ def transfer_function(x, y, **settings):
 
 # Our call, and the reference for each of its outputs: their values, or a function that checks them.
 CASES = {
+    **MEASURING_CASES,
     **{name: same(name) for name in FUNCTIONS.split()},
     **{name: same(name, OTHER) for name in PAIRS.split()},
     "rsqrt": (td.rsqrt, lambda x: x**-0.5),
@@ -248,6 +250,10 @@ CASES = {
     "stft": spectral("stft", signal.stft),
     "csd": spectral("csd", signal.csd, 2),
     "coherence": spectral("coherence", signal.coherence, 2),
+    "frequency_response": (
+        spectral("frequency_response", None, 2)[0],
+        lambda x: (*CASES["transfer_function"][1](x), *CASES["coherence"][1](x)),
+    ),
     "transfer_function": spectral("transfer_function", transfer_function, 2),
     "spectrum": (
         lambda x: td.spectrum(x, scaling="power"),
@@ -409,7 +415,7 @@ NEEDS_ELEMENTS = {"cp", "cp_sweep", "pca", "tucker", "tensor_train", "fftn", "if
 
 def input_for(name):
     packed = np.random.default_rng(2).uniform(1, 2, (2, SIDE, SIDE))
-    if name in ("cp", "cp_sweep", "resample", "coherence", "transfer_function"):
+    if name in ("cp", "cp_sweep", "resample", "coherence", "transfer_function", "frequency_response"):
         return packed
     # Singular values and eigenvalues lie well apart, so that rounding moves their vectors little.
     packed += np.diag(np.linspace(4, 64, SIDE))

@@ -104,6 +104,41 @@ class Annotator {
     }
   }
 
+  void drawLabel(const Note& note) {
+    const auto side = [](const std::vector<double>& places) {
+      return places.empty() ? std::nullopt : std::optional(Range{places.front(), places.back()});
+    };
+    const QRectF box =
+        mapping_.rectangleOf({side(note.outline.x), side(note.outline.y)}).adjusted(0, 0, 1, 1) & area_;
+    if (box.isEmpty()) return;
+    const bool isBox = note.outline.form == Form::rectangle;
+    painter_.setBrush(Qt::NoBrush);
+    painter_.setPen(QPen(QColor(note.colour.value_or(0)), 1.5));
+    if (isBox) painter_.drawRect(box);
+    if (note.outline.form == Form::band)
+      painter_.fillRect(box, faded(painter_.pen().color(), frame_.isCovered() ? 70 : 30));
+    if (note.outline.form == Form::line)
+      paintNote(painter_, {note.outline, {}, note.colour}, frame_, mapping_, theme_);
+    const bool standsAbove = isBox || (note.outline.x.empty() && note.outline.form == Form::line);
+    if (!note.text.empty())
+      label(qString(note.text), box.topLeft() + QPointF(2, standsAbove ? -2 : 2),
+            Qt::AlignLeft | (standsAbove ? Qt::AlignBottom : Qt::AlignTop), theme_.text);
+  }
+
+  /// Its label goes as far down as it must.
+  void drawGuide(const Guide& guide, bool labelled) {
+    const double pixel = mapping_.pixelX(guide.x);
+    if (!std::isgreaterequal(pixel, area_.left()) || pixel > area_.right()) return;
+    const QColor colour = theme_.lines[guide.colour % theme_.lines.size()];
+    painter_.setPen(QPen(colour, 1, guide.isMain ? Qt::DashLine : Qt::DotLine));
+    if (!labelled) return painter_.drawLine(QLineF(pixel, area_.top(), pixel, area_.bottom()));
+    const QString text =
+        (qString(guide.text) + (guide.isMain ? "\n" + valueText(guide.x, mapping_.x) : "")).trimmed();
+    const qsizetype before = texts.size();
+    for (int row = 0; row < (guide.isMain ? 8 : 1) && !text.isEmpty() && texts.size() == before; ++row)
+      label(text, {pixel + 2, area_.top() + 2 + 15 * row}, Qt::AlignLeft | Qt::AlignTop, theme_.text);
+  }
+
   void drawMark(const Reading& mark) {
     const QPointF tip = mapping_.pixelOf(mark) - QPointF(0, 2);
     const QPolygonF triangle({tip, tip + QPointF(-4, -7), tip + QPointF(4, -7)});
@@ -211,6 +246,26 @@ QRectF barOf(const Frame& frame, std::size_t curve, std::size_t bar, const Mappi
       .normalized();
 }
 
+/// Its corners are held within the axes, since Qt 6.4 writes no clipping to an SVG.
+void paintShade(QPainter& painter, const Shade& shade, const Mapping& mapping, const QColor& colour) {
+  const QRectF& area = mapping.area;
+  const auto held = [&](double x, double y) {
+    return QPointF(std::clamp(mapping.pixelX(x), area.left(), area.right()),
+                   std::clamp(mapping.pixelY(y), area.top(), area.bottom()));
+  };
+  painter.setPen(Qt::NoPen);
+  painter.setBrush(colour);
+  QPolygonF outline;
+  for (std::size_t index = 0; index <= shade.x.size(); ++index) {
+    const bool isDrawn = index < shade.x.size() &&
+                         !std::isnan(mapping.pixelX(shade.x[index]) + mapping.pixelY(shade.low[index]));
+    if (!isDrawn) painter.drawPolygon(std::exchange(outline, {}));
+    if (!isDrawn) continue;
+    outline.append(held(shade.x[index], shade.high[index]));
+    outline.prepend(held(shade.x[index], shade.low[index]));
+  }
+}
+
 QColor faded(QColor colour, int alpha) {
   colour.setAlpha(alpha);
   return colour;
@@ -227,6 +282,10 @@ QStringList annotate(QPainter& painter, const Frame& frame, const Annotations& a
   constexpr qsizetype mostLabels = 12;
   Annotator annotator(painter, frame, mapping, theme);
   for (const Note& note : annotations.notes) annotator.drawNote(note);
+  for (const Note& note : frame.labels) annotator.drawLabel(note);
+  for (const bool labelled : {false, true}) {
+    for (const Guide& guide : frame.guides) annotator.drawGuide(guide, labelled);
+  }
   if (frame.hasScaleBar) annotator.drawScaleBar();
   for (const Reading& caption : frame.captions) annotator.drawCaption(caption);
   for (std::size_t index = 0; index < frame.curves.size(); ++index) annotator.drawBarValues(index);

@@ -52,10 +52,11 @@ QFont plotFont(int pixels = 12);
 /// Within the plot. The bars of several curves stand side by side.
 QRectF barOf(const Frame& frame, std::size_t curve, std::size_t bar, const Mapping& mapping);
 
+void paintShade(QPainter& painter, const Shade& shade, const Mapping& mapping, const QColor& colour);
 QColor faded(QColor colour, int alpha);
 
-/// Draws captions, marks, harmonics, cursors, the scale bar and `annotations`. Returns the labels that there
-/// was room for.
+/// Draws captions, labels, marks, guides, cursors, the scale bar and `annotations`. Returns the labels that
+/// there was room for.
 QStringList annotate(QPainter& painter, const Frame& frame, const Annotations& annotations,
                      const Mapping& mapping, const Theme& theme);
 

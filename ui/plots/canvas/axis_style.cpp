@@ -30,7 +30,7 @@ class Ticker : public QCPAxisTicker {
     const double decade = std::pow(10.0, std::ceil(std::log10(range.size())));
     offset_ = far ? std::floor(range.lower / decade) * decade : 0;
     Ruler shown = ruler_;
-    if (isPlain)
+    if (isPlain && !ruler_.places)
       std::tie(shown.unit, factor_) =
           withSuitedPrefix(statesUnit(ruler_) ? Unit() : ruler_.unit,
                            std::max(std::abs(range.lower - offset_), std::abs(range.upper - offset_)));
@@ -65,6 +65,7 @@ class Ticker : public QCPAxisTicker {
  protected:
   /// On a log axis, 1, 2 and 5 in each decade, as long as that gives a few.
   QVector<double> createTickVector(double step, const QCPRange& range) override {
+    if (ruler_.places) return namedTicks(range);
     if (!ruler_.logarithmic || range.upper < 10 * range.lower || range.upper > 1e4 * range.lower)
       return QCPAxisTicker::createTickVector(step, range);
     QVector<double> ticks;
@@ -72,6 +73,22 @@ class Ticker : public QCPAxisTicker {
     for (int decade = first; decade <= first + 5; ++decade) {
       for (const double digit : {1, 2, 5}) ticks.append(digit * std::pow(10.0, decade));
     }
+    return ticks;
+  }
+
+  /// Every one that there is room for, in steps that keep 1 kHz among them.
+  QVector<double> namedTicks(const QCPRange& range) const {
+    const std::vector<double>& places = ruler_.places->values;
+    const auto inView = std::ranges::count_if(places, [&](double place) { return range.contains(place); });
+    const int room = std::max(axis_->orientation() == Qt::Horizontal ? axis_->axisRect()->width() / 40
+                                                                     : axis_->axisRect()->height() / 20,
+                              1);
+    std::int64_t stride = 1;
+    while (inView > room * stride) stride = stride == 1 ? 3 : 2 * stride;
+    const std::int64_t anchor = std::ranges::lower_bound(places, 999.0) - places.begin();
+    QVector<double> ticks;
+    for (std::int64_t index = anchor % stride; index < std::ssize(places); index += stride)
+      ticks.append(places[index]);
     return ticks;
   }
 
@@ -105,7 +122,10 @@ class Ticker : public QCPAxisTicker {
 
   QString getTickLabel(double tick, const QLocale& /*locale*/, QChar /*format*/, int /*precision*/) override {
     if (ruler_.labels) {
-      const auto index = static_cast<std::size_t>(std::max(tick, 0.0));
+      const auto index = static_cast<std::size_t>(
+          ruler_.places ? static_cast<double>(std::ranges::lower_bound(ruler_.places->values, tick) -
+                                              ruler_.places->values.begin())
+                        : std::max(tick, 0.0));
       if (tick < 0 || index >= ruler_.labels->size()) return {};
       return QFontMetrics(plotFont(11)).elidedText(qString((*ruler_.labels)[index]), Qt::ElideMiddle, 75);
     }
@@ -149,7 +169,7 @@ AxisScale styleAxis(QCPAxis* axis, const Ruler& ruler, const Theme& theme) {
   scale.setRange(axis, ruler.range);
   axis->setLabel(Ticker::labelFor(axis, ruler));
   // Within two decades, a log axis has too few powers of ten to be read by.
-  if (logarithmic && axis->range().upper > 100 * axis->range().lower) {
+  if (logarithmic && !ruler.places && axis->range().upper > 100 * axis->range().lower) {
     axis->setTicker(QSharedPointer<QCPAxisTickerLog>::create());
   } else {
     axis->setTicker(QSharedPointer<Ticker>::create(axis, ruler, scale));

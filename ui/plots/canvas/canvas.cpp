@@ -99,6 +99,10 @@ void Canvas::paintData(QPainter& painter) const {
     const QRect dots = QRectF(place.topLeft() * ratio, place.size() * ratio).toRect();
     painter.drawImage(QRectF(QPointF(dots.topLeft()) / ratio, QSizeF(dots.size()) / ratio), raster.image);
   }
+  for (const Shade& shade : frame_->shades)
+    paintShade(
+        painter, shade, now,
+        shade.curve ? faded(colourOf(*frame_, *shade.curve, *theme_), 70) : QColor(255, 255, 255, 110));
   for (std::size_t index = 0; index < frame_->curves.size(); ++index) {
     const Curve& curve = frame_->curves[index];
     for (std::size_t bar = 0; curve.style == Curve::Style::columns && bar < curve.x.size(); ++bar)

@@ -38,7 +38,8 @@ bool readsColours(const Frame& frame) {
 
 QString coordinateText(double value, const Ruler& ruler) {
   const auto index = static_cast<std::size_t>(value);
-  if (ruler.labels && value >= 0 && index < ruler.labels->size()) return qString((*ruler.labels)[index]);
+  if (ruler.labels && !ruler.places && value >= 0 && index < ruler.labels->size())
+    return qString((*ruler.labels)[index]);
   if (ruler.wholeNumbers && std::abs(value) < 1e15 && value == std::round(value))
     return QString::number(std::llround(value));
   return quantity(value, ruler.unit,

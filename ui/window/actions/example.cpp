@@ -122,21 +122,6 @@ Tensor scannerData() {
   return {spectrum.array(), recorded};
 }
 
-StepId saveAndOpen(Workspace& workspace, const std::filesystem::path& path, const Tensor& data,
-                   Arguments options, const Progress& progress) {
-  createFolder(path.parent_path());
-  saveFile(path, data, progress);
-  options["path"] = path.string();
-  return workspace.add(fileStep(options, progress), Origin::window);
-}
-
-Step stepOn(StepId input, const char* operation, Arguments arguments) {
-  return {.name = {},
-          .operation = &operationNamed(operation),
-          .inputs = {{input}},
-          .arguments = std::move(arguments)};
-}
-
 void addFluorescenceExample(Workspace& workspace, const std::filesystem::path& folder,
                             const Progress& progress) {
   const StepId mixtures =
@@ -157,11 +142,31 @@ void addImagingExample(Workspace& workspace, const std::filesystem::path& folder
 
 }  // namespace
 
+StepId saveAndOpen(Workspace& workspace, const std::filesystem::path& path, const Tensor& data,
+                   Arguments options, const Progress& progress) {
+  createFolder(path.parent_path());
+  saveFile(path, data, progress);
+  options["path"] = path.string();
+  return workspace.add(fileStep(options, progress), Origin::window);
+}
+
+Step stepOn(StepId input, const char* operation, Arguments arguments) {
+  return {.name = {},
+          .operation = &operationNamed(operation),
+          .inputs = {{input}},
+          .arguments = std::move(arguments)};
+}
+
 const std::vector<Example>& examples() {
   static const std::vector<Example> all{
       {"Vibration", "welch", "A failing bearing, and its spectrum", addVibrationExample},
       {"Fluorescence", "cp", "Three compounds, unmixed by CP", addFluorescenceExample},
-      {"Imaging", "imaging", "A scan, from k-space to slices", addImagingExample}};
+      {"Imaging", "imaging", "A scan, from k-space to slices", addImagingExample},
+      {"Bearing check", "bearing", "Which race is damaged, and is the machine within its limit?",
+       addBearingExample},
+      {"Run-up", "speed", "How loud is it, and which order is to blame?", addRunUpExample},
+      {"Chirp", "chirp", "A faint sweep, brought out of strong noise", addChirpExample},
+      {"Radio burst", "spectrogram", "The bandwidth, power and message of a burst", addBurstExample}};
   return all;
 }
 

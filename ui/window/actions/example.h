@@ -12,12 +12,21 @@ struct Example {
   std::function<void(Workspace&, const std::filesystem::path& folder, const Progress&)> add;
 };
 
-/// Vibration, fluorescence and imaging.
 const std::vector<Example>& examples();
 
 /// Writes a generated recording of a bearing with an outer-race fault to `folder`, opens it, and plots it
 /// with its spectrum. Returns the two views.
 std::pair<ViewId, ViewId> addVibrationExample(Workspace& workspace, const std::filesystem::path& folder,
                                               const Progress& progress);
+
+/// Whole jobs, which are ready for their reports.
+void addBearingExample(Workspace& workspace, const std::filesystem::path& folder, const Progress& progress);
+void addRunUpExample(Workspace& workspace, const std::filesystem::path& folder, const Progress& progress);
+void addChirpExample(Workspace& workspace, const std::filesystem::path& folder, const Progress& progress);
+void addBurstExample(Workspace& workspace, const std::filesystem::path& folder, const Progress& progress);
+
+StepId saveAndOpen(Workspace& workspace, const std::filesystem::path& path, const Tensor& data,
+                   Arguments options, const Progress& progress);
+Step stepOn(StepId input, const char* operation, Arguments arguments);
 
 }  // namespace td

@@ -142,6 +142,10 @@ Step OperationActions::stepFor(const Operation& operation, const std::vector<Out
         return candidate;
     }
   }
+  if (const Input& last = operation.inputs.back(); !last.lastResort.isNone()) {
+    step.inputs.pop_back();
+    step.arguments[last.name] = last.lastResort;
+  }
   session_.workspace().check(step);
   return step;
 }

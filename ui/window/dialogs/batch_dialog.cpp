@@ -39,9 +39,11 @@ class BatchDialog : public FormDialog {
                files_->setText(folder + "/" + QFileInfo(files_->text()).fileName());
              });
            });
-    addRow("Write to", output_, "It gets a folder for each file, and summary.csv.", [this] {
-      chooseFolder("The folder for the results", [this](const QString& folder) { output_->setText(folder); });
-    });
+    addRow("Write to", output_,
+           "It gets a folder for each file, summary.csv, and trends.pdf for the kept results.", [this] {
+             chooseFolder("The folder for the results",
+                          [this](const QString& folder) { output_->setText(folder); });
+           });
     addRow("Reports as", format_, "Their content is set under File → Write a report.");
     addRow("Dask scheduler", scheduler_,
            "The address of a cluster whose workers have Tensordesk and see the same folders.");
@@ -61,7 +63,8 @@ class BatchDialog : public FormDialog {
       body().addWidget(widget);
     error_->hide();
     run_ = addButtons(
-        {{"Show the folder", [this] { QDesktopServices::openUrl(QUrl::fromLocalFile(output_->text())); }},
+        {{"Show the trends", [this] { showTrends(); }},
+         {"Show the folder", [this] { QDesktopServices::openUrl(QUrl::fromLocalFile(output_->text())); }},
          {"Run", [this] { process_.state() == QProcess::NotRunning ? start() : stop(); }}});
 
     process_.setChildProcessModifier([] { setpgid(0, 0); });
@@ -100,6 +103,14 @@ class BatchDialog : public FormDialog {
     dialog->setFileMode(QFileDialog::Directory);
     connect(dialog, &QFileDialog::fileSelected, this, chosen);
     dialog->open();
+  }
+
+  void showTrends() {
+    const QString path = output_->text().trimmed() + "/trends.pdf";
+    showText(error_, QFileInfo::exists(path)
+                         ? ""
+                         : "There are none yet. Keep a figure in the Measure panel, and run the batch.");
+    if (QFileInfo::exists(path)) QDesktopServices::openUrl(QUrl::fromLocalFile(path));
   }
 
   void suggestFiles(const QString& name) {

@@ -14,7 +14,7 @@ from .._errors import FileError
 
 RECORD = "done.json"
 SUMMARY = "summary.csv"
-_SUMMARY_DIGESTS = ".summary.sha256"
+TRENDS = "trends.pdf"
 
 
 def digest(path: str | Path) -> str:
@@ -93,12 +93,16 @@ class ResultFolder:
             (drafts / name).rename(self.path / name)
 
 
-def require_own_summary(folder: Path, inputs: Iterable[str]) -> None:
-    path, known = folder / SUMMARY, folder / _SUMMARY_DIGESTS
+def _digests_of(path: Path) -> Path:
+    return path.with_name(f".{path.stem}.sha256")
+
+
+def require_own(path: Path, inputs: Iterable[str]) -> None:
+    """For the summary and the trends, which lie beside the files' folders."""
     if not os.path.lexists(path):
         return
     _require_no_input(path, inputs)
-    if known.exists():
+    if (known := _digests_of(path)).exists():
         own = path.is_file() and digest(path) in known.read_text(errors="replace").split()
     else:
         with path.open("rb") as file:
@@ -107,10 +111,18 @@ def require_own_summary(folder: Path, inputs: Iterable[str]) -> None:
         raise _not_ours(path)
 
 
-def write_summary(folder: Path, table: str, inputs: Iterable[str]) -> None:
-    require_own_summary(folder, inputs)
-    path, content = folder / SUMMARY, table.encode(errors="backslashreplace")
+def write_own(path: Path, content: bytes, inputs: Iterable[str]) -> None:
+    require_own(path, inputs)
     # The old one's too, which stays if this process ends between the two writes.
     digests = [hashlib.sha256(content).hexdigest(), *([digest(path)] if path.exists() else [])]
-    _native.write_atomically(bytes(folder / _SUMMARY_DIGESTS), "\n".join(digests).encode())
+    _native.write_atomically(bytes(_digests_of(path)), "\n".join(digests).encode())
     _native.write_atomically(bytes(path), content)
+
+
+def remove_own(path: Path) -> None:
+    if (
+        _digests_of(path).exists()
+        and path.is_file()
+        and digest(path) in _digests_of(path).read_text(errors="replace").split()
+    ):
+        path.unlink()

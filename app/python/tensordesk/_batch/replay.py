@@ -19,6 +19,7 @@ from .._tensor import Tensor
 from .._values import FilePaths
 from .._workspace import Workspace
 from .folder import ResultFolder, digest
+from .trends import KEPT
 
 _MOST_IN_TABLE = 1_000_000
 
@@ -102,7 +103,9 @@ class Task:
                 for step in workspace.steps
                 for path in workspace._engine.files(step._id)
             }
-            summary = {"warnings": "; ".join(each for step in workspace.steps for each in step.warnings)}
+            remarks = "; ".join(each for step in workspace.steps for each in step.warnings)
+            kept = [row for step in workspace.steps for row in workspace._engine.kept(step._id)]
+            summary: dict[str, Any] = {"warnings": remarks, KEPT: kept}
             for step in workspace.steps:
                 summary |= dict(workspace._engine.summary(step._id))
             with folder.drafting() as drafts:

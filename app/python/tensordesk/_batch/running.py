@@ -16,14 +16,17 @@ from typing import Any
 
 from .. import _native, _startup
 from .._errors import FileError, UnsupportedError
-from .folder import SUMMARY, ResultFolder, digest, require_own_summary, write_summary
+from .folder import SUMMARY, TRENDS, ResultFolder, digest, remove_own, require_own, write_own
 from .process import FileOutcome
 from .replay import Task
+from .trends import KEPT, trends_figure
 from .workers import Dispatcher, Outcome
 
 
 def _is_result(path: Path, output: Path) -> bool:
-    return path == output / SUMMARY or (output in path.parents and ResultFolder(path.parent).lists(path.name))
+    return path in (output / SUMMARY, output / TRENDS) or (
+        output in path.parents and ResultFolder(path.parent).lists(path.name)
+    )
 
 
 def _is_input(path: str) -> bool:
@@ -53,6 +56,7 @@ def _folders(files: list[Path], output: Path) -> list[Path]:
     taken = Counter(
         [
             Path(SUMMARY),
+            Path(TRENDS),
             *(name.with_suffix("") for name in names),
             *(each for name in names for each in name.parents),
         ]
@@ -100,7 +104,7 @@ class Batch:
         files = _matching(patterns, self.output)
         among_results = (str(file) for file in files if _is_result(file.resolve(), self.output.resolve()))
         self._inputs = (*places, *among_results)
-        require_own_summary(self.output, self._inputs)
+        require_own(self.output / SUMMARY, self._inputs)
         shared = (os.path.abspath(workspace), script and os.path.abspath(script), step, format, recipe)
         self.tasks = [
             Task(*shared, self._inputs, str(file), folder)
@@ -148,10 +152,17 @@ class Batch:
 
     def _write_summary(self) -> None:
         rows = [self._rows[task.file] for task in self.tasks]
-        columns = list(dict.fromkeys(column for row in rows for column in row))
+        columns = list(dict.fromkeys(column for row in rows for column in row if column != KEPT))
         table = io.StringIO()
         writer = csv.writer(table, lineterminator="\n")
         writer.writerows(
             [map(_cell, columns), *([_cell(row.get(column, "")) for column in columns] for row in rows)]
         )
-        write_summary(self.output, table.getvalue(), self._inputs)
+        write_own(self.output / SUMMARY, table.getvalue().encode(errors="backslashreplace"), self._inputs)
+        names = (
+            os.fsencode(task.folder.relative_to(self.output)).decode(errors="replace") for task in self.tasks
+        )
+        if figure := trends_figure({name: row.get(KEPT, []) for name, row in zip(names, rows, strict=True)}):
+            write_own(self.output / TRENDS, figure, self._inputs)
+        else:
+            remove_own(self.output / TRENDS)

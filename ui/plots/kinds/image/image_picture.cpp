@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "engine/operation/fourier_axes.h"
 #include "ui/plots/canvas/colour_map.h"
 
 namespace td {
@@ -54,6 +55,21 @@ std::vector<Span> spansOf(const Axis& axis, const Ruler& shown, Span covered, in
   return spans;
 }
 
+/// Beneath the frequency at which a wavelet reaches the nearer end of the record.
+Shade shadeOfCone(const std::array<double, 3>& cone, const Raster& raster) {
+  constexpr int steps = 400;
+  const auto& [start, stop, cycles] = cone;
+  Shade shade;
+  for (int step = 0; step <= steps; ++step) {
+    const double place =
+        shade.x.emplace_back(std::lerp(raster.x.low, raster.x.high, static_cast<double>(step) / steps));
+    shade.low.push_back(raster.y.low);
+    shade.high.push_back(std::clamp(cycles / std::max(std::min(place - start, stop - place), 0.0),
+                                    raster.y.low, raster.y.high));
+  }
+  return shade;
+}
+
 double quantile(std::vector<double>& values, double share) {
   const auto place = values.begin() + std::llround(share * static_cast<double>(values.size() - 1));
   std::ranges::nth_element(values, place);
@@ -85,6 +101,13 @@ ImagePicture::ImagePicture(const Tensor& data, const ViewPlan& plan, const Progr
                          data.description().isPower();
   if (!strengths) pick_ = {Pick::Rule::farthest, values.empty() ? 0 : quantile(values, 0.5)};
   if (plan.part == Part::phase) pick_ = {Pick::Rule::first};
+  if (const Value& cone = lookUp(data.description().attributes, "cone");
+      cone.is<Value::List>() && cone.list().size() == 3 && samples_.rows().isFrequency() &&
+      !samples_.columns().isFrequency()) {
+    const double seconds = sizeOfUnit(samples_.columns().unit);
+    cone_ = {cone.reals()[0] / seconds, cone.reals()[1] / seconds,
+             cone.reals()[2] / seconds / sizeOfUnit(samples_.rows().unit)};
+  }
   if (samples_.count() <= samplesReadAtOnce) ImagePicture::survey(progress);
 }
 
@@ -122,6 +145,7 @@ Frame ImagePicture::reduce(const Viewport& viewport, const Progress& progress) c
   if (samples_.count() == 0) return frame;
 
   paint(frame, colours, viewport, progress);
+  if (cone_) frame.shades = {shadeOfCone(*cone_, frame.raster)};
   for (std::size_t index = 0; index < framing.cursors.size(); ++index) {
     const double height = index < framing.cursorHeights.size() ? framing.cursorHeights[index] : y_.at(0.5);
     frame.cursors.push_back(

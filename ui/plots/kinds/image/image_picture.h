@@ -45,6 +45,8 @@ class ImagePicture : public Picture {
   bool decibels_;
   bool phase_;
   ColourMap map_;
+  std::optional<std::array<double, 3>>
+      cone_;  ///< The ends of the record, and the cycles that a wavelet reaches.
   Pick pick_;
   std::atomic<std::shared_ptr<const ImageLevels>> levels_;
 };

@@ -5,6 +5,7 @@
 #include "ui/plots/canvas/readings.h"
 #include "ui/plots/kinds/kinds.h"
 #include "ui/plots/kinds/line/lines.h"
+#include "ui/plots/kinds/line/markers.h"
 
 namespace td {
 namespace {
@@ -26,9 +27,14 @@ class LinePicture : public Picture {
         hasBars_(plan.kind->name == "bar"),
         inDecibels_(plan.valueScale == Scale::decibels || data.main().description().isLevel()) {
     const std::vector<Layer> layers = layersOf(data, plan);
+    if (data.marks) guides_ = guidesFor(data.marks->at(0), data.main().description(), plan.x);
+    confidence_ = plan.confidence;
+    for (const Note& note : plan.labels) {
+      if (note.outline.x.empty()) limits_.add(note.outline.y[0]);
+    }
     for (const auto& [name, tensor, own] : layers) {
-      const Lines& lines =
-          series_.emplace_back(tensor, series_.empty() ? data.marks : nullptr, own, progress);
+      const Lines& lines = series_.emplace_back(
+          tensor, series_.empty() && guides_.empty() ? data.marks : nullptr, own, progress);
       for (std::size_t line = 0; line < lines.count(); ++line) {
         std::string label = lines.count() > 1 || !own.chosen.empty() ? lines.label(line) : "";
         if (layers.size() > 1) label.insert(0, name + (label.empty() ? "" : ", "));
@@ -53,10 +59,16 @@ class LinePicture : public Picture {
     Frame frame{
         .x = x_, .y = y_, .columns = viewport.width, .right = right_, .fundamental = framing.fundamental};
     frame.x.range = framing.x.value_or(x_.range);
+    frame.guides = guides_;
+    std::ranges::move(sidebandGuides(framing.sidebands), std::back_inserter(frame.guides));
     for (const Entry& entry : entries_) {
       Curve& curve = frame.curves.emplace_back(
           entry.lines->reduce(entry.line, frame.x, viewport.width, framing.peaks, frame.sampled, progress));
       curve.label = entry.label;
+      if (confidence_ && entry.lines == &series_.front() && !entry.isOnRight) {
+        frame.shades.push_back(bandAround(curve, *confidence_, inDecibels_));
+        frame.shades.back().curve = frame.curves.size() - 1;
+      }
       if (hasBars_ && 2 * std::ssize(curve.x) * std::ssize(entries_) <= viewport.width)
         curve.style = Curve::Style::columns;
     }
@@ -129,6 +141,10 @@ class LinePicture : public Picture {
     const double margin = longest < 100 ? 0.02 : (columns.isFrequency() ? 0.005 : 0);
     x_.range = extent.range(x_.logarithmic,
                             hasBars_ ? 0.6 / std::max(static_cast<double>(longest) - 1, 1.0) : margin);
+    // Named places would otherwise crowd into a corner.
+    if (!guides_.empty() && !x_.logarithmic)
+      x_.range.high =
+          std::clamp(1.1 * std::ranges::max(guides_, {}, &Guide::x).x, x_.at(1e-6), x_.range.high);
   }
 
   /// Lines in different units that share an axis share its numbers, so the units go to the legend.
@@ -169,6 +185,11 @@ class LinePicture : public Picture {
       visible.add(Extremes::of(frame.curves[index].y));
       for (const Reading& mark : frame.curves[index].marks) visible.add(mark.y);
     }
+    if (!entries_.empty() && wanted(entries_[0])) {
+      visible.add(limits_);
+      for (const Shade& shade : frame.shades)
+        visible.add({Extremes::of(shade.low).low, Extremes::of(shade.high).high});
+    }
     if (inDecibels_) visible.low = std::max(visible.low, visible.high - deepestDecibels);
     if (!hasBars_ || inDecibels_ || y_.logarithmic) return visible.range(y_.logarithmic, margin);
     visible.add(0);
@@ -177,9 +198,9 @@ class LinePicture : public Picture {
   }
 
   std::vector<std::optional<Lane>> share(Frame& frame, const Viewport& viewport) const {
-    const bool marked = frame.fundamental > 0 || std::ranges::any_of(frame.curves, [](const Curve& curve) {
-                          return !curve.marks.empty();
-                        });
+    const bool marked =
+        frame.fundamental > 0 || !frame.guides.empty() || !limits_.empty() ||
+        std::ranges::any_of(frame.curves, [](const Curve& curve) { return !curve.marks.empty(); });
     const double margin = marked ? std::clamp(48.0 / viewport.height, 0.05, 0.35) : 0.05;
     frame.y.range = viewport.framing.y.value_or(rangeOf(frame, margin, std::not_fn(&Entry::isOnRight)));
     std::vector<std::optional<Lane>> lanes(entries_.size());
@@ -225,6 +246,9 @@ class LinePicture : public Picture {
   bool isStacked_;
   bool hasBars_;
   bool inDecibels_;
+  std::vector<Guide> guides_;
+  std::optional<std::pair<double, double>> confidence_;
+  Extremes limits_;
   std::deque<Lines> series_;
   std::vector<Entry> entries_;
   Ruler x_;

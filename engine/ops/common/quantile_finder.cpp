@@ -1,4 +1,4 @@
-#include "engine/ops/spectral/median_finder.h"
+#include "engine/ops/common/quantile_finder.h"
 
 #include <algorithm>
 #include <bit>
@@ -25,34 +25,41 @@ double valueOf(std::uint64_t key) {
 
 }  // namespace
 
-MedianFinder::MedianFinder(const std::vector<std::int64_t>& counts)
+QuantileFinder::QuantileFinder(const std::vector<std::int64_t>& counts, double share)
     : slotsEach_(counts.empty() ? 0 : std::min(std::ranges::max(counts), byteValues)),
-      middles_(std::ranges::any_of(counts, [](std::int64_t count) { return count % 2 == 0; }) ? 2 : 1),
-      slots_(byteCount({static_cast<std::int64_t>(counts.size() * middles_), slotsEach_}, DType::uint64)),
-      medians_(counts.size()) {
-  for (std::size_t index = 0; index < counts.size() * middles_; ++index) {
-    const std::int64_t count = counts[index / middles_];
-    searches_.push_back({.rank = (count - 1 + static_cast<std::int64_t>(index % middles_)) / 2,
-                         .candidates = count,
-                         .prefix = count == 0 ? keyOf(std::nan("")) : 0});
+      quantiles_(counts.size()) {
+  const auto placeIn = [&](std::int64_t count) {
+    return share * static_cast<double>(std::max<std::int64_t>(count - 1, 0));
+  };
+  for (const std::int64_t count : counts) {
+    if (fractions_.emplace_back(std::fmod(placeIn(count), 1)) > 0) sides_ = 2;
+  }
+  slots_ = std::make_unique<Buffer>(
+      byteCount({static_cast<std::int64_t>(counts.size() * sides_), slotsEach_}, DType::uint64));
+  for (std::size_t index = 0; index < counts.size() * sides_; ++index) {
+    const std::int64_t count = counts[index / sides_];
+    searches_.push_back(
+        {.rank = std::llround(index % sides_ == 0 ? std::floor(placeIn(count)) : std::ceil(placeIn(count))),
+         .candidates = count,
+         .prefix = count == 0 ? keyOf(std::nan("")) : 0});
     std::fill_n(slotsOf(index), slotsEach_, 0);
   }
 }
 
-std::uint64_t* MedianFinder::slotsOf(std::size_t search) const {
-  return slots_.data<std::uint64_t>() + search * slotsEach_;
+std::uint64_t* QuantileFinder::slotsOf(std::size_t search) const {
+  return slots_->data<std::uint64_t>() + search * slotsEach_;
 }
 
-void MedianFinder::add(const double* values, std::int64_t rows) {
+void QuantileFinder::add(const double* values, std::int64_t rows) {
   constexpr std::int64_t columnsPerTask = 64;
-  const auto columns = std::ssize(medians_);
+  const auto columns = std::ssize(quantiles_);
   parallelFor(divideRoundingUp(columns, columnsPerTask), [&](std::int64_t task) {
-    const std::size_t end = std::min((task + 1) * columnsPerTask, columns) * middles_;
-    for (std::size_t index = task * columnsPerTask * middles_; index < end; ++index) {
+    const std::size_t end = std::min((task + 1) * columnsPerTask, columns) * sides_;
+    for (std::size_t index = task * columnsPerTask * sides_; index < end; ++index) {
       Search& search = searches_[index];
       std::uint64_t* slots = slotsOf(index);
       for (std::int64_t row = 0; row < rows && search.candidates > 0; ++row) {
-        const double value = values[row * columns + index / middles_];
+        const double value = values[row * columns + index / sides_];
         const std::uint64_t key = keyOf(value);
         if (std::isnan(value) ||
             (search.knownBits > 0 && (key ^ search.prefix) >> (64 - search.knownBits) != 0))
@@ -67,7 +74,7 @@ void MedianFinder::add(const double* values, std::int64_t rows) {
   });
 }
 
-void MedianFinder::narrow(Search& search, std::uint64_t* slots) const {
+void QuantileFinder::narrow(Search& search, std::uint64_t* slots) const {
   if (search.candidates <= byteValues) {
     std::nth_element(slots, slots + search.rank, slots + search.candidates);
     search = {.rank = 0, .candidates = 0, .prefix = slots[search.rank]};
@@ -82,11 +89,13 @@ void MedianFinder::narrow(Search& search, std::uint64_t* slots) const {
   std::fill_n(slots, slotsEach_, 0);
 }
 
-bool MedianFinder::endPass() {
-  std::ranges::fill(medians_, 0);
+bool QuantileFinder::endPass() {
+  std::ranges::fill(quantiles_, 0);
   for (std::size_t index = 0; index < searches_.size(); ++index) {
     if (searches_[index].candidates > 0) narrow(searches_[index], slotsOf(index));
-    medians_[index / middles_] += valueOf(searches_[index].prefix) / static_cast<double>(middles_);
+    const double fraction = fractions_[index / sides_];
+    const double weight = index % sides_ == 0 ? 1 - fraction : fraction;
+    if (weight > 0) quantiles_[index / sides_] += weight * valueOf(searches_[index].prefix);
   }
   return std::ranges::all_of(searches_, [](const Search& search) { return search.candidates == 0; });
 }

@@ -1,24 +1,25 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "engine/base/memory.h"
 
 namespace td {
 
-/// The exact median of each column of a table that is too long to keep. It takes the rows several times, and
+/// An exact quantile of each column of a table that is too long to keep. It takes the rows several times, and
 /// each time narrows every column down by one more byte of its values, until few enough are left to sort.
-class MedianFinder {
+class QuantileFinder {
  public:
   /// For each column, how many of its values are not NaN.
-  explicit MedianFinder(const std::vector<std::int64_t>& counts);
+  QuantileFinder(const std::vector<std::int64_t>& counts, double share);
 
   /// Rows one after another. Every pass must give the same ones.
   void add(const double* values, std::int64_t rows);
-  /// Returns whether the medians are known; if not, the rows are needed again.
+  /// Returns whether the quantiles are known; if not, the rows are needed again.
   bool endPass();
   /// NaN for a column that holds nothing else.
-  const std::vector<double>& medians() const { return medians_; }
+  const std::vector<double>& quantiles() const { return quantiles_; }
 
  private:
   /// The hunt for the value of one rank in one column.
@@ -34,11 +35,12 @@ class MedianFinder {
   void narrow(Search& search, std::uint64_t* slots) const;
 
   std::int64_t slotsEach_;
-  std::size_t middles_;  ///< Two if any count is even.
+  std::size_t sides_ = 1;          ///< Two if any quantile lies between two values.
+  std::vector<double> fractions_;  ///< Of the way from the lower of those to the higher.
   /// For each search, a count for each value of the next byte, or the candidates themselves.
-  Buffer slots_;
+  std::unique_ptr<Buffer> slots_;
   std::vector<Search> searches_;
-  std::vector<double> medians_;
+  std::vector<double> quantiles_;
 };
 
 }  // namespace td
