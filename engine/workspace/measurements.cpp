@@ -51,7 +51,7 @@ bool isPressure(const Unit& unit) {
 std::vector<Measurement> ofPower(const StepSketches& cut, const Description& data, Arguments band) {
   std::vector<Measurement> all{{followedBy(cut, {"band_power", band}), {{"result", "Band power"}}},
                                {followedBy(cut, {"occupied_bandwidth", band}),
-                                {{"width", "99 % bandwidth"}, {"low", "99 % from"}, {"high", "99 % to"}}}};
+                                {{"width", "99 % width"}, {"low", "99 % from"}, {"high", "99 % to"}}}};
   band["level"] = true;
   if (isPressure(data.unit))
     all.insert(all.begin(), {followedBy(cut, {"band_power", band}), {{"result", "Sound level"}}});
@@ -89,7 +89,7 @@ std::vector<Measurement> ofSpectrum(const Description& data, const ViewPlan& pla
   if (isComplex(data.type)) cut.push_back({"abs"});
   if (data.axes[plan.x].roll != 0) cut.push_back({"fftshift", {{"axes", along.at("axis")}}});
   all.push_back({followedBy(cut, {"find_peaks", overlaid(along, {{"count", 1}})}),
-                 {{"position", "Peak at"}, {"height", "Its highest bin"}}});
+                 {{"position", "Peak at"}, {"height", "Peak bin"}}});
   all.push_back({followedBy(cut, {"distortion", along}),
                  {{"amplitude", "Tone"},
                   {"thd", "THD"},

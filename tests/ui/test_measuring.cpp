@@ -41,12 +41,12 @@ void clickRow(WindowDriver& driver, const QString& list, const QString& title, i
   QTest::mouseClick(rows->viewport(), Qt::LeftButton, {}, {place.left() + 8, place.center().y()});
 }
 
-/// As one turn of the wheel, of many notches.
-void zoomIn(WindowDriver& driver, const PlotPanel* panel, QPointF point, double width) {
+/// As one turn of the wheel, of many notches, over the axis across.
+void zoomIn(WindowDriver& driver, const PlotPanel* panel, double place, double width) {
   ++driver.actions;
   for (settle(panel); frameOf(panel).x.range.high - frameOf(panel).x.range.low > width; settle(panel)) {
     QWidget* plot = plotWidgetOf(panel);
-    const QPoint pixel = pixelOf(panel, point.x(), point.y());
+    const QPoint pixel = pixelOf(panel, place, frameOf(panel).y.range.low) + QPoint(0, 10);
     QWheelEvent notches(pixel, plot->mapToGlobal(pixel), {}, {0, 360}, {}, {}, Qt::NoScrollPhase, false);
     QApplication::sendEvent(plot, &notches);
   }
@@ -150,7 +150,7 @@ td.save(folder + "amp.h5", td.tensor(channels, [td.Axis("time", 0, 1 / 12000, "s
     driver.type("low", "35");
     driver.type("high", "350");
     const double start = driver.valueOf(driver.newest()).axis(0).coordinate(0);
-    zoomIn(driver, driver.panel(driver.newest().c_str()), {start + 16.4, 0}, 1);
+    zoomIn(driver, driver.panel(driver.newest().c_str()), start + 16.4, 1);
     driver.command("scalogram");
     driver.type("low", "30");
     const Tensor coefficients = driver.valueOf(driver.newest());
@@ -190,16 +190,17 @@ with open(folder + "air.sigmf-meta", "w") as file:
     driver.clickTool("Spectrogram");
     driver.valueOf("air_waterfall");
     const PlotPanel* waterfall = driver.panel("air_waterfall");
-    zoomIn(driver, waterfall, {501, 433.2e6}, 12);
+    zoomIn(driver, waterfall, 501, 12);
     WAIT_UNTIL(!driver.labels("state").contains("sharpening"));
     drag(waterfall, {500.2, 433.16e6}, {501.8, 433.24e6}, Qt::ShiftModifier);
     ++driver.actions;
     driver.press(QKeySequence("Ctrl+7"));
     WAIT_UNTIL(std::abs(figureOf(driver, "Band power") - 0.25) < 0.001);
     // Carson's rule.
-    QVERIFY(std::abs(figureOf(driver, "99 % bandwidth") - 44) < 1);
+    QVERIFY(std::abs(figureOf(driver, "99 % width") - 44) < 1);
     driver.type("label", "beacon");
     WAIT_UNTIL(!rowOf(driver, "Labels", "beacon").isEmpty());
+    driver.photograph(&driver.window, "burst");
     driver.clickButton("Tune to the box");
     driver.command("export data");
     driver.answerDialog(driver.pathOf("cut.sigmf-meta"));

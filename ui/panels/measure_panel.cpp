@@ -24,7 +24,7 @@ QString figureText(double value, const Unit& unit) {
   const auto [prefixed, factor] = withSuitedPrefix(unit, std::abs(value));
   const bool isLevel = unit.text().starts_with("dB");
   // A frequency needs its digits beside a carrier.
-  const int digits = unit.inHertz() ? (std::abs(value) >= 1e6 ? 8 : 6) : 4;
+  const int digits = unit.inHertz() ? (std::abs(value) >= 1e6 ? 8 : 5) : 4;
   return (QString::number(value / factor, isLevel ? 'f' : 'g', isLevel ? 1 : digits).replace('-', "−") + " " +
           qString(prefixed.text()))
       .trimmed();
@@ -40,6 +40,8 @@ QTreeWidget* newList(const QString& name, const QStringList& headings) {
   list->setTextElideMode(Qt::ElideMiddle);
   list->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
   list->header()->setMinimumSectionSize(16);
+  list->header()->setStretchLastSection(false);  // A number that is cut would read as another.
+  list->setIconSize({13, 13});
   list->setContextMenuPolicy(Qt::ActionsContextMenu);
   auto* copy = list->addAction("Copy all", QKeySequence::Copy, list, [list] {
     QStringList lines;
@@ -79,16 +81,14 @@ MeasurePanel::MeasurePanel(Session& session)
   setObjectName("form");
   setAttribute(Qt::WA_StyledBackground);
   setFocusProxy(table_);
+  table_->setProperty("measured", true);
   labelling_->setObjectName("label");
   labelling_->setAccessibleName("Label for the selection");
   labelling_->setPlaceholderText("Label the selection, and press Enter");
   tuning_->setToolTip("Adds steps that cut the box out of the signal, as complex samples at a lower rate");
-  for (QTreeWidget* list : {kept_, labels_}) {
-    list->header()->setStretchLastSection(false);
-    list->header()->setSectionResizeMode(0, QHeaderView::Stretch);
-  }
+  for (QTreeWidget* list : {kept_, labels_}) list->header()->setSectionResizeMode(0, QHeaderView::Stretch);
   auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins(10, 8, 8, 8);
+  layout->setContentsMargins(8, 8, 4, 8);
   layout->setSpacing(6);
   for (QWidget* widget :
        std::initializer_list<QWidget*>{heading_, remark_, table_, labelling_, tuning_, labels_, kept_})

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
-#include <numbers>
 #include <numeric>
 
 #include "engine/base/memory.h"
 #include "engine/base/parallel.h"
 #include "engine/operation/fourier_axes.h"
 #include "engine/ops/common/padding.h"
+#include "engine/ops/signal/window.h"
 #include "engine/tensor/host_copy.h"
 
 namespace td {
@@ -42,6 +42,79 @@ std::tuple<double, double, double> centre(std::span<Sample> samples) {
   double squares = 0;
   for (Sample& sample : samples) squares += std::norm(sample = isFinite(sample) ? sample - mean : 0);
   return {static_cast<double>(count), std::norm(mean) * static_cast<double>(count), squares};
+}
+
+/// The power spectrum of `samples` in rising frequency, scaled to add up to `total`.
+MutableArray sharesOf(const Algebra& algebra, const Array& samples, std::int64_t length, double total) {
+  MutableArray spectrum =
+      algebra.map(Unary::absoluteSquared,
+                  transformOfLines(algebra.backend, samples, length, samples.type(), algebra.quiet));
+  const std::span shares(spectrum.data<double>(), spectrum.size());
+  if (isComplex(samples.type())) {
+    std::ranges::rotate(shares, shares.end() - length / 2);
+  } else {
+    shares.front() /= 2;
+    if (length % 2 == 0) shares.back() /= 2;
+  }
+  const double sum = std::reduce(shares.begin(), shares.end());
+  algebra.backend.map(Binary::multiply, spectrum, sum > 0 ? std::max(total, 0.0) / sum : 0, spectrum,
+                      algebra.quiet);
+  return spectrum;
+}
+
+/// Fades a twentieth of the samples at each end. Returns the coarse spectrum of the energy that this takes.
+MutableArray fadeEnds(const Algebra& algebra, const MutableArray& samples) {
+  constexpr std::int64_t shortest = 8;
+  const std::int64_t width = samples.size() / 20;
+  if (width < shortest) return allocateOnHost({0}, DType::float64);
+  const Array hann = arrayOf(Window("hann").weights(2 * width));
+  const std::int64_t length = quickLength(2 * width);
+  MutableArray lost = algebra.filled({isComplex(samples.type()) ? length : length / 2 + 1}, DType::float64);
+  for (const bool atStart : {true, false}) {
+    const MutableArray near = samples.sliced(0, atStart ? 0 : samples.size() - 2 * width, 2 * width);
+    const Array windowed = algebra.map(Binary::multiply, near, hann);
+    const MutableArray faded = (atStart ? near : near.flipped(0)).sliced(0, 0, width);
+    const double before = algebra.norm(faded);
+    algebra.backend.map(Binary::multiply, faded.parts(), hann.sliced(0, 0, width).withNewAxis(-1),
+                        faded.parts(), algebra.quiet);
+    algebra.backend.map(
+        Binary::add, lost,
+        sharesOf(algebra, windowed, length, before * before - std::pow(algebra.norm(faded), 2)), lost,
+        algebra.quiet);
+  }
+  return lost;
+}
+
+/// Each coarse bin of `lost` goes to the fine ones within its window's main lobes, in proportion to what
+/// those hold.
+void restoreEnds(std::span<double> fine, std::span<const double> lost, bool twoSided) {
+  constexpr std::int64_t reach = 5;
+  const auto cells = std::ssize(lost);
+  const double ratio = twoSided ? static_cast<double>(fine.size()) / static_cast<double>(cells)
+                                : static_cast<double>(fine.size() - 1) / static_cast<double>(cells - 1);
+  const auto cellOf = [&](std::int64_t cell) {
+    const auto edge = [&](std::int64_t index) {
+      return index == cells ? std::ssize(fine)
+                            : std::max<std::int64_t>(
+                                  static_cast<std::int64_t>((static_cast<double>(index) - 0.5) * ratio), 0);
+    };
+    return fine.subspan(edge(cell), edge(cell + 1) - edge(cell));
+  };
+  const auto around = [&](const std::vector<double>& values, std::int64_t cell) {
+    const Span span = Span{cell, cell + 1}.widened(reach, reach, cells);
+    return std::accumulate(values.begin() + span.first, values.begin() + span.end, 0.0);
+  };
+  std::vector<double> held(cells);
+  std::vector<double> gains(cells);
+  for (std::int64_t cell = 0; cell < cells; ++cell)
+    held[cell] = std::reduce(cellOf(cell).begin(), cellOf(cell).end());
+  for (std::int64_t cell = 0; cell < cells; ++cell) {
+    if (const double sum = around(held, cell); sum > 0) gains[cell] = lost[cell] / sum;
+  }
+  for (std::int64_t cell = 0; cell < cells; ++cell) {
+    const double gain = 1 + around(gains, cell);
+    for (double& power : cellOf(cell)) power *= gain;
+  }
 }
 
 }  // namespace
@@ -128,12 +201,12 @@ void BinPowers::scale(std::span<double> values) const {
   }
 }
 
-/// Each frame's exact mean square is shared out as under a window that is flat but for its ends. So a burst
-/// counts in full wherever it lies, and a strong tone stays out of other bands.
+/// A frame's ends are faded, so that a strong tone stays out of other bands. What that takes away is put back
+/// at the frequencies that the ends have, so that every moment counts alike.
 double BinPowers::estimate(const Algebra& algebra, const Array& line, std::span<double> powers) const {
   const bool twoSided = isComplex(signals.type);
-  const DType type = twoSided ? DType::complex128 : DType::float64;
-  const MutableArray frame = allocateOnHost({transformLength_}, type);
+  const MutableArray frame =
+      allocateOnHost({transformLength_}, twoSided ? DType::complex128 : DType::float64);
   std::ranges::fill(powers, 0);
   double counted = 0;
   for (std::int64_t first = 0; first < line.size(); first += frameLength_) {
@@ -143,26 +216,13 @@ double BinPowers::estimate(const Algebra& algebra, const Array& line, std::span<
     const auto [count, steady, squares] = twoSided
                                               ? centre(std::span(frame.data<std::complex<double>>(), length))
                                               : centre(std::span(frame.data<double>(), length));
-    std::vector<double> fade(length / 20);
-    for (std::size_t index = 0; index < fade.size(); ++index)
-      fade[index] = std::pow(std::sin(std::numbers::pi / 2 * (static_cast<double>(index) + 0.5) /
-                                      static_cast<double>(fade.size())),
-                             2);
-    for (const MutableArray& end : {frame, frame.sliced(0, 0, length).flipped(0)}) {
-      const MutableArray part = end.sliced(0, 0, std::ssize(fade));
-      algebra.backend.map(Binary::multiply, part.parts(), arrayOf(fade).withNewAxis(-1), part.parts(),
-                          algebra.quiet);
-    }
+    const MutableArray ends = fadeEnds(algebra, frame.sliced(0, 0, length));
+    const std::span lost(ends.data<double>(), ends.size());
     const MutableArray spectrum =
-        algebra.map(Unary::absoluteSquared,
-                    transformOfLines(algebra.backend, frame, transformLength_, type, algebra.quiet));
+        sharesOf(algebra, frame, transformLength_, squares - std::reduce(lost.begin(), lost.end()));
     const std::span shares(spectrum.data<double>(), powers.size());
-    if (twoSided) std::ranges::rotate(shares, shares.end() + bins.first);
-    if (!twoSided) shares.front() /= 2;
-    if (!twoSided && transformLength_ % 2 == 0) shares.back() /= 2;
-    const double total = std::reduce(shares.begin(), shares.end());
-    for (std::size_t bin = 0; total > 0 && bin < shares.size(); ++bin)
-      powers[bin] += shares[bin] * (squares / total);
+    restoreEnds(shares, lost, twoSided);
+    std::ranges::transform(powers, shares, powers.begin(), std::plus());
     powers[-bins.first] += steady;
     counted += count;
     algebra.reporting.report(static_cast<double>(first + length) / static_cast<double>(line.size()));

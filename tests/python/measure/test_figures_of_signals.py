@@ -90,6 +90,14 @@ def test_band_power_counts_a_burst_wherever_it_lies():
         assert float(td.band_power(recording(x), 100, 3000)) == pytest.approx(np.mean(x**2), rel=0.01)
 
 
+def test_a_loud_burst_does_not_change_a_steady_tone():
+    x = recording(sine(5000.3) + 100 * sine(300) * np.exp(-(((np.arange(RATE) - 20_000) / 2000) ** 2)))
+    assert float(td.band_power(x, 4000, 6000)) == pytest.approx(0.5, rel=1e-3)
+    assert float(td.band_power(x, 100, 1000)) == pytest.approx(
+        5000 * 2000 * (np.pi / 2) ** 0.5 / RATE, rel=1e-3
+    )
+
+
 def test_radio_samples_are_measured_around_their_carrier():
     frequencies = np.fft.fftfreq(2**18, 1e-6)
     flat = np.fft.ifft(np.exp(2j * np.pi * RANDOM.random(2**18)) * (abs(frequencies + 2e5) < 5e4))
