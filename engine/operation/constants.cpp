@@ -18,6 +18,17 @@ Tensor scalar(Element value, DType stored, DType wanted) {
   return {stored == wanted ? array : packedCopy(array, wanted), std::move(description)};
 }
 
+/// One coordinate or several. Texts may have units, and the first of those is the axis's.
+Axis axisOfPlaces(const Value& places) {
+  std::vector<double> coordinates;
+  Unit unit;
+  for (const Value& place : places.is<Value::List>() ? places.list() : Value::List{places}) {
+    if (coordinates.empty() && place.is<std::string>()) unit = Amount::parse(place.text()).unit;
+    coordinates.push_back(numberIn(place, unit));
+  }
+  return Axis::withCoordinates({}, coordinates, unit);
+}
+
 }  // namespace
 
 Tensor numberConstant(const Value& number, const std::vector<Description>& others) {
@@ -40,8 +51,7 @@ Tensor numberConstant(const Value& number, const std::vector<Description>& other
 }
 
 Tensor axisConstant(const Value& axis) {
-  const Axis along =
-      axis.is<Value::Map>() ? Axis::fromMap(axis.map()) : Axis::withCoordinates({}, axis.reals(), {});
+  const Axis along = axis.is<Value::Map>() ? Axis::fromMap(axis.map()) : axisOfPlaces(axis);
   if (along.size == 0) throw InputError("there are no coordinates");
   return {arrayOf({0}).broadcastTo({along.size}), {.axes = {along}}};
 }

@@ -83,9 +83,11 @@ Value::List movedAnnotations(const Description& data, const Axis& to, std::int64
   if (from.size == 0) return {};
   if (!from.isEven() || !to.isEven())
     return movedAnnotations(data, [&](double place) { return to.coordinate(offset + from.nearest(place)); });
+  const std::pair<double, double> ends = std::minmax({from.coordinate(0), from.coordinate(from.size)});
   const double scale = to.spacing / from.spacing;
   const double shift = to.coordinate(offset) - scale * from.coordinate(0);
-  return movedAnnotations(data, [&](double place) { return scale * place + shift; });
+  return movedAnnotations(
+      data, [&](double place) { return scale * std::clamp(place, ends.first, ends.second) + shift; });
 }
 
 ValueLimits ValueLimits::of(const Description& data) {

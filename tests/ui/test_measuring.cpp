@@ -176,7 +176,7 @@ td.save(folder + "amp.h5", td.tensor(channels, [td.Axis("time", 0, 1 / 12000, "s
     driver.generate(R"(
 import json
 time = np.arange(2_000_000) / 1e6
-burst = 0.5 * np.exp(2j * np.pi * 2e5 * time + 10j * np.sin(2 * np.pi * 2000 * time))
+burst = 0.5 * np.exp(2j * np.pi * 2e5 * time + 8j * np.sin(2 * np.pi * 2000 * time))
 with open(folder + "air.sigmf-data", "wb") as file:
     file.seek(8 * 500_000_000)
     file.write(burst.astype("c8").tobytes())
@@ -197,7 +197,7 @@ with open(folder + "air.sigmf-meta", "w") as file:
     driver.press(QKeySequence("Ctrl+7"));
     WAIT_UNTIL(std::abs(figureOf(driver, "Band power") - 0.25) < 0.001);
     // Carson's rule.
-    QVERIFY(std::abs(figureOf(driver, "99 % width") - 44) < 1);
+    QVERIFY(std::abs(figureOf(driver, "99 % width") - 36) < 1);
     driver.type("label", "beacon");
     WAIT_UNTIL(!rowOf(driver, "Labels", "beacon").isEmpty());
     driver.photograph(&driver.window, "burst");

@@ -76,6 +76,13 @@ Value::Map sharedAttributes(const std::vector<Description>& inputs) {
       if (std::ranges::none_of(inputs, contradicts)) shared.insert(entry);
     }
   }
+  for (const Description& input : inputs) {
+    const Value& own = lookUp(input.attributes, "weighting");
+    const auto differs = [&](const Description& other) {
+      return other.rank() > 0 && other.unit == input.unit && lookUp(other.attributes, "weighting") != own;
+    };
+    if (!own.isNone() && std::ranges::any_of(inputs, differs)) shared["weighting"] = "partly";
+  }
   return shared;
 }
 

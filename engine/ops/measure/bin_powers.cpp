@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <numbers>
 #include <numeric>
 
 #include "engine/base/memory.h"
 #include "engine/base/parallel.h"
 #include "engine/operation/fourier_axes.h"
 #include "engine/ops/common/padding.h"
-#include "engine/ops/signal/window.h"
 #include "engine/tensor/host_copy.h"
 
 namespace td {
@@ -26,10 +26,10 @@ bool isPer(const Unit& square, const Unit& frequency) {
   });
 }
 
-/// Takes out the mean, and puts 0 for what is not finite. Returns the count of the rest, and the sums of the
-/// squares of the mean and about it.
+/// Takes out the mean, and puts 0 for what is not finite. Returns the count of the rest, and the energy of
+/// the mean.
 template <class Sample>
-std::tuple<double, double, double> centre(std::span<Sample> samples) {
+std::pair<double, double> centre(std::span<Sample> samples) {
   const auto isFinite = [](Sample sample) { return std::isfinite(std::real(sample) + std::imag(sample)); };
   Sample sum = 0;
   std::int64_t count = 0;
@@ -39,56 +39,37 @@ std::tuple<double, double, double> centre(std::span<Sample> samples) {
     ++count;
   }
   const Sample mean = sum / static_cast<double>(std::max<std::int64_t>(count, 1));
-  double squares = 0;
-  for (Sample& sample : samples) squares += std::norm(sample = isFinite(sample) ? sample - mean : 0);
-  return {static_cast<double>(count), std::norm(mean) * static_cast<double>(count), squares};
+  for (Sample& sample : samples) sample = isFinite(sample) ? sample - mean : 0;
+  return {static_cast<double>(count), std::norm(mean) * static_cast<double>(count)};
 }
 
-/// The power spectrum of `samples` in rising frequency, scaled to add up to `total`.
-MutableArray sharesOf(const Algebra& algebra, const Array& samples, std::int64_t length, double total) {
-  MutableArray spectrum =
-      algebra.map(Unary::absoluteSquared,
-                  transformOfLines(algebra.backend, samples, length, samples.type(), algebra.quiet));
-  const std::span shares(spectrum.data<double>(), spectrum.size());
-  if (isComplex(samples.type())) {
-    std::ranges::rotate(shares, shares.end() - length / 2);
+/// The energy of `pieces` in each bin of a transform of `length`, in rising frequency.
+MutableArray energiesOf(const Algebra& algebra, const std::vector<MutableArray>& pieces,
+                        std::int64_t length) {
+  const DType type = pieces[0].type();
+  const auto squared = [&](const Array& piece) {
+    return algebra.map(Unary::absoluteSquared,
+                       transformOfLines(algebra.backend, piece, length, type, algebra.quiet));
+  };
+  MutableArray spectrum = squared(pieces[0]);
+  if (pieces.size() > 1)
+    algebra.backend.map(Binary::add, spectrum, squared(pieces[1]), spectrum, algebra.quiet);
+  algebra.backend.map(Binary::multiply, spectrum, (isComplex(type) ? 1 : 2) / static_cast<double>(length),
+                      spectrum, algebra.quiet);
+  const std::span energies(spectrum.data<double>(), spectrum.size());
+  if (isComplex(type)) {
+    std::ranges::rotate(energies, energies.end() - length / 2);
   } else {
-    shares.front() /= 2;
-    if (length % 2 == 0) shares.back() /= 2;
+    energies.front() /= 2;
+    if (length % 2 == 0) energies.back() /= 2;
   }
-  const double sum = std::reduce(shares.begin(), shares.end());
-  algebra.backend.map(Binary::multiply, spectrum, sum > 0 ? std::max(total, 0.0) / sum : 0, spectrum,
-                      algebra.quiet);
   return spectrum;
-}
-
-/// Fades a twentieth of the samples at each end. Returns the coarse spectrum of the energy that this takes.
-MutableArray fadeEnds(const Algebra& algebra, const MutableArray& samples) {
-  constexpr std::int64_t shortest = 8;
-  const std::int64_t width = samples.size() / 20;
-  if (width < shortest) return allocateOnHost({0}, DType::float64);
-  const Array hann = arrayOf(Window("hann").weights(2 * width));
-  const std::int64_t length = quickLength(2 * width);
-  MutableArray lost = algebra.filled({isComplex(samples.type()) ? length : length / 2 + 1}, DType::float64);
-  for (const bool atStart : {true, false}) {
-    const MutableArray near = samples.sliced(0, atStart ? 0 : samples.size() - 2 * width, 2 * width);
-    const Array windowed = algebra.map(Binary::multiply, near, hann);
-    const MutableArray faded = (atStart ? near : near.flipped(0)).sliced(0, 0, width);
-    const double before = algebra.norm(faded);
-    algebra.backend.map(Binary::multiply, faded.parts(), hann.sliced(0, 0, width).withNewAxis(-1),
-                        faded.parts(), algebra.quiet);
-    algebra.backend.map(
-        Binary::add, lost,
-        sharesOf(algebra, windowed, length, before * before - std::pow(algebra.norm(faded), 2)), lost,
-        algebra.quiet);
-  }
-  return lost;
 }
 
 /// Each coarse bin of `lost` goes to the fine ones within its window's main lobes, in proportion to what
 /// those hold.
 void restoreEnds(std::span<double> fine, std::span<const double> lost, bool twoSided) {
-  constexpr std::int64_t reach = 5;
+  constexpr std::int64_t reach = 10;
   const auto cells = std::ssize(lost);
   const double ratio = twoSided ? static_cast<double>(fine.size()) / static_cast<double>(cells)
                                 : static_cast<double>(fine.size() - 1) / static_cast<double>(cells - 1);
@@ -115,6 +96,38 @@ void restoreEnds(std::span<double> fine, std::span<const double> lost, bool twoS
     const double gain = 1 + around(gains, cell);
     for (double& power : cellOf(cell)) power *= gain;
   }
+}
+
+/// The same without the leakage of hard ends. The start of the first piece and the end of the last are faded
+/// over `width`. What that takes is two shorter pieces, whose energies are found in the same way and put
+/// back, so that every sample counts alike.
+MutableArray energiesWithoutLeakage(const Algebra& algebra, const std::vector<MutableArray>& pieces,
+                                    std::int64_t length, std::int64_t width) {
+  constexpr std::int64_t narrowest = 8;
+  if (width < narrowest) return energiesOf(algebra, pieces, length);
+  std::vector<double> kept(width);
+  std::vector<double> taken(width);
+  for (std::int64_t index = 0; index < width; ++index) {
+    const double place = (static_cast<double>(index) + 0.5) / static_cast<double>(width);
+    kept[index] = std::sin(std::numbers::pi / 2 * place * place * (3 - 2 * place));
+    taken[index] = std::sqrt(1 - kept[index] * kept[index]);
+  }
+  std::vector<MutableArray> ends;
+  for (const std::int64_t step : {1, -1}) {
+    const MutableArray end = step > 0 ? pieces.front().sliced(0, 0, width)
+                                      : pieces.back().sliced(0, pieces.back().size() - width, width);
+    const auto inwards = [&](const std::vector<double>& weights) {
+      return step > 0 ? arrayOf(weights) : arrayOf(weights).flipped(0);
+    };
+    ends.push_back(algebra.map(Binary::multiply, end, inwards(taken)));
+    algebra.backend.map(Binary::multiply, end.parts(), inwards(kept).withNewAxis(-1), end.parts(),
+                        algebra.quiet);
+  }
+  MutableArray fine = energiesOf(algebra, pieces, length);
+  const Array lost = energiesWithoutLeakage(algebra, ends, quickLength(width), width / 2);
+  restoreEnds(std::span(fine.data<double>(), fine.size()), std::span(lost.data<double>(), lost.size()),
+              isComplex(pieces[0].type()));
+  return fine;
 }
 
 }  // namespace
@@ -157,6 +170,15 @@ void BinPowers::readScaling(const Description& input) {
   Unit own = input.axisOfUnits() < 0 ? input.unit : input.axes[input.axisOfUnits()].units->at(0);
   int order = Kind::of(input).order;
   isLevel_ = input.isLevel();
+  if (attribute("of_power") == true) {
+    if (order != 2)
+      throw InputError(
+          "these amplitudes are of a power; take them as spectrum gave them, or the waveform itself");
+    order = 1;
+  }
+  if (attribute("resolution").isNumber() && resolution > 1.001 * attribute("resolution").real())
+    throw InputError("bins of the spectrum have been left out; take it whole");
+  if (attribute("fraction").isNumber()) halfBand_ = std::pow(10, 0.15 / attribute("fraction").real());
   if (isLevel_) {
     const std::optional<LevelScale> named = LevelScale::of(own);
     if (!named && !attribute("reference").is<std::string>())
@@ -180,7 +202,7 @@ void BinPowers::readScaling(const Description& input) {
     factor_ *= width->scale();
     return;
   }
-  if (attribute("fraction").isNumber()) return;  // Bands hold their own mean squares.
+  if (halfBand_ > 0) return;  // Bands hold their own mean squares.
   if (!attribute("enbw").isNumber())
     throw InputError(
         "the spectrum is no density, and does not state its window; take spectrum, welch or the waveform "
@@ -201,28 +223,19 @@ void BinPowers::scale(std::span<double> values) const {
   }
 }
 
-/// A frame's ends are faded, so that a strong tone stays out of other bands. What that takes away is put back
-/// at the frequencies that the ends have, so that every moment counts alike.
 double BinPowers::estimate(const Algebra& algebra, const Array& line, std::span<double> powers) const {
   const bool twoSided = isComplex(signals.type);
-  const MutableArray frame =
-      allocateOnHost({transformLength_}, twoSided ? DType::complex128 : DType::float64);
+  const MutableArray frame = allocateOnHost({frameLength_}, twoSided ? DType::complex128 : DType::float64);
   std::ranges::fill(powers, 0);
   double counted = 0;
   for (std::int64_t first = 0; first < line.size(); first += frameLength_) {
     const std::int64_t length = std::min(frameLength_, line.size() - first);
     copyOnHost(line.sliced(0, first, length), frame.sliced(0, 0, length), algebra.quiet);
-    algebra.backend.fill(frame.sliced(0, length, transformLength_ - length), 0, algebra.quiet);
-    const auto [count, steady, squares] = twoSided
-                                              ? centre(std::span(frame.data<std::complex<double>>(), length))
-                                              : centre(std::span(frame.data<double>(), length));
-    const MutableArray ends = fadeEnds(algebra, frame.sliced(0, 0, length));
-    const std::span lost(ends.data<double>(), ends.size());
-    const MutableArray spectrum =
-        sharesOf(algebra, frame, transformLength_, squares - std::reduce(lost.begin(), lost.end()));
-    const std::span shares(spectrum.data<double>(), powers.size());
-    restoreEnds(shares, lost, twoSided);
-    std::ranges::transform(powers, shares, powers.begin(), std::plus());
+    const auto [count, steady] = twoSided ? centre(std::span(frame.data<std::complex<double>>(), length))
+                                          : centre(std::span(frame.data<double>(), length));
+    const Array energies =
+        energiesWithoutLeakage(algebra, {frame.sliced(0, 0, length)}, transformLength_, length / 20);
+    std::transform(powers.begin(), powers.end(), energies.data<double>(), powers.begin(), std::plus());
     powers[-bins.first] += steady;
     counted += count;
     algebra.reporting.report(static_cast<double>(first + length) / static_cast<double>(line.size()));
@@ -254,6 +267,8 @@ void BinPowers::forEach(const Call& call, const Visitor& visit) const {
 }
 
 double BinPowers::edge(std::int64_t bin) const {
+  if (halfBand_ > 0)
+    return bin < bins.size ? bins.coordinate(bin) / halfBand_ : bins.coordinate(bin - 1) * halfBand_;
   return (bins.coordinate(std::max<std::int64_t>(bin - 1, 0)) +
           bins.coordinate(std::min(bin, bins.size - 1))) /
          2;

@@ -56,6 +56,7 @@ class BinPowers {
   bool isDensity_ = false;
   bool isFalling_ = false;
   double factor_ = 1;
+  double halfBand_ = 0;  ///< From the centre of an octave band to its edge, as a ratio.
 };
 
 }  // namespace td

@@ -3,11 +3,36 @@
 #include <numeric>
 
 #include "engine/base/parallel.h"
+#include "engine/ops/common/padding.h"
 #include "engine/ops/measure/bin_powers.h"
+#include "engine/ops/measure/sine_fit.h"
+#include "engine/ops/signal/window.h"
 #include "engine/tensor/host_copy.h"
 
 namespace td {
 namespace {
+
+/// Mean squares, but for the frequency.
+struct TonePowers {
+  double frequency = 0;
+  double signal = 0;
+  double harmonics = 0;  ///< NaN if none lies below the Nyquist frequency.
+  double noise = 0;
+  double allElse = 0;
+  double spur = 0;
+
+  /// In the order of the outputs.
+  std::array<double, 7> figures() const {
+    const auto over = [&](double power) { return 10 * std::log10(signal / power); };
+    return {frequency,
+            std::sqrt(2 * signal),
+            std::sqrt(harmonics / signal),
+            over(noise),
+            over(allElse),
+            over(spur),
+            (over(allElse) - 10 * std::log10(1.5)) / (20 * std::log10(2.0))};
+  }
+};
 
 /// A spectrum of mean squares, whose bins are claimed by zero, the tone and its harmonics in turn.
 class ToneAnalysis {
@@ -40,29 +65,34 @@ class ToneAnalysis {
     return top_ >= 0 && powers_[top_] > leastHeight * floor_ && powers_[top_] > 1e-16 * powers_[0];
   }
 
-  /// Whether its lobe is clear of those of zero and of its harmonics.
-  bool isResolved() const {
-    return origin_ + static_cast<double>(top_) >= width_ * std::min(2 * width_, 5.5) - 0.5;
+  /// The top of the parabola through the logarithms around it, in bins from zero.
+  double place() const {
+    const auto [before, after] =
+        std::pair(std::log(powers_[top_] / powers_[top_ - 1]), std::log(powers_[top_] / powers_[top_ + 1]));
+    const double offset = (before - after) / (2 * (before + after));
+    return origin_ + static_cast<double>(top_) + (std::abs(offset) <= 0.5 ? offset : 0);
   }
 
-  /// In the order of the outputs.
-  std::array<double, 7> figures(std::int64_t harmonics) {
+  /// Whether its lobe is clear of those of zero and of its harmonics.
+  bool isResolved() const { return origin_ + static_cast<double>(top_) >= 3 * width_ - 0.5; }
+
+  TonePowers powers(std::int64_t harmonics) {
     const auto room = static_cast<std::int64_t>((origin_ + static_cast<double>(top_)) / 2);
     const Span tone = claim(top_, room);
     const double signal = sumOver(tone);
     double moment = 0;
     for (std::int64_t bin = tone.first; bin < tone.end; ++bin)
       moment += powers_[bin] * static_cast<double>(bin - top_);
-    const double place = origin_ + static_cast<double>(top_) + moment / signal;
+    const double mean = origin_ + static_cast<double>(top_) + moment / signal;
     if (origin_ < 1) claim(0, room);
     const double open = freeShare();
     double distortion = 0;
     double spur = 0;
     double harmonicBins = 0;
-    for (std::int64_t order = 2; order <= harmonics && place * static_cast<double>(order) - origin_ <
+    for (std::int64_t order = 2; order <= harmonics && mean * static_cast<double>(order) - origin_ <
                                                            static_cast<double>(size()) - 0.5;
          ++order) {
-      const Span lobe = claim(std::llround(place * static_cast<double>(order) - origin_), room);
+      const Span lobe = claim(std::llround(mean * static_cast<double>(order) - origin_), room);
       distortion += sumOver(lobe);
       spur = std::max(spur, sumOver(lobe));
       harmonicBins += static_cast<double>(lobe.size());
@@ -77,18 +107,19 @@ class ToneAnalysis {
     // The noise goes on beneath the lobes.
     const double noise = highest < 0 ? noNumber : rest / freeShare();
     const double beneath = highest < 0 ? 0 : noise * (1 - open);
-    hidesNoise = highest >= 0 && tone.end - top_ >= room && tone.end < size() &&
-                 powers_[tone.end - 1] * static_cast<double>(room) > (distortion + rest) / 10;
+    const std::int64_t beside = std::max(10 * lobe_, tone.size());
+    const Span near = tone.widened(beside, beside, size());
+    double skirts = 0;
+    for (std::int64_t bin = near.first; bin < near.end; ++bin) skirts += claimed_[bin] ? 0 : powers_[bin];
+    const double fair = static_cast<double>(near.size()) / static_cast<double>(size());
+    hidesNoise = skirts > rest * std::max(0.2, std::min(5 * fair, (1 + fair) / 2));
     if (highest >= 0) spur = std::max(spur, sumOver(claim(highest, lobe_)));
-    const auto decibelsOver = [&](double power) { return 10 * std::log10(signal / power); };
-    const double sinad = decibelsOver(distortion + rest + beneath);
-    return {place * spacing_,
-            std::sqrt(2 * signal),
-            harmonicBins > 0 ? std::sqrt(distortion / signal) : noNumber,
-            decibelsOver(noise),
-            sinad,
-            decibelsOver(spur),
-            (sinad - 10 * std::log10(1.5)) / (20 * std::log10(2.0))};
+    return {mean * spacing_,
+            signal,
+            harmonicBins > 0 ? distortion : noNumber,
+            noise,
+            distortion + rest + beneath,
+            spur};
   }
 
   bool hidesNoise = false;
@@ -133,6 +164,67 @@ class ToneAnalysis {
   double floor_ = 0;  ///< The median around the top.
   std::vector<bool> claimed_;
 };
+
+/// Under a Hann window, without the mean and with 0 for what is not finite.
+std::vector<double> hannPowers(const Algebra& algebra, std::vector<double> samples) {
+  Moments moments;
+  moments.add(samples);
+  const std::vector<double> weights = Window("hann").weights(std::ssize(samples));
+  const double scale = 4 / std::sqrt(3.0) / static_cast<double>(samples.size());
+  for (std::size_t index = 0; double& sample : samples)
+    sample =
+        (std::isfinite(sample) ? sample - static_cast<double>(moments.mean) : 0) * scale * weights[index++];
+  return algebra.values(algebra.map(Unary::absoluteSquared,
+                                    transformOfLines(algebra.backend, arrayOf(samples), std::ssize(samples),
+                                                     DType::float64, algebra.quiet)));
+}
+
+/// Gets each tone that is found in a spectrum, and says whether it can be measured.
+using ToneTest = std::function<bool(const ToneAnalysis&)>;
+
+/// By a fit to each of some equal segments, which are short enough to follow a tone that drifts.
+std::optional<TonePowers> fittedTone(const Algebra& algebra, const Array& line, std::int64_t harmonics,
+                                     const ToneTest& accepts) {
+  const auto toneIn = [&](const std::vector<double>& samples) -> std::optional<double> {
+    const std::vector<double> powers = hannPowers(algebra, samples);
+    const ToneAnalysis analysis(powers, {.size = std::ssize(powers)}, 1.5);
+    return accepts(analysis) ? std::optional(analysis.place() / static_cast<double>(samples.size()))
+                             : std::nullopt;
+  };
+  const std::optional<double> first =
+      toneIn(valuesOf(line.sliced(0, 0, std::min<std::int64_t>(line.size(), 1 << 22))));
+  if (!first) return std::nullopt;
+  const std::int64_t count =
+      std::max<std::int64_t>(line.size() / std::max<std::int64_t>(std::llround(256 / *first), 1 << 15), 1);
+  TonePowers all;
+  std::vector<double> spurs;
+  std::vector<double> lines;
+  for (std::int64_t segment = 0; segment < count; ++segment) {
+    const std::int64_t length = line.size() / count;
+    const std::vector<double> samples = valuesOf(line.sliced(0, segment * length, length));
+    const std::optional<double> start = count == 1 ? first : toneIn(samples);
+    if (!start || std::abs(*start / *first - 1) > 0.05) return std::nullopt;
+    const SineFit fit(samples, *start, harmonics, algebra.quiet);
+    const auto share = 1 / static_cast<double>(count);
+    all.frequency += share * fit.frequency;
+    all.noise += share * fit.noise;
+    lines.resize(std::max(lines.size(), fit.amplitudes.size()));
+    for (std::size_t order = 1; order < fit.amplitudes.size(); ++order)
+      lines[order] += share * std::norm(fit.amplitudes[order]) / 2;
+    const std::vector<double> rest = hannPowers(algebra, fit.residuals);
+    spurs.resize(rest.size());
+    for (std::size_t bin = 0; bin < rest.size(); ++bin) spurs[bin] += share * rest[bin];
+    algebra.reporting.report(share * static_cast<double>(segment + 1));
+  }
+  const std::int64_t top = std::ranges::max_element(spurs) - spurs.begin();
+  const Span lobe = Span{top, top + 1}.widened(2, 2, std::ssize(spurs));
+  all.signal = std::exchange(lines[1], 0);
+  all.spur = std::max(std::ranges::max(lines),
+                      std::accumulate(spurs.begin() + lobe.first, spurs.begin() + lobe.end, 0.0));
+  all.allElse = std::accumulate(lines.begin(), lines.end(), all.noise);
+  all.harmonics = lines.size() > 2 ? std::accumulate(lines.begin(), lines.end(), 0.0) : noNumber;
+  return all;
+}
 
 struct Distortion : Recipe {
   std::int64_t harmonics = 10;
@@ -179,46 +271,37 @@ struct Distortion : Recipe {
     std::vector figures(call.outputs.size(), std::vector(count, noNumber));
     std::vector<char> found(count);
     std::atomic<bool> unresolved = false;
-    const auto analyse = [&](std::int64_t line, ToneAnalysis analysis) {
-      if (found[line] != 0 || !analysis.hasTone()) return;
-      if (!analysis.isResolved()) return void(unresolved = true);
-      for (std::size_t index = 0; const double figure : analysis.figures(harmonics))
-        figures[index++][line] = figure;
+    const auto accepts = [&](const ToneAnalysis& analysis) {
+      if (analysis.hasTone() && !analysis.isResolved()) unresolved = true;
+      return analysis.hasTone() && analysis.isResolved();
+    };
+    const auto enter = [&](std::int64_t line, const TonePowers& tone) {
+      for (std::size_t index = 0; const double figure : tone.figures()) figures[index++][line] = figure;
       found[line] = 1;
-      if (analysis.hidesNoise)
-        call.progress.warn(Code::approximated,
-                           "the window's leakage hides the noise, so snr and sinad are lower bounds");
     };
     if (powers.isSpectrum) {
-      const double width = call.inputs[0].attributes.at("enbw").real();
       powers.forEach(call, [&](std::int64_t line, std::span<const double> bins) {
-        analyse(line, {bins, powers.bins, width});
+        ToneAnalysis analysis(bins, powers.bins, call.inputs[0].attributes.at("enbw").real());
+        if (accepts(analysis)) enter(line, analysis.powers(harmonics));
+        if (analysis.hidesNoise)
+          call.progress.warn(Code::approximated,
+                             "much of the noise lies beside the tone, and may be the window's leakage; "
+                             "measure the waveform");
       });
-    }
-    // The first window leaks less than 24 bits resolve. The second fits a tone of fewer cycles.
-    for (const int shape : {24, 12}) {
-      if (powers.isSpectrum || count == 0 || (shape == 12 && !unresolved)) break;
-      constexpr std::int64_t longestSegment = 1 << 20;
-      const std::int64_t size = std::min(powers.signals.length(), longestSegment);
-      const Array lines = powers.signals.lines(call);
-      const Array wide =
-          alongLines(Algebra(call), lines, lines.extent(-1), DType::float64, {}, [](const LineBlock& block) {
-            block.write(block.lines.sliced(-1, block.span.first, block.span.size()));
-          });
-      const Tensor density =
-          appliedToLines("welch", wide, powers.signals.sampled[0],
-                         {{"nperseg", size}, {"window", Value::List{"kaiser", shape}}}, call.progress)[0];
-      const Axis& bins = density.description().axes.back();
+    } else {
       parallelFor(count, [&](std::int64_t line) {
-        std::vector<double> values = valuesOf(lineAt(density.array(), line));
-        for (double& value : values) value *= bins.spacing;
-        analyse(line, {values, bins, density.description().attributes.at("enbw").real()});
+        const Algebra algebra(call.backend, count == 1 ? call.progress : call.progress.quiet());
+        std::optional<TonePowers> tone =
+            fittedTone(algebra, lineAt(powers.signals.lines(call), line), harmonics, accepts);
+        if (!tone) return;
+        tone->frequency *= powers.signals.rate();
+        enter(line, *tone);
       });
     }
     requireSome(call, found,
                 unresolved ? "the strongest tone has too few cycles to part it from its harmonics; take a "
                              "longer record, or filter out drift"
-                           : "there is no tone to measure");
+                           : "there is no tone to measure, or it does not last throughout");
     return figuresOf(call, figures);
   }
 };

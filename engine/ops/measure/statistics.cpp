@@ -26,6 +26,7 @@ struct WaveformStatistics : Recipe {
     const Description value = describeFigure(request, signals, 1);
     Description spread = value;
     markAsDifference(spread);
+    if (value.isLevel()) spread = describeFigure(signals, Unit("dB"), {.form = Kind::Form::level});
     const Description number = describeFigure(signals, {}, Kind::factor());
     return {{value, value, spread, value, value, spread, describeFigure(signals, {}, Kind::ratio(1)), number,
              number},

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/base/parallel_blocks.h"
 #include "engine/ops/common/contraction.h"
 #include "engine/ops/common/quantile_finder.h"
 #include "engine/ops/reduce/reducing.h"
@@ -43,7 +44,37 @@ struct Quantile : Reducing {
             }};
   }
 
-  /// The input is read a few times, and never held.
+  /// `table` is (count, columns).
+  std::vector<double> bySorting(const Array& table, const std::vector<double>& all,
+                                const Progress& progress) const {
+    const auto length = static_cast<std::int64_t>(count);
+    const std::int64_t columns = table.size() / length;
+    const Array packed = packedCopy(table, DType::float64, progress.quiet());
+    std::vector<double> found(all.size() * columns, std::nan(""));
+    parallelForBlocks(columns, std::max<std::int64_t>((1 << 16) / length, 1), progress,
+                      [&](std::int64_t first, std::int64_t some) {
+                        std::vector<double> values;
+                        for (std::int64_t column = first; column < first + some; ++column) {
+                          values.clear();
+                          for (std::int64_t row = 0; row < length; ++row)
+                            values.push_back(packed.data<double>()[row * columns + column]);
+                          const bool hasGaps =
+                              std::erase_if(values, [](double value) { return std::isnan(value); }) > 0;
+                          if (values.empty() || (hasGaps && !skipNan)) continue;
+                          std::ranges::sort(values);
+                          for (std::size_t index = 0; index < all.size(); ++index) {
+                            const double place = all[index] * static_cast<double>(values.size() - 1);
+                            const double below = values[static_cast<std::size_t>(place)];
+                            const double above = values[static_cast<std::size_t>(std::ceil(place))];
+                            found[index * columns + column] =
+                                below == above ? below : std::lerp(below, above, place - std::floor(place));
+                          }
+                        }
+                      });
+    return found;
+  }
+
+  /// A file is read a few times for each share, and never held.
   std::vector<double> quantilesOf(const Call& call, const std::vector<double>& all) const {
     if (call.arrays[0].size() == 0) return {};
     const auto length = static_cast<std::int64_t>(count);
@@ -53,6 +84,7 @@ struct Quantile : Reducing {
       return std::ranges::count(reduced, axis) > 0 ? -call.arrays[0].extent(axis) : 0;
     });
     const Array table = reduced.empty() ? call.arrays[0].withNewAxis(0) : call.arrays[0].permuted(order);
+    if (!table.isInFile() && (all.size() > 1 || length < 1000)) return bySorting(table, all, call.progress);
     const auto pass = [&](const Progress& progress,
                           const std::function<void(const double*, std::int64_t rows)>& take) {
       const std::int64_t step = std::max<std::int64_t>((1 << 20) / (table.size() / table.extent(0)), 1);

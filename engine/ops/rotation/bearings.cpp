@@ -19,8 +19,9 @@ Passband mostImpulsiveBand(const Call& call, const Signals& signals) {
   const std::int64_t length =
       std::min(signals.length(),
                std::max<std::int64_t>((1 << 21) / std::max<std::int64_t>(lineCount(whole), 1), 1 << 14));
-  const Array lines = call.backend.load(whole.sliced(-1, (signals.length() - length) / 2, length),
-                                        DType::float64, call.progress.quiet());
+  const Array lines =
+      bridged(Algebra(call), call.backend.load(whole.sliced(-1, (signals.length() - length) / 2, length),
+                                               DType::float64, call.progress.quiet()));
   Passband best{1 / 8.0, 3 / 8.0, false};
   double highest = 0;
   for (const std::int64_t size : {8, 16, 32, 64}) {
@@ -108,31 +109,35 @@ struct EnvelopeSpectrum : Recipe {
                               {"window", "hann"},
                               {"detrend", "constant"},
                               {"scaling", "amplitude"}});
+    if (request.inputs[0].isPower()) output.attributes["of_power"] = true;
     markAsDifference(output);
-    return {output, [=, this](const Call& call) {
-              const Algebra algebra(call);
-              const Passband band = low ? given : mostImpulsiveBand(call, signals);
-              const std::int64_t half = halfLengthOf(band);
-              const Array taps = arrayOf(windowedSinc(half, (band.high - band.low + transitionOf(band)) / 2,
-                                                      Value::List{"kaiser", 9}));
-              const DType type = complexType(signals.type);
-              const Array analytic =
-                  slid(algebra, mixed(algebra, signals.lines(call), type, -(band.low + band.high) / 2, 2),
-                       type, {taps, half, Edge::mirrored, 1, AtGaps::bridged});
-              const Array envelope = alongLines(
-                  algebra, analytic, signals.length(), signals.type, {}, [](const LineBlock& block) {
-                    block.write(block.algebra.map(
-                        Unary::absolute, block.lines.sliced(-1, block.span.first, block.span.size())));
-                  });
-              const Tensor powers = appliedToLines(
-                  "welch", envelope, signals.sampled[0],
-                  {{"nperseg", segment}, {"nfft", length}, {"scaling", "spectrum"}}, call.progress)[0];
-              call.findings = {{"low", low.value_or(band.low * signals.rate())},
-                               {"high", high.value_or(band.high * signals.rate())},
-                               {"averages", powers.description().attributes.at("averages")}};
-              return signals.arranged(algebra.map(
-                  Unary::sqrt, algebra.map(Binary::multiply, powers.array().sliced(-1, 0, bins.size), 2.0)));
-            }};
+    return {
+        output, [=, this](const Call& call) {
+          const Algebra algebra(call);
+          warnOfNonFiniteSamples(call, "and the envelope is bridged there");
+          const Passband band = low ? given : mostImpulsiveBand(call, signals);
+          const std::int64_t half = halfLengthOf(band);
+          const Array taps = arrayOf(
+              windowedSinc(half, (band.high - band.low + transitionOf(band)) / 2, Value::List{"kaiser", 9}));
+          const DType type = complexType(signals.type);
+          const Array analytic =
+              slid(algebra, mixed(algebra, signals.lines(call), type, -(band.low + band.high) / 2, 2), type,
+                   {taps, half, Edge::mirrored, 1, AtGaps::bridged});
+          const Array envelope =
+              alongLines(algebra, analytic, signals.length(), signals.type, {}, [](const LineBlock& block) {
+                block.write(bridged(block.algebra, block.algebra.map(Unary::absolute,
+                                                                     block.lines.sliced(-1, block.span.first,
+                                                                                        block.span.size()))));
+              });
+          const Tensor powers = appliedToLines(
+              "welch", envelope, signals.sampled[0],
+              {{"nperseg", segment}, {"nfft", length}, {"scaling", "spectrum"}}, call.progress)[0];
+          call.findings = {{"low", low.value_or(band.low * signals.rate())},
+                           {"high", high.value_or(band.high * signals.rate())},
+                           {"averages", powers.description().attributes.at("averages")}};
+          return signals.arranged(algebra.map(
+              Unary::sqrt, algebra.map(Binary::multiply, powers.array().sliced(-1, 0, bins.size), 2.0)));
+        }};
   }
 };
 
@@ -199,6 +204,9 @@ struct BearingFaults : Recipe {
     if (bins.direction() <= 0) throw InputError("the frequencies must rise");
     if (std::ranges::min(frequencies) > bins.coordinate(bins.size - 1))
       throw InputError(concerning("speed"), "all fault frequencies lie above the spectrum");
+    if (!bins.uneven && bins.spacing > std::ranges::min(frequencies))
+      throw InputError("bins {} apart cannot tell these frequencies apart; take a longer segment",
+                       quantityText(bins.spacing, bins.unit));
     const double perDecade =
         request.inputs[0].isLevel() ? 0 : decibelsPerDecade(request.inputs[0], "take db first");
     const Description heights = signals.describe(

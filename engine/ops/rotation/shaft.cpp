@@ -104,15 +104,22 @@ Shaft::Shaft(const Call& call, const Signals& signals) {
   if (topSpeed_ > passedShare)
     throw InputError("at {:g} rpm, the rate gives under three samples for each revolution",
                      60 * topSpeed_ * signals.rate());
-  const auto turns = [&](const Knot& knot) { return knot.speed > slowestShare * topSpeed_; };
-  knots_.erase(knots_.begin(), std::ranges::find_if(knots_, turns));
-  knots_.erase(std::ranges::find_if(knots_.rbegin(), knots_.rend(), turns).base(), knots_.end());
-  if (knots_.size() < 2) throw InputError("the shaft does not turn");
-  if (const auto stop = std::ranges::find_if_not(knots_, turns); stop != knots_.end())
+  const auto stands = [&](const Knot& knot) { return knot.speed <= slowestShare * topSpeed_; };
+  const auto top = std::ranges::max_element(knots_, {}, &Knot::speed);
+  const auto first = std::find_if(std::reverse_iterator(top), knots_.rend(), stands).base();
+  const auto end = std::find_if(top, knots_.end(), stands);
+  if (end - first < 2) throw InputError("the shaft does not turn");
+  // Noise on a speed near zero is no second run.
+  const auto runs = [&](const Knot& knot) { return knot.speed > 10 * slowestShare * topSpeed_; };
+  if (const bool ran = std::any_of(knots_.begin(), first, runs);
+      ran || std::any_of(end, knots_.end(), runs)) {
+    const Axis& time = signals.sampled[0];
     throw InputError(
         "the shaft stands at {}; select one run",
-        quantityText(signals.sampled[0].coordinate(0) + stop->place * signals.sampled[0].samplingInterval(),
-                     signals.sampled[0].unit));
+        quantityText(time.coordinate(0) + (ran ? first - 1 : end)->place * time.samplingInterval(),
+                     time.unit));
+  }
+  knots_ = std::vector(first, end);
   start_ = turnsAt(std::max(knots_.front().place, 0.0));
   end_ = turnsAt(std::min(knots_.back().place, static_cast<double>(signals.length() - 1)));
   if (end_ - start_ < 1) throw InputError("the shaft makes less than one revolution");

@@ -199,6 +199,14 @@ std::vector<Array> averaged(const Call& call, const Segments& segments, Average 
                     : means);
 }
 
+void requireWholeSegment(const Call& call, const Array& averages) {
+  if (averages.size() > 0 &&
+      countNonFinite(call.backend, averages, call.progress.quiet()) == static_cast<double>(averages.size()))
+    throw InputError(
+        settledBy("nperseg"),
+        "every segment has a NaN or an infinite sample; give a shorter nperseg, or take lomb_scargle");
+}
+
 Description describePower(const Request& request, const Segments& segments) {
   const bool cross = request.inputs.size() == 2;
   Description output =

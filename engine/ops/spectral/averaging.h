@@ -19,6 +19,8 @@ enum class Average { mean, median, peak };
 std::vector<Array> averaged(const Call& call, const Segments& segments, Average average,
                             const BlockTerms& terms, const Finish& finish);
 
+/// Throws InputError if no line of `averages` has a segment without a gap.
+void requireWholeSegment(const Call& call, const Array& averages);
 /// Of the power of one input, or the cross power of two.
 Description describePower(const Request& request, const Segments& segments);
 /// `orderedBins` as the call's first output.

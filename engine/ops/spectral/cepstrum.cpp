@@ -55,7 +55,7 @@ struct Cepstrum : Recipe, Segmenting {
           const Algebra algebra(call);
           const SegmentSpectra spectra(call, segments, segments.lines(call));
           const double divisor = windowDivisor(segments.window.weights(segments.size), true, segments.rate());
-          return averaged(
+          std::vector<Array> results = averaged(
               call, segments, Average::mean, powersOf(spectra), [&](const std::vector<Array>& means) {
                 // What lies beneath the rounding of the highest bin may be 0, which has no logarithm.
                 const Array sizes = algebra.map(Unary::sqrt, means[0]);
@@ -70,6 +70,8 @@ struct Cepstrum : Recipe, Segmenting {
                     segments.size, segments.type, 1 / static_cast<double>(segments.size), algebra.quiet);
                 return std::vector{segments.arranged(algebra.copy(whole.sliced(-1, 0, segments.bins())))};
               });
+          requireWholeSegment(call, results[0]);
+          return results;
         }};
   }
 };

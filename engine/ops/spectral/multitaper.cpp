@@ -125,9 +125,12 @@ struct Multitaper : Recipe, Segmenting {
                 }
                 return std::vector<Array>{sum};
               };
-              return averaged(call, segments, Average::mean, terms, [&](const std::vector<Array>& means) {
-                return std::vector{asOutput(call, segments, means[0], 2)};
-              });
+              std::vector<Array> results =
+                  averaged(call, segments, Average::mean, terms, [&](const std::vector<Array>& means) {
+                    return std::vector{asOutput(call, segments, means[0], 2)};
+                  });
+              requireWholeSegment(call, results[0]);
+              return results;
             }};
   }
 };

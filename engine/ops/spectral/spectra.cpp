@@ -75,6 +75,7 @@ struct AmplitudeSpectrum : Recipe, Segmenting {
       const Unit& unit = request.inputs[0].unit;
       output.unit = scaling == Scaling::rms ? unit.withRms() : unit;
       output.attributes["scaling"] = scaling == Scaling::rms || !segments.oneSided ? "rms" : "amplitude";
+      if (request.inputs[0].isPower()) output.attributes["of_power"] = true;
       markAsDifference(output);
       Kind kind = Kind::of(derivedFrom(request.inputs[0], output.type));
       kind.stated = true;

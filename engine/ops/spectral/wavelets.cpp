@@ -16,6 +16,9 @@ namespace {
 
 /// The radians that Morlet's wavelet turns through in one deviation of its Gaussian.
 constexpr double morletRadians = 6;
+/// Gains fall off over this share of the rate around the Nyquist frequency, or a tone would beat with its
+/// image.
+constexpr double nyquistEdge = 0.0125;
 
 /// The rows of one line's transform, by overlapping segments that are short enough to stay in the cache.
 template <class Real>
@@ -51,7 +54,8 @@ class MorletRows {
   }
 
   static std::int64_t reachOf(double frequency) {
-    return std::llround(deviations * morletRadians / (2 * std::numbers::pi * frequency));
+    return std::llround(deviations / std::numbers::pi *
+                        std::hypot(morletRadians / 2 / frequency, 1 / (std::numbers::sqrt2 * nyquistEdge)));
   }
 
  private:
@@ -82,8 +86,9 @@ class MorletRows {
     const auto lowest = static_cast<std::int64_t>(std::ceil(centre - deviations * deviation));
     std::vector<Real> gains;
     for (std::int64_t bin = lowest; static_cast<double>(bin) < centre + deviations * deviation; ++bin)
-      gains.push_back(static_cast<Real>(
-          2 / length * std::exp(-0.5 * std::pow((static_cast<double>(bin) - centre) / deviation, 2))));
+      gains.push_back(
+          static_cast<Real>(std::erfc((static_cast<double>(bin) / length - 0.5) / nyquistEdge) / length *
+                            std::exp(-0.5 * std::pow((static_cast<double>(bin) - centre) / deviation, 2))));
     const std::int64_t together = std::clamp<std::int64_t>((1 << 14) / length_, 1, spectra_.extent(0));
     const MutableArray products = allocateOnHost({together, length_}, row.type());
     const MutableArray waves = allocateOnHost(products.shape(), row.type());

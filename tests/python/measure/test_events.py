@@ -42,7 +42,7 @@ def test_epochs_are_cut_around_events_of_steps_too():
         assert values[:, 4:].tolist() == [[0, 3, 5, 0, 4], [0, 2, 0, 0, 0]]
         assert ([axis.name for axis in cuts.axes], cuts.unit) == (["event", "time"], "V")
         np.testing.assert_allclose(cuts.axes[1].coords, np.arange(-5, 4) / 1000)
-    for times in ([0.5], td.tensor([500], unit="ms") * 1):
+    for times in (0.5, [0.5], ["500 ms"], td.tensor([500], unit="ms") * 1):
         assert np.asarray(td.epochs(spikes(), times, 0, 1)).tolist() == [[2]]
 
 
@@ -75,6 +75,7 @@ def test_labels_follow_the_data():
     assert starts(td.convert(x, "ms", "time")) == pytest.approx([200, 700])
     assert starts(td.calibrate(x, fs=24_000, start=1)) == pytest.approx([1.4, 2.4])
     assert starts(td.concatenate([x, x])) == pytest.approx([0.2, 0.7, 1.2, 1.7])
+    assert starts(td.concatenate([x[36_000:], x[36_000:]])) == pytest.approx([0.75, 1])
 
 
 @pytest.mark.parametrize("name", ["x.h5", "x.npz", "x.sigmf-meta", "x.mat"])

@@ -56,6 +56,7 @@ def test_quantiles_are_numpys(axis):
             td.quantile(x, [0, 0.37, 1], axis, skipna=ours), theirs(x, [0, 0.37, 1], axis), atol=1e-14
         )
     np.testing.assert_allclose(td.median(x, axis, skipna=True), np.nanmedian(x, axis), atol=1e-14)
+    assert float(td.quantile(td.tensor(4.0), 0.3)) == 4
     assert (td.var(recording(NOISE)).unit, td.median(recording(NOISE)).unit) == ("V²", "V")
 
 
@@ -98,6 +99,20 @@ def test_a_loud_burst_does_not_change_a_steady_tone():
     )
 
 
+@pytest.mark.parametrize(("length", "start"), [(2 * RATE, 0), (2 * RATE, 480), (3 * 2**20, 3 * 2**19 - 480)])
+def test_a_burst_at_an_end_or_a_seam_stays_in_its_band(length, start):
+    x = 0.1 * sine(100, 66)[:length]
+    x[start : start + 960] += 3 * sine(5000)[:960]
+    found = [float(td.band_power(recording(x), *band)) for band in [(50, 200), (3000, 7000)]]
+    assert found == pytest.approx([0.005, 4.5 * 960 / length], rel=0.02)
+
+
+def test_amplitudes_of_a_power_and_whole_octaves_add_up():
+    assert float(td.band_power(td.spectrum(recording(sine(100.3), unit="W")))) == pytest.approx(0.5, rel=1e-3)
+    bands = td.octaves(recording(NOISE), 1)
+    assert float(td.band_power(bands)) == pytest.approx(np.sum(np.asarray(bands)))
+
+
 def test_radio_samples_are_measured_around_their_carrier():
     frequencies = np.fft.fftfreq(2**18, 1e-6)
     flat = np.fft.ifft(np.exp(2j * np.pi * RANDOM.random(2**18)) * (abs(frequencies + 2e5) < 5e4))
@@ -135,6 +150,25 @@ def test_harmonics_spurs_and_noise_are_told_apart(view):
     assert [float(found.snr), float(found.sinad), float(found.sfdr)] == pytest.approx(expected, abs=0.1)
 
 
+def test_sidebands_and_dropouts_count_against_a_tone():
+    tone = sine(997.3)
+    hum = td.distortion(recording((tone * (1 + 0.02 * sine(50)))[:8192]))
+    assert [float(hum.sfdr), float(hum.sinad)] == pytest.approx([40, 37], abs=0.2)
+    for start in (2400, 24_000):
+        x = tone.copy()
+        x[start : start + 48] = 0
+        expected = 10 * np.log10(0.5 / np.mean((x - tone) ** 2))
+        assert float(td.distortion(recording(x)).sinad) == pytest.approx(expected, abs=0.1)
+
+
+def test_neither_a_gap_nor_leakage_passes_for_noise():
+    x = sine(997.3) + 1e-5 * NOISE[:RATE]
+    with pytest.warns(UserWarning, match="leakage"):
+        td.distortion(td.spectrum(recording(x), "hamming"))
+    x[100:110] = np.nan
+    assert float(td.distortion(recording(x)).snr) == pytest.approx(96.99, abs=0.1)
+
+
 def test_ten_cycles_of_the_mains_will_do():
     assert float(td.distortion(recording(sine(50, 0.2) + 0.03 * sine(150, 0.2))).thd) == pytest.approx(
         0.03, rel=1e-3
@@ -152,11 +186,14 @@ def test_a_silent_channel_spoils_no_other():
     [
         (lambda: td.distortion(NOISE), "no tone"),
         (lambda: td.distortion(np.full(999, 0.1)), "no tone"),
-        (lambda: td.distortion(sine(4)), "too few cycles"),
+        (lambda: td.distortion(sine(3)), "too few cycles"),
         (lambda: td.band_power(recording(NOISE), 100, 30_000), "not within"),
         (lambda: td.band_power(recording(NOISE[:480]), 10, 20), "resolution of 100 Hz"),
         (lambda: td.band_power(abs(td.rfft(recording(NOISE)))), "no scale"),
         (lambda: td.band_power(td.lomb_scargle(recording(NOISE[:99]))), "does not state its window"),
+        (lambda: td.band_power(td.welch(recording(NOISE))[::2]), "left out"),
+        (lambda: td.multitaper(np.where(NOISE > 3, np.nan, NOISE)), "every segment"),
+        (lambda: td.cepstrum(np.where(NOISE > 3, np.nan, NOISE)), "every segment"),
         (lambda: td.occupied_bandwidth(np.zeros(99)), "no power"),
         (lambda: td.check(1.0, 3, 2), "above the max"),
     ],

@@ -32,6 +32,39 @@ def test_speed_survives_a_faulty_pulse(per_revolution, fault):
     assert (speed.unit, speed.axes, speed.attrs["mended_pulses"]) == ("rpm", SPEED.axes, bool(fault))
 
 
+@pytest.mark.parametrize(
+    "train",
+    [
+        RPM * pulses(),
+        RPM * np.sin(2 * np.pi * (TURNS + 0.7)),
+        np.where(np.arange(TIME.size) == 33_333, 12, pulses()),
+        np.where(abs(TIME - 2) < 0.15, np.nan, pulses()),
+    ],
+    ids=["growing pulses", "growing sine", "spike", "gap"],
+)
+def test_speed_from_pickups_as_they_are(train):
+    np.testing.assert_allclose(
+        td.tachometer(recording(train, RATE))[RATE // 2 :], RPM[RATE // 2 :], rtol=0.01
+    )
+
+
+@pytest.mark.parametrize(
+    "rpm", [np.maximum(3000 - 800 * TIME, 0), np.maximum(800 * (TIME - 1), 0), 3000 * np.exp(-TIME / 1.5)]
+)
+def test_orders_are_tracked_to_and_from_a_standstill(rpm):
+    turns = np.cumsum(rpm / 60) / RATE + 0.5
+    x = recording(2**0.5 * np.sin(2 * np.pi * turns), RATE)
+    noisy = rpm + np.random.default_rng(1).normal(0, 2, TIME.size)
+    for speed in (td.tachometer(recording(turns % 1 < 0.1, RATE)), recording(noisy, RATE, "rpm")):
+        np.testing.assert_allclose(td.order_track(x, speed, [1]), 1, rtol=0.01)
+
+
+def test_noise_on_a_slow_edge_is_no_pulse():
+    noisy = np.sin(2 * np.pi * (TURNS + 0.7)) + np.random.default_rng(1).normal(0, 0.1, TIME.size)
+    speed = td.tachometer(recording(noisy, RATE))
+    assert (speed.attrs["mended_pulses"], np.mean(np.asarray(speed) / RPM)) == (0, pytest.approx(1, abs=0.002))
+
+
 def test_a_shaft_without_pulses_stands():
     train = np.concatenate([np.zeros(RATE), sine(20, 2, RATE), np.zeros(RATE), sine(30, 2, RATE)]) > 0.5
     speed = td.tachometer(recording(train, RATE))

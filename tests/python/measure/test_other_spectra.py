@@ -12,7 +12,7 @@ NOISE = RANDOM.standard_normal(2**19)
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_wavelets_are_sums_under_morlets(dtype):
     x = NOISE[:6000].astype(dtype)
-    found = td.cwt(recording(x, 100), 0.5, 49, 2)
+    found = td.cwt(recording(x, 100), 0.5, 17, 2)
     assert [(axis.name, axis.unit) for axis in found.axes] == [("frequency", "Hz"), ("time", "s")]
     assert (found.unit, found.dtype) == ("V", np.result_type(dtype, 1j * x))
     lags, padded = np.arange(-2000, 2001), np.pad(x.astype(float), 2000, "symmetric")
@@ -31,6 +31,11 @@ def test_a_tone_reads_its_amplitude_and_its_period_in_scales():
     curve = np.polyfit(scales[85:105], np.log(heights**2 * scales)[85:105], 4)
     top = min(np.roots(np.polyder(curve)), key=lambda each: abs(each - 1e-3)).real
     assert 1e-3 / top == pytest.approx(1.033044, abs=1e-5)
+
+
+def test_a_tone_near_the_nyquist_frequency_does_not_beat():
+    found = td.cwt(np.sin(2 * np.pi * 0.45 * np.arange(4000)), 0.45, 0.45)
+    np.testing.assert_allclose(abs(np.asarray(found))[0, 500:-500], 1, atol=1e-6)
 
 
 def test_el_nino_as_torrence_and_compo_found_it(data):

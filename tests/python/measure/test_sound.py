@@ -60,6 +60,13 @@ def test_nothing_is_weighted_twice():
     assert float(td.sound_level(x, "A", None)) == pytest.approx(93.979 - 3.01 - 19.14, abs=0.02)
     with pytest.raises(td.InputError, match="A-weighted already"):
         td.octaves(x, weighting="C")
+    with pytest.raises(td.InputError, match="weighted"):
+        td.sound_level(td.stack([recording(sine(100), unit="Pa"), x]))
+
+
+def test_the_spread_of_a_level_is_plain_decibels():
+    found = td.measure(td.sound_level(recording(sine(100), unit="Pa")))
+    assert (found.max.unit, found.peak_to_peak.unit) == ("dB re 20 µPa", "dB")
 
 
 @pytest.mark.parametrize(("centre", "seconds"), [(1000, 1), (10**1.3, 4.3), (10**3.6, 0.9)])
