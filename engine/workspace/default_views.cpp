@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/tensor/default_axis.h"
-#include "engine/workspace/selection.h"
+#include "engine/workspace/suggestions/selection.h"
 
 namespace td {
 namespace {

@@ -65,7 +65,7 @@ def names_for(library: str, inputs: list[Any]) -> dict[str, Any]:
             names["scipy"] = __import__(f"scipy.{part}")
     if library == "ducc":
         names["ducc0"] = importlib.import_module("ducc0")
-    if library in ("PyOctaveBand", "fCWT"):
+    if library in ("PyOctaveBand", "fCWT"):  # fCWT imports Matplotlib without declaring it.
         names[library.lower()] = importlib.import_module(library.lower())
     if "PyTorch" in library:
         names["torch"] = importlib.import_module("torch")

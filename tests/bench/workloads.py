@@ -184,7 +184,7 @@ def wavelets(name: str, samples: int) -> Workload:
     """96 rows over eight octaves. The peer's rows start at the top, and its wavelet is longer."""
     calls = {
         "Tensordesk": "td.cwt(x, 0.25 / 2 ** (95 / 12), 0.2500001)",
-        "fCWT": "fcwt.cwt(x, 1024, 1, 256, 96, threads, 'log', True)[1][::-1]",
+        "fCWT": "fcwt.cwt(x, 1024, 1, 256, 96, threads, 'log')[1][::-1]",
     }
 
     def powers(inputs: Arrays, parts: Arrays) -> Any:

@@ -19,7 +19,7 @@ _ARGUMENTS = {
     "convert": {"unit": "mV"},
     "filter": {"low": "1.5 Hz", "order": 2},
     "notch": {"frequency": 1},
-    "bearing_faults": {"speed": 30, "geometry": (8, 1, 4)},
+    "bearing_faults": {"speed": 90, "geometry": (8, 1, 4)},
     "order_map": {"max_order": 4},
     "fold": {"shape": (SIDE, 4, 4)},
     "resample": {"num": 24},

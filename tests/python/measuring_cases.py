@@ -95,8 +95,8 @@ MEASURING_CASES = {
         one(lambda each: each, (..., 102), 0.01),
     ),
     "bearing_faults": (
-        lambda x: td.bearing_faults(peak_of(x[..., :1] * np.ones(16)), 60, (8, 1, 4)),
-        lambda x: (near([3, 5, 1.875, 0.375]), x[..., :1] * np.ones(4), 0 * x[..., :4]),
+        lambda x: td.bearing_faults(peak_of(x[..., :1] * np.ones(16)), 180, (8, 1, 4)),
+        lambda x: (near([9, 15, 5.625, 1.125]), x[..., :1] * np.ones(4), 0 * x[..., :4]),
     ),
     "cepstrum": (td.cepstrum, lambda x: np.fft.irfft(np.log(abs(np.fft.rfft(x))))[..., :9]),
     "multitaper": (lambda x: td.multitaper(x, 2), multitaper),

@@ -3,7 +3,7 @@
 #include <QWidget>
 
 #include "engine/tensor/annotations.h"
-#include "engine/workspace/measurements.h"
+#include "engine/workspace/suggestions/measurements.h"
 #include "ui/common/session.h"
 
 class QLabel;

@@ -10,7 +10,7 @@
 #include "engine/base/text.h"
 #include "engine/device/device.h"
 #include "engine/tensor/units/conversion.h"
-#include "engine/workspace/follow_up.h"
+#include "engine/workspace/suggestions/follow_up.h"
 #include "ui/common/device_box.h"
 #include "ui/common/widgets.h"
 #include "ui/panels/field.h"

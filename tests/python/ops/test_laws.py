@@ -65,6 +65,14 @@ POSITIONAL = {
     *["matmul", "pad", "reshape", "tensor_train", "unfold"],
 }
 SIDES = td.tensor([1.0, 2, 3, 4], [CHANNEL], "A")
+ROTATING = ["by_angle", "order_map", "order_track", "synchronous_average"]
+
+
+def humming(x: td.Tensor) -> td.Tensor:
+    hum = td.tone(25, 400, 2) + 0.1 * td.tone(50, 400, 2) + 0.05 * td.tone(131.3, 400, 2)
+    return td.with_unit(td.max(x, "time") * hum, "Pa")
+
+
 BY_NAME: dict[str, Callable[..., Any]] = {
     **{
         name: lambda x, y, name=name: getattr(td, name)(x, axes=MATRIX)
@@ -82,7 +90,16 @@ BY_NAME: dict[str, Callable[..., Any]] = {
         for name in ["fft2", "ifft2", "rfft2", "irfft2"]
     },
     **{name: lambda x, y, name=name: getattr(td, name)(x, "time") for name in ["argmax", "argmin", "prod"]},
+    **{
+        name: lambda x, y, name=name: getattr(td, name)(humming(x))
+        for name in ["distortion", "envelope_spectrum", "octaves", "sound_level", "tachometer"]
+    },
+    **{name: lambda x, y, name=name: getattr(td, name)(humming(x), 1500) for name in ROTATING},
+    "bearing_faults": lambda x, y: td.bearing_faults(td.spectrum(x), 400, (8, 1, 4)),
     "butterworth": lambda x, y: td.butterworth(x, 10),
+    "calibrate_sound": lambda x, y: td.calibrate_sound(td.with_unit(x, "Pa"), humming(y)),
+    "confidence": lambda x, y: td.confidence(td.welch(x, nperseg=8)),
+    "epochs": lambda x, y: td.epochs(x, [2.1, 2.2], 2, 5),
     "concatenate": lambda x, y: td.concatenate([x, y], "time"),
     "cp": lambda x, y: td.reconstruct(td.cp(x, 1, tol=0, max_iter=40)),
     "cp_sweep": lambda x, y: td.cp_sweep(x, [1], tol=0, max_iter=40),
@@ -181,10 +198,10 @@ def test_a_comparison_is_its_mirror_image(name: str, mirror: str) -> None:
 # The law of labels
 
 # These set no axis of one input against an axis of another.
-UNPAIRED = {"evidence", "gather", "interp", "kron", "outer"}
+UNPAIRED = {"epochs", "evidence", "gather", "interp", "kron", "outer", *ROTATING}
 PAIRING: dict[str, Callable[..., Any]] = {
     **{name: BY_NAME[name] for name in ["concatenate", "dot_general", "dynamic_update_slice", "power"]},
-    **{name: BY_NAME[name] for name in ["stack", "tensordot", "where"]},
+    **{name: BY_NAME[name] for name in ["calibrate_sound", "stack", "tensordot", "where"]},
     "einsum": lambda x, y: td.einsum("tcp,tcp->t", x, y),
     "khatri_rao": lambda x, y: td.khatri_rao(x[..., 0], y[..., 0]),
     "lu_solve": lambda x, y: td.lu_solve(*td.lu_factor(x)[:2], y),

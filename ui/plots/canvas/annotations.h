@@ -2,7 +2,7 @@
 
 #include <QRectF>
 
-#include "engine/workspace/selection.h"
+#include "engine/workspace/suggestions/selection.h"
 #include "ui/common/theme.h"
 #include "ui/plots/frame.h"
 

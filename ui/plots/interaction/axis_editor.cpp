@@ -8,7 +8,7 @@
 #include <QScreen>
 
 #include "engine/base/literal.h"
-#include "engine/workspace/recalibration.h"
+#include "engine/workspace/suggestions/recalibration.h"
 #include "ui/common/widgets.h"
 
 namespace td {

@@ -5,7 +5,7 @@
 #include <ranges>
 
 #include "engine/workspace/default_views.h"
-#include "engine/workspace/follow_up.h"
+#include "engine/workspace/suggestions/follow_up.h"
 #include "ui/common/widgets.h"
 
 namespace td {

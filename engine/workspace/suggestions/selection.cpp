@@ -1,4 +1,4 @@
-#include "engine/workspace/selection.h"
+#include "engine/workspace/suggestions/selection.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "engine/workspace/recalibration.h"
+#include "engine/workspace/suggestions/recalibration.h"
 
 #include <algorithm>
 

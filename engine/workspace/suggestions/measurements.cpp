@@ -1,4 +1,4 @@
-#include "engine/workspace/measurements.h"
+#include "engine/workspace/suggestions/measurements.h"
 
 #include <algorithm>
 #include <numeric>

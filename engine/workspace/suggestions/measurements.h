@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/views/texts.h"
-#include "engine/workspace/selection.h"
+#include "engine/workspace/suggestions/selection.h"
 #include "engine/workspace/workspace.h"
 
 namespace td {

@@ -1,4 +1,4 @@
-#include "engine/workspace/follow_up.h"
+#include "engine/workspace/suggestions/follow_up.h"
 
 namespace td {
 
