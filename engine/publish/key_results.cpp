@@ -12,6 +12,7 @@
 #include "engine/device/device.h"
 #include "engine/tensor/host_copy.h"
 #include "engine/workspace/kept_results.h"
+#include "engine/workspace/step_names.h"
 
 namespace td {
 namespace {
@@ -74,10 +75,12 @@ TextTable peakTable(const Step& step, const std::vector<Tensor>& results, const 
   return table;
 }
 
-bool isNamedByUser(const Step& step) {
-  const std::string& usual = step.operation->stepName;
-  return !step.name.starts_with(usual) ||
-         step.name.find_first_not_of("_0123456789", usual.size()) != std::string::npos;
+bool isNamedByUser(const Step& step, const Steps& steps) {
+  const auto isNumbered = [&](const std::string& usual) {
+    return step.name.starts_with(usual) &&
+           step.name.find_first_not_of("_0123456789", usual.size()) == std::string::npos;
+  };
+  return !isNumbered(plainName(step, {})) && !isNumbered(tellingName(step, steps, {}));
 }
 
 /// Those that its operation declares. Otherwise, a step on the way to others counts only if it is small and
@@ -90,7 +93,8 @@ std::vector<int> keyOutputsOf(const Document& document, StepId id, const std::ve
   for (const std::string& output : declared.value_or(std::vector<std::string>()))
     std::ranges::copy(step.operation->outputsNamed(output, step.outputCount()), std::back_inserter(chosen));
   for (int index = 0; !declared && index < std::ssize(results); ++index) {
-    if (endsChain(document, id) || (isNamedByUser(step) && results[index].array().size() <= mostRows))
+    if (endsChain(document, id) ||
+        (isNamedByUser(step, document.steps) && results[index].array().size() <= mostRows))
       chosen.push_back(index);
   }
   return chosen;
@@ -165,13 +169,12 @@ std::vector<TextTable> keyResultsOf(const Document& document, StepId id, const s
   const Step& step = *document.steps.at(id);
   if (step.marksInput()) return {peakTable(step, results, progress)};
   std::vector<TextTable> tables;
-  TextTable numbers{{{}, {}}};
+  TextTable numbers{{{"figure", "value"}}};
   const Axis* lastAxis = nullptr;
   for (const int index : keyOutputsOf(document, id, results)) {
     const Description& data = results[index].description();
     if (data.rank() == 0) {
-      numbers.rows[0].push_back(fieldHeading(step, index, {}));
-      numbers.rows[1].push_back(scalarText(results[index]));
+      numbers.rows.push_back({fieldHeading(step, index, {}), scalarText(results[index])});
       continue;
     }
     if (!readsAsTable(*step.operation, data)) continue;
@@ -188,7 +191,7 @@ std::vector<TextTable> keyResultsOf(const Document& document, StepId id, const s
     if (!beside) tables.push_back(std::move(table));
     lastAxis = data.rank() == 1 ? data.axes.data() : nullptr;
   }
-  if (!numbers.rows[0].empty()) tables.push_back(std::move(numbers));
+  if (numbers.rows.size() > 1) tables.push_back(std::move(numbers));
   return tables;
 }
 

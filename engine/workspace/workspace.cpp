@@ -7,9 +7,9 @@
 #include "engine/base/memory.h"
 #include "engine/base/text.h"
 #include "engine/workspace/file_step.h"
-#include "engine/workspace/suggestions/selection.h"
 #include "engine/workspace/step_names.h"
 #include "engine/workspace/storage/version1.h"
+#include "engine/workspace/suggestions/selection.h"
 
 namespace td {
 namespace {

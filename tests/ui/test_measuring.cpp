@@ -284,6 +284,7 @@ np.savetxt(folder + "run.csv", np.transpose(columns), "%.9g", ",", header='time 
       saveReport(*driver.workspace, driver.pathOf("report.html"), {}, {});
       const QString report = contentOf(driver.pathOf("report.html"));
       for (const QString& finding : findings) VERIFY_CONTAINS(report, finding);
+      QVERIFY(!report.contains("</b>motor_rms:"));  // It is only a step on the way to a kept result.
       QVERIFY2(!report.contains("Warning"), qPrintable(report.section("Warning", 1).left(200)));
       driver.photograph(&driver.window, name);
       if (qEnvironmentVariableIsSet("TD_PICTURES"))
