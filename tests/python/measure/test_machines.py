@@ -62,7 +62,8 @@ def test_orders_are_tracked_to_and_from_a_standstill(rpm):
 def test_noise_on_a_slow_edge_is_no_pulse():
     noisy = np.sin(2 * np.pi * (TURNS + 0.7)) + np.random.default_rng(1).normal(0, 0.1, TIME.size)
     speed = td.tachometer(recording(noisy, RATE))
-    assert (speed.attrs["mended_pulses"], np.mean(np.asarray(speed) / RPM)) == (0, pytest.approx(1, abs=0.002))
+    assert speed.attrs["mended_pulses"] == 0
+    assert np.mean(np.asarray(speed) / RPM) == pytest.approx(1, abs=0.002)
 
 
 def test_a_shaft_without_pulses_stands():
