@@ -34,6 +34,9 @@ std::vector<Tensor> inputsFor(const Operation& operation, DType type) {
   std::vector inputs(operation.inputs.size(), matrix);
   if (name == "istft") inputs[0] = compute("stft", {matrix});
   if (name == "where") inputs[0] = compute("greater", {matrix}, {{"y", 2}});
+  if (name == "confidence") inputs[0] = compute("welch", {matrix}, {{"nperseg", 8}});
+  if (name == "epochs") inputs[1] = Tensor(indexArray({5, 9}, {2}));
+  if (name == "weight") inputs[0] = compute("spectrum", {compute("calibrate", {matrix}, {{"fs", 8000}})});
   if (name == "einsum") inputs.push_back(matrix);
   if (name == "cholesky" || name == "eigh" || name == "eigvalsh")
     inputs[0] = compute("matmul", {matrix, compute("transpose", {matrix})});
@@ -127,8 +130,11 @@ class DeviceTest : public QObject {
       for (std::size_t index = 0; index < results.size(); ++index) {
         QCOMPARE(results[index].description().device, "separate");
         // The host takes a filter's sums in double precision, so theirs round as their largest term does.
+        // So do those of a cepstrum, which are an inverse transform.
         const Values wanted = magnitudes(expected[index]);
-        const double floor = operation->streams && !operation->pointwise ? std::ranges::max(wanted) : 0;
+        const double floor = (operation->streams && !operation->pointwise) || operation->name == "cepstrum"
+                                 ? std::ranges::max(wanted)
+                                 : 0;
         const auto close = [&](double one, double other) {
           return one == other || std::abs(one - other) <= 1e-6 * std::max(other, floor);
         };

@@ -74,6 +74,7 @@ struct LimitCheck : Recipe {
   Plan plan(const Request& request) override {
     Description value = request.inputs[0];
     requireOrder(value.type);
+    value.type = fractionalType(value.type);
     if (low && high && *low > *high)
       throw InputError(concerning("min"), "{:g} is above the max of {:g}", *low, *high);
     if ((low || high) && value.axisOfUnits() >= 0)
@@ -84,10 +85,8 @@ struct LimitCheck : Recipe {
     for (Axis& axis : passed.axes) axis.units = nullptr;
     return {{value, passed}, [this](const Call& call) {
               const Algebra algebra(call);
-              const Array values = algebra.load(call.arrays[0]);
-              const auto bound = [&](double limit) {
-                return algebra.filled({}, fractionalType(values.type()), limit);
-              };
+              const Array values = call.backend.load(call.arrays[0], call.outputs[0].type, algebra.quiet);
+              const auto bound = [&](double limit) { return algebra.filled({}, values.type(), limit); };
               return std::vector<Array>{
                   values,
                   algebra.map(Binary::minimum,

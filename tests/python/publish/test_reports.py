@@ -72,7 +72,7 @@ def test_a_report_shows_its_method(ws, tmp_path):
     assert (
         page.rows[page.rows.index(["position (Hz)", "height (V²/Hz)", "prominence (V²/Hz)"]) + 1][0] == "125"
     )
-    assert page.rows[page.rows.index(["residual", "orthogonality", "condition"]) + 1][2] == "3"
+    assert ["condition", "3"] in page.rows
     for text in (page.text, output_of("pdftotext", tmp_path / "r.pdf", "-")):
         for expected in [
             "Analysis of tone.wav",
