@@ -283,7 +283,7 @@ np.savetxt(folder + "run.csv", np.transpose(columns), "%.9g", ",", header='time 
       WAIT_UNTIL(!driver.workspace->reportOptions().empty());
       saveReport(*driver.workspace, driver.pathOf("report.html"), {}, {});
       const QString report = contentOf(driver.pathOf("report.html"));
-      for (const QString& finding : findings) VERIFY_CONTAINS(report, finding);
+      for (const QString& finding : findings) QVERIFY2(report.contains(finding), qPrintable(finding));
       QVERIFY(!report.contains("</b>motor_rms:"));  // It is only a step on the way to a kept result.
       QVERIFY2(!report.contains("Warning"), qPrintable(report.section("Warning", 1).left(200)));
       driver.photograph(&driver.window, name);

@@ -221,7 +221,7 @@ Subject::Subject(const Workspace::Snapshot& snapshot, const View& view, std::opt
   if (span)
     cut = {{"sel", {{"selection", Value::Map{{across.name, Value::Slice{{span->low, span->high, {}}}}}}}}};
   Arguments limits{{"axis", across.name}};
-  if (band) {
+  if (band && hertz) {
     const Axis& rows = data.axes[plan.y];
     band = {std::max(band->low, rows.coordinate(0) * *hertz),
             std::min(band->high, rows.coordinate(rows.size - 1) * *hertz)};
