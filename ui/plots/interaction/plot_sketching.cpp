@@ -301,6 +301,8 @@ bool PlotSketching::handleKey(const QKeyEvent& key) {
 }
 
 bool PlotSketching::eventFilter(QObject* watched, QEvent* event) {
+  // Events still come while QWidget's destructor takes apart what was the canvas.
+  if (!qobject_cast<Canvas*>(parent())) return false;
   const int key = event->type() == QEvent::KeyPress ? static_cast<QKeyEvent*>(event)->key() : 0;
   if (watched != canvas_.surface()) {
     const bool leaves = event->type() == QEvent::FocusOut &&
