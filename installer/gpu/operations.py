@@ -15,6 +15,7 @@ import tensordesk as td
 
 SIDE = 40
 LONG = 300_000
+RATE = 48_000
 ROUNDINGS = 30 * SIDE
 INDICES = np.array([[3, -1], [0, 3]])
 Call = Callable[[Callable[..., Any], NDArray[Any]], Any]
@@ -45,6 +46,15 @@ def with_arguments(*arguments: object, **settings: object) -> Call:
     return lambda function, x: function(x, *arguments, **settings)
 
 
+def timed(x: NDArray[Any]) -> td.Tensor:
+    """The same numbers as a sound."""
+    return td.tensor(x, [None, td.Axis("time", 0, 1 / RATE, "s")], "Pa")
+
+
+def tone(x: NDArray[Any]) -> td.Tensor:
+    return timed(np.asarray(x / 100 + np.sin(0.3 * np.arange(LONG)), x.dtype))
+
+
 def typed(*arguments: object) -> Call:
     return lambda function, x: function(*arguments, dtype=x.dtype.name)
 
@@ -61,11 +71,20 @@ CALLS: dict[str, Call] = {
     **dict.fromkeys(["fftfreq", "rfftfreq"], typed(1000, 0.5)),
     **dict.fromkeys(["zeros", "ones", "eye", "random"], typed(SIDE)),
     **dict.fromkeys(["full", "linspace", "tone", "chirp"], typed()),
+    **dict.fromkeys(["sound_level", "weight", "octaves", "envelope_spectrum"], lambda f, x: f(timed(x))),
+    **dict.fromkeys(["distortion", "tachometer"], lambda f, x: f(tone(x)[0])),
+    **dict.fromkeys(
+        ["order_track", "order_map", "by_angle", "synchronous_average"],
+        lambda f, x: f(timed(x), td.tensor(np.full(LONG, 6000.0), [timed(x).axes[1]], "rpm")),
+    ),
     "astype": with_arguments("complex64"),
+    "bearing_faults": lambda f, x: f(td.spectrum(timed(x)[0]), 1800, (9, 0.3, 1.5)),
     "broadcast_to": with_arguments((2, 3, SIDE, SIDE)),
     "butterworth": with_arguments(0.1),
     "calibrate": with_arguments(axis=1, fs=50),
+    "calibrate_sound": lambda f, x: f(timed(x), tone(x)[0]),
     "clip": with_arguments(0.002, 1.5),
+    "confidence": lambda f, x: f(td.welch(x)),
     "cp": lambda f, x: f(cube(x), 2, tol=0, max_iter=8),
     "cp_sweep": lambda f, x: f(cube(x), [1, 2], tol=0, max_iter=8)[0],
     "db": with_arguments(kind="amplitude"),
@@ -73,7 +92,9 @@ CALLS: dict[str, Call] = {
     "dynamic_slice": with_arguments((0, 9, 5), (3, 2, 3)),
     "dynamic_update_slice": lambda f, x: f(x, x[:, :2, :3], (0, 9, 5)),
     "einsum": lambda f, x: f("aij,jk,akk->ia", x, x[0], x),
+    "epochs": lambda f, x: f(timed(x), [1, 2.5], 99, 999),
     "evidence": lambda f, x: f(x, td.svd(x, rank=3))[0],
+    "filter": with_arguments(0.1, 0.2, kind="fir", order=100),
     "find_peaks": lambda f, x: f(x[0, 0], count=3),
     "fold": lambda f, x: f(x.reshape(SIDE, -1), 1, x.shape),
     "gather": with_arguments(INDICES, 1),
@@ -82,6 +103,7 @@ CALLS: dict[str, Call] = {
     "lstsq": lambda f, x: f(x[..., :9], x[::-1]),
     "lu_solve": lambda f, x: f(*td.lu_factor(x)[:2], x[::-1]),
     "mode_product": lambda f, x: f(x, x[0, :3], 1),
+    "notch": with_arguments(0.1),
     "pad": with_arguments([(0, 0), (-2, 1), (1, 4)], (0, 0, 2)),
     "pca": lambda f, x: f(x[0], 5),
     "prod": lambda f, x: f(x + 1, 1),
@@ -97,6 +119,9 @@ ON_SIGNALS = {
     *("welch", "spectrum", "spectrogram", "csd", "coherence", "transfer_function", "stft", "istft"),
     *("fft", "ifft", "rfft", "irfft", "envelope", "hilbert", "detrend", "taper", "convolve", "correlate"),
     *("butterworth", "resample", "mean", "std", "rms", "max"),
+    *("filter", "notch", "smooth", "rolling", "whiten", "multitaper", "confidence", "epochs", "distortion"),
+    *("sound_level", "weight", "octaves", "calibrate_sound", "envelope_spectrum", "bearing_faults"),
+    *("tachometer", "order_track", "order_map", "by_angle", "synchronous_average"),
 }
 
 
