@@ -4,7 +4,7 @@ file(GLOB_RECURSE bookkeeping CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_
   jobs/*.cpp publish/*.cpp runtime/*.cpp sdk/*.cpp views/*.cpp workspace/*.cpp)
 file(GLOB kernels CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cpu/vector/*.cpp)
 list(APPEND kernels cpu/fft/fft.cpp cpu/fft/fft_long.cpp cpu/map_unary.cpp cpu/map_binary.cpp cpu/reduce.cpp cpu/linalg/gemm.cpp
-  cpu/fft/segment_spectra.cpp ops/signal/line_blocks.cpp ops/signal/polyphase.cpp tensor/host_copy.cpp views/samples.cpp)
+  cpu/fft/segment_spectra.cpp ops/models/polyadic/constraints.cpp ops/signal/line_blocks.cpp ops/signal/polyphase.cpp tensor/host_copy.cpp views/samples.cpp)
 list(REMOVE_ITEM bookkeeping ${kernels})
 list(REMOVE_ITEM sources ${bookkeeping} ${kernels})
 if(TD_SANITIZERS MATCHES thread)

@@ -249,30 +249,6 @@ void trySolve(Suite& suite, DType type, const Shape& shape, bool lower, bool uni
   });
 }
 
-/// At the least, the gradient is zero where a value is positive, and not negative where it is zero.
-void tryDescent(Suite& suite, DType type, std::int64_t gramCount) {
-  const Shape shape{5, 4};
-  suite.run("descend", type, {gramCount, 4, 4}, View::packed, [&](Trial& trial) {
-    const Operand grams =
-        trial.input(withRealDiagonal(trial, {gramCount, 4, 4}, type, true), {gramCount, 4, 4}, type);
-    const Operand targets = trial.input(shape, type);
-    const MutableArray values = trial.output(shape, type, View::packed, Numbers(elementCount(shape), 1));
-    // Each call stops once it has gained three digits.
-    for (int round = 0; round < 6; ++round) trial.backend.descend(grams.array, targets.array, values, {});
-    const Numbers found = trial.read(values);
-    for (std::int64_t row = 0; row < shape[0]; ++row) {
-      const Matrix gram = Matrix::in(grams.values, grams.array.shape(), row % gramCount);
-      const Matrix x = Matrix::in(found, {shape[1], 1}, row);
-      const Matrix reached = gram * x;
-      const Matrix slack = Matrix::of(shape[1], 1, [&](auto index, auto) {
-        return std::min(x(index, 0).real(),
-                        (reached(index, 0) - targets.values[row * shape[1] + index]).real());
-      });
-      Judge{type, gram}.close("the lesser of a value and its gradient", slack, {shape[1], 1});
-    }
-  });
-}
-
 /// The two sides of each size at which the CPU or a card changes its method.
 void tryThresholds(Suite& suite, DType type) {
   using enum Factorization;
@@ -303,9 +279,6 @@ void tryFactorizations(Suite& suite) {
                                   {0, 3, 3},  {2, 0, 0},  {1, 7, 3}, {1, 3, 7}, {4, 5, 2},   {4, 2, 5},
                                   {2, 41, 6}, {2, 6, 41}, {1, 1, 5}, {1, 5, 1}, {2, 0, 3}};
   for (const DType type : suite.fractionalTypes()) {
-    for (const std::int64_t gramCount : {1, 5}) {
-      if (!isComplex(type)) tryDescent(suite, type, gramCount);
-    }
     for (const Shape& shape : shapes) {
       for (int number = 0; number < std::ssize(factorizationNames); ++number) {
         const auto kind = static_cast<Factorization>(number);

@@ -59,6 +59,8 @@ Value Parameter::checked(const Value& value) const {
   using enum ParameterType;
   if (value.isNone()) return fallback;
   return withParameter(name, [&]() -> Value {
+    if (type == boolean && several && (value.is<Value::List>() || value.is<std::string>()))
+      return Parameter{{}, {}, axes, {}}.checked(value);
     const bool listed = type == axes || type == integers || type == reals || type == texts || type == list;
     if (!listed && !(several && value.is<Value::List>())) return checkedItem(*this, value);
     Value::List items = value.is<Value::List>() ? value.list() : Value::List(1, value);

@@ -73,11 +73,14 @@ struct Parameter {
   Condition condition = {};
   bool rare = false;     ///< A step shows it only once it is given.
   bool folded = false;   ///< Few change it, so a form keeps it out of sight until asked.
-  bool several = false;  ///< A list of such values will do too.
+  bool several = false;  ///< A list of such values will do too, or for a boolean the axes that it holds for.
   Value none = {};       ///< The choice that Python's None stands for, where that is not the default.
 
   /// `value` in its standard form, or InputError. None stands for the default.
   Value checked(const Value& value) const;
+  bool takesAxes() const {
+    return type == ParameterType::axes || (type == ParameterType::boolean && several);
+  }
   bool isShownAmong(const Value::Map& given) const { return !rare || given.contains(name); }
   /// Whether it would have an effect beside the `given` arguments.
   bool appliesAmong(const Value::Map& given, bool inputIsComplex, bool axisHasUnit = false) const;

@@ -35,8 +35,6 @@ class CpuBackend : public Backend {
                const Progress& progress) const override;
   void runSvd(const Array& input, const MutableArray& u, const MutableArray& s, const MutableArray& vh,
               const Progress& progress) const override;
-  void runDescend(const Array& grams, const Array& targets, const MutableArray& values,
-                  const Progress& progress) const override;
 };
 
 /// The host's processor, on FFTW, OpenBLAS and LAPACKE.

@@ -224,19 +224,4 @@ void Backend::svd(const Array& input, const MutableArray& u, const MutableArray&
   }
 }
 
-void Backend::descend(const Array& grams, const Array& targets, const MutableArray& values,
-                      const Progress& progress) const {
-  const auto [rows, rank] = std::pair(values.extent(0), values.extent(-1));
-  const DType type = realType(fractionalType(values.type()));
-  expect(values, {rows, rank}, type, true);
-  expect(targets, {rows, rank}, type, true);
-  expect(grams, {grams.extent(0) == 1 ? 1 : rows, rank, rank}, type, true);
-  if (values.size() > 0) runDescend(grams.broadcastTo({rows, rank, rank}), targets, values, progress);
-}
-
-void Backend::runDescend(const Array& /*grams*/, const Array& /*targets*/, const MutableArray& /*values*/,
-                         const Progress& /*progress*/) const {
-  throw UnsupportedError("{} has no non-negative least squares; use device=\"{}\"", name_, hostDevice);
-}
-
 }  // namespace td

@@ -62,7 +62,7 @@ class Backend {
   /// float64 where the device has it, and otherwise float32.
   DType widestReal() const { return supports(DType::float64) ? DType::float64 : DType::float32; }
   bool isHost() const { return name_ == hostDevice; }
-  /// Whether it has `factorize`, `solveTriangular`, `svd` and `descend`.
+  /// Whether it has `factorize`, `solveTriangular` and `svd`.
   virtual bool factorizes() const { return true; }
   /// Whether its `gemm` takes `exact`.
   virtual bool multipliesExactly() const { return true; }
@@ -127,11 +127,6 @@ class Backend {
   void svd(const Array& input, const MutableArray& u, const MutableArray& s, const MutableArray& vh,
            const Progress& progress) const;
 
-  /// Moves each row x of `values` (rows, k) towards the least xᵀ·G·x/2 − t·x with x ≥ 0, by coordinate
-  /// descent. `grams` is (rows or 1, k, k). All are real and packed.
-  void descend(const Array& grams, const Array& targets, const MutableArray& values,
-               const Progress& progress) const;
-
  protected:
   virtual MutableArray runAllocate(const Shape& shape, DType type) const = 0;
   /// Either side may be in host memory, and `from` in a file.
@@ -157,9 +152,6 @@ class Backend {
                        const Progress& progress) const = 0;
   virtual void runSvd(const Array& input, const MutableArray& u, const MutableArray& s,
                       const MutableArray& vh, const Progress& progress) const = 0;
-  /// `grams` is broadcast to the rows. By default it throws UnsupportedError.
-  virtual void runDescend(const Array& grams, const Array& targets, const MutableArray& values,
-                          const Progress& progress) const;
 
  private:
   bool holds(const Array& array) const { return array.storage()->device == name_ && !array.isInFile(); }

@@ -16,6 +16,7 @@ SEGMENT = 4096
 SEGMENTS: dict[str, Any] = {"window": "hann", "nperseg": SEGMENT, "noverlap": SEGMENT // 2}
 RANK = 16
 ITERATIONS = 20
+PLAIN_ITERATIONS = 5  # After these ours extrapolates, and the errors part.
 Function = Callable[..., Sequence[Any]]
 
 
@@ -47,7 +48,7 @@ def tensordesk_on(device: str) -> Library:
 
     def cp(x: Any) -> Sequence[Any]:
         model = our_cp(x, ITERATIONS, device)
-        return [model.errors[1:], model.weights, *model.factors]
+        return [model.errors[1:PLAIN_ITERATIONS], model.weights, *model.factors]
 
     return Library(
         "Tensordesk",
@@ -81,7 +82,7 @@ def alternating_least_squares(module: Any, x: Any, start: Sequence[Any]) -> Sequ
         targets = rows.T @ (a[:, None] * b).reshape(-1, RANK)
         c = module.linalg.solve((a.T @ a) * (b.T @ b), targets.T).T
         errors.append((1 - (c * targets).sum() / squared) ** 0.5)
-    return [module.stack(errors[:-1]), a, b, c]
+    return [module.stack(errors[: PLAIN_ITERATIONS - 1]), a, b, c]
 
 
 def like_numpy(

@@ -181,7 +181,7 @@ void StepForm::addField(const Parameter& row, const Description* input, QGridLay
   }
   if (!input) return;
   if (row.type == ParameterType::map) field->setPicker(labelPicker(*input));
-  if (row.type != ParameterType::axes || input->rank() < 2) return;
+  if (!row.takesAxes() || input->rank() < 2) return;
   std::vector<std::pair<std::string, Value>> axes;
   axes.reserve(input->rank());
   for (int axis = 0; axis < input->rank(); ++axis)

@@ -6,6 +6,7 @@
 #include <numbers>
 #include <random>
 
+#include "engine/device/device.h"
 #include "engine/device/fused_kernels.h"
 #include "engine/tensor/host_copy.h"
 
@@ -33,6 +34,10 @@ Array indexArray(const std::vector<std::int64_t>& indices, const Shape& shape) {
   const MutableArray array = allocateOnHost({std::ssize(indices)}, DType::int64);
   std::ranges::copy(indices, array.data<std::int64_t>());
   return array.reshaped(shape);
+}
+
+Algebra Algebra::onHost() const {
+  return {backendNamed(hostDevice), reporting};
 }
 
 MutableArray Algebra::filled(const Shape& shape, DType type, double value) const {

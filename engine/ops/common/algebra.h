@@ -12,6 +12,8 @@ class Algebra {
       : backend(device), quiet(progress.quiet()), reporting(progress) {}
   explicit Algebra(const Call& call) : Algebra(call.backend, call.progress) {}
 
+  Algebra onHost() const;
+
   /// A fractional type in double precision, where the device has it.
   DType wide(DType type) const {
     return type == fractionalType(type) ? promote(type, backend.widestReal()) : type;

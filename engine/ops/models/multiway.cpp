@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/ops/linalg/matrix_factorization.h"
+#include "engine/ops/linalg/singular.h"
 
 namespace td {
 
@@ -88,11 +89,35 @@ Array modeProducts(const Algebra& algebra, const Array& tensor, const std::vecto
   return contraction.run(algebra, arrays);
 }
 
-Array sumOfOuterProducts(const Algebra& algebra, const std::vector<Array>& factors) {
-  const auto count = static_cast<int>(factors.size());
-  Contraction contraction{{}, counting(count)};
-  for (int axis = 0; axis < count; ++axis) contraction.operands.push_back({axis, count});
-  return contraction.run(algebra, factors);
+Array sketchedVectors(const Algebra& algebra, const Array& matrix, std::int64_t count) {
+  constexpr std::int64_t spare = 5;
+  constexpr int rounds = 4;
+  const std::int64_t rows = matrix.extent(1);
+  Array basis = algebra.gaussian({1, rows, std::min(count + spare, rows)}, matrix.type(), 0);
+  // A basis of the whole space has nothing to find.
+  for (int round = basis.extent(2) == rows ? rounds : 0;; ++round) {
+    basis = orthonormalized(algebra, basis);
+    const MutableArray shares = algebra.product(basis.transposed(), matrix);
+    // So that their squares do not overflow.
+    if (const double size = algebra.norm(shares); size > 0)
+      algebra.backend.map(Binary::divide, shares, size, shares, algebra.quiet);
+    if (round == rounds) {
+      const Array turn = svdOf(algebra, algebra.product(shares, shares.transposed())).u.sliced(2, 0, count);
+      return algebra.product(turn.transposed(), basis.transposed()).selected(0, 0);
+    }
+    basis = algebra.product(matrix, shares.transposed());
+  }
+}
+
+bool solvePositive(const Algebra& algebra, const Array& matrices, double ridge, const MutableArray& sides) {
+  const Backend& backend = algebra.backend;
+  const MutableArray raised = algebra.copy(matrices);
+  backend.map(Binary::add, raised.diagonal(), ridge, raised.diagonal(), algebra.quiet);
+  const MutableArray lower = backend.allocate(raised.shape(), raised.type());
+  if (backend.factorize(Factorization::cholesky, raised, {lower}, algebra.quiet)) return false;
+  backend.solveTriangular(lower, true, false, sides, algebra.quiet);
+  backend.solveTriangular(algebra.copy(lower.transposed()), false, false, sides, algebra.quiet);
+  return true;
 }
 
 }  // namespace td

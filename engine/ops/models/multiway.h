@@ -36,7 +36,11 @@ Array unfolding(const Algebra& algebra, const Array& tensor, int axis);
 /// Each axis but `except` times the matrix (new × old) for it.
 Array modeProducts(const Algebra& algebra, const Array& tensor, const std::vector<Array>& matrices,
                    int except = -1);
-/// The sum of the outer products of the factors' columns.
-Array sumOfOuterProducts(const Algebra& algebra, const std::vector<Array>& factors);
+/// The leading left singular vectors of one (1, m, n), as rows, by a few rounds of subspace iteration. They
+/// are near enough to start from.
+Array sketchedVectors(const Algebra& algebra, const Array& matrix, std::int64_t count);
+/// Overwrites packed `sides` (batch, n, k) with their solutions for the (batch, n, n) plus `ridge` on each
+/// diagonal. False if one of those is not positive definite.
+bool solvePositive(const Algebra& algebra, const Array& matrices, double ridge, const MutableArray& sides);
 
 }  // namespace td

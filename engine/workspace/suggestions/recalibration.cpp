@@ -16,7 +16,7 @@ struct Renaming {
       const Value& given = lookUp(arguments, parameter.name);
       Value changed = given;
       if (parameter.type == ParameterType::axis && given == from) changed = to;
-      if (parameter.type == ParameterType::axes && !given.isNone()) {
+      if (parameter.takesAxes() && given.is<Value::List>()) {
         Value::List axes = given.list();
         std::ranges::replace(axes, Value(from), Value(to));
         changed = axes;

@@ -80,18 +80,6 @@ void CudaBackend::runMap(Binary function, const Array& left, const Array& right,
            output.size());
 }
 
-void CudaBackend::runDescend(const Array& grams, const Array& targets, const MutableArray& values,
-                             const Progress& progress) const {
-  const Work work(card_, progress);
-  work.run(Descend{{values.type()},
-                   work.write(values),
-                   work.read(grams),
-                   work.read(targets),
-                   values.extent(1),
-                   grams.stride(0)},
-           values.extent(0));
-}
-
 }  // namespace td::cuda
 
 td::Backend* tensordesk_cuda_backend(const char* name, int card, bool software) {

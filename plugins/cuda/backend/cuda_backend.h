@@ -29,8 +29,6 @@ class CudaBackend final : public Backend, FusedKernels {
               const Progress& progress) const override;
   void runMap(Binary function, const Array& left, const Array& right, const MutableArray& output,
               const Progress& progress) const override;
-  void runDescend(const Array& grams, const Array& targets, const MutableArray& values,
-                  const Progress& progress) const override;
   void runReduce(Reduction function, const Array& input, const MutableArray& output,
                  const Progress& progress) const override;
   void runFft(const FftRequest& request, const Array& input, const MutableArray& output,

@@ -6,10 +6,17 @@
 
 #include <driver_types.h>
 
+#include <cstdint>
 #include <variant>
 
-#include "engine/device/descent.h"
 #include "engine/device/functions.h"
+
+/// Marks code that the card's compiler builds too.
+#ifdef __CUDACC__
+#define TD_ANYWHERE __host__ __device__
+#else
+#define TD_ANYWHERE
+#endif
 
 namespace td {
 enum class DType;  // nvcc cannot compile the header that defines it.
@@ -277,18 +284,9 @@ struct Eliminate : Typed<Types::fractional> {
   Phase phase = Phase::number;
 };
 
-/// The index is that of a row.
-struct Descend : Typed<Types::real> {
-  void* values;
-  const void* grams;
-  const void* targets;
-  std::int64_t rank;
-  std::int64_t gramStride;
-};
-
 using Kernel =
     std::variant<Fill, Move, Convert, Select, Take, MapOne, MapTwo, MapPacks, Product, Locate, Reduce,
-                 FindPhase, Taper, SumPowers, Mirror, FormR, FormQ, PairVectors, Eliminate, Descend>;
+                 FindPhase, Taper, SumPowers, Mirror, FormR, FormQ, PairVectors, Eliminate>;
 
 /// Queues the kernel for each index below `count`, which is positive.
 cudaError_t launch(const Kernel& kernel, std::int64_t count, cudaStream_t stream);

@@ -77,12 +77,4 @@ TD_ANYWHERE void apply(const PairVectors& kernel, std::int64_t index) {
   store(kernel.output, index, element);
 }
 
-template <class Real>
-TD_ANYWHERE void apply(const Descend& kernel, std::int64_t row) {
-  const std::int64_t rank = kernel.rank;
-  descendRow(reachRun<const Real>(kernel.grams, row * kernel.gramStride, rank * rank),
-             reachRun<const Real>(kernel.targets, row * rank, rank),
-             reachRun<Real>(kernel.values, row * rank, rank), rank);
-}
-
 }  // namespace td::cuda

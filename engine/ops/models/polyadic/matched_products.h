@@ -20,6 +20,8 @@ class MatchedProducts {
 
   /// Only the factors of this axis, and of that of the last call, may have changed since.
   Array operator()(const std::vector<Array>& factors, int axis);
+  /// For when others have.
+  void forget() { partial_.reset(); }
 
  private:
   void contractOne(const std::vector<Array>& factors, int axis);

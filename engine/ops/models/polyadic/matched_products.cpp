@@ -1,4 +1,4 @@
-#include "engine/ops/models/matched_products.h"
+#include "engine/ops/models/polyadic/matched_products.h"
 
 namespace td {
 namespace {

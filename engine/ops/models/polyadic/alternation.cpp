@@ -1,0 +1,192 @@
+#include "engine/ops/models/polyadic/alternation.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "engine/ops/models/polyadic/extrapolation.h"
+
+namespace td {
+namespace {
+
+constexpr double slightPull = 1e-12;  // Beside 1, and still well above the rounding of a sum.
+
+/// Loadings as the columns that their normal matrices multiply: one for each, or all for one that is shared.
+template <class Rows>
+Rows columnsFor(const Array& grams, const Rows& rows) {
+  return grams.extent(0) == 1 ? rows.withNewAxis(0) : rows.transposed().withNewAxis(-1);
+}
+
+}  // namespace
+
+Array overlaps(const Algebra& host, const Loadings& loadings, const Loadings& others, int except) {
+  std::optional<Array> all;
+  for (int axis = 0; axis < std::ssize(loadings); ++axis) {
+    if (axis == except) continue;
+    const Array own = host.product(loadings[axis], others[axis].transposed());
+    all = all ? host.map(Binary::multiply, *all, own) : own;
+  }
+  return all.value();
+}
+
+MutableArray unitRows(const Algebra& host, const Array& rows, const Array& lengths) {
+  MutableArray units = host.map(Binary::divide, rows, lengths.withNewAxis(-1));
+  for (std::int64_t row = 0; row < rows.extent(0); ++row) {
+    if (lengths.data<double>()[row] == 0)
+      host.backend.fill(units.selected(0, row), 1 / std::sqrt(rows.extent(1)), host.quiet);
+  }
+  return units;
+}
+
+Alternation::Alternation(const Observations& data, std::vector<Constraint> constraints)
+    : data_(data),
+      constraints_(std::move(constraints)),
+      host_(data.device().onHost()),
+      shape_(data.values().shape()) {}
+
+PolyadicFit Alternation::improved(Loadings start, const Iterating& iterating, const ShowFit& show) const {
+  PolyadicFit fit{std::move(start)};
+  // After so many sweeps the kept product is used up, so a leap then wastes none.
+  const auto sweepsPerRound = std::ssize(shape_) - 1;
+  Extrapolation extrapolation(host_, joined(fit.loadings).size());
+  MatchedProducts products(data_.device(), data_.values());
+  std::optional<Array> roundStart;
+  std::optional<Loadings> leap;
+  for (std::int64_t sweeps = 0;
+       !fit.converged && std::ssize(fit.errors) < std::max<std::int64_t>(iterating.mostIterations, 1);) {
+    const double before = fit.errors.empty() ? 1 : fit.errors.back();
+    Loadings loadings = leap.value_or(fit.loadings);
+    const double error = sweep(loadings, products, before, iterating.tolerance);
+    const bool failed = std::exchange(leap, std::nullopt) && !(error <= before);
+    fit.errors.push_back(failed ? before : error);
+    if (failed) {
+      extrapolation.forget();
+      products.forget();
+      roundStart = joined(fit.loadings);
+    } else {
+      fit.loadings = std::move(loadings);
+      fit.converged = hasSettled(fit.errors, iterating.tolerance, epsilonOf(DType::float64));
+      if (sweeps++ % sweepsPerRound == 0) {
+        const Array end = joined(fit.loadings);
+        const std::optional<Array> next = roundStart ? extrapolation.after(*roundStart, end) : std::nullopt;
+        if (next) {
+          leap = parted(*next);
+          products.forget();
+        }
+        roundStart = leap ? joined(*leap) : end;
+      }
+    }
+    show(fit);
+  }
+  fit.errors.back() = data_.distance(fit.loadings);
+  return fit;
+}
+
+Array Alternation::solved(Loadings loadings, int axis) const {
+  constexpr int mostRounds = 100;
+  MatchedProducts products(data_.device(), data_.values());
+  const Equations equations = equationsOf(loadings, axis, products, 0);
+  Array loading = host_.filled(equations.targets.shape(), DType::float64);
+  for (int round = 0; round < mostRounds; ++round) {
+    const Array before = std::exchange(loading, updated(equations, loading, axis));
+    if (host_.norm(host_.map(Binary::subtract, loading, before)) <= slightPull * host_.norm(loading)) break;
+  }
+  return host_.map(Binary::multiply, loading, data_.norm());
+}
+
+double Alternation::sweep(Loadings& loadings, MatchedProducts& products, double lastError,
+                          double tolerance) const {
+  const int last = static_cast<int>(shape_.size()) - 1;
+  const double weight = weightOfMissing(loadings[0].extent(0), lastError);
+  for (int axis = 1; axis < last; ++axis) moveWeights(loadings, axis, 0);
+  std::optional<Equations> equations;
+  for (int axis = 0; axis <= last; ++axis) {
+    moveWeights(loadings, axis == 0 ? last : axis - 1, axis);
+    equations = equationsOf(loadings, axis, products, weight);
+    loadings[axis] = updated(*equations, loadings[axis], axis);
+  }
+
+  // The equations give the error for nothing, but as a difference from 1, which a small one does not survive.
+  const auto& [grams, targets, weighted] = equations.value();
+  const Array columns = columnsFor(grams, loadings[last]);
+  const auto dot = [&](const Array& other) {
+    const Array terms = host_.map(Binary::multiply, columns, other);
+    return host_.values(host_.reduce(Reduction::sum, terms.reshaped({terms.size()})))[0];
+  };
+  const double squared = 1 - 2 * dot(columnsFor(grams, targets)) + dot(host_.product(grams, columns));
+  const double doubt = 16 * epsilonOf(DType::float64) * (1 + dot(columns));
+  const double allowed = std::min(tolerance > 0 ? tolerance / 8 : 1, 1e-9);
+  return data_.norm() > 0 && doubt < allowed * squared ? std::sqrt(squared) : data_.distance(loadings);
+}
+
+Alternation::Equations Alternation::equationsOf(const Loadings& loadings, int axis, MatchedProducts& products,
+                                                double weightOfMissing) const {
+  const Array targets = data_.targets(products, loadings, axis);
+  const Array whole = overlaps(host_, loadings, loadings, axis).withNewAxis(0);
+  if (!data_.hasHoles()) return {whole, targets, whole};
+  const Array grams = data_.grams(loadings, axis);
+  const Array missing = host_.map(Binary::subtract, whole, grams);
+  return {grams, targets,
+          host_.map(Binary::add, grams, host_.map(Binary::multiply, missing, weightOfMissing))};
+}
+
+Array Alternation::updated(const Equations& equations, const Array& loading, int axis) const {
+  const Array& grams = equations.weighted;
+  MutableArray next = host_.copy(loading);
+  if (constraints_[axis] != Constraint::none) {
+    // As many sweeps as cost less than the product with the data did.
+    const std::int64_t sweeps = std::clamp<std::int64_t>(data_.values().size() / loading.size() / 8, 10, 100);
+    descend(constraints_[axis], host_.copy(grams.withAxisMoved(0, -1)), equations.targets, next, sweeps,
+            host_.quiet);
+    return next;
+  }
+  // A slight pull towards the present values keeps a singular system solvable.
+  const MutableArray columns = columnsFor(grams, next);
+  const MutableArray change =
+      host_.map(Binary::subtract, columnsFor(grams, equations.targets), host_.product(grams, columns));
+  if (!solvePositive(host_, grams, slightPull, change))
+    throw LinAlgError("the fit broke down; try a lower rank");
+  host_.backend.map(Binary::add, columns, change, columns, host_.quiet);
+  return next;
+}
+
+/// Without any, a loading that is seen only where its component has faded fits the noise there, and becomes a
+/// spike. It follows the noise, so exact data keeps its exact fit, and is worth a few observations for each
+/// loading, so the others hardly move.
+double Alternation::weightOfMissing(std::int64_t rank, double error) const {
+  constexpr std::int64_t observationsPerLoading = 32;
+  const auto worth = static_cast<double>(observationsPerLoading * rank * std::ranges::max(shape_));
+  return std::pow(std::min(error, 1.0), 2) * std::min(worth, data_.count()) /
+         static_cast<double>(data_.values().size());
+}
+
+/// Leaves `from` with unit rows, so that the normal equations of the others are well scaled.
+void Alternation::moveWeights(Loadings& loadings, int from, int to) const {
+  const Array lengths = host_.norms(loadings[from]);
+  loadings[to] = host_.map(Binary::multiply, loadings[to], lengths.withNewAxis(-1));
+  loadings[from] = unitRows(host_, loadings[from], lengths);
+}
+
+Array Alternation::joined(const Loadings& loadings) const {
+  const MutableArray all =
+      allocateOnHost({loadings[0].extent(0), std::reduce(shape_.begin(), shape_.end())}, DType::float64);
+  std::int64_t first = 0;
+  for (const Array& each : loadings) {
+    host_.backend.copy(each, all.sliced(1, first, each.extent(1)), host_.quiet);
+    first += each.extent(1);
+  }
+  return all.reshaped({all.size()});
+}
+
+Loadings Alternation::parted(const Array& vector) const {
+  const std::int64_t length = std::reduce(shape_.begin(), shape_.end());
+  Loadings loadings;
+  std::int64_t first = 0;
+  for (std::size_t axis = 0; axis < shape_.size(); first += shape_[axis++]) {
+    const Array own = vector.reshaped({vector.size() / length, length}).sliced(1, first, shape_[axis]);
+    loadings.push_back(constraints_[axis] == Constraint::none ? own : host_.map(Binary::maximum, own, 0.0));
+  }
+  return loadings;
+}
+
+}  // namespace td
