@@ -4,7 +4,8 @@ file(GLOB_RECURSE bookkeeping CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_
   jobs/*.cpp publish/*.cpp runtime/*.cpp sdk/*.cpp views/*.cpp workspace/*.cpp)
 file(GLOB kernels CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cpu/vector/*.cpp)
 list(APPEND kernels cpu/fft/fft.cpp cpu/fft/fft_long.cpp cpu/map_unary.cpp cpu/map_binary.cpp cpu/reduce.cpp cpu/linalg/gemm.cpp
-  cpu/fft/segment_spectra.cpp ops/models/polyadic/constraints.cpp ops/signal/line_blocks.cpp ops/signal/polyphase.cpp tensor/host_copy.cpp views/samples.cpp)
+  cpu/fft/segment_spectra.cpp ops/fitting/evaluation.cpp ops/fitting/least_squares.cpp ops/fitting/voigt.cpp
+  ops/models/polyadic/constraints.cpp ops/signal/line_blocks.cpp ops/signal/polyphase.cpp tensor/host_copy.cpp views/samples.cpp)
 list(REMOVE_ITEM bookkeeping ${kernels})
 list(REMOVE_ITEM sources ${bookkeeping} ${kernels})
 if(TD_SANITIZERS MATCHES thread)
@@ -15,7 +16,7 @@ endif()
 
 add_library(td_engine_options INTERFACE)
 target_link_libraries(td_engine_options INTERFACE td_options fmt::fmt PkgConfig::Zip OpenSSL::Crypto nlohmann_json::nlohmann_json
-  Eigen3::Eigen PkgConfig::Highway TBB::tbb ${FFTW_DOUBLE_THREADS} ${FFTW_SINGLE_THREADS} PkgConfig::FFTW PkgConfig::OpenBLAS ${CMAKE_DL_LIBS})
+  Eigen3::Eigen PkgConfig::Highway PkgConfig::Cerf TBB::tbb ${FFTW_DOUBLE_THREADS} ${FFTW_SINGLE_THREADS} PkgConfig::FFTW PkgConfig::OpenBLAS ${CMAKE_DL_LIBS})
 target_compile_options(td_engine_options INTERFACE -fno-semantic-interposition -ffp-contract=off)
 
 add_library(td_kernels OBJECT ${kernels})

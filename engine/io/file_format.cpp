@@ -8,6 +8,7 @@
 #include "engine/device/device.h"
 #include "engine/io/atomic_write.h"
 #include "engine/io/input_file.h"
+#include "engine/io/model_tables.h"
 #include "engine/tensor/default_axis.h"
 #include "engine/tensor/host_copy.h"
 #include "engine/tensor/units/conversion.h"
@@ -229,6 +230,14 @@ void saveFile(const fs::path& path, const Tensor& tensor, const Progress& progre
 }
 
 void saveFile(const fs::path& path, NamedTensors tensors, const Progress& progress) {
+  if (const std::string extension = lowerCase(path.extension().string());
+      extension == ".csv" || extension == ".tsv" || extension == ".txt") {
+    return writeTextAtomically(path, withContext(path.string(), [&] {
+                                 return extension == ".txt"
+                                            ? openFluorText(tensors)
+                                            : loadingsTable(tensors, extension == ".csv" ? ',' : '\t');
+                               }));
+  }
   const FileFormat* format = withContext(path.string(), [&] { return &formatForSaving(path); });
   if (!format->writeSeveral)
     throw InputError("{}: such a file holds one array; save one output, or all as .npz or .h5",

@@ -132,7 +132,19 @@ void Declaration::plot(std::string output, Arguments options) {
 }
 
 void Declaration::plotWith(std::string output, DefaultPlot::Options options) {
+  plotSeveral(std::move(output),
+              [options = std::move(options)](const Description& data, const auto& outputs) {
+                return std::vector{options(data, outputs)};
+              });
+}
+
+void Declaration::plotSeveral(std::string output, decltype(DefaultPlot::options) options) {
   operation_.plots.push_back({std::move(output), std::move(options)});
+}
+
+void Declaration::plotOverInput(std::string output, DefaultPlot::Options options) {
+  plotWith(std::move(output), std::move(options));
+  operation_.plots.back().overInput = true;
 }
 
 Declared Declaration::add(Parameter parameter, Operation::Field field) {

@@ -43,6 +43,8 @@ class Declaration {
   void alsoCalled(std::vector<std::string> names) { operation_.otherNames = std::move(names); }
   void inputs(std::vector<Input> inputs, Arity arity = Arity::fixed);
   void outputs(std::vector<std::string> names, std::string perAxis = {});
+  void unpacks(int count) { operation_.unpacked = count; }
+  void kin(std::string name) { operation_.kin = std::move(name); }
   void hostOnly() { operation_.hostOnly = true; }
   void returnsViews() { operation_.returnsViews = true; }
   /// Its work gives an array from `inBlocks`, which stays lazy if an input is.
@@ -78,6 +80,8 @@ class Declaration {
   /// The first is of the output that stands for the step.
   void plot(std::string output, Arguments options = {});
   void plotWith(std::string output, DefaultPlot::Options options);
+  void plotSeveral(std::string output, decltype(DefaultPlot::options) options);
+  void plotOverInput(std::string output, DefaultPlot::Options options);
   /// For figures that read better as numbers.
   void plotNothing() { operation_.isPlotted = false; }
   void marksInput(std::string along) { operation_.marksAlong = std::move(along); }

@@ -266,6 +266,10 @@ Value::List Model::matrixAxes(const Description& data) const {
   return {0, others};
 }
 
+Scoring Model::scoring(const Request& /*parts*/, int /*axis*/) {
+  throw UnsupportedError("this model does not say what its scores are; reconstruct gives its data");
+}
+
 Inference infer(const Operation& operation, const std::vector<Description>& inputs,
                 const Arguments& arguments, const std::string& device) {
   return withContext(operation.name, [&]() -> Inference {

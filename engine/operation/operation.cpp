@@ -63,6 +63,11 @@ int Operation::mainOutput() const {
   return plots.empty() ? 0 : static_cast<int>(std::ranges::find(outputs, plots[0].output) - outputs.begin());
 }
 
+bool Operation::isDrawnOverInput(int output) const {
+  return std::ranges::any_of(
+      plots, [&](const DefaultPlot& plot) { return plot.overInput && plot.output == outputs.at(output); });
+}
+
 std::vector<int> Operation::outputsNamed(const std::string& output, int count) const {
   std::vector<int> found;
   for (int index = 0; index < count; ++index) {
@@ -75,8 +80,10 @@ std::vector<std::pair<int, Arguments>> Operation::plotsOf(const std::vector<Desc
   std::vector<std::pair<int, Arguments>> all;
   const auto count = static_cast<int>(results.size());
   for (const DefaultPlot& plot : plots) {
-    for (const int index : outputsNamed(plot.output, count))
-      all.emplace_back(index, plot.options(results[index], results));
+    for (const int index : outputsNamed(plot.output, count)) {
+      for (Arguments& options : plot.options(results[index], results))
+        all.emplace_back(index, std::move(options));
+    }
   }
   // Unless it says, outputs like the first are taken for further measures.
   for (int index = 0; isPlotted && plots.empty() && index < (marksAlong.empty() ? count : 1); ++index) {

@@ -16,6 +16,8 @@ struct Input {
   Constant constant = Constant::never;  ///< What may be given in place of a tensor.
   Value suggestion = {};                ///< The constant that a click gives.
   Value lastResort = {};                ///< The same, only where no step fits.
+  /// If set, Python takes it after so many parameters, and has the suggestion for its default.
+  int after = 0;
 };
 
 enum class Arity {
@@ -24,20 +26,22 @@ enum class Arity {
   spread,        ///< The same, which Python takes after the first parameter.
   model,         ///< A list of the parts of a model.
   dataAndModel,  ///< The same, after the data that they stand for.
+  modelAndData,  ///< The same, before some data.
 };
 
-/// A plot that a new step gets, of an output or of each that there is for an axis.
+/// The plots that a new step gets, of an output or of each that there is for an axis.
 struct DefaultPlot {
   using Options = std::function<Arguments(const Description& data, const std::vector<Description>& outputs)>;
   std::string output;
-  Options options;
+  std::function<std::vector<Arguments>(const Description&, const std::vector<Description>&)>
+      options;             ///< For each.
+  bool overInput = false;  ///< It is drawn over the first input, whose plot the options are for.
 };
 
 struct ModelTraits {
   std::vector<std::string> parts;  ///< The outputs that `rebuild` takes.
   /// The parameter that says how the axes of the data were arranged, if there is one.
   std::string arrangement = {};
-  bool isRecord = false;  ///< In Python its result is no tuple, so that it may gain fields.
 };
 
 /// What a Recipe has declared. The menu entry, the form, the Python function, the script line, the default
@@ -56,6 +60,11 @@ struct Operation {
   std::vector<std::string> outputs = {"result"};
   /// If set, one more output of this name follows the others for each axis of the input.
   std::string outputPerAxis = {};
+  /// If set, only so many outputs make its tuple in Python, and with none it is a record. The others are
+  /// attributes, so that more may come.
+  std::optional<int> unpacked = {};
+  /// Operations of one kin fit the same model. A click on one takes over the data and settings of another.
+  std::string kin = {};
 
   bool returnsViews = false;  ///< Of its input, which take no memory and stay in their file.
   bool streams = false;       ///< On the host, its result is lazy if an input is.
@@ -90,6 +99,7 @@ struct Operation {
   Arguments argumentsOf(const Recipe& recipe, const Arguments& given) const;
 
   int mainOutput() const;
+  bool isDrawnOverInput(int output) const;
   /// The positions among `count` outputs of the one with this name, or of those that there are for each axis.
   std::vector<int> outputsNamed(const std::string& output, int count) const;
   /// The outputs that are plotted by default, the main one first, with their options.

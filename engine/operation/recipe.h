@@ -101,6 +101,23 @@ class Recipe {
   virtual void suggest(const Request& /*request*/) {}
 };
 
+/// A model as samples, each of which is `offset` + `scale` · (its scores times the rows of `basis`).
+struct Scoring {
+  struct Terms {
+    Array scores;                      ///< (samples, components).
+    Array basis;                       ///< (components, all other elements).
+    std::optional<Array> offset = {};  ///< These have those elements alone.
+    std::optional<Array> scale = {};
+  };
+
+  AxisList samples;  ///< Among the axes of the rebuilt data.
+  Axis components;
+  Unit unit;  ///< Of the scores.
+  /// From a call that has the parts.
+  std::function<Terms(const Call&)> terms;
+  bool nonNegative = false;
+};
+
 /// An operation whose outputs stand for its input: a fitted model or a factorization.
 class Model : public Recipe {
  public:
@@ -110,6 +127,10 @@ class Model : public Recipe {
   virtual bool recognizes(const std::vector<Description>& /*parts*/) const { return false; }
   /// The (rows, columns) as which it sees `data`. Any other axis is a batch.
   virtual Value::List matrixAxes(const Description& data) const;
+
+  /// It follows `rebuild`. A model that treats all axes alike takes `axis` of the rebuilt data for that of
+  /// its samples. By default it throws UnsupportedError.
+  virtual Scoring scoring(const Request& parts, int axis);
 
   /// What it claims beside its data. These follow `rebuild`, and their call has the parts.
   /// Matrices, as (batch, rows, columns), whose columns are orthonormal.

@@ -33,6 +33,13 @@ bool isBare(const Description& data) {
                              [](const Axis& axis) { return axis.name.empty() && !axis.isMarked(); });
 }
 
+int likelySamples(const Description& data) {
+  auto found = std::ranges::find(data.axes, "sample", &Axis::name);
+  if (found == data.axes.end())
+    found = std::ranges::find_if(data.axes, [](const Axis& axis) { return axis.labels != nullptr; });
+  return found == data.axes.end() ? 0 : static_cast<int>(found - data.axes.begin());
+}
+
 AxisChoice chooseAxis(const Description& data, AxisList candidates, Role preferred) {
   if (candidates.size() == 1) return {candidates[0]};
   const auto size = [&](int axis) { return data.axes[axis].size; };

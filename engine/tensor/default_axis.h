@@ -23,6 +23,9 @@ Role roleOf(const Axis& axis);
 /// Whether no axis has a name, coordinates or labels, as in an array from NumPy.
 bool isBare(const Description& data);
 
+/// The axis called "sample", or else the first with labels, or else the first.
+int likelySamples(const Description& data);
+
 /// Up to this many elements are more likely to be channels than samples.
 inline constexpr std::int64_t mostChannels = 8;
 

@@ -46,6 +46,12 @@ void Description::settleUnits() {
   }
 }
 
+int Description::axisForKey(const std::string& key) const {
+  const bool position =
+      !key.empty() && std::ranges::all_of(key, isDigit) && std::ranges::count(axes, key, &Axis::name) == 0;
+  return axisIndex(position ? parseLiteral(key) : Value(key));
+}
+
 int Description::axisIndex(const Value& reference) const {
   if (reference.is<std::string>()) {
     const auto found = std::ranges::find(axes, reference.text(), &Axis::name);

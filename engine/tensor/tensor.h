@@ -46,6 +46,11 @@ struct Description {
   AxisList axisIndices(const Value& references) const;
   /// The name of an axis, or its position if it has none.
   Value axisReference(int index) const;
+  /// The same two for the key of a map, where a position is text.
+  int axisForKey(const std::string& key) const;
+  std::string keyOf(int index) const {
+    return axes[index].name.empty() ? std::to_string(index) : axes[index].name;
+  }
   /// `wanted`, numbered if an axis has that name already.
   std::string unusedAxisName(const std::string& wanted) const;
 

@@ -25,7 +25,7 @@ std::vector<Layer> layersOf(const ViewData& data, const ViewPlan& plan) {
       layers.push_back({labelOf(axis, position), data.main(), slice});
     }
   }
-  for (std::size_t index = 1; index < data.series.size(); ++index) {
+  for (std::size_t index = 1; index < data.series.size() && !plan.kind->takes("color_by"); ++index) {
     const auto& [name, tensor] = data.series[index];
     layers.push_back({name, tensor, plan.forOverlay(data.main().description(), tensor.description())});
   }

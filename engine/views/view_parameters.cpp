@@ -71,6 +71,11 @@ const Parameters& viewParameters() {
       along("harmonics", "Harmonics of", positiveReal, "A fundamental whose multiples are marked."),
       along("sidebands", "Sidebands", reals,
             "(centre, spacing): the centre is marked, and the multiples of the spacing on both sides of it."),
+      oneOf("point_labels", "Label the points", "By default where they have labels, and are 30 at most.", {},
+            {true, false}),
+      {"color_by", "Colour by", text,
+       "The column of the overlay that colours the points, whose rows it has by label. By default the "
+       "first."},
       {"confidence", "Confidence", positiveReal,
        "A level such as 0.95, for a band around an averaged spectrum."},
       count("peaks", "Peaks", "How many of the highest peaks in view are marked on each line.", 0, 0),

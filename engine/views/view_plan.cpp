@@ -42,13 +42,6 @@ std::vector<double> cursorsFrom(const Arguments& options, const std::string& nam
   return options.at(name).reals();
 }
 
-/// An axis without a name is given by its position, as text.
-int axisForKey(const Description& data, const std::string& key) {
-  const bool position = !key.empty() && std::ranges::all_of(key, isDigit) &&
-                        std::ranges::count(data.axes, key, &Axis::name) == 0;
-  return data.axisIndex(position ? parseLiteral(key) : Value(key));
-}
-
 /// The element whose label is that number.
 std::optional<std::int64_t> labelledAs(const Axis& axis, std::int64_t number) {
   if (!axis.labels) return std::nullopt;
@@ -112,7 +105,7 @@ Arguments fittedOptions(const Description& data, const Arguments& options) {
                         ? kept.at("at").map()
                         : Value::Map();
     const auto isStale = [&](const auto& entry) {
-      return refusalOf([&] { positionOn(data.axes[axisForKey(data, entry.first)], entry.second); })
+      return refusalOf([&] { positionOn(data.axes[data.axisForKey(entry.first)], entry.second); })
           .has_value();
     };
     kept.erase(*blamed);
@@ -132,7 +125,7 @@ void requireClearElements(const Description& data, const ViewPlan& plan, const A
   };
   const Arguments bound = bindArguments(viewParameters(), changes);
   for (const auto& [key, position] : bound.at("at").map())
-    require("at", data.axes[axisForKey(data, key)], position);
+    require("at", data.axes[data.axisForKey(key)], position);
   if (plan.chosen.empty() || bound.at("show").isNone()) return;
   for (const Value& element : bound.at("show").list())
     require("show", data.axes[plan.kind->hasSeries ? plan.y : plan.z], element);
@@ -141,10 +134,6 @@ void requireClearElements(const Description& data, const ViewPlan& plan, const A
 Value elementReference(const Axis& axis, std::int64_t position) {
   return labelledAs(axis, position).value_or(position) == position ? Value(position)
                                                                    : Value(axis.labels->at(position));
-}
-
-std::string positionKey(const Description& data, int axis) {
-  return data.axes[axis].name.empty() ? std::to_string(axis) : data.axes[axis].name;
 }
 
 ViewPlan::ViewPlan(const Description& data, const Arguments& options) {
@@ -276,7 +265,7 @@ void ViewPlan::placeAxes(const Description& data, const Arguments& bound) {
   if (z >= 0 && (z == x || z == y)) throw InputError(concerning("z"), "that axis is a side of the image");
   withParameter("at", [&] {
     for (const auto& [key, position] : bound.at("at").map()) {
-      const int index = axisForKey(data, key);
+      const int index = data.axisForKey(key);
       if (index != x && index != y) at[index] = positionOn(data.axes[index], position);
     }
   });
@@ -371,6 +360,7 @@ void ViewPlan::setScales(const Description& data, const Arguments& bound) {
 ViewPlan ViewPlan::forOverlay(const Description& data, const Description& other) const {
   if (!kind->takesOverlays || x < 0)
     throw InputError("only lines, bars and images can be drawn over each other");
+  if (kind->takes("color_by")) return colouringPlan(data.axes[x], other, colourBy);
   const bool isImage = kind->values == ValueSide::colours;
   const auto namesake = [&](int axis) {
     const auto found = std::ranges::find(other.axes, data.axes[axis].name, &Axis::name);

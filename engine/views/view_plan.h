@@ -85,6 +85,8 @@ struct ViewPlan {
   /// On an image with square pixels, how many units across are as long as one unit up. Otherwise 0.
   double aspect = 0;
   bool hasScaleBar = false;
+  bool labelsPoints = false;
+  std::string colourBy;
   /// What the drawn values are multiplied by, or in decibels have added, for the ends of their confidence
   /// band.
   std::optional<std::pair<double, double>> confidence;
@@ -124,9 +126,6 @@ Value elementReference(const Axis& axis, std::int64_t position);
 std::optional<Range> pooledRange(const Tensor& data, const ViewPlan& plan, const Framing& framing,
                                  std::int64_t count);
 
-/// The key for an axis in the `at` option.
-std::string positionKey(const Description& data, int axis);
-
 /// The values that a view draws.
 struct ViewData {
   struct Series {
@@ -148,6 +147,13 @@ struct Layer {
 inline constexpr std::int64_t mostColouredMaps = 3;
 /// The view's own data, for each element of `z` if it has that, and then its overlays.
 std::vector<Layer> layersOf(const ViewData& data, const ViewPlan& plan);
+
+/// The value that colours each point of a scatter, from a table or a line that has its elements in any order.
+/// `plan` is the table's. NaN for those that it lacks.
+std::vector<double> pointColours(const Axis& points, const Tensor& table, const ViewPlan& plan,
+                                 const Progress& progress);
+/// That plan. Throws InputError.
+ViewPlan colouringPlan(const Axis& points, const Description& table, const std::string& column);
 
 /// Whether `name` stands for that element, by its label with or without the unit.
 bool namesElement(const std::string& name, const Axis& axis, std::int64_t position);

@@ -72,6 +72,8 @@ std::vector<View> defaultViews(const Workspace& workspace, StepId id) {
     views.push_back(views.empty() || views.back().source.index != index ? defaultView(workspace, {id, index})
                                                                         : View{{id, index}, options});
   for (View& view : views) {
+    if (step->operation->isDrawnOverInput(view.source.index))
+      view = {step->inputs[0], view.options, {view.source}};
     if (views.size() > 1) view.options["tab"] = step->name;
   }
   return views;

@@ -153,10 +153,14 @@ std::string ScriptWriter::addStep(StepId id, bool named, bool selfContained) {
   } else if (step.hasInputList()) {
     items.push_back("[" + references(step.inputs) + "]");
   }
-  for (const auto& [name, constant, suggestion, lastResort] :
+  for (const Input& input :
        step.operation && !step.hasInputList() ? step.operation->inputs : std::vector<Input>()) {
-    items.push_back(inputs.contains(name) ? reference(inputs.at(name))
-                                          : literal(arguments.extract(name).mapped()));
+    const Value constant = lookUp(arguments, input.name);
+    arguments.erase(input.name);
+    const std::string text =
+        inputs.contains(input.name) ? reference(inputs.at(input.name)) : literal(constant);
+    if (input.after == 0) items.push_back(text);
+    if (input.after > 0 && constant != input.suggestion) items.push_back(input.name + "=" + text);
   }
   if (step.isFile()) items.push_back(literal(arguments.extract("path").mapped()));
   addKeywords(items, step.parameters(), arguments);

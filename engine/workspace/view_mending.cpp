@@ -98,7 +98,7 @@ View mended(View view, const Document& document, const Evaluator& results) {
   if (!refusalOf([&] { requireClearElements(*data, *plan, view.options); })) return view;
   Value::Map at;
   for (const auto& [axis, position] : plan->at)
-    at[positionKey(*data, axis)] = elementReference(data->axes[axis], position);
+    at[data->keyOf(axis)] = elementReference(data->axes[axis], position);
   view.options["at"] = at;
   Value::List elements;
   for (const std::int64_t position : plan->chosen)

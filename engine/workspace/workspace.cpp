@@ -356,6 +356,12 @@ void Workspace::noteExport(Output output, const std::string& path) {
   record(fmt::format("td.save({}, {})", literal(path), writer_.reference(output)), Origin::window);
 }
 
+void Workspace::noteExport(StepId id, const std::string& path) {
+  const std::scoped_lock lock(mutex_);
+  step(id);
+  record(fmt::format("td.save({}, {})", literal(path), writer_.reference(id)), Origin::window);
+}
+
 void Workspace::shadow(const std::vector<StepId>& ids) {
   const std::scoped_lock lock(mutex_);
   for (const StepId id : ids) writer_.forget(id);

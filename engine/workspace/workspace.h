@@ -85,6 +85,7 @@ class Workspace {
   /// For what the window does that needs no variable for a step.
   void note(std::string line);
   void noteExport(Output output, const std::string& path);
+  void noteExport(StepId id, const std::string& path);
 
   /// Says that the console has other things under the names of these steps, so the trace must not use them as
   /// variables.

@@ -20,6 +20,8 @@ void Workspace::check(const View& view, const Arguments& changes) const {
           !namesLine(name, view, document_, data, plan))
         throw InputError(concerning("right"), "no line or step of this plot is called {}", literal(name));
     }
+    if (plan.kind->takes("color_by") && view.overlays.size() > 1)
+      throw InputError("the points take their colours from one overlay");
     const auto maps = std::max<std::int64_t>(std::ssize(plan.chosen), 1) + std::ssize(view.overlays);
     if (plan.kind->coordinateAxes > 1 && maps > mostColouredMaps)
       throw InputError("there are colours for {} maps, not for {}", mostColouredMaps, maps);

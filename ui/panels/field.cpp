@@ -112,7 +112,9 @@ Field::Field(Parameter parameter, const Description* input, QGridLayout* form)
     addChoices(input);
   } else {
     editor_ = line_ = new QLineEdit;
-    line_->setPlaceholderText(parameter_.type == ParameterType::map ? "time=0.5:0.6" : "auto");
+    line_->setPlaceholderText(parameter_.type != ParameterType::map
+                                  ? "auto"
+                                  : (name() == "selection" ? "time=0.5:0.6" : "name=value"));
     line_->setMaxLength(std::numeric_limits<int>::max());
     auto* inside = new QHBoxLayout(line_);
     inside->setContentsMargins(0, 0, 7, 0);
@@ -302,7 +304,10 @@ void Field::display(const Value& value) {
   }
   if (line_) line_->setText(textOf(value));
   if (line_ && !line_->hasFocus() && parameter_.type != ParameterType::path) line_->setCursorPosition(0);
-  if (auto* check = qobject_cast<QCheckBox*>(editor_)) check->setChecked(value == true);
+  if (auto* check = qobject_cast<QCheckBox*>(editor_)) {
+    check->setChecked(value == true || value.is<Value::List>());
+    check->setText(value.is<Value::List>() ? menuText(entryText(value)) : QString());
+  }
 }
 
 /// Text that has a unit of its own gets what it came to instead, if that is a count.

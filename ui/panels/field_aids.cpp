@@ -1,6 +1,7 @@
 #include "ui/panels/field_aids.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "engine/operation/fourier_axes.h"
 #include "engine/tensor/default_axis.h"
@@ -13,7 +14,7 @@ constexpr std::int64_t mostEntries = 64;
 
 Value::List itemsOf(const Value& value) {
   if (value.is<Value::List>()) return value.list();
-  return value.isNone() ? Value::List() : Value::List(1, value);
+  return value.isNone() || value.is<bool>() ? Value::List() : Value::List(1, value);
 }
 
 Scope scopeAlong(const Parameter& parameter, const Axis& axis, bool isTwoSided) {
@@ -90,6 +91,16 @@ Picker elementPicker(const Axis& axis) {
     items.emplace_back(labelOf(axis, position),
                        axis.labels ? Value((*axis.labels)[position]) : Value(position));
   return subsetPicker(std::move(items));
+}
+
+Picker columnPicker(const Description& table) {
+  if (table.rank() != 2 || !table.axes[1].labels) return {};
+  return [labels = table.axes[1].labels](const Value& current) {
+    std::vector<Suggestion> suggestions;
+    for (const std::string& label : *labels | std::views::take(mostEntries))
+      suggestions.push_back({label, label, current == label});
+    return suggestions;
+  };
 }
 
 Picker listPicker(Value::List names) {

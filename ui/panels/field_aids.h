@@ -30,6 +30,8 @@ using Picker = std::function<std::vector<Suggestion>(const Value& current)>;
 Picker subsetPicker(std::vector<std::pair<std::string, Value>> items);
 /// The same for the elements of an axis.
 Picker elementPicker(const Axis& axis);
+/// Chooses one of those of a table.
+Picker columnPicker(const Description& table);
 /// A list of `names`, which may repeat.
 Picker listPicker(Value::List names);
 /// A label for each axis that has them.

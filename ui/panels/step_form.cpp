@@ -9,10 +9,12 @@
 #include "engine/base/literal.h"
 #include "engine/base/text.h"
 #include "engine/device/device.h"
+#include "engine/operation/names.h"
 #include "engine/tensor/units/conversion.h"
 #include "engine/workspace/suggestions/follow_up.h"
 #include "ui/common/device_box.h"
 #include "ui/common/widgets.h"
+#include "ui/panels/element_list.h"
 #include "ui/panels/field.h"
 #include "ui/panels/outcome_table.h"
 #include "ui/panels/response_view.h"
@@ -81,16 +83,18 @@ Parameters StepForm::rowsFor(StepId id, const Step& step) const {
   if (!step.operation) return step.parameters();
   const Value::List sources = namesOfInputs(session_.document(), id);
   Parameters rows;
-  for (const auto& [input, constant, suggestion, lastResort] : step.operation->inputs) {
+  for (const auto& [input, constant, suggestion, lastResort, after] : step.operation->inputs) {
     if (step.hasInputList()) {
       rows.push_back(
           {input, "Inputs", ParameterType::texts, "The names of steps, with commas between them."});
       continue;
     }
     const bool either = constant != Input::Constant::never;
-    rows.push_back({input, step.operation->inputs.size() == 1 ? "Input" : "Input " + input,
+    const auto required = std::ranges::count(step.operation->inputs, 0, &Input::after);
+    rows.push_back({input, required == 1 && after == 0 ? "Input" : "Input " + input,
                     either ? ParameterType::any : ParameterType::choice,
                     either ? "A step, or a constant." : "The step that this one works on.", "", sources});
+    rows.back().folded = after > 0;
   }
   std::ranges::copy(step.operation->parameters, std::back_inserter(rows));
   return rows;
@@ -117,6 +121,8 @@ void StepForm::follow() {
   if (std::exchange(layoutKey_, key) != key) build(rows, input, &step);
 
   present(step, input);
+  if (const Description* kept = session_.snapshot().describe(*selection); elements_ && input && kept)
+    elements_->present(*input, *kept, status.resolved.at("selection").map());
   if (device_) device_->present(!step.device.empty() ? step.device : (input ? input->device : hostDevice));
   if (step.hasInputList())
     fields_[0]->setPicker(listPicker(namesOfInputs(session_.document(), selection->step)));
@@ -232,6 +238,14 @@ void StepForm::build(const Parameters& rows, const Description* input, const Ste
   fold_ = addFoldButton(form, unfolded_, [this] { follow(); });
   fold_->hide();
   for (const Parameter& row : std::span(firstFolded, rows.end())) addField(row, input, form);
+  elements_ = operation && operation == builtInOperation("drop") ? new ElementList : nullptr;
+  if (elements_) {
+    layout->addWidget(elements_);
+    // Queued, since the edit changes the ticks.
+    connect(
+        elements_, &ElementList::chosen, this, [this](const Value& value) { enter("selection", value); },
+        Qt::QueuedConnection);
+  }
   for (const auto& [label, role] : {std::pair(&error_, "error"), {&warnings_, "warning"}}) {
     layout->addWidget(*label = wrappedLabel(role));
     (*label)->hide();

@@ -13,6 +13,7 @@ class QToolButton;
 namespace td {
 
 class DeviceBox;
+class ElementList;
 class Field;
 class OutcomeTable;
 
@@ -44,6 +45,7 @@ class StepForm : public QScrollArea {
   std::shared_ptr<const Step> waitingOn_;  ///< Any other edit of the step ends the wait.
   bool unfolded_ = false;
   DeviceBox* device_ = nullptr;
+  ElementList* elements_ = nullptr;
   QLabel* heading_ = nullptr;
   QToolButton* fold_ = nullptr;
   OutcomeTable* outcome_ = nullptr;

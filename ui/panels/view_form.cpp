@@ -89,6 +89,10 @@ void ViewForm::follow() {
     field->setShown(unfolded_ || !field->parameter().folded || options.contains(field->name()) ||
                     waiting_.contains(field->name()));
     if (plan) assist(*field, data, *plan);
+    if (const Description* table =
+            view.overlays.empty() ? nullptr : session_.snapshot().describe(view.overlays[0]);
+        table && field->name() == "color_by")
+      field->setPicker(columnPicker(*table));
   }
 }
 

@@ -84,6 +84,9 @@ struct Frame {
   bool hasColourBar = true;
   bool hasScaleBar = false;
   std::vector<Reading> captions = {};  ///< The `series` of each is written there.
+  /// Of a scatter, where they are drawn one by one. `value` is the coordinate of the element, and `series`
+  /// its label.
+  std::vector<Reading> points = {};
   std::vector<Reading> cursors = {};
   double fundamental = 0;
   std::vector<Guide> guides = {};
@@ -96,7 +99,7 @@ struct Frame {
   std::function<void(QPainter&, const Frame&, const Mapping&, const Theme&)> paint = {};
 
   /// Whether colours fill the plot, so that what is drawn over it must be white.
-  bool isCovered() const { return colours && contours.empty(); }
+  bool isCovered() const { return colours && contours.empty() && points.empty(); }
 };
 
 /// The part of a plot that is wanted.

@@ -148,6 +148,9 @@ void PlotPanel::addMeasures(QMenu* menu, const Shown& shown, std::optional<QPoin
   const ViewKind& kind = *shown.plan.kind;
   if (kind.takes("cursors"))
     addOption(menu, "&Cursors\tC", gestures_->toggledCursors(), !framing.cursors.empty());
+  if (kind.takes("point_labels"))
+    addOption(menu, "&Label the points", {{"point_labels", !shown.plan.labelsPoints}},
+              shown.plan.labelsPoints);
   if (kind.coordinateAxes == 0) return;
   menu->addAction("&Select the middle\tS", this, &PlotPanel::selectMiddle);
   if (kind.values == ValueSide::colours) {
@@ -236,7 +239,7 @@ void PlotPanel::addAxes(QMenu* menu, const Shown& shown) {
     }
     if (!across && kind.values == ValueSide::up && plan.y >= 0) {
       Value::Map at = sliders_->positions();
-      at[positionKey(shown.data, plan.y)] = elementReference(shown.data.axes[plan.y], 0);
+      at[shown.data.keyOf(plan.y)] = elementReference(shown.data.axes[plan.y], 0);
       addOption(axes, "None: one line, and a slider",
                 {{"y", {}}, {"show", {}}, {"at", at}, {"kind", kind.name}});
     }
@@ -264,7 +267,7 @@ void PlotPanel::addArrangement(QMenu* menu) {
   const Document& document = session_.document();
   const bool linked = lookUp(own.options, "linked") == true;
   if (shown_ && shown_->plan.kind->takesOverlays) {
-    QMenu* overlays = menu->addMenu("O&verlay");
+    QMenu* overlays = menu->addMenu(shown_->plan.kind->takes("color_by") ? "Col&our by" : "O&verlay");
     for (const auto& [id, step] : document.steps) {
       const Output output = session_.mainOutput(id);
       std::vector<Output> changed = own.overlays;
@@ -274,6 +277,7 @@ void PlotPanel::addArrangement(QMenu* menu) {
                                     shown.plan.forOverlay(shown.data, *other);
                                   }));
       if (!fits) continue;
+      if (shown_->plan.kind->takes("color_by")) changed.clear();
       if (!drawn) changed.push_back(output);
       QAction* action =
           overlays->addAction(menuText(step->nameOfOutput(output.index)), this, [this, changed] {

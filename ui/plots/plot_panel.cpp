@@ -7,6 +7,7 @@
 #include <QToolButton>
 
 #include "engine/workspace/default_views.h"
+#include "engine/workspace/suggestions/refitting.h"
 #include "ui/common/dragged_output.h"
 #include "ui/common/widgets.h"
 #include "ui/plots/canvas/canvas.h"
@@ -14,6 +15,7 @@
 #include "ui/plots/interaction/axis_editor.h"
 #include "ui/plots/interaction/plot_controls.h"
 #include "ui/plots/interaction/plot_gestures.h"
+#include "ui/plots/interaction/plot_picking.h"
 #include "ui/plots/interaction/plot_sketching.h"
 #include "ui/plots/kinds/image/line_through.h"
 #include "ui/plots/kinds/table/value_table.h"
@@ -34,7 +36,8 @@ PlotPanel::PlotPanel(Session& session, ViewId id)
       sliders_(new PlotSliders),
       gestures_(new PlotGestures(*canvas_)),
       selections_(new PlotSelections(session, shown_, this)),
-      sketching_(new PlotSketching(*canvas_, shown_, *selections_)) {
+      sketching_(new PlotSketching(*canvas_, shown_, *selections_)),
+      picking_(new PlotPicking(session, *canvas_, shown_, this)) {
   setObjectName("plotPanel");
   setMinimumSize(280, 150);
   setAcceptDrops(true);
@@ -67,8 +70,11 @@ QLayout* PlotPanel::makeHeader() {
   header->addWidget(state_, 1);
   header->addWidget(choices_);
   header->addSpacing(3);
-  selecting_ = iconButton("select", "Select a range by dragging (or drag with Shift)",
-                          [this] { gestures_->setSelecting(selecting_->isChecked()); });
+  selecting_ =
+      iconButton("select", "Select a range, or lasso samples to leave out (or drag with Shift)", [this] {
+        gestures_->setSelecting(selecting_->isChecked());
+        picking_->setLassoing(selecting_->isChecked());
+      });
   cursors_ =
       iconButton("cursors", "Measure with two cursors (C)", [this] { edit(gestures_->toggledCursors()); });
   drawing_ = iconButton("draw", "Draw a region, a profile or an annotation", [this] {
@@ -109,12 +115,15 @@ void PlotPanel::connectGestures() {
     selections_->move(moved.step, moved.region);
     annotate();
   });
-  connect(gestures_, &PlotGestures::released, this, [this] {
+  const auto release = [this] {
     selecting_->setChecked(false);
     gestures_->setSelecting(false);
     selections_->release();
     commitGesture();
-  });
+  };
+  connect(gestures_, &PlotGestures::released, this, release);
+  connect(picking_, &PlotPicking::released, this, release);
+  connect(picking_, &PlotPicking::changed, this, &PlotPanel::annotate);
   connect(gestures_, &PlotGestures::hovered, this, [this](std::optional<QPointF> point) {
     const Mapping now = canvas_->mapping();
     hovering_.stop();
@@ -227,6 +236,15 @@ bool PlotPanel::isOnImage(QPointF point) const {
 /// On an image with further axes, the first click opens the line along one of them. Later ones move that
 /// line.
 void PlotPanel::click(QPointF point) {
+  if (picking_->canPick()) return picking_->click(point);
+  if (const std::optional<StepId> fit = shown_ && shown_->plan.kind->coordinateAxes == 1
+                                            ? fitDrawnOver(session_.document(), view())
+                                            : std::nullopt) {
+    const double centre = rounded(point.x(), canvas_->mapping().x);
+    return session_.edit([&](Workspace& workspace) {
+      workspace.edit(withPeakAt(workspace.document(), *fit, centre), Origin::window);
+    });
+  }
   if (shown_ && shown_->plan.kind->coordinateAxes == 1 && shown_->data.rank() > 2 &&
       elementCount(shown_->data.shape()) > 0)
     return session_.edit(
@@ -301,6 +319,8 @@ void PlotPanel::followData(const View& view) {
   if (state.isEmpty() && producer_.sharpened())
     state = "sharpening," + percent(producer_.sharpened().value_or(0));
   if (state.isEmpty() && producer_.isSlow()) state = "drawing…";
+  if (state.isEmpty() && picking_->canPick()) state = "a click leaves a sample out";
+  if (state.isEmpty() && fitDrawnOver(document, view)) state = "a click adds a peak";
   state_->setText(state);
 
   if (lastGood_.contains(drawn)) {
@@ -344,6 +364,7 @@ void PlotPanel::present(const Tensor& data, bool fresh) {
 
 void PlotPanel::annotate() {
   Annotations annotations{.selections = selections_->all(), .notes = sketching_->notes()};
+  if (const auto lasso = picking_->lasso()) annotations.selections.push_back(*lasso);
   if (hovered_ && std::isfinite(hovered_->y)) annotations.hovered = {hovered_->x, hovered_->y};
   if (const auto line = shown_ ? lineThrough(session_.document(), *shown_) : std::nullopt) {
     if (!std::isnan(line->crossing.x() + line->crossing.y())) annotations.crossing = line->crossing;
@@ -365,7 +386,7 @@ void PlotPanel::resizeEvent(QResizeEvent* /*event*/) {
   for (const auto& [button, suits] : {std::pair(drawing_, draws),
                                       {maximize_, !isWindow()},
                                       {pin_, true},
-                                      {selecting_, cuts},
+                                      {selecting_, cuts || picking_->canPick()},
                                       {cursors_, cuts}}) {
     room -= suits ? button->sizeHint().width() + 1 : 0;
     button->setVisible(suits && room >= 0);

@@ -14,6 +14,7 @@ namespace td {
 class Canvas;
 class PlotChoices;
 class PlotGestures;
+class PlotPicking;
 class PlotSketching;
 class PlotSliders;
 class ValueTable;
@@ -120,6 +121,7 @@ class PlotPanel : public QFrame {
   std::optional<Shown> shown_;
   PlotSelections* selections_;
   PlotSketching* sketching_;
+  PlotPicking* picking_;
   std::optional<Reading> hovered_;
   Errand hovering_;
   Errand findingPeak_;

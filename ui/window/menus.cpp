@@ -81,6 +81,14 @@ void MainWindow::addExports(QMenu* menu, QToolBar* tools) {
   addFileEntry(
       menu, "Export &data…", {}, [this] { exports_->saveData(session_->selection().value_or(Output{})); },
       selected);
+  addFileEntry(
+      menu, "Export the &model…", {},
+      [this] { exports_->saveModel(session_->selection().value_or(Output{}).step); },
+      [this] {
+        return session_->selection() && session_->document()
+                                            .steps.at(session_->selection().value_or(Output{}).step)
+                                            ->hasSeveralOutputs();
+      });
   addFileEntry(menu, "Export s&cript…", {}, [this] { exports_->saveScript(); }, selected);
   addTool(tools,
           addFileEntry(

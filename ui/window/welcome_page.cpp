@@ -22,7 +22,7 @@ WelcomePage::WelcomePage(FileActions& files) : files_(files), recent_(new QVBoxL
   auto* open = new QPushButton("Open a file…");
   open->setObjectName("primary");
   connect(open, &QPushButton::clicked, &files, &FileActions::chooseFiles);
-  constexpr int onFirstRow = 3;
+  constexpr int onFirstRow = 4;
   const std::array rows{new QHBoxLayout, new QHBoxLayout};
   for (const Example& example : examples()) {
     QToolButton* card =

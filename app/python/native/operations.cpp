@@ -111,8 +111,7 @@ void bindOperations(py::module_& module) {
 
   py::class_<ModelTraits>(module, "Model")
       .def_readonly("parts", &ModelTraits::parts)
-      .def_readonly("arrangement", &ModelTraits::arrangement)
-      .def_readonly("is_record", &ModelTraits::isRecord);
+      .def_readonly("arrangement", &ModelTraits::arrangement);
 
   py::class_<Operation>(module, "Operation")
       .def_readonly("name", &Operation::name)
@@ -127,12 +126,22 @@ void bindOperations(py::module_& module) {
       .def_readonly("parameters", &Operation::parameters)
       .def_readonly("outputs", &Operation::outputs)
       .def_readonly("output_per_axis", &Operation::outputPerAxis)
-      .def_readonly("model", &Operation::model)
-      .def_property_readonly("arity",
+      .def_readonly("unpacked", &Operation::unpacked)
+      .def_property_readonly("optional_inputs",
                              [](const Operation& operation) {
-                               return std::array{"fixed", "list", "spread", "model", "data and model"}.at(
-                                   static_cast<std::size_t>(operation.arity));
+                               std::map<std::string, std::pair<int, Value>> places;
+                               for (const Input& input : operation.inputs) {
+                                 if (input.after > 0) places[input.name] = {input.after, input.suggestion};
+                               }
+                               return places;
                              })
+      .def_readonly("model", &Operation::model)
+      .def_property_readonly(
+          "arity",
+          [](const Operation& operation) {
+            return std::array{"fixed", "list", "spread", "model", "data and model", "model and data"}.at(
+                static_cast<std::size_t>(operation.arity));
+          })
       .def_readonly("marks_along", &Operation::marksAlong)
       .def_readonly("streams", &Operation::streams)
       .def_readonly("returns_views", &Operation::returnsViews)

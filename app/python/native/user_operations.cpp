@@ -48,7 +48,7 @@ void define(const Value::Map& fields, const py::object& function, const py::obje
         withParameter("plots", [&] { return checkedArguments(viewParameters(), plot.list()[1].map()); });
     operation.plots.push_back(
         {plot.list()[0].text(),
-         [options = std::move(options)](const Description&, const auto&) { return options; }});
+         [options = std::move(options)](const Description&, const auto&) { return std::vector{options}; }});
   }
   if (!fields.at("report").isNone()) operation.reported = fields.at("report").texts();
   if (!rebuild.is_none()) operation.model = {fields.at("parts").texts()};

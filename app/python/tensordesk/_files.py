@@ -45,6 +45,7 @@ def save(path: FilePath, tensor: Any) -> None:
     """Write a tensor, an array or a step's value. An earlier file stays whole unless the write succeeds.
 
     A model, or any result with several outputs, goes into one .npz or .h5, with a key for each.
+    A .csv takes its scores and loadings, and a .txt those of a fluorescence `cp`, for OpenFluor.
 
     It refuses values that the format would not give back, and to replace an input of the step's workspace
     or of the window's.

@@ -51,14 +51,17 @@ def _annotation(parameter: _native.Parameter) -> str:
     if parameter.type not in _ANNOTATIONS or (parameter.quantity and parameter.type.endswith("s")):
         return "Any"
     one = _ANNOTATIONS[parameter.type] + (" | str" if parameter.quantity else "")
-    return f"{one} | Sequence[{one}] | None" if parameter.several else f"{one} | None"
+    several = _ANNOTATIONS["axes"] if parameter.type == "boolean" else f"Sequence[{one}]"
+    return f"{one} | {several} | None" if parameter.several else f"{one} | None"
 
 
 def _result_class(operation: _native.Operation) -> str:
-    fields = [f"    {name}: Tensor" for name in operation.outputs]
+    count = operation.unpacked or len(operation.outputs)
+    fields = [f"    {name}: Tensor" for name in operation.outputs[:count]]
+    fields += [f"    @property\n    def {name}(self) -> Tensor: ..." for name in operation.outputs[count:]]
     if operation.output_per_axis:
         fields.append(f"    {operation.output_per_axis}: PerAxis")
-    base = "Record" if operation.model and operation.model.is_record else "NamedTuple"
+    base = "Record" if operation.unpacked == 0 else "NamedTuple"
     return "\n".join([f"class {result_name(operation.name)}({base}):", *fields])
 
 
@@ -67,6 +70,7 @@ def _overload(operation: _native.Operation, inputs: list[str], result: str, work
     declared = {each.name: _annotation(each) for each in operation.parameters}
     for name, annotation in zip(operation.inputs, inputs, strict=True):
         declared[name] = {"list": f"Sequence[{annotation}]", "model": "Any"}.get(operation.arity, annotation)
+    declared |= dict.fromkeys(operation.optional_inputs, "Any")
     words, starred = [], False
     for each in _signature(operation.name).parameters.values():
         if each.kind is Parameter.KEYWORD_ONLY and not starred:
@@ -81,8 +85,12 @@ def _overload(operation: _native.Operation, inputs: list[str], result: str, work
 
 
 def _overloads(operation: _native.Operation) -> list[str]:
-    if operation.arity == "data and model":  # Its call is not that of its declaration.
-        call = f"{operation.name}(a: Any, factors: Any, **options: Any)"
+    calls = {
+        "data and model": "a: Any, factors: Any",
+        "model and data": "model: Any, x: Any, axis: Any = ...",
+    }
+    if operation.arity in calls:  # Its call is not that of its declaration.
+        call = f"{operation.name}({calls[operation.arity]}, **options: Any)"
         return [f"def {call} -> Any:\n    {operation.description!r}"]
     count = len(operation.inputs)
     anything, optional = "ArrayLike | Tensor | Step", "workspace: Workspace | None = ..."
@@ -93,7 +101,7 @@ def _overloads(operation: _native.Operation) -> list[str]:
             _overload(
                 operation, ["Step" if index == step else anything for index in range(count)], "Step", optional
             )
-            for step in range(count)
+            for step in range(count - len(operation.optional_inputs))
         ),
         _overload(operation, [anything] * count, "Step", "workspace: Workspace"),
         _overload(

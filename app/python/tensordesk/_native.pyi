@@ -55,7 +55,6 @@ class Parameter:
 class Model:
     parts: list[str]
     arrangement: str
-    is_record: bool
 
 class Operation:
     name: str
@@ -70,6 +69,8 @@ class Operation:
     outputs: list[str]
     main_output: int
     output_per_axis: str
+    unpacked: int | None
+    optional_inputs: dict[str, tuple[int, Any]]
     model: Model | None
     other_names: list[str]
     returns_views: bool

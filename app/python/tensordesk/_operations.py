@@ -54,8 +54,12 @@ class Inferred(Described):
 def _signature(name: str) -> Signature:
     operation = _native.operation(name)
     either = Parameter.POSITIONAL_OR_KEYWORD
-    inputs = [Parameter(each, either) for each in operation.inputs]
+    inputs = [Parameter(each, either) for each in operation.inputs if each not in operation.optional_inputs]
     parameters = [Parameter(each.name, either, default=each.default) for each in operation.parameters]
+    for each, (place, _) in operation.optional_inputs.items():
+        parameters.insert(place, Parameter(each, either, default=None))
+    if operation.arity == "model and data":  # Without it, the data end the list of the model's parts.
+        inputs.append(Parameter("x", either, default=None))
     if operation.arity == "spread":
         inputs = [Parameter(parameters.pop(0).name, either), inputs[0].replace(kind=Parameter.VAR_POSITIONAL)]
     return Signature(
@@ -101,9 +105,11 @@ class _Call:
             given = _signature(operation.name).bind(*positional, **named).arguments
         except TypeError as error:
             raise TypeError(f"{operation.name}: {error}") from None
+        given = dict.fromkeys(operation.optional_inputs) | given
         self.inputs = list(take_inputs(operation, given).values())
-        if operation.arity == "model":
+        if operation.arity.startswith("model"):
             self.inputs, known = parts_of(self.inputs[0])
+            self.inputs += [] if (data := given.pop("x", None)) is None else [data]
         elif operation.arity != "fixed" and self.inputs:
             if not isinstance(self.inputs[0], list | tuple):
                 raise InputError("expected a list of tensors")

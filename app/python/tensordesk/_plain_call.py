@@ -17,7 +17,7 @@ SCALARS = NUMBERS | {str, type(None)}
 
 def plain_sorter(operation: _native.Operation) -> Callable[[tuple[Any, ...], dict[str, Any]], Sorted | None]:
     """What gives the inputs and arguments of a call on tensors, arrays and scalars, and None for others."""
-    if operation.arity != "fixed" or operation.axis_inputs:
+    if operation.arity != "fixed" or operation.axis_inputs or operation.optional_inputs:
         return lambda positional, named: None
     names, constants, count = operation.inputs, operation.number_inputs, len(operation.inputs)
     parameters = frozenset(each.name for each in operation.parameters if each.none is None)

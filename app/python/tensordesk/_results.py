@@ -23,7 +23,7 @@ class PerAxis(tuple[Any, ...]):
 
 
 class Record:
-    """A fitted model. It is no tuple, so that it can gain fields."""
+    """A model or a fit. It is no tuple, so that it can gain fields."""
 
     def __init__(self, operation: _native.Operation, values: Sequence[Any], arrangement: Any = None) -> None:
         self._operation, self._arrangement = operation, arrangement
@@ -37,7 +37,8 @@ class Record:
         )
 
     def __repr__(self) -> str:
-        return f"<{self._operation.name} model: {', '.join(fields_of(self._operation))}>"
+        kind = "model" if self._operation.model else "result"
+        return f"<{self._operation.name} {kind}: {', '.join(fields_of(self._operation))}>"
 
 
 def _unpickled_record(name: str, values: Sequence[Any], arrangement: Any = None) -> Record:
@@ -74,11 +75,13 @@ def packaged(
         return outputs[0]
     model = operation.model
     arrangement = arguments.get(model.arrangement) if model else None
-    if model and model.is_record:
+    if operation.unpacked == 0:
         fixed = len(operation.outputs)
         per_axis = [PerAxis(outputs[fixed:])] if outputs[fixed:] else []
         return Record(operation, [*outputs[:fixed], *per_axis], arrangement)
-    result = _tuple_type(operation.name, tuple(operation.outputs))(*outputs)
+    count = operation.unpacked or len(outputs)
+    result = _tuple_type(operation.name, tuple(operation.outputs[:count]))(*outputs[:count])
+    vars(result).update(zip(operation.outputs[count:], outputs[count:], strict=True))
     if arrangement is not None:
         result._arrangement = arrangement
     return result

@@ -133,6 +133,12 @@ class Step(Operand):
             for device, refusal, *numbers in self._engine.compare_devices(self._id)
         ]
 
+    def __getattribute__(self, name: str) -> Any:
+        # An output, such as the mean of `measure`, comes before the method of that name.
+        if name in vars(Operand) and not name.startswith("_") and name in self._outputs:
+            raise AttributeError(name)
+        return super().__getattribute__(name)
+
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name not in self._outputs:
             raise AttributeError(f"a step has no {name!r}")
@@ -143,10 +149,15 @@ class Step(Operand):
         return PerAxis(self._workspace._step(self._id, index) for index in indices)
 
     def __iter__(self) -> Iterator[Self]:
-        return (getattr(self, name) for name in self._outputs) if self._outputs else super().__iter__()
+        return (
+            (getattr(self, name) for name in self._outputs[: len(self)])
+            if self._outputs
+            else super().__iter__()
+        )
 
     def __len__(self) -> int:
-        return len(self._outputs) or super().__len__()
+        unpacked = self._operation.unpacked if self._operation else None
+        return (unpacked or len(self._outputs)) if self._outputs else super().__len__()
 
     def __bool__(self) -> bool:
         return bool(self.value)

@@ -184,6 +184,9 @@ def take_inputs(operation: _native.Operation | None, given: dict[str, Any]) -> d
     for parameter in operation.parameters if operation else []:
         if given.get(parameter.name, "") is None:
             given[parameter.name] = parameter.none
+    for name, (_, default) in (operation.optional_inputs if operation else {}).items():
+        if name in given and (given[name] is None or isinstance(given[name], np.generic)):
+            given[name] = default if given[name] is None else given[name].item()
     for name in operation.axis_inputs if operation else []:
         # Peaks and events stand for their places.
         if (maker := maker_of(given.get(name))) and maker.marks_along:

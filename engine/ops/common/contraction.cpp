@@ -205,6 +205,18 @@ AxisList counting(int count, int first) {
   return labels;
 }
 
+AxisList allBut(const AxisList& axes, int rank) {
+  AxisList others = counting(rank);
+  std::erase_if(others, [&](int axis) { return std::ranges::count(axes, axis) > 0; });
+  return others;
+}
+
+AxisList undoing(const AxisList& order) {
+  AxisList back(order.size());
+  for (int place = 0; const int axis : order) back[axis] = place++;
+  return back;
+}
+
 Contraction parseSubscripts(const std::string& subscripts, const std::vector<Description>& inputs) {
   std::string text = subscripts;
   std::erase(text, ' ');

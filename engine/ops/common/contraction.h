@@ -27,5 +27,9 @@ Contraction parseSubscripts(const std::string& subscripts, const std::vector<Des
 
 /// 0, 1, … count − 1, each plus `first`.
 AxisList counting(int count, int first = 0);
+/// The other axes of so many.
+AxisList allBut(const AxisList& axes, int rank);
+/// The permutation that undoes `order`.
+AxisList undoing(const AxisList& order);
 
 }  // namespace td

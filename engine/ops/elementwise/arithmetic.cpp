@@ -4,6 +4,7 @@
 
 #include "engine/base/literal.h"
 #include "engine/operation/declaration.h"
+#include "engine/ops/common/algebra.h"
 #include "engine/ops/common/conventions.h"
 #include "engine/ops/common/pairing.h"
 #include "engine/ops/common/whole_numbers.h"
@@ -168,11 +169,17 @@ struct Arithmetic : Broadcasting {
   }
 };
 
+void requireCondition(const Description& condition) {
+  if (condition.type != DType::boolean)
+    throw InputError(concerning("condition"), "must be boolean, as a comparison is, not {}",
+                     nameOf(condition.type));
+}
+
 struct Where : Broadcasting {
   void declare(Declaration& d) override {
     d.about("where", "Choose by a condition", "Compute/Comparisons", "chosen",
             "x where the condition holds, and y elsewhere.");
-    d.alsoCalled({"mask", "threshold"});
+    d.alsoCalled({"threshold"});
     d.inputs({{"condition"}, {"x", Input::Constant::number}, {"y", Input::Constant::number, 0}});
     declareOrder(d);
   }
@@ -181,9 +188,7 @@ struct Where : Broadcasting {
 
   Plan plan(const Request& request) override {
     const Inputs& inputs = request.inputs;
-    if (inputs[0].type != DType::boolean)
-      throw InputError(concerning("condition"), "must be boolean, as a comparison is, not {}",
-                       nameOf(inputs[0].type));
+    requireCondition(inputs[0]);
     // The values come before the condition, so that the result has their order of axes.
     Description output =
         broadcast({inputs[1], inputs[2], inputs[0]}, kernelType(promote(inputs[1].type, inputs[2].type)));
@@ -202,6 +207,31 @@ struct Where : Broadcasting {
   }
 };
 
+struct Mask : Broadcasting {
+  void declare(Declaration& d) override {
+    d.about("mask", "Mask", "Compute/Comparisons", "masked",
+            "x with NaN where the condition holds, which fits and models take as missing.");
+    d.inputs({{"x"}, {"condition"}});
+    declareOrder(d);
+  }
+
+  Plan plan(const Request& request) override {
+    requireCondition(request.inputs[1]);
+    Description output = request.inputs[0];
+    output.type = fractionalType(output.type);
+    output.axes = broadcast(request.inputs, output.type).axes;
+    Plan plan(output, [this](const Call& call) {
+      MutableArray masked = call.allocateOutput();
+      call.backend.select(operand(call, alignment, 1, DType::boolean),
+                          Algebra(call).filled({}, masked.type(), std::nan("")),
+                          operand(call, alignment, 0, masked.type()), masked, call.progress);
+      return masked;
+    });
+    plan.places = alignment.places;
+    return plan;
+  }
+};
+
 const Family arithmetic(220, [](OperationRegistry& registry) {
   for (const BinaryRule& rule : std::initializer_list<BinaryRule>{
            {"add", "Add", "x + y, in the unit of x.", "total", Binary::add},
@@ -210,8 +240,10 @@ const Family arithmetic(220, [](OperationRegistry& registry) {
             Binary::multiply},
            {"divide", "Divide", "x / y, element by element. Units divide.", "ratio", Binary::divide},
            {"power", "Power", "x to the power y. The unit is raised too.", "raised", Binary::power},
-           {"maximum", "Maximum", "The larger of x and y. NaN spreads.", "larger", Binary::maximum},
-           {"minimum", "Minimum", "The smaller of x and y. NaN spreads.", "smaller", Binary::minimum},
+           {"maximum", "Maximum", "The larger of x and y. NaN spreads. Of masks it is x | y.", "larger",
+            Binary::maximum},
+           {"minimum", "Minimum", "The smaller of x and y. NaN spreads. Of masks it is x & y.", "smaller",
+            Binary::minimum},
            {"equal", "Equal", "Where x = y.", "mask", Binary::equal},
            {"not_equal", "Not equal", "Where x ≠ y.", "mask", Binary::notEqual},
            {"less", "Less", "Where x < y.", "mask", Binary::less},
@@ -222,6 +254,7 @@ const Family arithmetic(220, [](OperationRegistry& registry) {
     registry.add(operationOf<Arithmetic>(rule));
   }
   registry.add(operationOf<Where>());
+  registry.add(operationOf<Mask>());
 });
 
 }  // namespace

@@ -81,12 +81,12 @@ struct SingularValueDecomposition : MatrixFactorization {
     requireMatrices(0, sizeOf(axesOf(0, 0, 1)), std::max(extentOf(0, -1), kept));
     requireMatrices(1, 1, kept);
     requireMatrices(2, std::max(extentOf(2), kept), sizeOf(axesOf(2, 1)));
-    return rebuilt(axesOf(0, 0, 1), axesOf(2, 1), 1, [this, kept](const Call& call) {
-      const Algebra algebra(call);
-      return algebra.product(
-          algebra.map(Binary::multiply, matricesOf(call, 0).sliced(2, 0, kept), matricesOf(call, 1)),
-          matricesOf(call, 2).sliced(1, 0, kept));
-    });
+    const auto terms = [this, kept](const Call& call) -> Scoring::Terms {
+      return {
+          Algebra(call).map(Binary::multiply, matricesOf(call, 0).sliced(2, 0, kept), matricesOf(call, 1)),
+          matricesOf(call, 2).sliced(1, 0, kept)};
+    };
+    return rebuilt(axesOf(0, 0, 1), axesOf(2, 1), {kept, terms, 1, true});
   }
 
   std::vector<Array> orthonormal(const Call& parts) const override {
@@ -170,13 +170,14 @@ struct Eigendecomposition : MatrixFactorization {
     takeParts(parts, 2, parts.inputs[0].rank() - 1);
     requireMatrices(0, 1, extentOf(0));
     requireMatrices(1, extentOf(0), extentOf(0));
-    return rebuilt(axesOf(1, 0, 1), axesOf(1, 0, 1), 0, [this](const Call& call) {
+    const auto terms = [this](const Call& call) -> Scoring::Terms {
       const Algebra algebra(call);
       const Array basis = call.backend.loadPacked(matricesOf(call, 1), call.outputs[0].type, algebra.quiet);
       if (!hermitian && firstNonFinite(algebra, basis)) throw InputError("the eigenvectors hold NaN or Inf");
-      return algebra.product(algebra.map(Binary::multiply, basis, matricesOf(call, 0)),
-                             hermitian ? algebra.adjoint(basis) : Array(pseudoInverse(algebra, basis, 0)));
-    });
+      return {algebra.map(Binary::multiply, basis, matricesOf(call, 0)),
+              hermitian ? algebra.adjoint(basis) : Array(pseudoInverse(algebra, basis, 0))};
+    };
+    return rebuilt(axesOf(1, 0, 1), axesOf(1, 0, 1), {extentOf(0), terms, 0, true});
   }
 
   std::vector<Array> orthonormal(const Call& parts) const override {
@@ -223,9 +224,10 @@ struct QrFactorization : MatrixFactorization {
     takeParts(parts, 2, parts.inputs[0].rank() - 1 - rankOfSide(0));
     requireMatrices(0, sizeOf(axesOf(0, 0, 1)), extentOf(0, -1));
     requireMatrices(1, extentOf(0, -1), sizeOf(axesOf(1, 1)));
-    return rebuilt(axesOf(0, 0, 1), axesOf(1, 1), 1, [this](const Call& call) {
-      return Algebra(call).product(matricesOf(call, 0), matricesOf(call, 1));
-    });
+    const auto terms = [this](const Call& call) {
+      return Scoring::Terms{matricesOf(call, 0), matricesOf(call, 1)};
+    };
+    return rebuilt(axesOf(0, 0, 1), axesOf(1, 1), {extentOf(0, -1), terms, 1});
   }
 
   std::vector<Array> orthonormal(const Call& parts) const override { return {matricesOf(parts, 0)}; }

@@ -1,5 +1,6 @@
 #include "engine/ops/linalg/matrix_factorization.h"
 
+#include "engine/ops/common/contraction.h"
 #include "engine/ops/common/conventions.h"
 
 namespace td {
@@ -94,17 +95,32 @@ Array MatrixFactorization::matricesOf(const Call& parts, std::size_t part) const
   return algebra.reshape(algebra.load(parts.arrays[part]), shapes_[part]);
 }
 
+Scoring MatrixFactorization::scoring(const Request& /*parts*/, int /*axis*/) {
+  if (!batch_.empty()) throw InputError("needs the factors of one matrix, and these are a batch");
+  return scoring_;
+}
+
 Plan MatrixFactorization::rebuilt(const std::vector<Axis>& rows, const std::vector<Axis>& columns,
-                                  std::size_t carrier, const std::function<Array(const Call&)>& work,
-                                  double exponent) const {
-  Description output{.type = fractionalType(parts_[carrier].type), .axes = batch_};
+                                  const Sides& sides) {
+  const Description& carrier = parts_[sides.carrier];
+  Description output{.type = fractionalType(carrier.type), .axes = batch_};
   for (const Description& part : parts_) {
     if (part.type == fractionalType(part.type)) output.type = promote(output.type, part.type);
   }
   for (const Axis& axis : rows) appendAxis(output, axis);
   for (const Axis& axis : columns) appendAxis(output, axis);
-  raiseUnit(output, parts_[carrier], exponent);
-  return {output, [work](const Call& call) { return asOutputs(call, {work(call)}); }};
+  raiseUnit(output, carrier, sides.exponent);
+  scoring_ = {counting(static_cast<int>(rows.size())),
+              {.name = "component", .size = sides.inner},
+              sides.carriedByScores ? carrier.unit : Unit(),
+              [sides](const Call& call) {
+                const Scoring::Terms terms = sides.terms(call);
+                return Scoring::Terms{terms.scores.selected(0, 0), terms.basis.selected(0, 0)};
+              }};
+  return {output, [sides](const Call& call) {
+            const Scoring::Terms terms = sides.terms(call);
+            return asOutputs(call, {Algebra(call).product(terms.scores, terms.basis)});
+          }};
 }
 
 }  // namespace td

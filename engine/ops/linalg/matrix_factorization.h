@@ -10,6 +10,7 @@ class MatrixFactorization : public Model {
   Value::List matrixAxes(const Description& /*data*/) const override {
     return axes.value_or(Value::List{-2, -1});
   }
+  Scoring scoring(const Request& parts, int axis) override;
 
  protected:
   /// Its input, its last parameter, and its outputs, which are all parts of the model.
@@ -25,9 +26,15 @@ class MatrixFactorization : public Model {
   /// The length of the first of those, or of the last with −1.
   std::int64_t extentOf(std::size_t part, int axis = 0) const;
   void requireMatrices(std::size_t part, std::int64_t rows, std::int64_t columns);
-  /// The result has the unit of `carrier` to the power `exponent`. `work` gives (batch, rows, columns).
-  Plan rebuilt(const std::vector<Axis>& rows, const std::vector<Axis>& columns, std::size_t carrier,
-               const std::function<Array(const Call&)>& work, double exponent = 1) const;
+  /// The data as the product of two sides, of which the left one is the scores of the rows.
+  struct Sides {
+    std::int64_t inner;
+    std::function<Scoring::Terms(const Call&)> terms;  ///< With a batch axis.
+    std::size_t carrier;  ///< The unit of the data is that of this part, to the power `exponent`.
+    bool carriedByScores = false;
+    double exponent = 1;
+  };
+  Plan rebuilt(const std::vector<Axis>& rows, const std::vector<Axis>& columns, const Sides& sides);
   /// A part as (batch, rows, columns).
   Array matricesOf(const Call& parts, std::size_t part) const;
   /// How many of the input's axes make up its rows, or with 1 its columns.
@@ -39,6 +46,7 @@ class MatrixFactorization : public Model {
   std::vector<Description> parts_;
   std::vector<Shape> shapes_;
   std::vector<Axis> batch_;
+  Scoring scoring_;
 };
 
 std::int64_t sizeOf(const std::vector<Axis>& axes);

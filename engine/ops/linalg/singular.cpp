@@ -15,6 +15,14 @@ void applySignConvention(const Algebra& algebra, const Svd& svd) {
   removePhases(algebra, svd.vh.sliced(1, paired, svd.vh.extent(1) - paired).transposed());
 }
 
+std::vector<MutableArray> qrOf(const Algebra& algebra, const Array& matrices) {
+  const Array packed = algebra.backend.loadPacked(matrices, matrices.type(), algebra.quiet);
+  std::vector<MutableArray> factors = allocateFactors(algebra.backend, Factorization::qr, packed);
+  if (algebra.backend.factorize(Factorization::qr, packed, factors, algebra.quiet))
+    throw LinAlgError("the values overflowed; scale the input down");
+  return factors;
+}
+
 Svd truncated(const Algebra& algebra, const Svd& svd, std::int64_t rank) {
   if (rank == svd.s.extent(1)) return svd;
   return {algebra.copy(svd.u.sliced(2, 0, rank)), algebra.copy(svd.s.sliced(1, 0, rank)),
@@ -92,7 +100,8 @@ Svd svdOf(const Algebra& algebra, const Array& matrices, bool full, const Progre
   return svd;
 }
 
-Svd leadingSvd(const Algebra& algebra, const Array& matrices, std::int64_t rank, const Progress* progress) {
+std::optional<Svd> fewComponents(const Algebra& algebra, const Array& matrices, std::int64_t rank,
+                                 const Progress* progress) {
   // Narrow blocks need the smallest basis, but find a repeated value no more often than they are wide.
   constexpr std::int64_t narrow = 3;
   const Progress part = progress ? progress->part(0, 0.5) : algebra.quiet;
@@ -106,15 +115,32 @@ Svd leadingSvd(const Algebra& algebra, const Array& matrices, std::int64_t rank,
     if (firstSet(algebra, algebra.map(Binary::lessEqual, gaps, alike)))
       found = byKrylov(algebra, matrices, rank, rank + 1, part);
   }
+  return found;
+}
+
+Svd leadingSvd(const Algebra& algebra, const Array& matrices, std::int64_t rank, const Progress* progress) {
+  const std::optional<Svd> found = fewComponents(algebra, matrices, rank, progress);
   return found ? *found : truncated(algebra, svdOf(algebra, matrices, false, progress), rank);
 }
 
+Array narrowed(const Algebra& algebra, const Array& matrix) {
+  const auto [rows, columns] = std::pair(matrix.extent(1), matrix.extent(2));
+  const std::int64_t block = std::max(rows, (algebra.backend.blockScale() << 17) / rows);
+  if (columns < 2 * rows) return matrix;
+  Array triangle = matrix.sliced(2, 0, 0).transposed();
+  for (std::int64_t first = 0; first < columns; first += block) {
+    const Array next = matrix.sliced(2, first, std::min(block, columns - first)).transposed();
+    const MutableArray stacked =
+        algebra.backend.allocate({1, triangle.extent(1) + next.extent(1), rows}, matrix.type());
+    algebra.backend.copy(triangle, stacked.sliced(1, 0, triangle.extent(1)), algebra.quiet);
+    algebra.backend.copy(next, stacked.sliced(1, triangle.extent(1), next.extent(1)), algebra.quiet);
+    triangle = qrOf(algebra, stacked)[1];
+  }
+  return triangle.transposed();
+}
+
 MutableArray orthonormalized(const Algebra& algebra, const Array& matrices) {
-  const Array packed = algebra.backend.loadPacked(matrices, matrices.type(), algebra.quiet);
-  const std::vector<MutableArray> factors = allocateFactors(algebra.backend, Factorization::qr, packed);
-  if (algebra.backend.factorize(Factorization::qr, packed, factors, algebra.quiet))
-    throw LinAlgError("the values overflowed; scale the input down");
-  return factors[0];
+  return qrOf(algebra, matrices)[0];
 }
 
 MutableArray invertedValues(const Algebra& algebra, const Array& values, double cutoff) {

@@ -16,6 +16,12 @@ Svd svdOf(const Algebra& algebra, const Array& matrices, bool full = false,
 /// Its first `rank` components, to rounding. Far cheaper where they are few.
 Svd leadingSvd(const Algebra& algebra, const Array& matrices, std::int64_t rank,
                const Progress* progress = nullptr);
+/// The same, or nothing where that would take as long as all of them.
+std::optional<Svd> fewComponents(const Algebra& algebra, const Array& matrices, std::int64_t rank,
+                                 const Progress* progress = nullptr);
+/// A matrix with the singular values and left vectors of a wide (1, m, n), and few columns. It takes the QR
+/// of a block at a time, and so little memory.
+Array narrowed(const Algebra& algebra, const Array& matrix);
 /// Q of the thin QR.
 MutableArray orthonormalized(const Algebra& algebra, const Array& matrices);
 /// 1/s for the values above `cutoff` times the first, and 0 for the rest.

@@ -32,11 +32,10 @@ struct CholeskyFactorization : MatrixFactorization {
     takeParts(parts, 1, parts.inputs[0].rank() - rankOfSide(0) - rankOfSide(1));
     const std::vector<Axis> rows = axesOf(0, 0, rankOfSide(1));
     requireMatrices(0, sizeOf(rows), sizeOf(rows));
-    const auto product = [this](const Call& call) {
-      const Algebra algebra(call);
-      return algebra.product(matricesOf(call, 0), algebra.adjoint(matricesOf(call, 0)));
+    const auto terms = [this](const Call& call) {
+      return Scoring::Terms{matricesOf(call, 0), Algebra(call).adjoint(matricesOf(call, 0))};
     };
-    return rebuilt(rows, axesOf(0, rankOfSide(0)), 0, product, 2);
+    return rebuilt(rows, axesOf(0, rankOfSide(0)), {sizeOf(rows), terms, 0, true, 2});
   }
 };
 
@@ -104,12 +103,12 @@ struct LuFactorization : MatrixFactorization {
     requireMatrices(1, sizeOf(rows), extentOf(2));
     requireMatrices(2, extentOf(2), sizeOf(columns));
     if (complete) requireMatrices(3, sizeOf(columns), sizeOf(columns));
-    return rebuilt(rows, columns, 2, [this](const Call& call) {
+    const auto terms = [this](const Call& call) -> Scoring::Terms {
       const Algebra algebra(call);
-      const MutableArray product = algebra.product(matricesOf(call, 0).transposed(),
-                                                   algebra.product(matricesOf(call, 1), matricesOf(call, 2)));
-      return complete ? algebra.product(product, matricesOf(call, 3)) : product;
-    });
+      return {algebra.product(matricesOf(call, 0).transposed(), matricesOf(call, 1)),
+              complete ? algebra.product(matricesOf(call, 2), matricesOf(call, 3)) : matricesOf(call, 2)};
+    };
+    return rebuilt(rows, columns, {extentOf(2), terms, 2});
   }
 };
 
@@ -142,12 +141,13 @@ struct PackedLuFactorization : MatrixFactorization {
     takeParts(parts, 3, parts.inputs.back().rank());
     requireMatrices(0, extentOf(0), extentOf(0, -1));
     requireMatrices(1, 1, std::min(extentOf(0), extentOf(0, -1)));
-    return rebuilt(axesOf(0, 0, 1), axesOf(0, 1), 0, [this](const Call& call) {
+    const auto terms = [this](const Call& call) -> Scoring::Terms {
       const Algebra algebra(call);
       const auto [lower, upper] = unpackedLu(algebra, matricesOf(call, 0));
       const Array order = inverseOrder(orderAfter(algebra, matricesOf(call, 1), lower.extent(1)));
-      return algebra.take(algebra.product(lower, upper).transposed(), order).transposed();
-    });
+      return {algebra.take(lower.transposed(), order.withNewAxis(1)).transposed(), upper};
+    };
+    return rebuilt(axesOf(0, 0, 1), axesOf(0, 1), {std::min(extentOf(0), extentOf(0, -1)), terms, 0});
   }
 };
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "engine/base/text.h"
 #include "engine/ops/linalg/matrix_factorization.h"
 #include "engine/ops/linalg/singular.h"
 
@@ -22,6 +24,11 @@ void Iterating::declareIterations(Declaration& d) {
   d.parameter(tolerance, "tol", "Tolerance",
               "It has converged once the error changes by less than this share of itself.")
       .folded();
+}
+
+void declareSeeds(Declaration& d, std::int64_t& starts, std::int64_t& seed) {
+  d.parameter(starts, "n_starts", "Starts", "The best of this many fits is kept.").atLeast(1);
+  d.parameter(seed, "seed", "Seed", "The same seed gives the same starts.").atLeast(0).folded();
 }
 
 void requireParts(const Model& model, const Request& parts) {
@@ -47,6 +54,56 @@ Plan contractionOf(const Request& parts, const Contraction& contraction) {
           }};
 }
 
+Plan ProductModel::rebuild(const Request& parts) {
+  requireParts(*this, parts);
+  return contractionOf(parts, productOf(parts));
+}
+
+Scoring ProductModel::scoring(const Request& parts, int axis) {
+  const Contraction contraction = productOf(parts);
+  const std::size_t own = contraction.operands.size() - contraction.output.size() + axis;
+  Contraction scores;
+  Contraction basis;
+  const auto isOwn = [=](std::size_t part) { return part == own || contraction.operands[part].size() == 1; };
+  std::vector<Description> described;
+  for (std::size_t part = 0; part < contraction.operands.size(); ++part) {
+    (isOwn(part) ? scores : basis).operands.push_back(contraction.operands[part]);
+    if (isOwn(part)) described.push_back(parts.inputs[part]);
+  }
+  scores.output = {axis};
+  for (const int label : contraction.operands[own]) {
+    const auto has = [label](const AxisList& labels) { return std::ranges::count(labels, label) > 0; };
+    if (!std::ranges::any_of(basis.operands, has)) continue;
+    scores.output.push_back(label);
+    basis.output.push_back(label);
+  }
+  std::ranges::copy_if(contraction.output, std::back_inserter(basis.output),
+                       [axis](int label) { return label != axis; });
+  const Description all = scores.describe(described);
+  const Axis components =
+      all.rank() == 2 ? all.axes[1] : Axis{.name = "component", .size = all.axes[1].size * all.axes[2].size};
+  return {{axis},
+          components,
+          all.unit,
+          [=](const Call& call) -> Scoring::Terms {
+            const Algebra algebra(call);
+            std::array<std::vector<Array>, 2> arrays;
+            for (std::size_t part = 0; part < contraction.operands.size(); ++part)
+              arrays[isOwn(part) ? 0 : 1].push_back(call.arrays[part]);
+            const Array rows = scores.run(algebra, arrays[0]);
+            const Array vectors = basis.run(algebra, arrays[1]);
+            return {algebra.reshape(rows, {rows.extent(0), components.size}),
+                    algebra.reshape(vectors, {components.size, vectors.size() / components.size})};
+          },
+          parts.inputs[own].attributes.contains("non_negative")};
+}
+
+Arguments mapOf(const Description& data, int axis, const Value& element, const std::string& title) {
+  Arguments options{{"at", Value::Map{{data.keyOf(axis), element}}}, {"title", title}};
+  const auto has = [&](const char* name) { return std::ranges::count(data.axes, name, &Axis::name) > 0; };
+  return has("x") && has("y") ? overlaid(options, {{"kind", "image"}, {"x", "x"}, {"y", "y"}}) : options;
+}
+
 Arguments loadingsAsLines(const Description& factor, const std::vector<Description>& /*outputs*/) {
   return vectorsAsLines(factor, factor.rank() - 1, Vectors::all);
 }
@@ -69,6 +126,54 @@ bool hasSettled(const std::vector<double>& errors, double tolerance, double epsi
   if (errors.back() <= 100 * epsilon) return tolerance > 0;
   return tolerance > 0 && errors.size() > 1 &&
          std::abs(errors.end()[-2] - errors.back()) <= tolerance * errors.back();
+}
+
+void warnUnlessConverged(const Progress& progress, const Iterating& iterating, std::int64_t rank,
+                         bool converged) {
+  if (converged || iterating.tolerance <= 0) return;
+  progress.warn(Code::notConverged,
+                fmt::format("rank {} did not converge in {}; raise max_iter", rank,
+                            counted(iterating.mostIterations, "iteration")),
+                "max_iter");
+}
+
+void warnUnlessAgreed(const Progress& progress, std::int64_t rank, std::int64_t agreeing,
+                      std::int64_t starts) {
+  if (starts == 1 || (agreeing > 1 && 2 * agreeing >= starts)) return;
+  progress.warn(Code::illConditioned,
+                fmt::format("the starts of rank {} disagree: only {} of {} found the components of the best "
+                            "fit; try a lower rank, or more starts",
+                            rank, agreeing, starts),
+                "n_starts");
+}
+
+void requireRank(const Algebra& algebra, const Array& values, DType type) {
+  const std::vector<double> all = algebra.values(values);
+  const auto found =
+      std::ranges::count_if(all, [&](double value) { return value > 30 * epsilonOf(type) * all[0]; });
+  if (found < std::ssize(all))
+    throw InputError(concerning("rank"), "the data hold {}, not {}", counted(found, "component"), all.size());
+}
+
+Array fallingOrder(const std::vector<double>& values) {
+  std::vector<std::int64_t> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](std::int64_t index) { return values[index]; });
+  return indexArray(order, {std::ssize(order)});
+}
+
+Array withoutGaps(const Algebra& algebra, const Array& values) {
+  return algebra.select(algebra.map(Binary::equal, values, values), values, 0);
+}
+
+Array leverageOf(const Algebra& algebra, const Array& matrix) {
+  const Array known = withoutGaps(algebra, matrix);
+  const Svd svd =
+      svdOf(algebra, algebra.ratioOrZero(known, algebra.norms(known.transposed())).withNewAxis(0));
+  const Array counts =
+      algebra.map(Binary::notEqual, invertedValues(algebra, svd.s, 100 * epsilonOf(svd.s.type())), 0.0);
+  return algebra.reduce(Reduction::sum,
+                        algebra.select(counts, algebra.map(Unary::absoluteSquared, svd.u.selected(0, 0)), 0));
 }
 
 Array unfolding(const Algebra& algebra, const Array& tensor, int axis) {

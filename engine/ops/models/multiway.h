@@ -16,12 +16,28 @@ struct Iterating {
   void declareIterations(Declaration& d);
 };
 
+void declareSeeds(Declaration& d, std::int64_t& starts, std::int64_t& seed);
+
 /// Throws InputError unless the model recognizes its parts.
 void requireParts(const Model& model, const Request& parts);
 /// Whether those after the first all have this many axes.
 bool restHaveRank(const std::vector<Description>& parts, int rank);
 /// The plan for a model that is a contraction of its first parts.
 Plan contractionOf(const Request& parts, const Contraction& contraction);
+
+/// A model that is a contraction of its parts, of which the last ones each have an axis of the data.
+class ProductModel : public Model {
+ public:
+  Plan rebuild(const Request& parts) override;
+  /// The scores are the part that has the axis, times any weights.
+  Scoring scoring(const Request& parts, int axis) override;
+
+ private:
+  virtual Contraction productOf(const Request& parts) const = 0;
+};
+
+/// Draws one element of an axis. What has axes called x and y is a picture, however small.
+Arguments mapOf(const Description& data, int axis, const Value& element, const std::string& title);
 /// Draws every column of a factor.
 Arguments loadingsAsLines(const Description& factor, const std::vector<Description>& outputs);
 
@@ -31,6 +47,20 @@ std::vector<Array> fitReport(const Algebra& algebra, const std::vector<double>& 
 /// Whether the last error differs from the one before by no more than `tolerance` of itself, or is rounding.
 bool hasSettled(const std::vector<double>& errors, double tolerance, double epsilon);
 
+/// These two warn, where `iterating` has a tolerance or there were several starts.
+void warnUnlessConverged(const Progress& progress, const Iterating& iterating, std::int64_t rank,
+                         bool converged);
+void warnUnlessAgreed(const Progress& progress, std::int64_t rank, std::int64_t agreeing,
+                      std::int64_t starts);
+
+/// Throws InputError unless all of the falling singular `values` stand out from the rounding of `type`.
+void requireRank(const Algebra& algebra, const Array& values, DType type);
+/// The positions of `values`, from the largest down.
+Array fallingOrder(const std::vector<double>& values);
+/// With zeros for NaN.
+Array withoutGaps(const Algebra& algebra, const Array& values);
+/// The diagonal of the projection on the columns of a matrix: how much each row pulls on them.
+Array leverageOf(const Algebra& algebra, const Array& matrix);
 /// One axis as rows and all others as columns, as a batch of one.
 Array unfolding(const Algebra& algebra, const Array& tensor, int axis);
 /// Each axis but `except` times the matrix (new × old) for it.

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/base/parallel.h"
 #include "engine/ops/common/conventions.h"
 #include "engine/ops/common/matrix_axes.h"
 #include "engine/ops/linalg/singular.h"
@@ -14,7 +15,7 @@ Array finiteInput(const Call& call) {
   const Algebra algebra(call);
   Array input = call.backend.loadPacked(call.arrays[0], fractionalType(call.arrays[0].type()), algebra.quiet);
   if (firstSet(algebra, algebra.reduce(Reduction::countNonFinite, input.reshaped({input.size()}))))
-    throw InputError("the input holds NaN or Inf; only cp takes NaN as missing");
+    throw InputError("the input holds NaN or Inf; cp and tucker take NaN as missing");
   return input;
 }
 
@@ -57,13 +58,41 @@ Array leadingVectors(const Algebra& algebra, const Array& tensor, int axis, std:
     algebra.backend.copy(matrix, wider.sliced(2, 0, matrix.extent(2)), algebra.quiet);
     matrix = wider;
   }
-  return leadingSvd(algebra, matrix, count).u.selected(0, 0);
+  if (const std::optional<Svd> few = fewComponents(algebra, matrix, count)) return few->u.selected(0, 0);
+  return algebra.copy(svdOf(algebra, narrowed(algebra, matrix)).u.selected(0, 0).sliced(1, 0, count));
+}
+
+/// Puts the `model` where the `data` are not `present`, for the next iteration to take as data. Returns their
+/// distance.
+double withModelInGaps(const Algebra& algebra, Array& data, const std::optional<Array>& present,
+                       const Array& model) {
+  if (present) {
+    const MutableArray filled = algebra.backend.allocate(data.shape(), data.type());
+    algebra.backend.select(*present, data, model, filled, algebra.quiet);
+    data = filled;
+  }
+  const std::int64_t block = divideRoundingUp(data.extent(0), 8);
+  double distance = 0;
+  for (std::int64_t first = 0; first < data.extent(0); first += block) {
+    const std::int64_t count = std::min(block, data.extent(0) - first);
+    distance = std::hypot(distance, algebra.norm(algebra.map(Binary::subtract, data.sliced(0, first, count),
+                                                             model.sliced(0, first, count))));
+  }
+  return distance;
 }
 
 std::vector<Array> tucker(const Call& call, const Shape& ranks, const Iterating& iterating) {
   const Algebra algebra(call);
-  const Array input = finiteInput(call);
+  Array input = call.backend.loadPacked(call.arrays[0], fractionalType(call.arrays[0].type()), algebra.quiet);
+  std::optional<Array> present;
+  if (std::isnan(algebra.norm(input))) {
+    present = algebra.map(Binary::equal, input, input);
+    if (!firstSet(algebra, algebra.reduce(Reduction::maximum, present->reshaped({input.size()}))))
+      throw InputError("every element is missing");
+    input = algebra.select(*present, input, 0);
+  }
   const double size = algebra.norm(input);
+  if (!std::isfinite(size)) throw InputError("the input holds Inf; only NaN counts as missing");
   std::vector<Array> factors;
   std::vector<Array> adjoints;
   for (int axis = 0; axis < input.rank(); ++axis) {
@@ -73,10 +102,8 @@ std::vector<Array> tucker(const Call& call, const Shape& ranks, const Iterating&
   const std::int64_t most = iterating.mostIterations;
   for (std::vector<double> errors;;) {
     const Array core = modeProducts(algebra, input, adjoints);
-    errors.push_back(
-        size == 0 ? 0
-                  : algebra.norm(algebra.map(Binary::subtract, input, modeProducts(algebra, core, factors))) /
-                        size);
+    const double missed = withModelInGaps(algebra, input, present, modeProducts(algebra, core, factors));
+    errors.push_back(size == 0 ? 0 : missed / size);
     const bool converged = hasSettled(errors, iterating.tolerance, epsilonOf(input.type()));
     std::vector<Array> outputs = fitReport(algebra, errors, converged);
     outputs.insert(outputs.begin(), core);
@@ -139,7 +166,7 @@ std::vector<Array> tensorTrain(const Call& call, const Shape& limits, double tol
   for (int axis = 0; axis + 1 < input.rank(); ++axis) {
     const std::int64_t rows = rest.extent(0) * input.extent(axis);
     const Array matrix = algebra.reshape(rest, {1, rows, rest.size() / rows});
-    const Svd svd = svdOf(algebra, matrix);
+    const Svd svd = svdOf(algebra, narrowed(algebra, matrix));
     const std::vector<double> values = algebra.values(svd.s);
     // Each bond may spend an equal share of what is left of the tolerance.
     const double allowed = lost + (tolerance * tolerance - lost) / (input.rank() - 1 - axis);
@@ -152,8 +179,7 @@ std::vector<Array> tensorTrain(const Call& call, const Shape& limits, double tol
     errors.push_back(std::sqrt(lost));
     cores.emplace_back(
         algebra.copy(svd.u.sliced(2, 0, kept)).reshaped({rest.extent(0), input.extent(axis), kept}));
-    rest = algebra.map(Binary::multiply, svd.vh.sliced(1, 0, kept), svd.s.sliced(1, 0, kept).withNewAxis(-1))
-               .selected(0, 0);
+    rest = algebra.product(algebra.adjoint(svd.u.sliced(2, 0, kept)), matrix).selected(0, 0);
     call.progress.report(static_cast<double>(axis + 1) / input.rank());
     if (!call.wantsPartial()) continue;
     std::vector<Array> partial = cores;
@@ -172,7 +198,7 @@ std::vector<Array> tensorTrain(const Call& call, const Shape& limits, double tol
   return outputsWith(cores, true);
 }
 
-struct Tucker : Model, Iterating {
+struct Tucker : ProductModel, Iterating {
   Shape ranks{3};
 
   Tucker() : Iterating{100} {}
@@ -180,12 +206,13 @@ struct Tucker : Model, Iterating {
   void declare(Declaration& d) override {
     d.about("tucker", "Tucker", "Decompose", "tucker",
             "A small core times an orthonormal factor for each axis: the HOSVD, improved by orthogonal "
-            "iteration unless max_iter is 0.");
+            "iteration unless max_iter is 0. NaN counts as missing.");
     d.alsoCalled({"HOSVD", "HOOI", "multilinear SVD"});
     d.parameter(ranks, "rank", "Rank", "The core's length: a number, or one for each axis.").atLeast(1);
     declareIterations(d);
     d.outputs({"core", "explained", "errors", "converged"}, "factors");
-    d.model({.parts = {"core", "factors"}, .isRecord = true});
+    d.model({.parts = {"core", "factors"}});
+    d.unpacks(0);
     d.plot("errors", {{"y_scale", "log"}});
     d.plot("core", {{"kind", "image"}});
     d.plotWith("factors", loadingsAsLines);
@@ -202,12 +229,11 @@ struct Tucker : Model, Iterating {
     return parts.size() > 2 && parts[0].rank() + 1 == std::ssize(parts) && restHaveRank(parts, 2);
   }
 
-  Plan rebuild(const Request& parts) override {
-    requireParts(*this, parts);
+  Contraction productOf(const Request& parts) const override {
     const int rank = parts.inputs[0].rank();
     Contraction contraction{{counting(rank, rank)}, counting(rank)};
     for (int axis = 0; axis < rank; ++axis) contraction.operands.push_back({axis, rank + axis});
-    return contractionOf(parts, contraction);
+    return contraction;
   }
 
   std::vector<Array> orthonormal(const Call& parts) const override {
@@ -217,7 +243,7 @@ struct Tucker : Model, Iterating {
   }
 };
 
-struct TensorTrain : Model {
+struct TensorTrain : ProductModel {
   std::optional<Shape> ranks;
   std::optional<double> tolerance;
 
@@ -230,7 +256,8 @@ struct TensorTrain : Model {
         .positive()
         .folded();
     d.outputs({"explained", "errors", "converged"}, "cores");
-    d.model({.parts = {"cores"}, .isRecord = true});
+    d.model({.parts = {"cores"}});
+    d.unpacks(0);
     d.plot("errors");
     d.plotWith("cores", loadingsAsLines);
     d.report({"explained", "errors", "converged"});
@@ -251,13 +278,12 @@ struct TensorTrain : Model {
            parts.back().axes[2].size == 1;
   }
 
-  Plan rebuild(const Request& parts) override {
-    requireParts(*this, parts);
+  Contraction productOf(const Request& parts) const override {
     const auto count = static_cast<int>(parts.inputs.size());
     Contraction contraction{{}, counting(count)};
     for (int axis = 0; axis < count; ++axis)
       contraction.operands.push_back({count + axis, axis, count + axis + 1});
-    return contractionOf(parts, contraction);
+    return contraction;
   }
 };
 

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <span>
 
+#include "engine/device/device.h"
 #include "engine/operation/declaration.h"
 #include "engine/ops/common/blocks.h"
 #include "engine/ops/common/conventions.h"
@@ -48,13 +49,44 @@ Array checkedIndices(const Call& call, int axis) {
   return indices.reshaped({indices.size()});
 }
 
+/// Where a mask along the axis holds.
+std::vector<std::int64_t> positionsInMask(const Call& call) {
+  const Array mask = packedCopy(onHost(call.arrays[1]), DType::boolean);
+  std::vector<std::int64_t> positions;
+  for (std::int64_t index = 0; index < mask.size(); ++index) {
+    if (mask.data<bool>()[index]) positions.push_back(index);
+  }
+  return positions;
+}
+
+Plan byMask(const Request& request, int axis) {
+  const Description& mask = request.inputs[1];
+  Description output = request.inputs[0];
+  if (mask.shape() != Shape{output.axes[axis].size})
+    throw InputError(concerning("indices"),
+                     "a mask of {} does not fit an axis of length {}; td.mask sets elements to NaN instead",
+                     shapeText(mask.shape()), output.axes[axis].size);
+  paired(output.axes[axis], mask.axes[0]);
+  output.axes[axis] = {.name = output.axes[axis].name, .size = unknownExtent, .unit = output.axes[axis].unit};
+  Plan plan(output, [=](const Call& call) {
+    const std::vector<std::int64_t> positions = positionsInMask(call);
+    return Algebra(call)
+        .take(call.arrays[0].withAxisMoved(axis, -1), indexArray(positions, {std::ssize(positions)}))
+        .withAxisMoved(-1, axis);
+  });
+  plan.complete = [=](const Call& call, std::vector<Description>& outputs) {
+    outputs[0].axes[axis] = call.inputs[0].axes[axis].picked(positionsInMask(call));
+  };
+  return plan;
+}
+
 struct Gather : Recipe {
   AxisSetting along{0};
 
   void declare(Declaration& d) override {
-    d.about(
-        "gather", "Gather", "Compute/Structure", "gathered",
-        "The elements at these positions of an axis, as NumPy's take, with their labels and coordinates.");
+    d.about("gather", "Gather", "Compute/Structure", "gathered",
+            "The elements at these positions of an axis, as NumPy's take, or where a mask along it holds. "
+            "They keep their labels and coordinates.");
     d.alsoCalled({"take", "reorder"});
     d.inputs({{"x"}, {"indices", Input::Constant::number, 0}});
     declarePosition(d, along);
@@ -62,6 +94,7 @@ struct Gather : Recipe {
 
   Plan plan(const Request& request) override {
     const int axis = along.in(request.inputs[0]);
+    if (request.inputs[1].type == DType::boolean) return byMask(request, axis);
     Plan plan(describeGathered(request, axis), [=](const Call& call) {
       const Array lines =
           Algebra(call).take(call.arrays[0].withAxisMoved(axis, -1), checkedIndices(call, axis));

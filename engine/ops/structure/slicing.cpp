@@ -45,12 +45,42 @@ Cut byPosition(const Value::List& bounds, std::int64_t size) {
   return {.start = start, .count = distance > 0 ? (distance - 1) / std::abs(step) + 1 : 0, .step = step};
 }
 
+Cut atPositions(std::vector<std::int64_t> positions) {
+  return {.count = std::ssize(positions), .positions = std::move(positions)};
+}
+
+std::int64_t positionIn(const Description& input, int axis, const Value& item) {
+  const std::int64_t size = input.axes[axis].size;
+  if (item.is<std::string>()) return input.axes[axis].indexOfLabel(item.text());
+  if (item.integer() < -size || item.integer() >= size) {
+    throw InputError("index {} is outside axis {}, of length {}", item.integer(),
+                     literal(input.axisReference(axis)), size);
+  }
+  return (item.integer() + size) % size;
+}
+
+/// Positions or labels, or a truth for each element.
+Cut byList(const Description& input, int axis, const Value::List& items) {
+  const bool isMask = !items.empty() && items[0].is<bool>();
+  if (isMask && std::ssize(items) != input.axes[axis].size)
+    throw InputError("a mask of {} does not fit axis {}, of length {}", items.size(),
+                     literal(input.axisReference(axis)), input.axes[axis].size);
+  std::vector<std::int64_t> positions;
+  for (std::int64_t index = 0; index < std::ssize(items); ++index) {
+    if (!isMask || items[index].boolean())
+      positions.push_back(isMask ? index : positionIn(input, axis, items[index]));
+  }
+  return atPositions(std::move(positions));
+}
+
 Cuts indexCuts(const Description& input, Value::List items) {
   const auto ellipses = std::ranges::count(items, Value(Value::Ellipsis{}));
   const auto used = std::ssize(items) - ellipses - std::ranges::count(items, Value());
   if (ellipses > 1) throw InputError("an index can have only one ellipsis");
   if (used > input.rank())
     throw InputError("{} indices are too many for the shape {}", used, shapeText(input.shape()));
+  if (std::ranges::count_if(items, &Value::is<Value::List>) > 1)
+    throw InputError("an index can have only one list; choose along one axis after another");
   if (ellipses == 0) items.emplace_back(Value::Ellipsis{});
 
   Cuts cuts;
@@ -63,16 +93,13 @@ Cuts indexCuts(const Description& input, Value::List items) {
         cuts.push_back({.count = input.axes[axis++].size});
     } else if (item.is<Value::Slice>()) {
       cuts.push_back(byPosition(item.slice().bounds, input.axes[axis++].size));
-    } else if (item.is<std::int64_t>()) {
-      const std::int64_t size = input.axes[axis].size;
-      if (item.integer() < -size || item.integer() >= size) {
-        throw InputError("index {} is outside axis {}, of length {}", item.integer(),
-                         literal(input.axisReference(axis)), size);
-      }
-      cuts.push_back({.kind = Cut::Kind::single, .start = (item.integer() + size) % size});
-      ++axis;
+    } else if (item.is<std::int64_t>() || item.is<std::string>()) {
+      cuts.push_back({.kind = Cut::Kind::single, .start = positionIn(input, axis++, item)});
+    } else if (item.is<Value::List>()) {
+      cuts.push_back(byList(input, axis++, item.list()));
     } else {
-      throw InputError("an index holds whole numbers, slices, None and ..., not {}", briefLiteral(item));
+      throw InputError("an index holds whole numbers, labels, slices, a list, None and ..., not {}",
+                       briefLiteral(item));
     }
   }
   return cuts;
@@ -123,7 +150,7 @@ Cut byCoordinates(const Axis& axis, const Value::List& bounds) {
   if (count == 0) return {};
   if (positions.back() - positions.front() + 1 == count) return {.start = positions.front(), .count = count};
   std::ranges::stable_sort(positions, {}, [&](std::int64_t index) { return axis.coordinate(index); });
-  return {.count = count, .positions = std::move(positions)};
+  return atPositions(std::move(positions));
 }
 
 Cuts selectionCuts(const Description& input, const Value::Map& selection) {
@@ -133,6 +160,11 @@ Cuts selectionCuts(const Description& input, const Value::Map& selection) {
     const Axis& axis = input.axes[index];
     if (wanted.is<Value::Slice>()) {
       cuts[index] = byCoordinates(axis, wanted.slice().bounds);
+    } else if (wanted.is<Value::List>()) {
+      std::vector<std::int64_t> positions;
+      for (const Value& each : axis.size > 0 ? wanted.list() : Value::List())
+        positions.push_back(positionOf(axis, each));
+      cuts[index] = atPositions(std::move(positions));
     } else if (axis.size > 0) {
       cuts[index] = {.kind = Cut::Kind::single, .start = positionOf(axis, wanted), .count = 1};
     }
@@ -197,10 +229,62 @@ struct Select : Recipe {
         "The part within half-open ranges of coordinates. A single coordinate or label drops its axis.");
     d.alsoCalled({"crop", "region of interest", "ROI", "trim"});
     d.parameter(selection, "selection", "Selection",
-                "For each axis a range, a coordinate or a label, such as time=10 ms:20 ms, channel=1.");
+                "For each axis a range, a coordinate, a label or a list of those two, such as time=10 ms:20 "
+                "ms, channel=1.");
   }
   Plan plan(const Request& request) override {
     return cutting(request.inputs[0], selectionCuts(request.inputs[0], selection));
+  }
+};
+
+/// The nearest will do for one that is selected, but not for one that is lost.
+std::int64_t positionToDrop(const Axis& axis, const Value& wanted) {
+  if (axis.size == 0) throw InputError("there is nothing to drop");
+  const std::int64_t position = positionOf(axis, wanted);
+  if (wanted.is<std::string>() && (axis.unit.empty() || axis.labels)) return position;
+  const std::int64_t neighbour = position > 0 ? position - 1 : std::min<std::int64_t>(1, axis.size - 1);
+  const double own = axis.coordinate(position);
+  if (std::abs(coordinateOf(axis, wanted) - own) > std::abs(axis.coordinate(neighbour) - own) / 4)
+    throw InputError("{} is no element of {}", entryText(wanted), summaryText(axis));
+  return position;
+}
+
+struct Drop : Recipe {
+  Value::Map selection;
+
+  void declare(Declaration& d) override {
+    d.about(
+        "drop", "Leave out", "Compute", "kept",
+        "All but some labels, coordinates or ranges. Elements that were only numbered keep their numbers.");
+    d.returnsViews();
+    d.alsoCalled({"exclude samples", "remove outliers", "delete"});
+    d.parameter(selection, "selection", "Leave out",
+                "For each axis a label, a coordinate, a range or a list of those, such as sample=(a, b).");
+  }
+
+  Plan plan(const Request& request) override {
+    Description input = request.inputs[0];
+    Cuts cuts = wholeAxes(input);
+    for (const auto& [name, wanted] : selection) {
+      const int index = input.axisForKey(name);
+      Axis& axis = input.axes[index];
+      std::vector<bool> dropped(axis.size);
+      for (const Value& each : wanted.is<Value::List>() ? wanted.list() : Value::List(1, wanted)) {
+        const Cut cut = each.is<Value::Slice>() ? byCoordinates(axis, each.slice().bounds)
+                                                : Cut{.start = positionToDrop(axis, each), .count = 1};
+        for (std::int64_t place = 0; place < cut.count; ++place)
+          dropped[cut.positions.empty() ? cut.start + place : cut.positions[place]] = true;
+      }
+      std::vector<std::int64_t> kept;
+      for (std::int64_t position = 0; position < axis.size; ++position) {
+        if (!dropped[position]) kept.push_back(position);
+      }
+      if (kept.empty()) throw InputError("{} leaves nothing of {}", entryText(wanted), summaryText(axis));
+      if (std::ssize(kept) == axis.size) continue;
+      if (!axis.isMarked()) axis.uneven = std::make_shared<UnevenCoordinates>(axis.coordinates());
+      cuts[index] = atPositions(std::move(kept));
+    }
+    return cutting(input, cuts);
   }
 };
 
@@ -232,8 +316,10 @@ struct Indexing : Recipe {
   Value::List index = Value::List(1, Value::Ellipsis{});
 
   void declare(Declaration& d) override {
-    declareCutting(d, "getitem", "Index", "NumPy's basic indexing, which is also written x[index].");
-    d.parameter(index, "index", "Index", "Whole numbers, slices, None and ..., such as 0:100, 2.");
+    declareCutting(d, "getitem", "Index",
+                   "NumPy's basic indexing, with labels and one list, which is also written x[index].");
+    d.parameter(index, "index", "Index",
+                "Whole numbers, labels, slices, a list, None and ..., such as 0:100, 2.");
   }
   Plan plan(const Request& request) override {
     return cutting(request.inputs[0], indexCuts(request.inputs[0], index));
@@ -242,6 +328,7 @@ struct Indexing : Recipe {
 
 const Family slicing(200, [](OperationRegistry& registry) {
   registry.add(operationOf<Select>());
+  registry.add(operationOf<Drop>());
   registry.add(operationOf<SliceByPosition>());
   registry.add(operationOf<Indexing>());
 });

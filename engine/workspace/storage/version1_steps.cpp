@@ -117,7 +117,7 @@ int formerAcross(const Description& data, const Arguments& options, const ViewPl
   for (const auto& [axis, position] : plan.at) {
     const Value& fixed = lookUp(options, "at");
     if (fixed.isNone() ||
-        (!fixed.map().contains(positionKey(data, axis)) && !fixed.map().contains(std::to_string(axis))))
+        (!fixed.map().contains(data.keyOf(axis)) && !fixed.map().contains(std::to_string(axis))))
       free.push_back(axis);
   }
   const bool plane = !plan.kind->hasSeries;

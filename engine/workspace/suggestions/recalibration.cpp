@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/workspace/suggestions/follow_up.h"
+
 namespace td {
 namespace {
 
@@ -31,18 +33,6 @@ struct Renaming {
     return changes;
   }
 };
-
-/// `step` with `calibrated` in the place of `output`, and with the axis's new name.
-EditStep following(StepId id, const Step& step, Output output, Output calibrated, const Renaming& renaming) {
-  EditStep edit{id, renaming.applied(step.parameters(), step.arguments)};
-  if (output == calibrated || std::ranges::count(step.inputs, output) == 0) return edit;
-  if (step.hasInputList())
-    std::ranges::replace_copy(step.inputs, std::back_inserter(edit.inputList), output, calibrated);
-  for (const auto& [name, input] : step.namedInputs()) {
-    if (input == output) edit.inputs[name] = calibrated;
-  }
-  return edit;
-}
 
 }  // namespace
 
@@ -79,7 +69,9 @@ StepId recalibrate(Workspace& workspace, Output output, int axis, const Argument
 
     for (const StepId id : inputsFirst(before.steps)) {
       if (id == output.step || !downstream.contains(id)) continue;
-      const EditStep edit = following(id, *before.steps.at(id), output, calibrated, renaming);
+      const Step& user = *before.steps.at(id);
+      EditStep edit = withInputReplaced(id, user, output, calibrated);
+      edit.arguments = renaming.applied(user.parameters(), user.arguments);
       if (!edit.arguments.empty() || !edit.inputs.empty() || !edit.inputList.empty())
         workspace.edit(edit, origin);
     }

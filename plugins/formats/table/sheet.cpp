@@ -5,6 +5,7 @@
 #include "engine/base/literal.h"
 #include "engine/base/memory.h"
 #include "engine/base/text.h"
+#include "engine/io/spreadsheet.h"
 #include "plugins/formats/shared/characters.h"
 #include "plugins/formats/table/text/text.h"
 #include "plugins/formats/table/workbook.h"

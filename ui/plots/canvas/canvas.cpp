@@ -237,7 +237,8 @@ void Canvas::addCurves(const Frame& frame) {
       auto* points = new QCPCurve(plot_->xAxis, plot_->yAxis);
       points->setData(scaledBy(across_, curve.x), scaledBy(up_, curve.y));
       points->setLineStyle(QCPCurve::lsNone);
-      points->setScatterStyle({QCPScatterStyle::ssDisc, colour, curve.x.size() > 300 ? 2.5 : 5.0});
+      points->setScatterStyle(
+          {QCPScatterStyle::ssDisc, colour, std::max(curve.x.size(), frame.points.size()) > 300 ? 2.5 : 6.0});
     } else {
       const bool dense = curve.style != Curve::Style::line || curve.x.size() > 600;
       QCPGraph* graph = isFigure_

@@ -33,7 +33,7 @@ QString reciprocal(double difference, const Unit& unit) {
 }
 
 bool readsColours(const Frame& frame) {
-  return frame.colours && !frame.raster.isDensity;
+  return frame.colours && !frame.raster.isDensity && frame.points.empty();
 }
 
 QString coordinateText(double value, const Ruler& ruler) {

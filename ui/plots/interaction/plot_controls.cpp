@@ -149,7 +149,7 @@ void PlotSliders::present(const Description& data, const ViewPlan& plan) {
   for (Row& row : rows_) {
     const Axis& axis = data.axes[row.axis];
     const std::int64_t position = plan.at.at(row.axis);
-    row.key = positionKey(data, row.axis);
+    row.key = data.keyOf(row.axis);
     row.elements = axis;
     row.name->setText(qString(axis.name.empty() ? "axis " + row.key : axis.name));
     row.value->setText(

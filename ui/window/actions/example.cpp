@@ -38,43 +38,6 @@ Tensor bearingRecording() {
            .axes = {{.name = "time", .size = samples, .unit = Unit("s"), .spacing = 1 / rate}}}};
 }
 
-double bell(double value, double centre, double width) {
-  return std::exp(-std::pow((value - centre) / width, 2) / 2);
-}
-
-/// Mixtures of three fluorophores. Where scattered light would swamp them, the values are missing.
-Tensor fluorescenceLandscapes() {
-  struct Fluorophore {
-    double excitation, emission, width;
-  };
-  constexpr std::array<Fluorophore, 3> fluorophores{{{262, 305, 13}, {280, 355, 24}, {320, 420, 28}}};
-  const Description description{
-      .axes = {{.name = "sample", .size = 24},
-               {.name = "excitation", .size = 41, .unit = Unit("nm"), .base = 240, .spacing = 3},
-               {.name = "emission", .size = 121, .unit = Unit("nm"), .base = 260, .spacing = 2}},
-      .unit = Unit("counts")};
-  std::mt19937 random(2);
-  std::uniform_real_distribution amount(100.0, 1000.0);
-  std::normal_distribution noise(0.0, 8.0);
-  const MutableArray array = allocateOnHost(description.shape(), DType::float64);
-  auto* value = array.data<double>();
-  for (int sample = 0; sample < array.extent(0); ++sample) {
-    const std::array amounts{amount(random), amount(random), amount(random)};
-    for (const double excitation : description.axes[1].coordinates()) {
-      for (const double emission : description.axes[2].coordinates()) {
-        double light = noise(random);
-        for (std::size_t index = 0; index < amounts.size(); ++index) {
-          const Fluorophore& each = fluorophores[index];
-          light += amounts[index] * bell(excitation, each.excitation, 14) *
-                   bell(emission, each.emission, each.width);
-        }
-        *value++ = std::abs(emission - excitation) < 7 ? std::nan("") : light;
-      }
-    }
-  }
-  return {array, description};
-}
-
 /// What six coils around a head of ellipsoids would record, slice by slice.
 Tensor scannerData() {
   struct Ellipsoid {
@@ -122,14 +85,6 @@ Tensor scannerData() {
   return {spectrum.array(), recorded};
 }
 
-void addFluorescenceExample(Workspace& workspace, const std::filesystem::path& folder,
-                            const Progress& progress) {
-  const StepId mixtures =
-      saveAndOpen(workspace, folder / "mixtures.h5", fluorescenceLandscapes(), {}, progress);
-  workspace.plot({{mixtures}, {}}, Origin::window);
-  workspace.addAndPlot(stepOn(mixtures, "cp", {{"rank", 3}, {"non_negative", true}}));
-}
-
 void addImagingExample(Workspace& workspace, const std::filesystem::path& folder, const Progress& progress) {
   const StepId scan = saveAndOpen(workspace, folder / "scan.h5", scannerData(), {}, progress);
   const Value middle = Value::Map{{"slice", 4}};
@@ -141,6 +96,10 @@ void addImagingExample(Workspace& workspace, const std::filesystem::path& folder
 }
 
 }  // namespace
+
+double bell(double value, double centre, double width) {
+  return std::exp(-std::pow((value - centre) / width, 2) / 2);
+}
 
 StepId saveAndOpen(Workspace& workspace, const std::filesystem::path& path, const Tensor& data,
                    Arguments options, const Progress& progress) {
@@ -166,7 +125,9 @@ const std::vector<Example>& examples() {
        addBearingExample},
       {"Run-up", "speed", "How loud is it, and which order is to blame?", addRunUpExample},
       {"Chirp", "chirp", "A faint sweep, brought out of strong noise", addChirpExample},
-      {"Radio burst", "spectrogram", "The bandwidth, power and message of a burst", addBurstExample}};
+      {"Radio burst", "spectrogram", "The bandwidth, power and message of a burst", addBurstExample},
+      {"Fluorophores", "cp", "How many are there, and do split halves agree?", addFluorophoresExample},
+      {"Spectrum image", "imaging", "Maps of phases, and of one peak", addSpectrumImageExample}};
   return all;
 }
 

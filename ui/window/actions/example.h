@@ -24,7 +24,15 @@ void addBearingExample(Workspace& workspace, const std::filesystem::path& folder
 void addRunUpExample(Workspace& workspace, const std::filesystem::path& folder, const Progress& progress);
 void addChirpExample(Workspace& workspace, const std::filesystem::path& folder, const Progress& progress);
 void addBurstExample(Workspace& workspace, const std::filesystem::path& folder, const Progress& progress);
+void addFluorophoresExample(Workspace& workspace, const std::filesystem::path& folder,
+                            const Progress& progress);
+void addSpectrumImageExample(Workspace& workspace, const std::filesystem::path& folder,
+                             const Progress& progress);
 
+void addFluorescenceExample(Workspace& workspace, const std::filesystem::path& folder,
+                            const Progress& progress);
+
+double bell(double value, double centre, double width);
 StepId saveAndOpen(Workspace& workspace, const std::filesystem::path& path, const Tensor& data,
                    Arguments options, const Progress& progress);
 Step stepOn(StepId input, const char* operation, Arguments arguments);

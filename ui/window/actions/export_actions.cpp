@@ -99,6 +99,24 @@ void ExportActions::saveData(Output output) {
                 });
 }
 
+void ExportActions::saveModel(StepId id) {
+  const auto write = [id](Workspace& workspace, const std::string& path, const Progress& progress) {
+    const auto step = workspace.step(id);
+    const Results results = workspace.results().wait(id, [&] { progress.check(); });
+    NamedTensors parts;
+    for (int index = 0; index < std::ssize(*results); ++index) {
+      const auto perAxis = index - std::ssize(step->operation->outputs);
+      parts.emplace_back(
+          perAxis < 0 ? step->fieldOf(index) : fmt::format("{}/{}", step->operation->outputPerAxis, perAxis),
+          results->at(index));
+    }
+    saveFile(path, parts, progress);
+    workspace.noteExport(id, path);
+  };
+  chooseAndSave("Export the model", qString(session_.document().steps.at(id)->name),
+                {"Scores and loadings (*.csv)", "OpenFluor (*.txt)", "NumPy (*.npz)", "HDF5 (*.h5)"}, write);
+}
+
 void ExportActions::saveReport(QWidget* parent, const std::function<void()>& chosen) {
   const auto write = [](Workspace& workspace, const std::string& path, const Progress& progress) {
     td::saveReport(workspace, path, {}, progress);

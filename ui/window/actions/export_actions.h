@@ -17,6 +17,8 @@ class ExportActions : public QObject {
   void copyFigure(const std::vector<ViewId>& views, const Arguments& options);
   void saveDataOf(ViewId id);
   void saveData(Output output);
+  /// All outputs of a step.
+  void saveModel(StepId id);
   void saveReport(QWidget* parent, const std::function<void()>& chosen);
   void saveScript();
   void saveText(const QString& script);

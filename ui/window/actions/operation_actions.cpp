@@ -96,7 +96,9 @@ std::pair<Step, QString> OperationActions::placedStepFor(const Operation& operat
 std::vector<std::vector<Output>> OperationActions::targetsOf(const Operation& operation) const {
   const std::vector<Output> chosen = session_.selections();
   const bool takesAll = operation.arity == Arity::list || operation.arity == Arity::spread ||
-                        (operation.arity == Arity::fixed && operation.inputs.size() == chosen.size());
+                        (operation.arity == Arity::modelAndData && chosen.size() == 2) ||
+                        (operation.arity == Arity::fixed &&
+                         std::ranges::count(operation.inputs, 0, &Input::after) == std::ssize(chosen));
   if (takesAll || chosen.empty() || operation.inputs.empty()) return {chosen};
   std::vector<std::vector<Output>> targets;
   targets.reserve(chosen.size());
@@ -114,8 +116,10 @@ Step OperationActions::stepFor(const Operation& operation, const std::vector<Out
   if (chosen.empty()) throw InputError("open a file first");
   const Output* selection = chosen.data();
 
-  if (operation.arity == Arity::model || operation.arity == Arity::dataAndModel) {
-    step = stepOnWhole(session_.workspace(), operation, selection->step);
+  const std::optional<Step> besideKin = stepBesideKin(session_.workspace(), operation, selection->step);
+  if (besideKin || operation.arity >= Arity::model) {
+    step = besideKin ? *besideKin : stepOnWhole(session_.workspace(), operation, selection->step);
+    if (chosen.size() > 1) step.inputs.back() = chosen[1];
     step.device = device;
     session_.workspace().check(step);
     return step;

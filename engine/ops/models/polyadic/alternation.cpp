@@ -133,7 +133,7 @@ Alternation::Equations Alternation::equationsOf(const Loadings& loadings, int ax
 Array Alternation::updated(const Equations& equations, const Array& loading, int axis) const {
   const Array& grams = equations.weighted;
   MutableArray next = host_.copy(loading);
-  if (constraints_[axis] != Constraint::none) {
+  if (constraints_[axis] >= Constraint::nonNegative) {
     // As many sweeps as cost less than the product with the data did.
     const std::int64_t sweeps = std::clamp<std::int64_t>(data_.values().size() / loading.size() / 8, 10, 100);
     descend(constraints_[axis], host_.copy(grams.withAxisMoved(0, -1)), equations.targets, next, sweeps,
@@ -141,12 +141,16 @@ Array Alternation::updated(const Equations& equations, const Array& loading, int
     return next;
   }
   // A slight pull towards the present values keeps a singular system solvable.
+  const std::int64_t held = constraints_[axis] == Constraint::firstIsFlat ? 1 : 0;
+  const auto free = [&](const auto& array, int side) {
+    return array.sliced(side, held, array.extent(side) - held);
+  };
   const MutableArray columns = columnsFor(grams, next);
-  const MutableArray change =
-      host_.map(Binary::subtract, columnsFor(grams, equations.targets), host_.product(grams, columns));
-  if (!solvePositive(host_, grams, slightPull, change))
+  const MutableArray change = host_.map(Binary::subtract, free(columnsFor(grams, equations.targets), 1),
+                                        host_.product(free(grams, 1), columns));
+  if (!solvePositive(host_, free(free(grams, 1), 2), slightPull, change))
     throw LinAlgError("the fit broke down; try a lower rank");
-  host_.backend.map(Binary::add, columns, change, columns, host_.quiet);
+  host_.backend.map(Binary::add, free(columns, 1), change, free(columns, 1), host_.quiet);
   return next;
 }
 
@@ -184,7 +188,8 @@ Loadings Alternation::parted(const Array& vector) const {
   std::int64_t first = 0;
   for (std::size_t axis = 0; axis < shape_.size(); first += shape_[axis++]) {
     const Array own = vector.reshaped({vector.size() / length, length}).sliced(1, first, shape_[axis]);
-    loadings.push_back(constraints_[axis] == Constraint::none ? own : host_.map(Binary::maximum, own, 0.0));
+    loadings.push_back(constraints_[axis] < Constraint::nonNegative ? own
+                                                                    : host_.map(Binary::maximum, own, 0.0));
   }
   return loadings;
 }

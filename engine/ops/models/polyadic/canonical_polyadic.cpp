@@ -7,12 +7,6 @@
 namespace td {
 namespace {
 
-void requireRealMultiway(const Request& request) {
-  requireMultiway(request);
-  if (isComplex(request.inputs[0].type))
-    throw InputError("needs real values; tucker and tensor_train take complex ones");
-}
-
 std::vector<Description> describeCp(const Request& request, std::int64_t rank) {
   const Description& input = request.inputs[0];
   requireRealMultiway(request);
@@ -44,44 +38,7 @@ std::vector<Array> cp(const Call& call, const PolyadicSettings& settings, std::i
   return outputsOf(fit, fitter.coreConsistency(fit));
 }
 
-std::vector<Description> describeSweep(const Request& request, const Shape& tried) {
-  requireRealMultiway(request);
-  const Axis ranks = Axis::withCoordinates("rank", std::vector<double>(tried.begin(), tried.end()), {});
-  if (ranks.size == 0) throw InputError(concerning("ranks"), "give at least one");
-  const DType type = request.backend.widestReal();
-  return {{.type = type, .axes = {ranks}},
-          {.type = type, .axes = {ranks}, .unit = Unit("%")},
-          {.type = DType::boolean, .axes = {ranks}}};
-}
-
-std::vector<Array> sweep(const Call& call, const PolyadicSettings& settings, const Shape& ranks) {
-  const Algebra algebra(call);
-  const PolyadicFitter fitter(algebra, call.arrays[0], settings, settings.constraintsOf(call.inputs[0]));
-  std::vector<double> explained(ranks.size(), std::nan(""));
-  std::vector<double> consistency = explained;
-  std::vector<std::int64_t> converged(ranks.size());
-  const auto outputs = [&] {
-    return asOutputs(call,
-                     {arrayOf(explained), arrayOf(consistency), indexArray(converged, {std::ssize(ranks)})});
-  };
-  const auto count = static_cast<double>(ranks.size());
-  for (std::size_t index = 0; index < ranks.size(); ++index) {
-    const auto show = [&](const PolyadicFit& current) {
-      explained[index] = 1 - std::pow(current.errors.back(), 2);
-      if (call.wantsPartial()) call.publishPartial(outputs());
-    };
-    const PolyadicFit fit = fitter.best(
-        ranks[index],
-        call.progress.part(static_cast<double>(index) / count, static_cast<double>(index + 1) / count), show);
-    show(fit);
-    fitter.warnIfDegenerate(fit);
-    consistency[index] = fitter.coreConsistency(fit);
-    converged[index] = fit.converged ? 1 : 0;
-  }
-  return outputs();
-}
-
-struct CanonicalPolyadic : Model, PolyadicSettings {
+struct CanonicalPolyadic : ProductModel, PolyadicSettings {
   std::int64_t rank = 3;
 
   void declare(Declaration& d) override {
@@ -93,54 +50,38 @@ struct CanonicalPolyadic : Model, PolyadicSettings {
     declareFit(d);
     declareUnimodal(d);
     d.outputs({"weights", "explained", "errors", "converged", "core_consistency"}, "factors");
-    d.model({.parts = {"weights", "factors"}, .isRecord = true});
+    d.model({.parts = {"weights", "factors"}});
+    d.unpacks(0);
+    d.kin("cp");
     d.plot("errors", {{"y_scale", "log"}});
     d.plotWith("factors", loadingsAsLines);
     d.report({"weights", "explained", "converged", "core_consistency"});
   }
 
   Plan plan(const Request& request) override {
-    constraintsOf(request.inputs[0]);
-    return {describeCp(request, rank), [this](const Call& call) { return cp(call, *this, rank); }};
+    std::vector<Description> outputs = describeCp(request, rank);
+    for (auto factor = outputs.end() - request.inputs[0].rank();
+         const Constraint each : constraintsOf(request.inputs[0])) {
+      if (each != Constraint::none) factor->attributes["non_negative"] = true;
+      ++factor;
+    }
+    return {outputs, [this](const Call& call) { return cp(call, *this, rank); }};
   }
 
   bool recognizes(const std::vector<Description>& parts) const override {
     return parts.size() > 2 && parts[0].rank() == 1 && restHaveRank(parts, 2);
   }
 
-  Plan rebuild(const Request& parts) override {
-    requireParts(*this, parts);
+  Contraction productOf(const Request& parts) const override {
     const auto count = static_cast<int>(parts.inputs.size()) - 1;
     Contraction contraction{{{count}}, counting(count)};
     for (int axis = 0; axis < count; ++axis) contraction.operands.push_back({axis, count});
-    return contractionOf(parts, contraction);
-  }
-};
-
-struct RankSweep : Recipe, PolyadicSettings {
-  Shape ranks{1, 2, 3, 4, 5};
-
-  void declare(Declaration& d) override {
-    d.about("cp_sweep", "CP over several ranks", "Decompose", "sweep",
-            "The explained share and the core consistency of a CP fit at each rank, to choose one by.");
-    d.alsoCalled({"CORCONDIA", "number of components"});
-    d.parameter(ranks, "ranks", "Ranks", "The ranks to try.").atLeast(1);
-    declareFit(d);
-    declareUnimodal(d);
-    d.outputs({"explained", "core_consistency", "converged"});
-    for (const char* measure : {"explained", "core_consistency"}) d.plot(measure);
-    d.report({"explained", "core_consistency", "converged"});
-  }
-
-  Plan plan(const Request& request) override {
-    constraintsOf(request.inputs[0]);
-    return {describeSweep(request, ranks), [this](const Call& call) { return sweep(call, *this, ranks); }};
+    return contraction;
   }
 };
 
 const Family canonicalPolyadic(120, [](OperationRegistry& registry) {
   registry.add(operationOf<CanonicalPolyadic>());
-  registry.add(operationOf<RankSweep>());
 });
 
 }  // namespace

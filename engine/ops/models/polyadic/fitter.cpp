@@ -20,8 +20,7 @@ void PolyadicSettings::declareStarts(Declaration& d) {
   d.choice(startsFromSvd, "init", "First start", "Later starts are random.",
            {{"svd", true}, {"random", false}})
       .folded();
-  d.parameter(starts, "n_starts", "Starts", "The best of this many fits is kept.").atLeast(1);
-  d.parameter(seed, "seed", "Seed", "The same seed gives the same starts.").atLeast(0).folded();
+  declareSeeds(d, starts, seed);
   declareIterations(d);
 }
 
@@ -44,6 +43,12 @@ std::vector<Constraint> PolyadicSettings::constraintsOf(const Description& input
   apply("non_negative", nonNegative, Constraint::nonNegative);
   apply("unimodal", unimodal, Constraint::unimodal);
   return constraints;
+}
+
+void requireRealMultiway(const Request& request) {
+  requireMultiway(request);
+  if (isComplex(request.inputs[0].type))
+    throw InputError("needs real values; pca, tucker and tensor_train take complex ones");
 }
 
 std::vector<std::int64_t> counterparts(const Algebra& host, const Loadings& loadings, const Loadings& others,
@@ -92,23 +97,11 @@ PolyadicFit PolyadicFitter::best(std::int64_t rank, const Progress& progress, co
   }
 
   PolyadicFit best = std::ranges::min(fits, {}, errorOf);
-  if (!best.converged && settings_.tolerance > 0)
-    progress.warn(
-        Code::notConverged,
-        fmt::format("rank {} did not converge in {} iterations; raise max_iter", rank, best.errors.size()),
-        "max_iter");
-  if (settings_.starts == 1) return best;
-  const auto agreeing =
-      std::ranges::count_if(fits, [&](const PolyadicFit& each) { return agree(best, each); });
-  if (agreeing < 2 || 2 * agreeing < settings_.starts) {
-    progress.warn(
-        Code::illConditioned,
-        fmt::format(
-            "the starts of rank {} disagree: only {} of {} found the components of the best fit; try a "
-            "lower rank, or more starts",
-            rank, agreeing, settings_.starts),
-        "n_starts");
-  }
+  warnUnlessConverged(progress, settings_, rank, best.converged);
+  if (fits.size() > 1)
+    warnUnlessAgreed(progress, rank,
+                     std::ranges::count_if(fits, [&](const PolyadicFit& each) { return agree(best, each); }),
+                     settings_.starts);
   return best;
 }
 
@@ -139,13 +132,9 @@ Components PolyadicFitter::componentsOf(const PolyadicFit& fit) const {
     }
     found.loadings.emplace_back(unit);
   }
-  const std::vector<double> weights = valuesOf(found.weights);
-  std::vector<std::int64_t> order(rank);
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](std::int64_t index) { return weights[index]; });
-  found.weights = host_.take(found.weights, indexArray(order, {rank}));
-  for (Array& each : found.loadings)
-    each = host_.take(each.transposed(), indexArray(order, {rank})).transposed();
+  const Array order = fallingOrder(valuesOf(found.weights));
+  found.weights = host_.take(found.weights, order);
+  for (Array& each : found.loadings) each = host_.take(each.transposed(), order).transposed();
   return found;
 }
 

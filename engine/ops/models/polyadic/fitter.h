@@ -21,6 +21,9 @@ struct PolyadicSettings : Iterating {
   std::vector<Constraint> constraintsOf(const Description& input) const;
 };
 
+/// Throws unless the input is real, and has elements along at least two axes.
+void requireRealMultiway(const Request& request);
+
 /// Components by falling weight, in the scale of the data, with unit loadings.
 struct Components {
   Array weights;
@@ -40,6 +43,7 @@ class PolyadicFitter {
 
   /// The best of all starts. It warns where they disagree, or where that one has not converged.
   PolyadicFit best(std::int64_t rank, const Progress& progress, const ShowFit& show) const;
+  const Observations& data() const { return data_; }
   Components componentsOf(const PolyadicFit& fit) const;
   /// Bro and Kiers's diagnostic, in percent: how near the best Tucker core for these factors is to the
   /// model's own.

@@ -71,22 +71,24 @@ MutableArray Observations::modelOf(const Loadings& loadings) const {
       .reshaped(withExtent(values_.shape(), 0, loadings[0].extent(1)));
 }
 
+MutableArray Observations::residuals(const Loadings& loadings, std::int64_t first) const {
+  MutableArray difference = modelOf(loadings);
+  const auto part = [&](const Array& whole) {
+    return whole.broadcastTo(values_.shape()).sliced(0, first, difference.extent(0));
+  };
+  device_.backend.map(Binary::subtract, part(values_), difference, difference, device_.quiet);
+  if (present_) device_.backend.map(Binary::multiply, difference, part(*present_), difference, device_.quiet);
+  return difference;
+}
+
 double Observations::distance(const Loadings& loadings) const {
-  const Backend& backend = device_.backend;
   const std::int64_t length = values_.extent(0);
-  const std::int64_t block = divideRoundingUp(backend.blockScale() << 19, values_.size() / length);
+  const std::int64_t block = divideRoundingUp(device_.backend.blockScale() << 19, values_.size() / length);
   Loadings part = loadings;
   double distance = 0;
   for (std::int64_t first = 0; first < length; first += block) {
-    const std::int64_t count = std::min(block, length - first);
-    part[0] = loadings[0].sliced(1, first, count);
-    const MutableArray difference = modelOf(part);
-    backend.map(Binary::subtract, difference, values_.sliced(0, first, count), difference, device_.quiet);
-    if (present_) {
-      backend.map(Binary::multiply, difference,
-                  present_->broadcastTo(values_.shape()).sliced(0, first, count), difference, device_.quiet);
-    }
-    distance = std::hypot(distance, device_.norm(difference));
+    part[0] = loadings[0].sliced(1, first, std::min(block, length - first));
+    distance = std::hypot(distance, device_.norm(residuals(part, first)));
   }
   return norm_ > 0 ? distance / norm_ : 0;
 }

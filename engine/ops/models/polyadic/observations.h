@@ -34,6 +34,8 @@ class Observations {
   double distance(const Loadings& loadings) const;
   /// The values, with the model's where they are missing.
   Array filledBy(const Loadings& loadings) const;
+  /// The values less the model, with zeros where they are missing. Its first axis may start at `first`.
+  MutableArray residuals(const Loadings& loadings, std::int64_t first = 0) const;
 
  private:
   /// Of the part of the first axis that `loadings` has, in the scale of the values.

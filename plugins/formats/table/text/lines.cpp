@@ -134,12 +134,6 @@ std::string_view firstCell(std::string_view line, char delimiter) {
   return nextCell(delimiter == blanks ? trimmed(line) : line, delimiter, start);
 }
 
-std::string quotedCell(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char character : text) quoted.append(character == '"' ? 2 : 1, character);
-  return quoted + '"';
-}
-
 std::string nameFrom(std::string_view cell) {
   std::string name;
   for (std::size_t index = 0; index < cell.size(); ++index) {

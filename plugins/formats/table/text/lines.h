@@ -55,8 +55,6 @@ std::string_view nextCell(std::string_view line, char delimiter, std::size_t& st
 
 std::string_view firstCell(std::string_view line, char delimiter);
 
-std::string quotedCell(std::string_view text);
-
 /// A cell as a name: doubled quotes are single again, white space is one blank, and an apostrophe that
 /// kept it from being a formula is gone.
 std::string nameFrom(std::string_view cell);

@@ -9,8 +9,7 @@ namespace {
 
 Value::Map atOption(const Description& data, const std::map<int, std::int64_t>& places) {
   Value::Map at;
-  for (const auto& [axis, place] : places)
-    at[positionKey(data, axis)] = elementReference(data.axes[axis], place);
+  for (const auto& [axis, place] : places) at[data.keyOf(axis)] = elementReference(data.axes[axis], place);
   return at;
 }
 

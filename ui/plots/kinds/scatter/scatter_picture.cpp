@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <set>
 
 #include "engine/views/samples.h"
 #include "ui/plots/canvas/colour_map.h"
@@ -24,17 +25,31 @@ Samples sideOf(const Tensor& data, ViewPlan plan, bool upright, const Progress& 
 /// Imaginary parts against real ones, or one column against another.
 class ScatterPicture : public Picture {
  public:
-  ScatterPicture(const Tensor& data, const ViewPlan& plan, const Progress& progress)
+  ScatterPicture(const Tensor& data, const ViewPlan& plan, const ViewData::Series* table,
+                 const Progress& progress)
       : across_(sideOf(data, plan, false, progress)),
         up_(sideOf(data, plan, true, progress)),
         x_(across_.values()),
         y_(up_.values()),
         complex_(isComplex(data.array().type())),
-        map_(plan.look.map) {
+        map_(plan.look.map),
+        labelled_(plan.labelsPoints) {
     if (!complex_ && across_.count() > 0) {
       const Samples columns(data, plan, progress);
       x_.name = columns.labelOfRow(plan.chosen.at(0));
       y_.name = columns.labelOfRow(plan.chosen.at(1));
+    }
+    if (table && across_.count() <= mostPoints) {
+      const Description& other = table->tensor.description();
+      const ViewPlan own = plan.forOverlay(data.description(), other);
+      tints_ = pointColours(across_.columns(), table->tensor, own, progress);
+      tint_ = {
+          .name = table->name, .unit = unitShown(other, own), .range = Extremes::of(tints_).range(false, 0)};
+      for (const auto& [axis, position] : own.at) {
+        if (other.axes[axis].labels)
+          tint_.name = other.axes[axis].labels->at(position).substr(
+              0, other.axes[axis].labels->at(position).rfind(" ("));
+      }
     }
     measure(across_.count() > samplesReadAtOnce, progress);
   }
@@ -63,12 +78,18 @@ class ScatterPicture : public Picture {
     frame.curves.resize(apart ? across_.rows().size : 1, {{}, Curve::Style::points});
     for (std::int64_t row = 0; apart && row < across_.rows().size; ++row)
       frame.curves[row].label = across_.labelOfRow(row);
+    const std::vector<std::size_t> tinted =
+        tints_.empty() ? std::vector<std::size_t>() : addTintedCurves(frame);
     std::mutex mutex;
-    forEachPoint(false, progress, [&](std::int64_t row, std::int64_t, double x, double y) {
+    forEachPoint(false, progress, [&](std::int64_t row, std::int64_t column, double x, double y) {
       const std::scoped_lock lock(mutex);
-      frame.curves[apart ? row : 0].x.push_back(x);
-      frame.curves[apart ? row : 0].y.push_back(y);
+      Curve& curve = frame.curves[tinted.empty() ? (apart ? row : 0) : tinted[column]];
+      curve.x.push_back(x);
+      curve.y.push_back(y);
+      frame.points.push_back(
+          {x, y, across_.columns().coordinate(column), coordinateText(across_.columns(), column)});
     });
+    if (labelled_) frame.captions = frame.points;
     return frame;
   }
 
@@ -100,6 +121,35 @@ class ScatterPicture : public Picture {
     Extremes ys;
     bool sampled;
   };
+
+  /// A few whole numbers are groups, with a legend. Other values are on a scale, in as many steps as can be
+  /// told apart.
+  std::vector<std::size_t> addTintedCurves(Frame& frame) const {
+    std::set<double> groups;
+    std::ranges::copy_if(tints_, std::inserter(groups, groups.end()),
+                         [](double value) { return std::isfinite(value); });
+    const bool grouped = std::ssize(groups) < mostCurves &&
+                         std::ranges::all_of(groups, [](double value) { return value == std::round(value); });
+    constexpr std::size_t steps = 32;
+    frame.curves.clear();
+    for (const double group : grouped ? groups : std::set<double>())
+      frame.curves.push_back({tint_.name + " " + quantityText(group, tint_.unit), Curve::Style::points});
+    for (std::size_t step = 0; !grouped && step < steps; ++step)
+      frame.curves.push_back({.label = {},
+                              .style = Curve::Style::points,
+                              .colour = paletteOf(map_)[(2 * step + 1) * 128 / steps]});
+    if (!grouped) frame.colours = tint_;
+    const std::size_t unknown = frame.curves.size();
+    std::vector<std::size_t> curves;
+    for (const double value : tints_) {
+      const auto place = grouped ? static_cast<double>(std::distance(groups.begin(), groups.find(value)))
+                                 : std::min(tint_.fractionOf(value) * steps, steps - 1.0);
+      curves.push_back(std::isfinite(value) ? static_cast<std::size_t>(place) : unknown);
+    }
+    if (std::ranges::count(curves, unknown) > 0)
+      frame.curves.push_back({.label = "no value", .style = Curve::Style::points, .colour = Qt::gray});
+    return curves;
+  }
 
   Known known() const {
     const std::scoped_lock lock(mutex_);
@@ -164,6 +214,9 @@ class ScatterPicture : public Picture {
   Ruler y_;
   bool complex_;
   ColourMap map_;
+  bool labelled_;
+  std::vector<double> tints_;  ///< For each column, if an overlay gives colours.
+  Ruler tint_;
   mutable std::mutex mutex_;
   Known known_{};
 };
@@ -172,7 +225,8 @@ class ScatterPicture : public Picture {
 
 std::shared_ptr<Picture> makeScatterPicture(const ViewData& data, const ViewPlan& plan,
                                             const Progress& progress) {
-  return std::make_shared<ScatterPicture>(data.main(), plan, progress);
+  return std::make_shared<ScatterPicture>(data.main(), plan,
+                                          data.series.size() > 1 ? &data.series[1] : nullptr, progress);
 }
 
 }  // namespace td

@@ -20,6 +20,9 @@ EXACT = {
     "eigh": (SQUARE + SQUARE.T, {}),
     "cholesky": (SQUARE @ SQUARE.T + np.eye(6), {}),
     "pca": (GENERATOR.standard_normal((9, 4)) + 5, {"rank": 4}),
+    "nmf": (np.array([[1.0, 0], [0, 2], [3, 1]]) @ [[1, 0, 2], [0, 1, 1]], {"rank": 2}),
+    "ica": (GENERATOR.uniform(size=(200, 3)) + 5, {"rank": 3}),
+    "dmd": (np.cos(np.arange(9)[:, None] / 2 + [0, 1, 2]), {"rank": 2}),
     "cp": (CUBE, {"rank": 2, "tol": 1e-15, "max_iter": 2000}),
     "tucker": (CUBE, {"rank": 2}),
     "tensor_train": (CUBE, {"rank": 2}),
@@ -46,6 +49,23 @@ def test_a_model_gives_its_data_back_and_says_how_well(name, as_step):
     missed = data @ np.asarray(model.eigenvectors) if name == "eig" else data
     expected = np.linalg.norm(missed) / np.linalg.norm(2 * data)
     assert float(td.evidence(2 * source, model).residual) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("name", EXACT)
+@pytest.mark.parametrize("as_step", [False, True])
+def test_a_model_scores_a_blend_of_its_samples_as_that_blend(name, as_step):
+    data, options = EXACT[name]
+    data = data[0] if name == "svd" else data
+    ws = td.Workspace()
+    source = ws.add(td.tensor(data, unit="V")) if as_step else td.tensor(data, unit="V")
+    model = getattr(td, name)(source, **options)
+    own = np.asarray(td.project(model, source))
+    blend = td.tensor(1000 * (0.3 * data[0] + 0.7 * data[1]), unit="mV")
+    np.testing.assert_allclose(td.project(model, blend), 0.3 * own[0] + 0.7 * own[1], atol=1e-6)
+    leverage, residual = td.diagnose(model, source)
+    np.testing.assert_allclose(leverage, np.diag(own @ np.linalg.pinv(own)).real, atol=1e-6)
+    np.testing.assert_allclose(residual, 0, atol=1e-10)
+    exec(ws.script(), {})
 
 
 def test_a_truncated_svd_keeps_the_axes_and_misses_what_its_other_values_hold():
@@ -80,7 +100,7 @@ def test_a_model_is_saved_part_by_part(tmp_path, extension):
     np.testing.assert_array_equal(factor, model.factors["b"])
     assert factor.axes[0].name == "b"
     with pytest.raises(td.InputError, match="npz"):
-        td.save(tmp_path / "model.csv", model)
+        td.save(tmp_path / "model.wav", model)
 
 
 def test_a_model_is_plotted_as_it_declares(tmp_path):
