@@ -135,6 +135,8 @@ Array Operands::converted(std::size_t input, Array array, const Backend& backend
 void followColumnUnits(
     std::vector<Description>& outputs, const std::vector<Description>& inputs,
     const std::function<std::vector<Description>(const std::vector<Description>&)>& describe) {
+  // Then the operation has given each its own.
+  if (std::ranges::all_of(inputs, [](const Description& input) { return input.axisOfUnits() < 0; })) return;
   std::map<std::vector<std::string>, std::vector<Description>> known;
   for (std::size_t index = 0; index < outputs.size(); ++index) {
     Description& output = outputs[index];

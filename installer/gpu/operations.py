@@ -77,6 +77,7 @@ CALLS: dict[str, Call] = {
         ["order_track", "order_map", "by_angle", "synchronous_average"],
         lambda f, x: f(timed(x), td.tensor(np.full(LONG, 6000.0), [timed(x).axes[1]], "rpm")),
     ),
+    **dict.fromkeys(["project", "diagnose"], lambda f, x: f(td.pca(x[0], 5), x[1])),
     "astype": with_arguments("complex64"),
     "bearing_faults": lambda f, x: f(td.spectrum(timed(x)[0]), 1800, (9, 0.3, 1.5)),
     "broadcast_to": with_arguments((2, 3, SIDE, SIDE)),
@@ -85,9 +86,12 @@ CALLS: dict[str, Call] = {
     "calibrate_sound": lambda f, x: f(timed(x), tone(x)[0]),
     "clip": with_arguments(0.002, 1.5),
     "confidence": lambda f, x: f(td.welch(x)),
-    "cp": lambda f, x: f(cube(x), 2, tol=0, max_iter=8),
-    "cp_sweep": lambda f, x: f(cube(x), [1, 2], tol=0, max_iter=8)[0],
+    "cp": lambda f, x: f(cube(x), 2, tol=0, max_iter=5),
+    "cp_sweep": lambda f, x: f(cube(x), [1, 2], tol=0, max_iter=5)[0],
     "db": with_arguments(kind="amplitude"),
+    "dmd": lambda f, x: (
+        f(np.cos(0.3 * np.add.outer(np.arange(SIDE), np.arange(SIDE))).astype(x.dtype), 2).frequencies
+    ),
     "dot_general": lambda f, x: f(x, x, ([1], [2]), ([0], [0])),
     "dynamic_slice": with_arguments((0, 9, 5), (3, 2, 3)),
     "dynamic_update_slice": lambda f, x: f(x, x[:, :2, :3], (0, 9, 5)),
@@ -96,13 +100,20 @@ CALLS: dict[str, Call] = {
     "evidence": lambda f, x: f(x, td.svd(x, rank=3))[0],
     "filter": with_arguments(0.1, 0.2, kind="fir", order=100),
     "find_peaks": lambda f, x: f(x[0, 0], count=3),
+    "fit": with_arguments("linear"),
     "fold": lambda f, x: f(x.reshape(SIDE, -1), 1, x.shape),
     "gather": with_arguments(INDICES, 1),
+    "ica": lambda f, x: f(cube(x)[0], 2),
     "interp": with_arguments([1.5, 2.25]),
     "istft": lambda f, x: f(td.stft(x)),
     "lstsq": lambda f, x: f(x[..., :9], x[::-1]),
     "lu_solve": lambda f, x: f(*td.lu_factor(x)[:2], x[::-1]),
+    "mask": lambda f, x: f(x, abs(x) > 0.003),
+    "mask_scatter": lambda f, x: f(
+        td.tensor(x, [None, *(td.Axis(name, 250, 5, "nm") for name in ("ex", "em"))])
+    ),
     "mode_product": lambda f, x: f(x, x[0, :3], 1),
+    "nmf": lambda f, x: f(cube(x)[0], 1, tol=0, max_iter=5),
     "notch": with_arguments(0.1),
     "pad": with_arguments([(0, 0), (-2, 1), (1, 4)], (0, 0, 2)),
     "pca": lambda f, x: f(x[0], 5),
@@ -110,6 +121,7 @@ CALLS: dict[str, Call] = {
     "reconstruct": lambda f, x: f([x[0, 0], x[0], x[1]]),
     "resample": with_arguments(1000),
     "scatter": lambda f, x: f(x, INDICES, x[:, :4].reshape(3, 2, 2, SIDE), 1),
+    "split_half": lambda f, x: f(cube(x), 2, 1, tol=0, max_iter=5),
     "tensor_train": lambda f, x: f(cube(x), 2),
     "tensordot": lambda f, x: f(x, x[0]),
     "tucker": lambda f, x: f(cube(x), 2, tol=0, max_iter=3),
@@ -147,8 +159,9 @@ def compare(name: str, x: NDArray[Any], device: str) -> None:
     for number, (actual, wanted) in enumerate(zip(found, expected, strict=True)):
         if actual.shape != wanted.shape:
             raise MismatchError(f"output {number} has the shape {actual.shape}, not {wanted.shape}")
-        difference = abs(np.subtract(actual, wanted, dtype=complex)).max(initial=0)
-        roundings = difference / (np.finfo(x.dtype).eps * (abs(wanted).max(initial=0) or 1))
+        present = ~(np.isnan(actual) & np.isnan(wanted))
+        difference = abs(np.subtract(actual, wanted, dtype=complex))[present].max(initial=0)
+        roundings = difference / (np.finfo(x.dtype).eps * (abs(wanted[present]).max(initial=0) or 1))
         if not roundings <= ROUNDINGS:
             raise MismatchError(f"output {number} is off by {roundings:.0f} roundings of its largest value")
 

@@ -44,6 +44,15 @@ std::vector<Tensor> inputsFor(const Operation& operation, DType type) {
   if (name == "scatter") inputs[2] = Tensor(matrix.array().sliced(0, 0, 3));
   if (name == "lu_solve") inputs[1] = execute(operationNamed("lu_factor"), {matrix}, {})[1];
   if (name == "reconstruct") inputs = {compute("mean", {matrix}, {{"axis", 0}}), matrix, matrix};
+  if (name == "mask") inputs[1] = compute("greater", {matrix}, {{"y", 9}});
+  if (name == "mask_scatter") {
+    const auto side = [](const char* title, double first) {
+      return Axis{.name = title, .size = 24, .base = first};
+    };
+    inputs[0] = {matrix.array(), {.type = type, .axes = {side("excitation", 250), side("emission", 400)}}};
+  }
+  if (name == "project" || name == "diagnose")
+    inputs = {compute("mean", {matrix}, {{"axis", 0}}), matrix, matrix, matrix};
   if (name == "evidence")
     std::ranges::copy(execute(operationNamed("svd"), {matrix}, {}), std::back_inserter(inputs));
   return inputs;
@@ -117,8 +126,10 @@ class DeviceTest : public QObject {
     for (const Operation* operation : operations().all()) {
       const std::vector<Tensor> inputs = inputsFor(*operation, DType::float32);
       if (operation->name == "coords" || operation->name == "prod")
-        continue;                                       // Double precision, which this device lacks.
-      if (operation->name.starts_with("cp")) continue;  // The host fits in double precision; see below.
+        continue;  // Double precision, which this device lacks.
+      // The host fits these in double precision; see below.
+      if (operation->kin == "cp" || std::set<std::string>{"nmf", "ica", "dmd"}.contains(operation->name))
+        continue;
       if (operation->hostOnly) {
         VERIFY_CONTAINS(errorFrom<UnsupportedError>([&] { execute(*operation, inputs, {}, "separate"); }),
                         R"(cannot run it; use device="cpu")");

@@ -14,6 +14,9 @@ _ARGUMENTS = {
     "broadcast_to": {"shape": (2, SIDE, SIDE)},
     "cp": {"rank": 2, "max_iter": 3},
     "cp_sweep": {"ranks": (1, 2), "max_iter": 3},
+    "split_half": {"rank": 1},
+    "drop": {"selection": {"time": 0.25}},
+    "fit": {"model": "linear"},
     "dynamic_slice": {"starts": (1, 2), "sizes": (3, 4)},
     "dynamic_update_slice": {"starts": (0, 0)},
     "convert": {"unit": "mV"},
@@ -30,6 +33,12 @@ _ARGUMENTS = {
 _INPUTS = {
     "einsum": lambda x: ["ij,kj->ik", x, x],
     "evidence": lambda x: [x, td.svd(x)],
+    **{name: lambda x: [td.pca(x, 2), x] for name in ("diagnose", "project")},
+    "fit": lambda x: [x],
+    "mask": lambda x: [x, x > 1],
+    "mask_scatter": lambda x: [
+        td.tensor(np.ones((9, 9)), [td.Axis(name, 300, 20, "nm") for name in ("ex", "em")])
+    ],
     "gather": lambda x: [x, np.array([3, 0])],
     "bearing_faults": lambda x: [td.spectrum(x)],
     "calibrate_sound": lambda x: [x, np.sin(np.arange(1000))],

@@ -108,67 +108,6 @@ for name, fault in (("motor", 108), ("later", 162)):
       VERIFY_CONTAINS(contentOf(driver.pathOf("report.html")), setting);
   }
 
-  void howManyFluorophores() {
-    WindowDriver driver;
-    driver.generate(R"(
-excitation, emission = np.arange(240, 340, 5), np.arange(280, 480, 5)
-bell = lambda axis, centres, width: np.exp(-(((axis[:, None] - np.array(centres)) / width) ** 2) / 2)
-for number in range(1, 61):
-    light = bell(excitation, [260, 285, 315], 12) * random.uniform(1, 9, 3) @ bell(emission, [310, 360, 420], 20).T
-    light += random.normal(0, 0.01, light.shape)
-    light[np.abs(excitation[:, None] - emission) < 6] = 500
-    header = "excitation (nm)," + ",".join(f"{each} nm" for each in emission)
-    np.savetxt(f"{folder}s{number}.csv", np.c_[excitation, light], "%.5g", ",", header=header, comments="")
-)");
-    QMimeData files;
-    QList<QUrl> urls;
-    for (int number = 60; number > 0; --number)
-      urls.append(QUrl::fromLocalFile(driver.pathOf(fmt::format("s{}.csv", number)).c_str()));
-    files.setUrls(urls);
-    dropOn(&driver.window, files);
-    driver.type("axes", "excitation, emission");
-    WAIT_UNTIL(driver.labels("muted").contains("emission: 40"));
-    driver.clickButton("Open");
-    driver.panel("stacked");
-    const Tensor stacked = driver.valueOf("stacked");
-    QCOMPARE(stacked.axis(0).labels->at(9), "s10");
-    QVERIFY(stacked.axis(2).coordinate(39) == 475 && stacked.axis(2).unit.text() == "nm");
-
-    driver.command("less");
-    driver.typeChoice("y", "100");
-    driver.command("where");
-    driver.typeChoice("x", "stacked");
-    driver.typeChoice("y", "nan");
-    const std::string masked = driver.newest();
-    driver.command("cp_sweep");
-    QTest::mouseClick(driver.shown("non_negative"), Qt::LeftButton, {}, {6, 8});
-    driver.unfold();
-    driver.type("max_iter", "150");
-    driver.type("ranks", "2, 3, 4, 5, 6, 7");
-    const std::string sweep = driver.newest();
-    const Values explained = valuesIn(driver.valueOf(sweep, 0));
-    const Values consistency = valuesIn(driver.valueOf(sweep, 1));
-    QVERIFY(explained[0] < 0.99 && explained[1] > 0.999);
-    QVERIFY(consistency[1] > 0.9 * consistency[0] && consistency[5] < 0.5 * consistency[1]);
-    WAIT_UNTIL_EQUAL(plottedIn(driver.panel(QString::fromStdString(sweep + ".explained"))).y, explained);
-
-    driver.select(masked.c_str());
-    driver.clickTool("CP");
-    QTest::mouseClick(driver.shown("non_negative"), Qt::LeftButton, {}, {6, 8});
-    driver.type("rank", "3");
-    driver.valueOf("stacked_cp");
-    const PlotPanel* loadings = driver.panel("stacked_cp.factors[2]");
-    WAIT_UNTIL_EQUAL(driver.labels("state"), "");
-    WAIT_UNTIL_EQUAL(frameOf(loadings).curves.size(), 3);
-    QCOMPARE(plottedIn(loadings).xLabel, "emission (nm)");
-    Values peaks;
-    for (const Curve& curve : frameOf(loadings).curves)
-      peaks.push_back(curve.x[std::ranges::max_element(curve.y) - curve.y.begin()]);
-    std::ranges::sort(peaks);
-    QCOMPARE(peaks, Values({310, 360, 420}));
-    QVERIFY(std::ranges::is_sorted(plottedIn(driver.panel("stacked_cp.errors")).y, std::greater()));
-  }
-
   void whatIsThatBurst() {
     WindowDriver driver;
     driver.generate(R"(

@@ -10,6 +10,7 @@
 #include "engine/base/text.h"
 #include "engine/device/device.h"
 #include "engine/operation/names.h"
+#include "engine/tensor/default_axis.h"
 #include "engine/tensor/units/conversion.h"
 #include "engine/workspace/suggestions/follow_up.h"
 #include "ui/common/device_box.h"

@@ -91,9 +91,10 @@ MainWindow::MainWindow(std::shared_ptr<Workspace> workspace, Interpreter& interp
   tree_->setFocus();
 }
 
-/// Dialogs go first, since a field that loses the focus still reports to the window.
+/// The focus and the dialogs go first, since a field that loses the focus still reports to the window.
 MainWindow::~MainWindow() {
   qApp->removeEventFilter(this);
+  if (QWidget* focused = focusWidget()) focused->clearFocus();
   qDeleteAll(findChildren<QDialog*>(Qt::FindDirectChildrenOnly));
 }
 

@@ -145,7 +145,7 @@ struct PackedLuFactorization : MatrixFactorization {
       const Algebra algebra(call);
       const auto [lower, upper] = unpackedLu(algebra, matricesOf(call, 0));
       const Array order = inverseOrder(orderAfter(algebra, matricesOf(call, 1), lower.extent(1)));
-      return {algebra.take(lower.transposed(), order.withNewAxis(1)).transposed(), upper};
+      return {algebra.take(lower.transposed(), order).transposed(), upper};
     };
     return rebuilt(axesOf(0, 0, 1), axesOf(0, 1), {std::min(extentOf(0), extentOf(0, -1)), terms, 0});
   }

@@ -86,7 +86,9 @@ Array bestScores(const Algebra& algebra, const Array& rows, const Array& basis, 
       host.backend.load(algebra.backend.download(units, host.quiet), DType::float64, host.quiet);
   const Alternation alternation(data,
                                 {nonNegative ? Constraint::nonNegative : Constraint::none, Constraint::none});
-  const Array scores = algebra.ratioOrZero(alternation.solved({known, known}, 0).transposed(), lengths);
+  const Array solved =
+      algebra.backend.load(alternation.solved({known, known}, 0), rows.type(), algebra.quiet);
+  const Array scores = algebra.ratioOrZero(solved.transposed(), lengths);
   const Array missing = algebra.reduce(Reduction::countNonFinite, rows).withNewAxis(-1);
   return algebra.select(
       algebra.map(Binary::lessEqual, missing, static_cast<double>(rows.extent(1) - basis.extent(0))), scores,

@@ -1,6 +1,7 @@
 """The checks that the GPU bundle runs, tried on the CPU."""
 
 import dataclasses
+import functools
 import importlib
 import sys
 import time
@@ -8,6 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
+import tensordesk as td
 
 STAGE = """
 import os, sys
@@ -47,3 +50,12 @@ def test_the_benchmark_notices_an_answer_that_differs(load, operation, capsys):
     assert capsys.readouterr().out.startswith(f"| {operation} 2×8192, float64 |")
     with pytest.raises(load("cases").MismatchError):
         benchmark.compare(own, [dataclasses.replace(peer, fetch=lambda x: x * 1.001)], workload, goals=False)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_each_operation_has_inputs_that_it_takes(load):
+    operations = load("operations")
+    inputs = {False: operations.matrices().real, True: operations.signals().real}
+    for name in td.operations():
+        x = inputs[name in operations.ON_SIGNALS]
+        assert operations.applied(name, functools.partial(td.infer, name), x, "cpu") is not None

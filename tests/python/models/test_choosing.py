@@ -12,7 +12,18 @@ MASK = np.array([True, False, False, True, True, False])
 
 @pytest.mark.parametrize(
     "index",
-    [[2, 0, -1, 0], MASK[:4], list(MASK[:4]), np.s_[:, MASK], np.s_[1:, [5, 0]], np.s_[2, MASK], np.s_[..., MASK], np.s_[None, ::2, MASK], [], np.array([1, 3])],
+    [
+        [2, 0, -1, 0],
+        MASK[:4],
+        list(MASK[:4]),
+        np.s_[:, MASK],
+        np.s_[1:, [5, 0]],
+        np.s_[2, MASK],
+        np.s_[..., MASK],
+        np.s_[None, ::2, MASK],
+        [],
+        np.array([1, 3]),
+    ],
 )
 def test_a_list_or_a_mask_takes_what_numpy_takes(index):
     for x in (X, td.Workspace().add(X)):
@@ -22,7 +33,7 @@ def test_a_list_or_a_mask_takes_what_numpy_takes(index):
 
 def test_labels_and_coordinates_are_kept():
     for part in (X[[2, 0]], X[["c", "a"]], X.sel(sample=["c", "a"]), X.drop(sample=["b", "d"])[::-1]):
-        assert part.axes["sample"].labels == ("c", "a")
+        assert part.axes["sample"].labels == ["c", "a"]
         np.testing.assert_array_equal(part, VALUES[[2, 0]])
     early = X.mean("sample") < 11
     for part in (X[early], X.sel(time=[1, "1500 ms"]), X.drop(time=[slice(2, 3.2), "3.5 s"])):
@@ -65,16 +76,19 @@ def test_a_step_follows_its_mask():
     x = td.Workspace().add(X)
     large = x.max("time") > 10
     part = x[large]
-    assert part.value.axes[0].labels == ("b", "c", "d")
+    assert part.value.axes[0].labels == ["b", "c", "d"]
     large.set(y=20)
-    assert part.value.axes[0].labels == ("d",)
+    assert part.value.axes[0].labels == ["d"]
 
 
-@pytest.mark.parametrize("name", "sum prod mean median std var max min argmax argmin cumsum".split())
+@pytest.mark.parametrize(
+    "name",
+    ["sum", "prod", "mean", "median", "std", "var", "max", "min", "argmax", "argmin", "cumsum"],
+)
 def test_reductions_are_methods_and_numpy_still_gives_its_own(name):
     expected = getattr(np, name)(VALUES, axis=1)
     for x in (X, td.Workspace().add(X)):
-        assert getattr(x, name)("time").axes[0].labels == tuple("abcd")
+        assert getattr(x, name)("time").axes[0].labels == list("abcd")
         np.testing.assert_allclose(getattr(x, name)(axis=1).values, expected)
         np.testing.assert_array_equal(getattr(np, name)(x, axis=1), expected)
         assert type(getattr(np, name)(x, axis=1)) is np.ndarray

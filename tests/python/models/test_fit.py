@@ -127,7 +127,11 @@ def test_a_voigt_profile_has_its_height_and_whole_width(sigma, gamma):
 
 
 @pytest.mark.parametrize(
-    "name", "exp log log10 sqrt abs sin cos tan arcsin arccos arctan sinh cosh tanh erf".split()
+    "name",
+    [
+        *("exp", "log", "log10", "sqrt", "abs", "sin", "cos", "tan"),
+        *("arcsin", "arccos", "arctan", "sinh", "cosh", "tanh", "erf"),
+    ],
 )
 def test_each_function_has_its_derivative(name):
     function, x = getattr(np, name, None) or special.erf, np.linspace(0.1, 0.9, 30)
@@ -163,7 +167,9 @@ def test_a_cube_gives_maps_and_a_failure_stops_no_other():
     cube[:, 0, 0], cube[:, 0, 1], cube[7, 0, 2], cube[::3, 0, 3] = 0, np.nan, np.inf, np.nan
     pixels = [td.Axis("y", 0, 2, "µm"), td.Axis("x", 0, 2, "µm")]
     with pytest.warns(UserWarning, match="3 of 1200 fits did not converge"):
-        fit = td.fit(td.tensor(cube[::-1], [td.Axis("wavelength", 600, -1, "nm"), *pixels]), "gaussian", axis=0)
+        fit = td.fit(
+            td.tensor(cube[::-1], [td.Axis("wavelength", 600, -1, "nm"), *pixels]), "gaussian", axis=0
+        )
     converged, centre = np.asarray(fit.converged), fit.parameters["center"]
     assert np.flatnonzero(~converged).tolist() == [0, 1, 2]
     assert np.isnan(np.asarray(fit.parameters)[:, ~converged]).all()
@@ -218,7 +224,7 @@ def test_a_step_follows_its_sigma_and_replays():
     sigma = td.full(201, 0.05, workspace=ws, name="sigma")
     plain, weighted = td.fit(data, name="plain"), td.fit(data, sigma=sigma, name="weighted")
     before = float(weighted.uncertainties["center"])
-    sigma.set(value=0.1)
+    sigma.set(fill_value=0.1)
     assert float(weighted.uncertainties["center"]) == pytest.approx(2 * before)
     names = {}
     exec(ws.script(), names)

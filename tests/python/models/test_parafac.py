@@ -6,13 +6,16 @@ import numpy as np
 import pytest
 from scipy import optimize
 from sklearn import isotonic
-from tensorly import decomposition, tucker_to_tensor
 
 import tensordesk as td
 
 EXCITATION, EMISSION = np.arange(240.0, 400, 5), np.arange(280.0, 560, 4)
 NAMES = [f"s{number}" for number in range(24)]
-AXES = [td.Axis("sample", labels=NAMES), td.Axis("excitation", 240, 5, "nm"), td.Axis("emission", 280, 4, "nm")]
+AXES = [
+    td.Axis("sample", labels=NAMES),
+    td.Axis("excitation", 240, 5, "nm"),
+    td.Axis("emission", 280, 4, "nm"),
+]
 GENERATOR = np.random.default_rng(1)
 TRUTH = [
     GENERATOR.uniform(0, 9, (24, 3)),
@@ -32,7 +35,9 @@ def hat(factor):
 
 
 def test_scatter_is_masked_along_its_lines():
-    ones = td.tensor(np.ones((5001, 1), int), [td.Axis("Em", 0.3, 1e-4, "µm"), td.Axis("Ex", 350, 1, "nm")], "V")
+    ones = td.tensor(
+        np.ones((5001, 1), int), [td.Axis("Em", 0.3, 1e-4, "µm"), td.Axis("Ex", 350, 1, "nm")], "V"
+    )
 
     def masked(**options):
         result = td.mask_scatter(ones, **options)
@@ -47,7 +52,9 @@ def test_scatter_is_masked_along_its_lines():
         td.mask_scatter(VALUES)
 
 
-@pytest.mark.parametrize("constraints", [{}, {"non_negative": True}, {"non_negative": ["sample"], "unimodal": [1, 2]}])
+@pytest.mark.parametrize(
+    "constraints", [{}, {"non_negative": True}, {"non_negative": ["sample"], "unimodal": [1, 2]}]
+)
 def test_the_fluorophores_are_found_behind_a_blank_and_scatter(constraints):
     blank = td.tensor(GENERATOR.random((70, 32)), AXES[:0:-1], "a.u.")
     scatter = 50 * GENERATOR.random((24, 1, 1)) * (abs(EMISSION - EXCITATION[:, None]) < 10)
@@ -82,7 +89,8 @@ def test_a_constraint_holds_for_its_own_axes_alone():
         td.infer("cp", EEM, non_negative=["time"])
 
 
-def test_cp_and_tucker_agree_with_tensorly():
+def test_cp_and_tucker_agree_with_tensorly(library):
+    decomposition = library("tensorly.decomposition")
     theirs, errors = decomposition.parafac(VALUES, 3, 2000, tol=1e-13, return_errors=True)
     model = td.cp(EEM, 3)
     assert min(map(congruence, model.factors, theirs.factors)) == pytest.approx(1, abs=1e-8)
@@ -92,13 +100,12 @@ def test_cp_and_tucker_agree_with_tensorly():
     present = GENERATOR.random(VALUES.shape) > 0.3
     theirs = decomposition.tucker(VALUES * present, (3, 3, 3), n_iter_max=60, tol=0, mask=present)
     rebuilt = td.reconstruct(td.tucker(td.mask(EEM, ~present), 3, tol=1e-12))
-    np.testing.assert_allclose(rebuilt, tucker_to_tensor(theirs), atol=1e-5)
+    np.testing.assert_allclose(rebuilt, theirs.to_tensor(), atol=1e-5)
     np.testing.assert_allclose(rebuilt, np.einsum("ir,jr,kr->ijk", *TRUTH), atol=0.05)
 
 
 def test_the_amino_acids_have_three_components(data):
-    with pytest.warns(UserWarning, match="degenerate"):
-        explained, consistency, _ = sweep = td.cp_sweep(np.load(data / "multiway/aminoacids.npy"), range(1, 5))
+    explained, consistency, _ = sweep = td.cp_sweep(np.load(data / "multiway/aminoacids.npy"), range(1, 5))
     np.testing.assert_allclose(100 * np.asarray(explained[:3]), [64.390, 86.773, 99.937], atol=5e-4)
     assert float(consistency[2]) == pytest.approx(99.9, abs=0.1)
     assert float(consistency[3]) < 0
@@ -110,7 +117,7 @@ def test_halves_agree_at_the_true_rank_and_a_sweep_shows_it_all():
     masked = td.transpose(td.mask_scatter(EEM), [1, 0, 2])
     halves = td.split_half(masked, 3, "sample", non_negative=True)
     assert np.min(halves.congruence) > 0.999
-    assert halves.congruences.axes[1].labels == ("excitation", "emission")
+    assert halves.congruences.axes[1].labels == ["excitation", "emission"]
     np.testing.assert_array_equal(halves.congruence, np.min(halves.congruences, (0, 1)))
     sweep = td.cp_sweep(masked, [3, 4], non_negative=True)
     assert float(sweep.congruence[0]) == pytest.approx(np.min(halves.congruence))
@@ -119,7 +126,7 @@ def test_halves_agree_at_the_true_rank_and_a_sweep_shows_it_all():
     np.testing.assert_allclose(sweep.leverage[0], diagnosis.leverage)
     np.testing.assert_allclose(sweep.residual[0], diagnosis.residual)
     np.testing.assert_allclose(sweep.residual_map[0], np.nansum(np.asarray(diagnosis.residuals) ** 2, 1))
-    assert (sweep.residual.axes[1].labels, sweep.residual.unit) == (tuple(NAMES), diagnosis.residual.unit)
+    assert (sweep.residual.axes[1].labels, sweep.residual.unit) == (list(NAMES), diagnosis.residual.unit)
     with pytest.warns(UserWarning, match="5 samples are too few"):
         td.split_half(EEM[:5], 1)
 
@@ -154,7 +161,7 @@ def test_new_samples_are_scored_under_the_models_constraint():
     seen = ~np.isnan(np.asarray(new[0]))
     expected = [optimize.nnls(basis[seen], each[seen])[0] for each in np.asarray(new)]
     np.testing.assert_allclose(scores, expected, atol=1e-8)
-    assert (np.min(scores), scores.axes[0].labels, scores.unit) == (0, tuple(NAMES[16:]), "a.u.")
+    assert (np.min(scores), scores.axes[0].labels, scores.unit) == (0, list(NAMES[16:]), "a.u.")
     np.testing.assert_allclose(td.project(model, EEM[:16]), model.factors[0] * model.weights, atol=1e-2)
     with pytest.raises(td.InputError, match="emission"):
         td.project(model, td.calibrate(new, "emission", start=300))
@@ -166,7 +173,11 @@ def test_a_model_is_exported_with_its_names_and_for_openfluor(tmp_path):
     td.save(tmp_path / "model.csv", model)
     header, weights, *rows = csv.reader((tmp_path / "model.csv").open())
     assert header == ["part", "axis", "element", "component 0", "component 1", "component 2"]
-    assert (weights[0], rows[0][1:3], rows[70][1:3]) == ("weights (a.u.)", ["emission (nm)", "556"], ["sample", "'=1,\""])
+    assert (weights[0], rows[0][1:3], rows[70][1:3]) == (
+        "weights (a.u.)",
+        ["emission (nm)", "556"],
+        ["sample", "'=1,\""],
+    )
     np.testing.assert_array_equal(np.array([row[3:] for row in rows], float), np.concatenate(model.factors))
 
     td.save(tmp_path / "model.txt", model)

@@ -11,6 +11,7 @@ from scipy import linalg, ndimage, signal
 import tensordesk as td
 from helpers import assert_equal_to_rounding, parts_of, random_array
 from measuring_cases import MEASURING_CASES
+from model_cases import MODEL_CASES
 from on_devices import DOUBLE_DEVICES, HOST_ONLY
 
 SIDE = 16
@@ -113,6 +114,9 @@ def pca(x):
         x.mean(1),
         s**2 / (SIDE - 1),
         s**2 / np.sum(centred**2),
+        np.ones((len(x), SIDE)),
+        [np.sqrt(1 - np.sum(s**2) / np.sum(centred**2))],
+        True,
     )
 
 
@@ -234,6 +238,7 @@ def transfer_function(x, y, **settings):
 # Our call, and the reference for each of its outputs: their values, or a function that checks them.
 CASES = {
     **MEASURING_CASES,
+    **MODEL_CASES,
     **{name: same(name) for name in FUNCTIONS.split()},
     **{name: same(name, OTHER) for name in PAIRS.split()},
     "rsqrt": (td.rsqrt, lambda x: x**-0.5),
@@ -411,6 +416,7 @@ CASES = {
     "chirp": (lambda x: td.chirp(0, 4, 40, 2), lambda x: np.cos(2 * np.pi * (np.arange(80) / 40) ** 2)),
 }
 NEEDS_ELEMENTS = {"cp", "cp_sweep", "pca", "tucker", "tensor_train", "fftn", "ifftn", "rfftn", "irfftn"}
+NEEDS_ELEMENTS |= {"nmf", "ica", "dmd", "split_half"}
 
 
 def input_for(name):
@@ -463,7 +469,7 @@ def test_every_operation(name, device, monkeypatch):
         return
     for x in layouts(input_for(name)):
         if x.size == 0 and name in NEEDS_ELEMENTS:
-            with pytest.raises(td.InputError, match=r"needs elements|would be 0|has 0 singular"):
+            with pytest.raises(td.InputError, match=r"needs elements|would be 0|has 0 singular|allow 0"):
                 call(x)
             continue
         expected = reference(x)

@@ -223,11 +223,11 @@ def test_thin_products_spread_nan_and_inf_as_numpy_does(columns):
         assert_equal_to_rounding(td.matmul(b.T, left.T), expected.T)
 
 
-def plain_als(x, rank, iterations):
-    """The errors and the last model of alternating least squares from the leading singular vectors."""
+def plain_als(x, factors, iterations):
+    """The errors and the last model of alternating least squares from these factors."""
     axes = range(x.ndim)
     unfoldings = [np.moveaxis(x, axis, 0).reshape(x.shape[axis], -1) for axis in axes]
-    factors = [np.linalg.svd(each, full_matrices=False)[0][:, :rank] for each in unfoldings]
+    rank = factors[0].shape[1]
     errors = []
     for _ in range(iterations):
         for axis in axes:
@@ -245,17 +245,18 @@ def plain_als(x, rank, iterations):
 @pytest.mark.parametrize(
     "shape", [(20, 21, 22), (30, 4, 17), (4, 30, 5), (9, 3, 18, 16), (5, 5, 5), (130, 70, 60)]
 )
-def test_cp_takes_the_steps_of_plain_least_squares(shape, noise):
+def test_cp_takes_the_steps_of_plain_least_squares_until_it_extrapolates(shape, noise):
     generator = np.random.default_rng(shape)
     operands = [
         part for axis, size in enumerate(shape) for part in (generator.standard_normal((size, 3)), [axis, 9])
     ]
     x = np.einsum(*operands, range(len(shape))) + noise * generator.standard_normal(shape)
-    errors, expected = plain_als(x, 3, 12)
-    model = td.cp(x, 3, max_iter=12, tol=0)
+    start, plain = td.cp(x, 3, max_iter=1, tol=0), 2 * (len(shape) - 1)
+    errors, expected = plain_als(x, [*map(np.asarray, start.factors)], plain)
+    model = td.cp(x, 3, max_iter=1 + plain, tol=0)
     rebuilt = np.asarray(td.reconstruct(model))
     np.testing.assert_allclose(rebuilt, expected, rtol=0, atol=1e-8 * np.abs(x).max())
-    np.testing.assert_allclose(model.errors, errors, rtol=0, atol=1e-9)
+    np.testing.assert_allclose(model.errors[1:], errors, rtol=0, atol=1e-9)
     assert float(model.errors[-1]) == pytest.approx(
         np.linalg.norm(rebuilt - x) / np.linalg.norm(x), rel=0, abs=1e-14
     )

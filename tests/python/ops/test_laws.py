@@ -65,6 +65,7 @@ POSITIONAL = {
     *["matmul", "pad", "reshape", "tensor_train", "unfold"],
 }
 SIDES = td.tensor([1.0, 2, 3, 4], [CHANNEL], "A")
+LANDSCAPE = td.tensor(np.ones((2, 3)), [td.Axis(name, 300, 20, "nm") for name in ("ex", "em")])
 ROTATING = ["by_angle", "order_map", "order_track", "synchronous_average"]
 
 
@@ -103,6 +104,16 @@ BY_NAME: dict[str, Callable[..., Any]] = {
     "concatenate": lambda x, y: td.concatenate([x, y], "time"),
     "cp": lambda x, y: td.reconstruct(td.cp(x, 1, tol=0, max_iter=40)),
     "cp_sweep": lambda x, y: td.cp_sweep(x, [1], tol=0, max_iter=40),
+    "diagnose": lambda x, y: td.diagnose(td.pca(x, 1, "time"), y),
+    "dmd": lambda x, y: td.reconstruct(td.dmd(x, 1)),
+    "drop": lambda x, y: x.drop(time=2.1),
+    "fit": lambda x, y: td.fit(x, "linear", sigma=y),
+    "ica": lambda x, y: td.reconstruct(td.ica(x, 2, "time")),
+    "mask": lambda x, y: td.isfinite(td.mask(x, y > 3)),
+    "mask_scatter": lambda x, y: td.isfinite(td.mask_scatter(td.outer(x, LANDSCAPE))),
+    "nmf": lambda x, y: td.reconstruct(td.nmf(x, 1, "time", tol=0, max_iter=40)),
+    "project": lambda x, y: td.project(td.pca(x, 2, "time"), y),
+    "split_half": lambda x, y: td.split_half(x, 1, "time", tol=0, max_iter=40).congruence,
     "dot_general": lambda x, y: td.dot_general(x, y, (["time", "probe"],) * 2, (["channel"],) * 2),
     "dynamic_update_slice": lambda x, y: td.dynamic_update_slice(x, y.sel(time=slice(2, 2.1))),
     "evidence": lambda x, y: td.evidence(x, td.svd(y, axes=MATRIX), axes=MATRIX)[::2],
@@ -201,7 +212,10 @@ def test_a_comparison_is_its_mirror_image(name: str, mirror: str) -> None:
 UNPAIRED = {"epochs", "evidence", "gather", "interp", "kron", "outer", *ROTATING}
 PAIRING: dict[str, Callable[..., Any]] = {
     **{name: BY_NAME[name] for name in ["concatenate", "dot_general", "dynamic_update_slice", "power"]},
-    **{name: BY_NAME[name] for name in ["calibrate_sound", "stack", "tensordot", "where"]},
+    **{
+        name: BY_NAME[name]
+        for name in ["calibrate_sound", "diagnose", "fit", "mask", "project", "stack", "tensordot", "where"]
+    },
     "einsum": lambda x, y: td.einsum("tcp,tcp->t", x, y),
     "khatri_rao": lambda x, y: td.khatri_rao(x[..., 0], y[..., 0]),
     "lu_solve": lambda x, y: td.lu_solve(*td.lu_factor(x)[:2], y),

@@ -65,7 +65,7 @@ PolyadicFit Alternation::improved(Loadings start, const Iterating& iterating, co
       roundStart = joined(fit.loadings);
     } else {
       fit.loadings = std::move(loadings);
-      fit.converged = hasSettled(fit.errors, iterating.tolerance, epsilonOf(DType::float64));
+      fit.converged = hasSettled(fit.errors, iterating.tolerance, epsilonOf(data_.values().type()));
       if (sweeps++ % sweepsPerRound == 0) {
         const Array end = joined(fit.loadings);
         const std::optional<Array> next = roundStart ? extrapolation.after(*roundStart, end) : std::nullopt;
@@ -114,7 +114,7 @@ double Alternation::sweep(Loadings& loadings, MatchedProducts& products, double 
     return host_.values(host_.reduce(Reduction::sum, terms.reshaped({terms.size()})))[0];
   };
   const double squared = 1 - 2 * dot(columnsFor(grams, targets)) + dot(host_.product(grams, columns));
-  const double doubt = 16 * epsilonOf(DType::float64) * (1 + dot(columns));
+  const double doubt = 16 * epsilonOf(data_.values().type()) * (1 + dot(columns));
   const double allowed = std::min(tolerance > 0 ? tolerance / 8 : 1, 1e-9);
   return data_.norm() > 0 && doubt < allowed * squared ? std::sqrt(squared) : data_.distance(loadings);
 }

@@ -153,7 +153,8 @@ double PolyadicFitter::coreConsistency(const PolyadicFit& fit) const {
     const Array factor = host_.map(Binary::multiply, loading.transposed(), shares).withNewAxis(0);
     const Array inverse = pseudoInverse(host_, factor, 1e-12);
     const Array basis = orthonormalized(host_, inverse);
-    roots.emplace_back(host_.product(basis.transposed(), inverse).selected(0, 0));
+    roots.push_back(device.backend.load(host_.product(basis.transposed(), inverse).selected(0, 0),
+                                        data_.values().type(), device.quiet));
     duals.push_back(basis.selected(0, 0).transposed());
   }
   const Array core = host_.map(

@@ -14,7 +14,7 @@ std::vector<Array> asFactors(Loadings loadings) {
 
 Observations::Observations(const Algebra& device, const Array& data)
     : device_(device),
-      values_(device.backend.loadPacked(data, DType::float64, device.quiet)),
+      values_(device.backend.loadPacked(data, device.backend.widestReal(), device.quiet)),
       norm_(device.norm(values_)),
       count_(static_cast<double>(data.size())) {
   if (std::isnan(norm_)) {
@@ -26,16 +26,23 @@ Observations::Observations(const Algebra& device, const Array& data)
       const Array differs = device.map(Binary::notEqual, present, first).reshaped({present.size()});
       if (!firstSet(device, device.reduce(Reduction::maximum, differs))) present = first;
     }
-    present_ = device.backend.loadPacked(present, DType::float64, device.quiet);
+    present_ = device.backend.loadPacked(present, values_.type(), device.quiet);
     count_ *= std::pow(device.norm(*present_), 2) / static_cast<double>(present.size());
     if (count_ == 0) throw InputError("every element is missing");
   }
   if (!std::isfinite(norm_)) throw InputError("the input holds Inf; only NaN counts as missing");
 }
 
+Loadings Observations::sent(Loadings loadings) const {
+  // Only those that are used need to cross, which happens as they are.
+  if (values_.type() == DType::float64) return loadings;
+  for (Array& each : loadings) each = device_.backend.load(each, values_.type(), device_.quiet);
+  return loadings;
+}
+
 Array Observations::targets(MatchedProducts& products, const Loadings& loadings, int axis) const {
-  const Array found = device_.backend.download(products(asFactors(loadings), axis), device_.quiet);
-  return device_.onHost().map(Binary::divide, found.transposed(), norm_ > 0 ? norm_ : 1);
+  const Array found = device_.backend.download(products(asFactors(sent(loadings)), axis), device_.quiet);
+  return device_.onHost().map(Binary::divide, found.transposed(), arrayOf({norm_ > 0 ? norm_ : 1}));
 }
 
 Array Observations::grams(const Loadings& loadings, int axis) const {
@@ -52,14 +59,15 @@ Array Observations::grams(const Loadings& loadings, int axis) const {
       if (present.extent(other) == 1) pair = host.reduce(Reduction::sum, pair).withNewAxis(-1);
     }
     const Array sums =
-        device_.backend.download(matchedProduct(device_, present, asFactors(pairs), axis), host.quiet);
+        device_.backend.download(matchedProduct(device_, present, asFactors(sent(pairs)), axis), host.quiet);
     for (const int side : {1, 2})
       host.backend.copy(sums, grams.selected(side, row).sliced(1, 0, row + 1), host.quiet);
   }
   return grams;
 }
 
-MutableArray Observations::modelOf(const Loadings& loadings) const {
+MutableArray Observations::modelOf(const Loadings& given) const {
+  const Loadings loadings = sent(given);
   // The last axis comes in as one matrix product with all the others.
   const int last = values_.rank() - 1;
   Contraction leading{{}, counting(values_.rank())};

@@ -38,8 +38,10 @@ class Observations {
   MutableArray residuals(const Loadings& loadings, std::int64_t first = 0) const;
 
  private:
-  /// Of the part of the first axis that `loadings` has, in the scale of the values.
-  MutableArray modelOf(const Loadings& loadings) const;
+  /// Of the part of the first axis that is `given`, in the scale of the values.
+  MutableArray modelOf(const Loadings& given) const;
+  /// In the type of the values.
+  Loadings sent(Loadings loadings) const;
 
   Algebra device_;
   Array values_;

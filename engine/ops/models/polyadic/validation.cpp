@@ -68,11 +68,12 @@ struct RankSweep : Validation {
 
   Plan plan(const Request& request) override {
     const Description& input = resolve(request);
+    const DType type = request.backend.widestReal();
     if (ranks.empty()) throw InputError(concerning("ranks"), "give at least one");
     const Axis tried = Axis::withCoordinates(input.unusedAxisName("rank"),
                                              std::vector<double>(ranks.begin(), ranks.end()), {});
-    const Description plain{.axes = {tried}};
-    const Description leverage{.axes = {tried, input.axes[samples]}};
+    const Description plain{.type = type, .axes = {tried}};
+    const Description leverage{.type = type, .axes = {tried, input.axes[samples]}};
     Description residual = leverage;
     raiseUnit(residual, input, 2);
     Description map = residual;
@@ -80,7 +81,7 @@ struct RankSweep : Validation {
     map.axes.erase(map.axes.begin() + samples);
     map.axes.insert(map.axes.begin(), tried);
     return {{plain,
-             {.axes = {tried}, .unit = Unit("%")},
+             {.type = type, .axes = {tried}, .unit = Unit("%")},
              {.type = DType::boolean, .axes = {tried}},
              plain,
              leverage,
@@ -161,6 +162,7 @@ struct SplitHalves : Validation {
     const Description& input = resolve(request);
     if (input.axes[samples].size < 4)
       throw InputError("halves need at least 4 samples, not {}", input.axes[samples].size);
+    const DType type = request.backend.widestReal();
     std::vector<std::string> others;
     for (int axis = 0; axis < input.rank(); ++axis) {
       if (axis != samples)
@@ -168,8 +170,9 @@ struct SplitHalves : Validation {
                                                        : input.axes[axis].name);
     }
     const Axis components{.name = "component", .size = rank};
-    return {{{.axes = {components}},
-             {.axes = {Axis::withLabels("split", {"AB–CD", "AC–BD", "AD–BC"}),
+    return {{{.type = type, .axes = {components}},
+             {.type = type,
+              .axes = {Axis::withLabels("split", {"AB–CD", "AC–BD", "AD–BC"}),
                        Axis::withLabels("axis", others), components}},
              {.type = DType::boolean}},
             [this](const Call& call) { return run(call); }};

@@ -120,7 +120,7 @@ struct DynamicModes : MixtureModel {
     removePhases(algebra, modes);
 
     // The amplitudes that fit all moments best, and not the first alone.
-    const Array powers = powersOf(factors, matrix.rowCount);
+    const Array powers = call.backend.load(powersOf(factors, matrix.rowCount), modes.type(), algebra.quiet);
     const Array gram = algebra.map(Binary::multiply, algebra.product(algebra.adjoint(powers), powers),
                                    algebra.product(algebra.adjoint(modes), modes));
     const Array targets =
@@ -154,10 +154,13 @@ struct DynamicModes : MixtureModel {
       frequencies.push_back(std::arg(factor) / (2 * std::numbers::pi * interval));
       growth.push_back(std::log(std::abs(factor)) / interval);
     }
+    const auto asReals = [&](const std::vector<double>& values) {
+      return call.backend.load(arrayOf(values), amplitudes.type(), algebra.quiet);
+    };
     const auto sorted = [&, order = fallingOrder(merits)](const Array& array) {
       return algebra.take(array, order);
     };
-    return asOutputs(call, {sorted(arrayOf(frequencies)), sorted(arrayOf(growth)), sorted(amplitudes),
+    return asOutputs(call, {sorted(asReals(frequencies)), sorted(asReals(growth)), sorted(amplitudes),
                             sorted(modes).transposed(), sorted(dynamics), arrayOf({explained})});
   }
 

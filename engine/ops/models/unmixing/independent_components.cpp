@@ -118,8 +118,9 @@ struct IndependentComponents : MixtureModel, Iterating {
     requireRank(algebra, svd.s, matrix.type);
     const double root = std::sqrt(matrix.rowCount);
     const SourceFinder finder(
-        algebra, algebra.map(Binary::multiply,
-                             call.backend.load(svd.u.selected(0, 0), DType::float64, algebra.quiet), root));
+        algebra,
+        algebra.map(Binary::multiply,
+                    call.backend.load(svd.u.selected(0, 0), algebra.wide(matrix.type), algebra.quiet), root));
     const Array loadings = algebra.map(Binary::multiply, svd.vh.transposed(), svd.s).selected(0, 0);
     const double size = algebra.norm(data);
     const auto outputsOf = [&](const Unmixing& found) {

@@ -47,7 +47,8 @@ struct NonNegativeFactors : MixtureModel, PolyadicSettings {
     const auto outputsOf = [&](const PolyadicFit& fit) {
       const auto [weights, loadings] = fitter.componentsOf(fit);
       Array scores = host.map(Binary::multiply, loadings[0].transposed(), weights);
-      if (fitter.data().hasHoles()) scores = withoutEmptySamples(algebra, scores, data);
+      if (fitter.data().hasHoles())
+        scores = withoutEmptySamples(algebra, call.backend.load(scores, matrix.type, algebra.quiet), data);
       // The components overlap, so each gets its product with the whole model.
       const Array sizes = host.ratioOrZero(weights, weights.sliced(0, 0, 1));
       const Array parts = host.map(

@@ -105,7 +105,7 @@ class PrincipalAnalysis {
  private:
   /// What the same value in all samples looks like after their scaling.
   Array flatAsScaled() const {
-    const Array ones = algebra_.filled({matrix_.rowCount, 1}, DType::float64, 1);
+    const Array ones = algebra_.filled({matrix_.rowCount, 1}, call_.backend.widestReal(), 1);
     return samples_.rowScale() ? algebra_.map(Binary::divide, ones, *samples_.rowScale()) : ones;
   }
   double flatLength() const { return algebra_.norm(flatAsScaled()); }
@@ -116,7 +116,7 @@ class PrincipalAnalysis {
     const Algebra host = algebra_.onHost();
     const std::int64_t held = center_ ? 1 : 0;
     const MutableArray scores = host.filled({held + rank_, matrix_.rowCount}, DType::float64);
-    const MutableArray components = host.filled({held + rank_, matrix_.columnCount}, DType::float64);
+    const MutableArray components = host.filled({held + rank_, matrix_.columnCount}, DType::float64, 1);
     const Array vectors = sketchedVectors(algebra_, data.values().transposed().withNewAxis(0), rank_);
     host.backend.copy(call_.backend.download(vectors, host.quiet), components.sliced(0, held, rank_),
                       host.quiet);
