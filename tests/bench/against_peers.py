@@ -23,6 +23,7 @@ from typing import Any
 
 import numpy as np
 from measuring import best_time, forget_peak, peak_mebibytes, resident_bytes
+from model_workloads import MODELS
 from workloads import GROWTH, TINY_CALLS, WORKLOADS, Workload, noise
 
 HERE = Path(__file__).resolve().parent
@@ -31,7 +32,8 @@ PEERS = BUILD / "peers"
 THREADS = len(os.sched_getaffinity(0))
 ROUNDS = 5
 OURS = "Tensordesk"
-EVERY_WORKLOAD = [*WORKLOADS, *(each for *pair, _ in GROWTH for each in pair)]
+ROWS = [*WORKLOADS, *MODELS]
+EVERY_WORKLOAD = [*ROWS, *(each for *pair, _ in GROWTH for each in pair)]
 
 
 @dataclass
@@ -46,10 +48,11 @@ class FirstCalls:
 def enter_environment_of_peers() -> None:
     if Path(sys.prefix) == PEERS:
         return
-    if not (PEERS / "installed").exists():
+    wanted, installed = HERE / "peer-requirements.txt", PEERS / "installed"
+    if not installed.exists() or installed.read_text() != wanted.read_text():
         subprocess.check_call([sys.executable, "-m", "venv", PEERS])
-        subprocess.check_call([PEERS / "bin/pip", "install", "--requirement", HERE / "peer-requirements.txt"])
-        (PEERS / "installed").touch()
+        subprocess.check_call([PEERS / "bin/pip", "install", "--requirement", wanted])
+        installed.write_text(wanted.read_text())
     limits = {f"{library}_NUM_THREADS": str(THREADS) for library in ("OMP", "MKL", "OPENBLAS")}
     environment = os.environ | limits | {"PYTHONPATH": str(BUILD / "python")}
     os.execve(PEERS / "bin/python", [PEERS / "bin/python", __file__, *sys.argv[1:]], environment)
@@ -61,7 +64,7 @@ def names_for(library: str, inputs: list[Any]) -> dict[str, Any]:
     if library == OURS:
         names["td"] = importlib.import_module("tensordesk")
     if library == "SciPy":
-        for part in ("fft", "linalg", "signal", "sparse.linalg"):
+        for part in ("fft", "linalg", "optimize", "signal", "sparse.linalg"):
             names["scipy"] = __import__(f"scipy.{part}")
     if library == "ducc":
         names["ducc0"] = importlib.import_module("ducc0")
@@ -72,7 +75,9 @@ def names_for(library: str, inputs: list[Any]) -> dict[str, Any]:
         inputs = [names["torch"].from_numpy(each) for each in inputs]
     if "TensorLy" in library:
         importlib.import_module("tensorly").set_backend("pytorch" if "PyTorch" in library else "numpy")
-        names["parafac"] = importlib.import_module("tensorly.decomposition").parafac
+        names |= vars(importlib.import_module("tensorly.decomposition"))
+    if library == "scikit-learn":
+        names["NMF"] = importlib.import_module("sklearn.decomposition").NMF
     return names | dict(zip("xy", inputs, strict=False))
 
 
@@ -229,7 +234,7 @@ def main(words: list[str]) -> None:
     print(
         ", ".join(f"{name} {importlib.metadata.version(name)}" for name in packages) + f"; {THREADS} threads"
     )
-    if chosen := [each for each in WORKLOADS if not words or any(word in each.name for word in words)]:
+    if chosen := [each for each in ROWS if not words or any(word in each.name for word in words)]:
         compare(chosen)
     for section in (tiny, growth, memory):
         if not words or section.__name__ in words:

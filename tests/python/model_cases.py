@@ -40,22 +40,22 @@ def straight_lines(x):
 
 def diagnosed(x):
     missed = x.sum(0) - np.outer(POSITIONS, PROFILE)
-    both = np.c_[POSITIONS**2 / np.sum(POSITIONS**2), np.sum(missed**2, 1)]
-    return *both.T, both, missed
+    return POSITIONS**2 / np.sum(POSITIONS**2), np.sum(missed**2, 1)
+
+
+def with_gaps(x, where):
+    return (lambda found: np.testing.assert_array_equal(found, np.where(where, np.nan, x)),)
 
 
 def without_scatter(x):
     distances = 5 + 10 * (POSITIONS - POSITIONS[:, None])
-    return lambda found: np.testing.assert_array_equal(found, np.where(abs(distances) < 6, np.nan, x))
+    return with_gaps(x, abs(distances) < 6)
 
 
 PARTS = [np.ones(1), POSITIONS[:, None], PROFILE[:, None]]
 MODEL_CASES = {
     "drop": (lambda x: td.drop(x, {"2": [0, 5]}), lambda x: np.delete(x, [0, 5], 2)),
-    "mask": (
-        lambda x: td.mask(x, x > 1.5),
-        lambda x: lambda found: np.testing.assert_array_equal(found, np.where(x > 1.5, np.nan, x)),
-    ),
+    "mask": (lambda x: td.mask(x, x > 1.5), lambda x: with_gaps(x, x > 1.5)),
     "mask_scatter": (lambda x: td.mask_scatter(td.tensor(x, WAVELENGTHS), 6, 0), without_scatter),
     "fit": (lambda x: td.fit(x, "linear"), straight_lines),
     "project": (lambda x: td.project(PARTS, x.sum(0)), lambda x: x.sum(0) @ PROFILE[:, None]),

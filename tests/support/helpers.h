@@ -31,9 +31,10 @@ QString errorFrom(const std::function<void()>& work) {
 }
 
 /// Handles events until the condition holds. The limit only ends a test that hangs: Qt's own five seconds are
-/// too few for a busy machine. After a failure, nothing more is waited for.
+/// too few for a busy machine. TD_PATIENCE sets it, in seconds. After a failure, nothing more is waited for.
 inline bool eventually(const std::function<bool()>& condition) {
-  return QTest::qWaitFor([&] { return condition() || QTest::currentTestFailed(); }, 120'000) &&
+  const int limit = 1000 * qEnvironmentVariable("TD_PATIENCE", "120").toInt();
+  return QTest::qWaitFor([&] { return condition() || QTest::currentTestFailed(); }, limit) &&
          !QTest::currentTestFailed();
 }
 

@@ -188,7 +188,7 @@ void WindowDriver::generate(const QString& script) {
 void WindowDriver::photograph(QWidget* widget, const QString& name) const {
   const QString pictures = qEnvironmentVariable("TD_PICTURES");
   if (pictures.isEmpty()) return;
-  WAIT_UNTIL_EQUAL(labels("state"), "");
+  WAIT_UNTIL_EQUAL(labels("state").remove(QRegularExpression("a click[a-z ]*")).trimmed(), "");
   for (const PlotPanel* each : panels()) settle(each);
   QTest::qWait(1000);  // Previews and animations. Nothing is checked after it.
   QVERIFY(widget->grab().save(pictures + "/" + name + ".png"));

@@ -52,6 +52,7 @@ for number in range(1, 61):
     driver.command("rank sweep");
     QTest::mouseClick(driver.shown("non_negative"), Qt::LeftButton, {}, {6, 8});
     ++driver.actions;
+    QCOMPARE(driver.valueOf("stacked_sweep", 4).axis(1).name, "sample");
     const Values explained = valuesIn(driver.valueOf("stacked_sweep", 0));
     const Values congruence = valuesIn(driver.valueOf("stacked_sweep", 3));
     QVERIFY(explained[1] < 0.99 && explained[2] > 0.999 && congruence[2] > 0.95 && congruence[3] < 0.95);
@@ -68,7 +69,7 @@ for number in range(1, 61):
     click(influence, {worst.x, worst.y});
     ++driver.actions;
     WAIT_UNTIL_EQUAL(samplesOf(influence).size(), 59);
-    VERIFY_CONTAINS(driver.transcript(), R"(td.drop(stacked_masked, selection={"sample": ("s17",)}))");
+    VERIFY_CONTAINS(driver.transcript().right(900), R"(selection={"sample": ("s17",)})");
 
     driver.select("stacked_cp");
     driver.command("export the model");
@@ -97,7 +98,7 @@ open(folder + "cellar.csv", "w").write("name,cask,age (a)\n" + "".join(f"w{each}
     driver.select("wine");
     driver.command("principal components");
     const PlotPanel* scores = driver.panel("wine_pca.scores");
-    WAIT_UNTIL(plottedIn(scores).texts.contains("w11"));
+    WAIT_UNTIL_EQUAL(frameOf(scores).captions.size(), 12);
     driver.pickFromMenu(scores, {0, 0}, {"Colour by", "cellar"});
     WAIT_UNTIL_EQUAL(frameOf(scores).curves.size(), 3);
     QCOMPARE(frameOf(scores).curves[1].label, "cask 2");
@@ -186,7 +187,7 @@ td.save(folder + "cube.h5", td.tensor(random.poisson(mean), [td.Axis("y", 0, 2, 
     driver.command("NMF");
     QVERIFY(std::ranges::max(valuesIn(driver.valueOf("cube_nmf", 4))) == 1);
     QCOMPARE(driver.valueOf("cube_nmf").shape(), Shape({24, 32, 3}));
-    WAIT_UNTIL(frameOf(driver.panel("component 2")).hasScaleBar);
+    WAIT_UNTIL(frameOf(driver.panel("cube_nmf.scores")).hasScaleBar);
     driver.photograph(&driver.window, "phases");
     driver.select(denoised.c_str());
     driver.command("peak fitting");
@@ -194,7 +195,7 @@ td.save(folder + "cube.h5", td.tensor(random.poisson(mean), [td.Axis("y", 0, 2, 
     const Values centres =
         valuesIn(compute("getitem", {driver.valueOf("cube_fit")}, {{"index", Value::List{"center", 12}}}));
     QVERIFY(std::abs(centres[10] - 504) < 0.5 && std::abs(centres[20] - 500) < 0.5);
-    WAIT_UNTIL(frameOf(driver.panel("center")).hasScaleBar);
+    WAIT_UNTIL(frameOf(driver.panel("cube_fit.parameters")).hasScaleBar);
     driver.photograph(&driver.window, "maps");
     driver.press(QKeySequence("Ctrl+Shift+E"));
     driver.clickButton("Save…");

@@ -173,6 +173,9 @@ struct CurveFit : Recipe, CurveSettings {
     d.outputs({"parameters", "uncertainties", "curve", "residuals", "converged", "chi_squared"});
     d.unpacks(0);
     d.plotSeveral("parameters", mapsOf);
+    d.plotSeveral("uncertainties", [](const Description& data, const std::vector<Description>& outputs) {
+      return data.rank() == 1 ? mapsOf(data, outputs) : std::vector<Arguments>();
+    });
     d.plotOverInput("curve", linesOf);
     d.plotWith("residuals", linesOf);
     d.report({"parameters", "uncertainties", "converged", "chi_squared"});
@@ -181,7 +184,7 @@ struct CurveFit : Recipe, CurveSettings {
   static std::vector<Arguments> mapsOf(const Description& data, const std::vector<Description>& /*outputs*/) {
     if (data.rank() == 1) return {{{"kind", "table"}}};
     std::vector<Arguments> maps;
-    for (const std::string& label : *data.axes[0].labels) maps.push_back(mapOf(data, 0, label, label));
+    for (const std::string& label : *data.axes[0].labels) maps.push_back(mapOf(data, 0, label));
     return maps;
   }
 

@@ -187,8 +187,9 @@ class StartFinder {
     for (std::int64_t half = 1; half == 1 || 3 * half < count; half += (half + 1) / 2) {
       const double weight = 1 / std::sqrt(2 * half + 1);
       for (std::int64_t middle = from; middle <= to; middle += half / 4 + 1) {
-        const auto [low, high] =
-            std::pair(std::max<std::int64_t>(middle - half, 0), std::min(middle + half + 1, count));
+        // A taller peak beyond the bounds must not draw the start to them.
+        const auto low = std::max<std::int64_t>(middle - half, isPlaced ? 0 : from);
+        const auto high = std::min(middle + half + 1, isPlaced ? count : to + 1);
         const double sum = (sums[high] - sums[low]) * weight;
         if (const double merit = sign == 0 ? std::abs(sum) : sign * sum; merit > most)
           std::tie(most, first, end) = std::tuple(merit, low, high);

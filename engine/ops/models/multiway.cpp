@@ -98,8 +98,8 @@ Scoring ProductModel::scoring(const Request& parts, int axis) {
           parts.inputs[own].attributes.contains("non_negative")};
 }
 
-Arguments mapOf(const Description& data, int axis, const Value& element, const std::string& title) {
-  Arguments options{{"at", Value::Map{{data.keyOf(axis), element}}}, {"title", title}};
+Arguments mapOf(const Description& data, int axis, const Value& element) {
+  Arguments options{{"at", Value::Map{{data.keyOf(axis), element}}}};
   const auto has = [&](const char* name) { return std::ranges::count(data.axes, name, &Axis::name) > 0; };
   return has("x") && has("y") ? overlaid(options, {{"kind", "image"}, {"x", "x"}, {"y", "y"}}) : options;
 }
@@ -124,8 +124,10 @@ std::vector<Array> fitReport(const Algebra& algebra, const std::vector<double>& 
 
 bool hasSettled(const std::vector<double>& errors, double tolerance, double epsilon) {
   if (errors.back() <= 100 * epsilon) return tolerance > 0;
-  return tolerance > 0 && errors.size() > 1 &&
-         std::abs(errors.end()[-2] - errors.back()) <= tolerance * errors.back();
+  if (tolerance <= 0 || errors.size() < 2) return false;
+  const double gain = errors.end()[-2] - errors.back();
+  // Near rounding, an error jitters by more than any tolerance.
+  return std::abs(gain) <= tolerance * errors.back() || (gain < 0 && errors.back() <= 1000 * epsilon);
 }
 
 void warnUnlessConverged(const Progress& progress, const Iterating& iterating, std::int64_t rank,

@@ -37,7 +37,7 @@ class ProductModel : public Model {
 };
 
 /// Draws one element of an axis. What has axes called x and y is a picture, however small.
-Arguments mapOf(const Description& data, int axis, const Value& element, const std::string& title);
+Arguments mapOf(const Description& data, int axis, const Value& element);
 /// Draws every column of a factor.
 Arguments loadingsAsLines(const Description& factor, const std::vector<Description>& outputs);
 

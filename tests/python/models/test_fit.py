@@ -142,6 +142,12 @@ def test_each_function_has_its_derivative(name):
     assert float(fit.uncertainties[0]) == pytest.approx(covariance[0, 0] ** 0.5, rel=1e-5)
 
 
+def test_bounds_choose_a_peak_beside_a_taller_one():
+    values = gaussian(X, 9, 440, 15) + gaussian(X, 4, 504, 15)
+    fit = td.fit(spectrum(values), bounds={"center": slice(480, 520)})
+    assert float(fit.parameters[1]) == pytest.approx(504, abs=0.01)
+
+
 def test_weights_bounds_and_fixed_parameters():
     sigma = np.linspace(0.01, 0.3, 201)
     values = gaussian(X, 3, 512, 20) + sigma * noise(201)

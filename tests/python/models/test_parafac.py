@@ -104,12 +104,22 @@ def test_cp_and_tucker_agree_with_tensorly(library):
     np.testing.assert_allclose(rebuilt, np.einsum("ir,jr,kr->ijk", *TRUTH), atol=0.05)
 
 
-def test_the_amino_acids_have_three_components(data):
-    explained, consistency, _ = sweep = td.cp_sweep(np.load(data / "multiway/aminoacids.npy"), range(1, 5))
+def test_the_amino_acids_have_three_components(data, library):
+    acids = np.load(data / "multiway/aminoacids.npy").astype(float)
+    explained, consistency, _ = sweep = td.cp_sweep(acids, range(1, 5))
     np.testing.assert_allclose(100 * np.asarray(explained[:3]), [64.390, 86.773, 99.937], atol=5e-4)
     assert float(consistency[2]) == pytest.approx(99.9, abs=0.1)
-    assert float(consistency[3]) < 0
     assert np.isnan(np.asarray(sweep.congruence)).all()
+
+    # At rank 4 it is below 0 all through a long swamp, where plain alternation stops, and 58 at the minimum.
+    assert float(td.cp(acids, 4, max_iter=40, tol=0).core_consistency) < 0
+    weights, factors = library("tensorly.decomposition").parafac(acids, 4, 5000, tol=1e-12, linesearch=True)
+    lengths = [np.linalg.norm(each, axis=0) for each in factors]
+    shares = np.cbrt(weights * np.prod(lengths, 0))
+    inverses = [np.linalg.pinv(each / length * shares) for each, length in zip(factors, lengths, strict=True)]
+    core = np.einsum("ijk,ai,bj,ck->abc", acids, *inverses, optimize=True)
+    core[np.diag_indices(4, 3)] -= 1
+    assert float(consistency[3]) == pytest.approx(100 * (1 - np.sum(core**2) / 4), abs=0.1)
 
 
 @pytest.mark.filterwarnings("ignore:.*rank 4")

@@ -567,7 +567,7 @@ def test_joined_and_padded_axes_stay_calibrated():
         (lambda: td.lu_solve(np.eye(2), [0, 2], [1, 1]), "pivots: 2 is outside"),
         (lambda: td.astype([300.0], "uint8"), "300 does not fit"),
         (lambda: td.max(np.ones((0, 2))), "no elements"),
-        (lambda: td.tucker([[1, np.nan]]), "NaN"),
+        (lambda: td.tensor_train([[1, np.nan]]), "NaN"),
         (lambda: td.zeros((1 << 30, 1 << 20)), "of memory"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -194,8 +194,11 @@ Loadings PolyadicFitter::startFrom(const Array& seen, std::int64_t rank, std::in
     if (start == 0 && settings_.startsFromSvd && (axis > 0 || constraints_[0] != Constraint::none)) {
       const Array matrix = unfolding(device, seen, axis);
       const std::int64_t count = std::min({rank, matrix.extent(1), matrix.extent(2)});
-      host_.backend.copy(device.backend.download(sketchedVectors(device, matrix, count), device.quiet),
-                         loading.sliced(0, 0, count), host_.quiet);
+      // Many factors fit a matrix equally well, so there the start is the answer, and must be exact.
+      const Array vectors = seen.rank() == 2 ? leadingSvd(device, matrix, count).u.selected(0, 0).transposed()
+                                             : sketchedVectors(device, matrix, count);
+      host_.backend.copy(device.backend.download(vectors, device.quiet), loading.sliced(0, 0, count),
+                         host_.quiet);
     }
     loadings.emplace_back(constrained ? host_.map(Unary::absolute, loading) : loading);
   }

@@ -25,6 +25,9 @@ struct Validation : Recipe, PolyadicSettings {
     d.kin("cp");
   }
 
+  /// The axis across a plot is seldom that of the samples.
+  void suggest(const Request& /*request*/) override { along = {}; }
+
   const Description& resolve(const Request& request) {
     requireRealMultiway(request);
     const Description& input = request.inputs[0];

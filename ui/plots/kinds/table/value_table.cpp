@@ -68,8 +68,11 @@ void ValueTable::present(const Tensor& data, const ViewPlan& plan) {
   rows_.header = rows_.cell = metrics.height() + 6;
   columns_.cell =
       metrics.horizontalAdvance(isComplex(plane.type()) ? "−0.00012345−0.00012345j" : "−1.234567e−05") + 10;
-  columns_.header =
-      std::clamp(metrics.horizontalAdvance(corner_) + 16, metrics.horizontalAdvance("000000000000"), 190);
+  int widest = std::max(metrics.horizontalAdvance(corner_), metrics.horizontalAdvance("0000000000"));
+  constexpr std::int64_t measuredRows = 100;
+  for (std::int64_t row = 0; rows_.axis.labels && row < std::min(rows_.axis.size, measuredRows); ++row)
+    widest = std::max(widest, metrics.horizontalAdvance(qString(coordinateText(rows_.axis, row))));
+  columns_.header = std::min(widest + 16, 190);
   for (Side* side : {&rows_, &columns_}) {
     side->anchor = std::clamp<std::int64_t>(side->anchor, 0, std::max<std::int64_t>(side->axis.size - 1, 0));
     side->current =
