@@ -28,8 +28,8 @@ for number in range(1, 61):
 
 ws = td.Workspace()
 eem = ws.open(Path("samples").glob("*.csv"), axes=["excitation", "emission"], name="eem")
-clean = td.where(td.less(eem, 100, name="unscattered"), eem, np.nan, name="clean")
-sweep = td.cp_sweep(clean, ranks=range(2, 8), non_negative=True, max_iter=150, name="sweep")
+clean = td.mask_scatter(eem, width="6 nm", raman_width=0, name="clean")
+sweep = td.cp_sweep(clean, ranks=range(2, 8), non_negative=True, max_iter=150, halves=False, name="sweep")
 
 # Ranks that are too high converge slowly, which the report will say.
 warnings.filterwarnings("ignore", "rank .* did not converge")

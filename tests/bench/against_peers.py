@@ -166,6 +166,8 @@ def compare(workloads: list[Workload]) -> None:
         race([ours], peers)
         for peer in peers:
             allowed = workload.tolerance * np.abs(peer.first.answer).max()
+            if workload.answer_is_error and ours.first.answer < peer.first.answer:
+                continue
             np.testing.assert_allclose(ours.first.answer, peer.first.answer, 0, allowed, err_msg=peer.library)
         fastest = min(peers, key=lambda peer: peer.warm)
         ratio = fastest.warm / ours.warm

@@ -1,4 +1,4 @@
-"""Fits for `against_peers.py`. Each library runs until it converges, and all must reach the same error."""
+"""Fits for `against_peers.py`. Ours must reach the peer's error, or a lower one."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -42,12 +42,16 @@ def converged_cp(name: str, inputs: Callable[[], Arrays], rank: int, error: floa
         "Tensordesk": f"(model := td.cp(x, {rank}, tol={1e-8 / error})).weights, model.factors",
         "TensorLy": f"parafac(x, {rank}, n_iter_max=5000, tol=1e-8, linesearch=True)",
     }
-    return Workload(f"CP to convergence, {name}", inputs, calls, 8, polyadic_error, 1e-4)
+    return Workload(
+        f"CP to convergence, {name}", inputs, calls, 8, polyadic_error, 1e-6, answer_is_error=True
+    )
 
 
 def peaks() -> Arrays:
     generator = np.random.default_rng(1)
-    heights, centres, widths = generator.uniform((1, 100, 15), (5, 156, 40), (10_000, 1, 3)).transpose(2, 0, 1)
+    heights, centres, widths = generator.uniform((1, 100, 15), (5, 156, 40), (10_000, 1, 3)).transpose(
+        2, 0, 1
+    )
     places = np.arange(256.0)
     clean = heights * np.exp(-4 * np.log(2) * ((places - centres) / widths) ** 2)
     return [clean + generator.normal(0, 0.05, clean.shape), places]
@@ -79,21 +83,22 @@ MODELS = [
         landscapes,
         {
             "Tensordesk": "(model := td.cp(np.where(y, x, np.nan), 4, non_negative=True)).weights, model.factors",
-            "TensorLy": "non_negative_parafac(x, 4, n_iter_max=5000, mask=y)",
+            # It is still far from our error after 300 iterations, so the ratio is a lower bound.
+            "TensorLy": "non_negative_parafac(x, 4, n_iter_max=30, mask=y)",
         },
         10,
         polyadic_error,
-        1e-2,
+        answer_is_error=True,
     ),
     Workload(
         "NMF 10000×1000, rank 8",
         mixtures,
         {
-            "Tensordesk": "(model := td.nmf(x, 8)).scores, model.components",
+            "Tensordesk": "(model := td.nmf(x, 8, tol=1e-3)).scores, model.components",
             "scikit-learn": "(model := NMF(8, max_iter=5000)).fit_transform(x), model.components_",
         },
         2,
         lambda inputs, parts: np.linalg.norm(parts[0] @ parts[1] - inputs[0]),
-        1e-3,
+        answer_is_error=True,
     ),
 ]

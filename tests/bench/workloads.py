@@ -22,6 +22,7 @@ class Workload:
     answer: Callable[[Arrays, Arrays], Any] = lambda inputs, parts: parts[0]
     tolerance: float = 1e-11
     is_transform: bool = False
+    answer_is_error: bool = False  # Then ours may be lower.
 
 
 def noise(*shapes: tuple[int, ...], dtype: type = np.float64) -> Callable[[], Arrays]:

@@ -6,6 +6,7 @@
 
 #include "engine/ops/fitting/formula.h"
 #include "engine/ops/fitting/voigt.h"
+#include "engine/ops/fitting/wide_vectors.h"
 
 namespace td {
 namespace {
@@ -39,8 +40,8 @@ void withFunction(Rule rule, const Use& use) {
     TD_FUNCTION(cosh, std::cosh(x), std::sinh(x));
     TD_FUNCTION(tanh, std::tanh(x), 1 - y * y);
     TD_FUNCTION(erf, std::erf(x), 2 * std::numbers::inv_sqrtpi * std::exp(-x * x));
-    // Its far tails are below any rounding, and arithmetic on their squares would be slow.
-    TD_FUNCTION(bell, std::abs(x) > 4.5 ? 0 : std::exp(-bellRate * x * x), -2 * bellRate * x * y);
+    // Its far tails are below the rounding of its top, and arithmetic on their squares would be slow.
+    TD_FUNCTION(bell, std::abs(x) > 3.7 ? 0 : std::exp(-bellRate * x * x), -2 * bellRate * x * y);
     default: break;
   }
 #undef TD_FUNCTION
@@ -82,6 +83,17 @@ const double* Evaluation::values(std::span<const double> parameters,
                                  const std::vector<std::vector<double>>& variables, std::int64_t first,
                                  std::int64_t count) {
   count_ = count;
+  inWideVectors([&] { carryForward(parameters, variables, first); });
+  return &values_[(nodes_.size() - 1) * width];
+}
+
+void Evaluation::differentiate(const double* weights) {
+  inWideVectors([&] { carryBack(weights); });
+}
+
+void Evaluation::carryForward(std::span<const double> parameters,
+                              const std::vector<std::vector<double>>& variables, std::int64_t first) {
+  const std::int64_t count = count_;
   double* y = values_.data();
   for (const Formula::Node& node : nodes_) {
     const std::int64_t distinct = node.hasVariable ? count : 1;
@@ -99,10 +111,9 @@ const double* Evaluation::values(std::span<const double> parameters,
     if (node.rule != Rule::number) std::fill(y + distinct, y + count, double{y[0]});
     y += width;
   }
-  return y - width;
 }
 
-void Evaluation::differentiate(const double* weights) {
+void Evaluation::carryBack(const double* weights) {
   const std::int64_t count = count_;
   for (const std::size_t node : parameterNodes_) std::fill_n(&slopes_[node * width], count, 0.0);
   std::copy_n(weights, count, &slopes_[(nodes_.size() - 1) * width]);

@@ -86,6 +86,10 @@ class Evaluation {
   double* derivatives(std::size_t parameter) { return &slopes_[parameterNodes_[parameter] * width]; }
 
  private:
+  void carryForward(std::span<const double> parameters, const std::vector<std::vector<double>>& variables,
+                    std::int64_t first);
+  void carryBack(const double* weights);
+
   const std::vector<Formula::Node>& nodes_;
   std::vector<std::size_t> parameterNodes_;
   std::vector<double> values_;

@@ -7,6 +7,8 @@
 #include <numeric>
 #include <utility>
 
+#include "engine/ops/fitting/wide_vectors.h"
+
 namespace td {
 namespace {
 
@@ -124,7 +126,7 @@ Triangle CurveFitter::linearized(const std::vector<double>& parameters, const Po
     for (std::int64_t index = 0; index < count; ++index)
       residuals[index] = (points.values[first + index] - model[index]) * points.weights[first + index];
     evaluation_.differentiate(&points.weights[first]);
-    triangle.absorb(columns, count);
+    inWideVectors([&] { triangle.absorb(columns, count); });
   }
   return triangle;
 }
@@ -148,7 +150,7 @@ CurveFitter::Outcome CurveFitter::improve(std::vector<double>& parameters, const
     const double noise = 16 * rounding * std::sqrt(size) * (std::sqrt(sum) + 16 * rounding * std::sqrt(size));
     const bool polishing = reach <= noise;
     best.converged = polishing || reach <= 1e-12 * sum;
-    if (reach <= 1e-18 * sum || (polishing && reach > lastReach / 2) || iteration >= mostIterations) break;
+    if ((polishing && reach > lastReach / 2) || iteration >= mostIterations) break;
     lastReach = polishing ? reach : HUGE_VAL;
 
     for (std::size_t index = 0; index < step.size(); ++index) {
@@ -165,6 +167,11 @@ CurveFitter::Outcome CurveFitter::improve(std::vector<double>& parameters, const
       trial[own] = std::clamp(trial[own] + step[index], bounds.low[own], bounds.high[own]);
     }
     if (trial == parameters) break;
+    // A step of so few standard errors changes neither them nor the sum, and needs no check.
+    if (reach <= 1e-15 * sum) {
+      parameters = std::move(trial);
+      break;
+    }
 
     Outcome next{best.converged, linearized(trial, points)};
     const double gain = sum - next.sumOfSquares();

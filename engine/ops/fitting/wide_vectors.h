@@ -1,0 +1,22 @@
+#pragma once
+
+namespace td {
+
+#ifdef __x86_64__
+template <class Work>
+[[gnu::flatten, gnu::target("avx2")]] void withAvx2(const Work& work) {
+  work();
+}
+#endif
+
+/// Runs plain loops in the processor's wider vectors, if it has them. Nothing is fused or reordered, so the
+/// results are the same on all.
+template <class Work>
+void inWideVectors(const Work& work) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) return withAvx2(work);
+#endif
+  work();
+}
+
+}  // namespace td
