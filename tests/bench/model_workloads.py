@@ -82,7 +82,8 @@ MODELS = [
         "non-negative CP with a missing corner, 60×200×50",
         landscapes,
         {
-            "Tensordesk": "(model := td.cp(np.where(y, x, np.nan), 4, non_negative=True)).weights, model.factors",
+            "Tensordesk": "(model := td.cp(np.where(y, x, np.nan), 4, non_negative=True)).weights, "
+            "model.factors",
             # It is still far from our error after 300 iterations, so the ratio is a lower bound.
             "TensorLy": "non_negative_parafac(x, 4, n_iter_max=30, mask=y)",
         },

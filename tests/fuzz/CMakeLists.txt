@@ -30,6 +30,9 @@ function(td_add_fuzzer name)
   target_link_libraries(fuzz_${name} harness)
 endfunction()
 
+td_add_fuzzer(formula engine/operation/curve_terms.cpp engine/ops/fitting/formula*.cpp
+  engine/ops/fitting/evaluation.cpp engine/ops/fitting/voigt.cpp)
+target_link_libraries(fuzz_formula cerf)
 td_add_fuzzer(wav plugins/formats/audio/*.cpp)
 td_add_fuzzer(matrix_market plugins/formats/matrix_market/*.cpp)
 td_add_fuzzer(npy plugins/formats/npy/*.cpp)

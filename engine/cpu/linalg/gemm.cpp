@@ -114,9 +114,10 @@ template <class Real>
 bool multiplyThin(const Matrix<Real>& left, const Matrix<Real>& right, const Matrix<Real>& output,
                   bool accumulate, bool cached) {
   constexpr std::int64_t fewestElements = 1024;
+  constexpr std::int64_t fewColumns = 4;  // For so few, BLAS spends more on packing than on the product.
   if (output.columns == 1 && output.rowStride == 1 && left.rows * left.columns >= fewestElements) {
     multiplyVector(left, right, output.start, accumulate);
-  } else if (!cached && suitsNarrowProduct(left, right, output)) {
+  } else if ((!cached || right.columns <= fewColumns) && suitsNarrowProduct(left, right, output)) {
     multiplyNarrow(left, right, output, accumulate);
   } else {
     return false;

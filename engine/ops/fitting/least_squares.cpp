@@ -140,7 +140,8 @@ CurveFitter::Outcome CurveFitter::improve(std::vector<double>& parameters, const
   std::vector<double> scales(parameters.size());
   double damping = 1e-3;
   double growth = 2;
-  double lastReach = HUGE_VAL;
+  double lastReach = 0;
+  bool polished = false;
   for (std::int64_t iteration = 0; std::isfinite(best.sumOfSquares()); ++iteration) {
     const double sum = best.sumOfSquares();
     const std::vector<std::size_t> moving = movingColumns(best.triangle, parameters, bounds);
@@ -150,8 +151,10 @@ CurveFitter::Outcome CurveFitter::improve(std::vector<double>& parameters, const
     const double noise = 16 * rounding * std::sqrt(size) * (std::sqrt(sum) + 16 * rounding * std::sqrt(size));
     const bool polishing = reach <= noise;
     best.converged = polishing || reach <= 1e-12 * sum;
-    if ((polishing && reach > lastReach / 2) || iteration >= mostIterations) break;
-    lastReach = polishing ? reach : HUGE_VAL;
+    const double reachBefore = std::exchange(lastReach, reach);
+    if ((std::exchange(polished, polishing) && polishing && reach > reachBefore / 2) ||
+        iteration >= mostIterations)
+      break;
 
     for (std::size_t index = 0; index < step.size(); ++index) {
       double& scale = scales[moving[index]];
@@ -167,8 +170,8 @@ CurveFitter::Outcome CurveFitter::improve(std::vector<double>& parameters, const
       trial[own] = std::clamp(trial[own] + step[index], bounds.low[own], bounds.high[own]);
     }
     if (trial == parameters) break;
-    // A step of so few standard errors changes neither them nor the sum, and needs no check.
-    if (reach <= 1e-15 * sum) {
+    // At the present pace, this step leaves nothing to gain. It is too short to change the errors or the sum.
+    if (reach <= 1e-14 * sum && reach * std::fmin(reach / reachBefore, 1) <= 1e-16 * sum) {
       parameters = std::move(trial);
       break;
     }
