@@ -198,7 +198,7 @@ Array modeProducts(const Algebra& algebra, const Array& tensor, const std::vecto
 
 Array sketchedVectors(const Algebra& algebra, const Array& matrix, std::int64_t count) {
   constexpr std::int64_t spare = 5;
-  constexpr int rounds = 4;
+  constexpr int rounds = 2;
   const std::int64_t rows = matrix.extent(1);
   Array basis = algebra.gaussian({1, rows, std::min(count + spare, rows)}, matrix.type(), 0);
   // A basis of the whole space has nothing to find.
@@ -214,17 +214,6 @@ Array sketchedVectors(const Algebra& algebra, const Array& matrix, std::int64_t 
     }
     basis = algebra.product(matrix, shares.transposed());
   }
-}
-
-bool solvePositive(const Algebra& algebra, const Array& matrices, double ridge, const MutableArray& sides) {
-  const Backend& backend = algebra.backend;
-  const MutableArray raised = algebra.copy(matrices);
-  backend.map(Binary::add, raised.diagonal(), ridge, raised.diagonal(), algebra.quiet);
-  const MutableArray lower = backend.allocate(raised.shape(), raised.type());
-  if (backend.factorize(Factorization::cholesky, raised, {lower}, algebra.quiet)) return false;
-  backend.solveTriangular(lower, true, false, sides, algebra.quiet);
-  backend.solveTriangular(algebra.copy(lower.transposed()), false, false, sides, algebra.quiet);
-  return true;
 }
 
 }  // namespace td

@@ -69,8 +69,5 @@ Array modeProducts(const Algebra& algebra, const Array& tensor, const std::vecto
 /// The leading left singular vectors of one (1, m, n), as rows, by a few rounds of subspace iteration. They
 /// are near enough to start from.
 Array sketchedVectors(const Algebra& algebra, const Array& matrix, std::int64_t count);
-/// Overwrites packed `sides` (batch, n, k) with their solutions for the (batch, n, n) plus `ridge` on each
-/// diagonal. False if one of those is not positive definite.
-bool solvePositive(const Algebra& algebra, const Array& matrices, double ridge, const MutableArray& sides);
 
 }  // namespace td

@@ -5,6 +5,8 @@
 #include <numeric>
 
 #include "engine/ops/models/polyadic/extrapolation.h"
+#include "engine/ops/models/polyadic/small_algebra.h"
+#include "engine/tensor/host_copy.h"
 
 namespace td {
 namespace {
@@ -27,15 +29,6 @@ Array overlaps(const Algebra& host, const Loadings& loadings, const Loadings& ot
     all = all ? host.map(Binary::multiply, *all, own) : own;
   }
   return all.value();
-}
-
-MutableArray unitRows(const Algebra& host, const Array& rows, const Array& lengths) {
-  MutableArray units = host.map(Binary::divide, rows, lengths.withNewAxis(-1));
-  for (std::int64_t row = 0; row < rows.extent(0); ++row) {
-    if (lengths.data<double>()[row] == 0)
-      host.backend.fill(units.selected(0, row), 1 / std::sqrt(rows.extent(1)), host.quiet);
-  }
-  return units;
 }
 
 Alternation::Alternation(const Observations& data, std::vector<Constraint> constraints)
@@ -86,9 +79,10 @@ Array Alternation::solved(Loadings loadings, int axis) const {
   constexpr int mostRounds = 100;
   MatchedProducts products(data_.device(), data_.values());
   const Equations equations = equationsOf(loadings, axis, products, 0);
-  Array loading = host_.filled(equations.targets.shape(), DType::float64);
+  MutableArray loading = host_.filled(equations.targets.shape(), DType::float64);
   for (int round = 0; round < mostRounds; ++round) {
-    const Array before = std::exchange(loading, updated(equations, loading, axis));
+    const Array before = host_.copy(loading);
+    update(equations, loading, axis);
     if (host_.norm(host_.map(Binary::subtract, loading, before)) <= slightPull * host_.norm(loading)) break;
   }
   return host_.map(Binary::multiply, loading, data_.norm());
@@ -98,23 +92,28 @@ double Alternation::sweep(Loadings& loadings, MatchedProducts& products, double 
                           double tolerance) const {
   const int last = static_cast<int>(shape_.size()) - 1;
   const double weight = weightOfMissing(loadings[0].extent(0), lastError);
-  for (int axis = 1; axis < last; ++axis) moveWeights(loadings, axis, 0);
+  std::vector<MutableArray> own;
+  own.reserve(loadings.size());
+  for (Array& each : loadings) each = own.emplace_back(host_.copy(each));
+  // All but the axis that is updated have unit rows, so that its normal equations are well scaled.
+  for (int axis = 1; axis < last; ++axis) moveLengths(own[axis], own[0]);
   std::optional<Equations> equations;
   for (int axis = 0; axis <= last; ++axis) {
-    moveWeights(loadings, axis == 0 ? last : axis - 1, axis);
+    moveLengths(own[axis == 0 ? last : axis - 1], own[axis]);
     equations = equationsOf(loadings, axis, products, weight);
-    loadings[axis] = updated(*equations, loadings[axis], axis);
+    update(*equations, own[axis], axis);
   }
 
   // The equations give the error for nothing, but as a difference from 1, which a small one does not survive.
   const auto& [grams, targets, weighted] = equations.value();
   const Array columns = columnsFor(grams, loadings[last]);
-  const auto dot = [&](const Array& other) {
-    const Array terms = host_.map(Binary::multiply, columns, other);
-    return host_.values(host_.reduce(Reduction::sum, terms.reshaped({terms.size()})))[0];
+  const std::vector<double> values = valuesOf(columns);
+  const auto dot = [&](const std::vector<double>& other) {
+    return std::transform_reduce(values.begin(), values.end(), other.begin(), 0.0);
   };
-  const double squared = 1 - 2 * dot(columnsFor(grams, targets)) + dot(host_.product(grams, columns));
-  const double doubt = 16 * epsilonOf(data_.values().type()) * (1 + dot(columns));
+  const double squared =
+      1 - 2 * dot(valuesOf(columnsFor(grams, targets))) + dot(valuesOf(host_.product(grams, columns)));
+  const double doubt = 16 * epsilonOf(data_.values().type()) * (1 + dot(values));
   const double allowed = std::min(tolerance > 0 ? tolerance / 8 : 1, 1e-9);
   return data_.norm() > 0 && doubt < allowed * squared ? std::sqrt(squared) : data_.distance(loadings);
 }
@@ -130,28 +129,26 @@ Alternation::Equations Alternation::equationsOf(const Loadings& loadings, int ax
           host_.map(Binary::add, grams, host_.map(Binary::multiply, missing, weightOfMissing))};
 }
 
-Array Alternation::updated(const Equations& equations, const Array& loading, int axis) const {
+void Alternation::update(const Equations& equations, const MutableArray& loading, int axis) const {
   const Array& grams = equations.weighted;
-  MutableArray next = host_.copy(loading);
   if (constraints_[axis] >= Constraint::nonNegative) {
     // As many sweeps as cost less than the product with the data did.
     const std::int64_t sweeps = std::clamp<std::int64_t>(data_.values().size() / loading.size() / 8, 10, 100);
-    descend(constraints_[axis], host_.copy(grams.withAxisMoved(0, -1)), equations.targets, next, sweeps,
+    descend(constraints_[axis], host_.copy(grams.withAxisMoved(0, -1)), equations.targets, loading, sweeps,
             host_.quiet);
-    return next;
+    return;
   }
   // A slight pull towards the present values keeps a singular system solvable.
   const std::int64_t held = constraints_[axis] == Constraint::firstIsFlat ? 1 : 0;
   const auto free = [&](const auto& array, int side) {
     return array.sliced(side, held, array.extent(side) - held);
   };
-  const MutableArray columns = columnsFor(grams, next);
+  const MutableArray columns = columnsFor(grams, loading);
   const MutableArray change = host_.map(Binary::subtract, free(columnsFor(grams, equations.targets), 1),
                                         host_.product(free(grams, 1), columns));
-  if (!solvePositive(host_, free(free(grams, 1), 2), slightPull, change))
+  if (!solvePositive(free(free(grams, 1), 2), slightPull, change))
     throw LinAlgError("the fit broke down; try a lower rank");
   host_.backend.map(Binary::add, free(columns, 1), change, free(columns, 1), host_.quiet);
-  return next;
 }
 
 /// Without any, a loading that is seen only where its component has faded fits the noise there, and becomes a
@@ -162,13 +159,6 @@ double Alternation::weightOfMissing(std::int64_t rank, double error) const {
   const auto worth = static_cast<double>(observationsPerLoading * rank * std::ranges::max(shape_));
   return std::pow(std::min(error, 1.0), 2) * std::min(worth, data_.count()) /
          static_cast<double>(data_.values().size());
-}
-
-/// Leaves `from` with unit rows, so that the normal equations of the others are well scaled.
-void Alternation::moveWeights(Loadings& loadings, int from, int to) const {
-  const Array lengths = host_.norms(loadings[from]);
-  loadings[to] = host_.map(Binary::multiply, loadings[to], lengths.withNewAxis(-1));
-  loadings[from] = unitRows(host_, loadings[from], lengths);
 }
 
 Array Alternation::joined(const Loadings& loadings) const {

@@ -39,9 +39,8 @@ class Alternation {
   double sweep(Loadings& loadings, MatchedProducts& products, double lastError, double tolerance) const;
   Equations equationsOf(const Loadings& loadings, int axis, MatchedProducts& products,
                         double weightOfMissing) const;
-  Array updated(const Equations& equations, const Array& loading, int axis) const;
+  void update(const Equations& equations, const MutableArray& loading, int axis) const;
   double weightOfMissing(std::int64_t rank, double error) const;
-  void moveWeights(Loadings& loadings, int from, int to) const;
   Array joined(const Loadings& loadings) const;
   Loadings parted(const Array& vector) const;
 
@@ -53,7 +52,5 @@ class Alternation {
 
 /// The elementwise product, over all axes but `except`, of each one's products with the `others` there.
 Array overlaps(const Algebra& host, const Loadings& loadings, const Loadings& others, int except = -1);
-/// Each row over its length. One of zeros becomes an even one.
-MutableArray unitRows(const Algebra& host, const Array& rows, const Array& lengths);
 
 }  // namespace td

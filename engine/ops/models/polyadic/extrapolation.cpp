@@ -1,6 +1,6 @@
 #include "engine/ops/models/polyadic/extrapolation.h"
 
-#include "engine/ops/models/multiway.h"
+#include "engine/ops/models/polyadic/small_algebra.h"
 
 namespace td {
 
@@ -24,7 +24,7 @@ std::optional<Array> Extrapolation::after(const Array& start, const Array& end) 
   const Array changes = moveChanges_.sliced(0, 0, std::min(count_, depth));
   const Array gram = host_.product(changes, changes.transposed()).withNewAxis(0);
   const MutableArray shares = host_.product(changes, move_.withNewAxis(-1)).withNewAxis(0);
-  if (!solvePositive(host_, gram, 1e-10 * host_.norm(gram), shares)) return std::nullopt;
+  if (!solvePositive(gram, 1e-10 * host_.norm(gram), shares)) return std::nullopt;
   const Array back = host_.product(shares.selected(-1, 0), endChanges_.sliced(0, 0, changes.extent(0)));
   // That is also true of a saddle, which the iteration is leaving. There, keeping its pace does better.
   const bool retreats = host_.values(host_.product(back, move_.withNewAxis(-1)))[0] > 0;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "engine/ops/linalg/singular.h"
+#include "engine/ops/models/polyadic/small_algebra.h"
 #include "engine/tensor/host_copy.h"
 
 namespace td {
@@ -116,13 +117,13 @@ bool PolyadicFitter::agree(const PolyadicFit& one, const PolyadicFit& other) con
 
 Components PolyadicFitter::componentsOf(const PolyadicFit& fit) const {
   const std::int64_t rank = fit.loadings[0].extent(0);
-  Components found{host_.filled({rank}, DType::float64, data_.norm()), {}};
+  const MutableArray weights = host_.filled({rank, 1}, DType::float64, data_.norm());
+  Components found{weights.selected(1, 0), {}};
   // The last axis without a constraint takes the signs of the others.
   Array signs = host_.filled({}, DType::float64, 1);
   for (auto constraint = constraints_.begin(); const Array& loading : fit.loadings) {
-    const Array lengths = host_.norms(loading);
-    MutableArray unit = unitRows(host_, loading, lengths);
-    found.weights = host_.map(Binary::multiply, found.weights, lengths);
+    MutableArray unit = host_.copy(loading);
+    moveLengths(unit, weights);
     if (*constraint++ == Constraint::none) {
       if (std::find(constraint, constraints_.end(), Constraint::none) == constraints_.end()) {
         unit = host_.map(Binary::multiply, unit, signs.withNewAxis(-1));
