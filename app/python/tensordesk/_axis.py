@@ -27,6 +27,10 @@ class Axis:
     ) -> None:
         if coords is not None and (start, step) != (0, 1):
             raise InputError("coords: cannot go with start or step")
+        if hasattr(coords, "__array__") and np.asarray(coords).dtype.kind in "mM":
+            raise InputError(
+                'coords: give times as numbers, such as (t - t[0]) / np.timedelta64(1, "s"), and a unit'
+            )
         fields = {
             "name": name,
             "start": start,

@@ -68,7 +68,7 @@ class LineFits {
       call_.progress.warn(
           Code::notConverged,
           fmt::format("{} did not converge, or left a parameter unsettled, and {} NaN; give a nearer start, "
-                      "bounds, or a simpler model",
+                      "bounds, a simpler model, or an axis that lies nearer to 0",
                       count == 1 ? "the fit" : fmt::format("{} of {} fits", failures_.load(), count),
                       failures_ == 1 ? "is" : "are"),
           "start");

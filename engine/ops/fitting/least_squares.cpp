@@ -147,8 +147,15 @@ CurveFitter::Outcome CurveFitter::improve(std::vector<double>& parameters, const
     const std::vector<std::size_t> moving = movingColumns(best.triangle, parameters, bounds);
     std::vector<double> step = reachableIn(best.triangle.ofColumns(moving));
     const double reach = dotOf(step.data(), step.data(), std::ssize(step));
+    // The model rounds as its largest term does, which may be far above the data.
+    double largest = size;
+    for (std::size_t index = 0; index + 1 < moving.size(); ++index) {
+      const std::size_t own = moving[index];
+      largest = std::max(largest, parameters[own] * parameters[own] * best.triangle.dot(own, own));
+    }
     // Gains this small are lost in the rounding of the sum. Plain steps still add digits, while they shrink.
-    const double noise = 16 * rounding * std::sqrt(size) * (std::sqrt(sum) + 16 * rounding * std::sqrt(size));
+    const double grain = 16 * rounding * std::sqrt(largest);
+    const double noise = grain * (std::sqrt(sum) + grain);
     const bool polishing = reach <= noise;
     best.converged = polishing || reach <= 1e-12 * sum;
     const double reachBefore = std::exchange(lastReach, reach);
@@ -169,6 +176,13 @@ CurveFitter::Outcome CurveFitter::improve(std::vector<double>& parameters, const
       const std::size_t own = moving[index];
       trial[own] = std::clamp(trial[own] + step[index], bounds.low[own], bounds.high[own]);
     }
+    const double hoped = predictedGain(best.triangle, parameters, trial);
+    // Where parameters nearly stand in for each other, the damping can shorten a step until it proves
+    // nothing.
+    if (!polishing && growth == 2 && std::abs(hoped) <= noise && damping > rounding * rounding) {
+      damping /= 100;
+      continue;
+    }
     if (trial == parameters) break;
     // At the present pace, this step leaves nothing to gain. It is too short to change the errors or the sum.
     if (reach <= 1e-14 * sum && reach * std::fmin(reach / reachBefore, 1) <= 1e-16 * sum) {
@@ -184,7 +198,7 @@ CurveFitter::Outcome CurveFitter::improve(std::vector<double>& parameters, const
       continue;
     }
     // Nielsen's rule.
-    const double trust = std::clamp(gain / predictedGain(best.triangle, parameters, trial), 0.0, 1.0);
+    const double trust = std::clamp(gain / hoped, 0.0, 1.0);
     if (!polishing) damping *= std::max(0.2, 1 - std::pow(2 * trust - 1, 3));
     growth = 2;
     parameters = std::move(trial);

@@ -55,16 +55,13 @@ class StartFinder {
         fitter_(fitter),
         values_(given.size(), std::max(std::abs(x_.front()), std::abs(x_.back()))) {}
 
-  std::vector<double> find(std::vector<PlacedTerm> terms) {
-    // What the user has placed comes first, so that no other term takes its peak.
-    std::ranges::stable_sort(terms, {}, [&](const PlacedTerm& each) {
-      return std::pair(each.term->family, each.end() > each.first + 1 && std::isnan(given_[each.first + 1]));
-    });
+  /// With `throughPeaks`, the background is fitted to all the points before the peaks are placed.
+  std::vector<double> find(const std::vector<PlacedTerm>& terms, bool throughPeaks) {
     for (const PlacedTerm& each : terms)
       std::fill(&values_[each.first], &values_[linearEnd(each) - 1] + 1, 0.0);
     for (const PlacedTerm& each : terms) {
       using enum CurveTerm::Family;
-      const bool isUnderPeaks = terms.size() > 1 && terms[1].term->family == peak;
+      const bool isUnderPeaks = !throughPeaks && terms.size() > 1 && terms[1].term->family == peak;
       if (!done_.empty() && done_.back().term->family != background) refine(false, 20);
       const std::vector<double> rest = residuals();
       done_.push_back(each);
@@ -137,7 +134,11 @@ class StartFinder {
         values_ = before;
         propose(each.first, 0);
         propose(each.first + 1, direction * tau);
-        if (const double sum = refine(true, 6); sum < least) std::tie(least, best) = std::pair(sum, values_);
+        double sum = refine(true, 6);
+        // An earlier decay is a compromise. Unless it may move, its near twin seems the best to add.
+        if (done_.size() > 1 && done_.end()[-2].term->family == CurveTerm::Family::decay)
+          sum = refine(false, 30);
+        if (sum < least) std::tie(least, best) = std::pair(sum, values_);
       }
     }
     values_ = best;
@@ -219,8 +220,33 @@ class StartFinder {
 
 std::vector<double> startFor(const std::vector<CurveTerm>& terms, const std::vector<double>& given,
                              const Bounds& bounds, const Points& points, CurveFitter& fitter) {
+  using enum CurveTerm::Family;
   if (points.variables[0].front() == points.variables[0].back()) return given;
-  return StartFinder(given, bounds, points, fitter).find(placed(terms));
+  // What the user has placed comes first, so that no other term takes its peak.
+  const auto turnOf = [&](const PlacedTerm& each) {
+    return std::pair(each.term->family, each.end() > each.first + 1 && std::isnan(given[each.first + 1]));
+  };
+  const auto shapeOf = [](const PlacedTerm& each) { return each.term->shape; };
+  std::vector<PlacedTerm> order = placed(terms);
+  std::ranges::stable_sort(order, {}, turnOf);
+  const auto peaks = std::ranges::equal_range(order, std::pair(peak, true), {}, turnOf);
+  std::ranges::stable_sort(peaks, {}, shapeOf);
+  const bool isCurved =
+      !peaks.empty() && order[0].term->family == background && order[0].end() > order[0].first + 2;
+
+  // Only a fit tells which peak has which shape, or whether a bump belongs to a curved background.
+  constexpr std::size_t mostStarts = 24;
+  std::vector<std::vector<double>> starts;
+  do {
+    starts.push_back(StartFinder(given, bounds, points, fitter).find(order, false));
+    if (isCurved) starts.push_back(StartFinder(given, bounds, points, fitter).find(order, true));
+  } while (starts.size() < mostStarts && std::ranges::next_permutation(peaks, {}, shapeOf).found);
+  if (starts.size() == 1) return starts[0];
+  std::vector<double> sums;
+  sums.reserve(starts.size());
+  for (std::vector<double>& start : starts)
+    sums.push_back(std::fmin(fitter.improve(start, points, bounds, 50).sumOfSquares(), HUGE_VAL));
+  return starts[std::ranges::min_element(sums) - sums.begin()];
 }
 
 void tidyTerms(const std::vector<CurveTerm>& terms, const std::vector<bool>& said,

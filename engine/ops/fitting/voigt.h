@@ -5,8 +5,8 @@ namespace td {
 /// The convolution of a Gaussian with a Lorentzian, with a height of 1 and a full width of 1 at half of that.
 class VoigtProfile {
  public:
-  /// Beyond it the derivatives lose their digits, and it is a Lorentzian to eight.
-  static constexpr double mostLorentzian = 0.9999;
+  /// Beyond it the derivatives lose their digits, and it is a Lorentzian to six.
+  static constexpr double mostLorentzian = 0.999;
 
   /// `shape` is the Lorentzian's width over the sum of both widths.
   explicit VoigtProfile(double shape);

@@ -168,6 +168,21 @@ Array withoutGaps(const Algebra& algebra, const Array& values) {
   return algebra.select(algebra.map(Binary::equal, values, values), values, 0);
 }
 
+Array unlessUnseen(const Algebra& algebra, const Array& rows, const Array& data, int axis) {
+  const Array present = unfolding(algebra, algebra.map(Binary::equal, data, data), axis).selected(0, 0);
+  const Array seen = algebra.reduce(Reduction::maximum, present);
+  return algebra.select(rows.rank() == 1 ? seen : seen.withNewAxis(-1), rows, std::nan(""));
+}
+
+std::vector<Array> withoutUnseenSamples(const Call& call, std::vector<Array> factors) {
+  const Algebra algebra(call);
+  const int axis = likelySamples(call.inputs[0]);
+  factors[axis] =
+      unlessUnseen(algebra, call.backend.load(factors[axis], call.outputs.back().type, algebra.quiet),
+                   algebra.load(call.arrays[0]), axis);
+  return factors;
+}
+
 Array leverageOf(const Algebra& algebra, const Array& matrix) {
   const Array known = withoutGaps(algebra, matrix);
   const Svd svd =

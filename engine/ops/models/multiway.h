@@ -59,6 +59,12 @@ void requireRank(const Algebra& algebra, const Array& values, DType type);
 Array fallingOrder(const std::vector<double>& values);
 /// With zeros for NaN.
 Array withoutGaps(const Algebra& algebra, const Array& values);
+/// A value or a row for each element of an axis of `data`, with NaN where that has only NaN. A zero would
+/// read as a finding.
+Array unlessUnseen(const Algebra& algebra, const Array& rows, const Array& data, int axis = 0);
+/// The same for the one of a multiway model's `factors` that belongs to the samples. The others stay unit
+/// vectors.
+std::vector<Array> withoutUnseenSamples(const Call& call, std::vector<Array> factors);
 /// The diagonal of the projection on the columns of a matrix: how much each row pulls on them.
 Array leverageOf(const Algebra& algebra, const Array& matrix);
 /// One axis as rows and all others as columns, as a batch of one.

@@ -107,7 +107,7 @@ std::vector<Array> tucker(const Call& call, const Shape& ranks, const Iterating&
     const bool converged = hasSettled(errors, iterating.tolerance, epsilonOf(input.type()));
     std::vector<Array> outputs = fitReport(algebra, errors, converged);
     outputs.insert(outputs.begin(), core);
-    outputs.insert(outputs.end(), factors.begin(), factors.end());
+    std::ranges::copy(present ? withoutUnseenSamples(call, factors) : factors, std::back_inserter(outputs));
     if (!converged && most > 0 && std::ssize(errors) > most)
       call.progress.warn(Code::notConverged,
                          fmt::format("no convergence in {} iterations; raise max_iter", most), "max_iter");

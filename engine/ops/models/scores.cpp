@@ -72,6 +72,13 @@ std::optional<AxisList> namesakesIn(const Description& data, const std::vector<A
 
 /// Least squares over what is observed of each row.
 Array bestScores(const Algebra& algebra, const Array& rows, const Array& basis, bool nonNegative) {
+  if (const Array first = basis.sliced(0, 0, 1);
+      basis.size() > 0 && firstNonFinite(algebra, first.withNewAxis(0))) {
+    // What the model never saw is missing from the rows too.
+    const Array gaps = algebra.map(Binary::subtract, first, first);
+    return bestScores(algebra, algebra.map(Binary::add, rows, gaps),
+                      algebra.select(algebra.map(Binary::equal, gaps, gaps), basis, 0), nonNegative);
+  }
   const Array lengths = algebra.norms(basis);
   const Array units = algebra.ratioOrZero(basis, lengths.withNewAxis(-1));
   if (!nonNegative && !firstNonFinite(algebra, rows.withNewAxis(0))) {
@@ -213,13 +220,17 @@ struct Diagnose : OnModelAndData {
           const Array rebuilt = withParts(call, rebuilding.value().run)[0];
           const Array missed = algebra.map(Binary::subtract, call.arrays.back().permuted(order), rebuilt);
           const MutableArray both = call.backend.allocate({elementCount(leverage.shape()), 2}, leverage.type);
-          const auto sumInto = [&](int column, const Array& values) {
+          const auto linesOf = [&](const Array& values) {
             AxisList first = wanted;
             std::ranges::copy(allBut(wanted, values.rank()), std::back_inserter(first));
-            const Array lines =
-                algebra.reshape(values.permuted(first),
-                                {both.extent(0), values.size() / std::max<std::int64_t>(both.extent(0), 1)});
-            call.backend.copy(algebra.reduce(Reduction::sum, lines), both.selected(1, column), algebra.quiet);
+            return algebra.reshape(
+                values.permuted(first),
+                {both.extent(0), values.size() / std::max<std::int64_t>(both.extent(0), 1)});
+          };
+          const auto sumInto = [&](int column, const Array& values) {
+            Array sums = algebra.reduce(Reduction::sum, linesOf(values));
+            if (missed.size() > 0) sums = unlessUnseen(algebra, sums, linesOf(missed));
+            call.backend.copy(sums, both.selected(1, column), algebra.quiet);
           };
           Shape shape(order.size(), 1);
           for (const int axis : side) shape[axis] = missed.extent(axis);

@@ -142,6 +142,60 @@ def test_each_function_has_its_derivative(name):
     assert float(fit.uncertainties[0]) == pytest.approx(covariance[0, 0] ** 0.5, rel=1e-5)
 
 
+def fit_at(places, values, model):
+    return np.asarray(td.fit(td.tensor(values, [td.Axis("x", coords=places)]), model).parameters)
+
+
+WAVENUMBERS = np.linspace(4000, 400, 1801)
+
+
+@pytest.mark.parametrize(("first", "second"), [(0.5, 1), (1, 0.5)])
+def test_unlike_peaks_find_their_own(first, second):
+    values = gaussian(WAVENUMBERS, first, 1650, 60) + lorentzian(WAVENUMBERS, second, 2690, 40)
+    found = fit_at(WAVENUMBERS, values, "gaussian + lorentzian")
+    np.testing.assert_allclose(found, [first, 1650, 60, second, 2690, 40], rtol=1e-8)
+
+
+def test_a_peak_is_found_on_a_curved_background():
+    values = gaussian(WAVENUMBERS, 1, 1715, 30) + (WAVENUMBERS / 2000) ** 3 + 0.005 * noise(1801)
+    found = fit_at(WAVENUMBERS, values, "gaussian + polynomial(3)")
+    np.testing.assert_allclose(found[:3], [1, 1715, 30], rtol=0.02)
+
+
+@pytest.mark.parametrize("taus", [(1, 5), (3, 30), (5, 20), (10, 50)])
+def test_two_decays_find_their_starts(taus):
+    def decays(time, first, fast, second, slow, offset):
+        return first * np.exp(-time / fast) + second * np.exp(-time / slow) + offset
+
+    time, truth = np.linspace(0, 100, 501), [3, taus[0], 1, taus[1], 0.5]
+    values = decays(time, *truth) + 0.01 * np.random.default_rng(1).normal(size=(5, 501))
+    for line in values:
+        best, _ = optimize.curve_fit(decays, time, line, truth, xtol=1e-14, ftol=1e-14)
+        np.testing.assert_allclose(
+            fit_at(time, line, "exponential + exponential + constant"), best, rtol=1e-5
+        )
+
+
+@pytest.mark.parametrize(
+    ("start", "span", "degree"),
+    [(1549, 2, 2), (1600, 100, 4), (1600, 100, 5), (1.7e9, 100, 1), (1.7e9, 9e5, 2)],
+)
+def test_a_polynomial_far_from_zero(start, span, degree):
+    places = np.linspace(start, start + span, 501)
+    values = np.linspace(-1, 1, 501) ** degree + 0.01 * noise(501)
+    best = np.polynomial.Polynomial.fit(places, values, degree).convert().coef
+    np.testing.assert_allclose(fit_at(places, values, f"polynomial({degree})"), best, rtol=1e-4)
+
+
+def test_a_voigt_fits_a_lorentzian_line():
+    for line in lorentzian(WAVENUMBERS, 1, 1715, 30) + np.random.default_rng(1).normal(
+        0.1, 0.005, (12, 1801)
+    ):
+        found = fit_at(WAVENUMBERS, line, "voigt + constant")
+        np.testing.assert_allclose(found[:3], [1, 1715, 30], rtol=0.02)
+        assert found[3] > 0.75
+
+
 def test_bounds_choose_a_peak_beside_a_taller_one():
     values = gaussian(X, 9, 440, 15) + gaussian(X, 4, 504, 15)
     fit = td.fit(spectrum(values), bounds={"center": slice(480, 520)})

@@ -89,6 +89,24 @@ def test_a_constraint_holds_for_its_own_axes_alone():
         td.infer("cp", EEM, non_negative=["time"])
 
 
+@pytest.mark.filterwarnings("ignore:.*converge")
+@pytest.mark.parametrize("name", ["cp", "tucker", "nmf", "pca"])
+def test_a_sample_that_was_never_observed_is_nan_and_spoils_nothing_else(name):
+    truth = np.einsum("ir,jr,kr->ijk", *TRUTH)
+    seen = truth.copy()
+    seen[3] = seen[:, :, 5] = np.nan
+    model = getattr(td, name)(td.tensor(seen, AXES), 3)
+    rebuilt = seen.copy()
+    if name in ("cp", "tucker"):
+        rebuilt[np.arange(len(seen)) != 3, :, 5] = 0
+    np.testing.assert_allclose(td.reconstruct(model), rebuilt, atol=0.01 * truth.max())
+    for measure in td.diagnose(model, seen):
+        np.testing.assert_array_equal(np.isnan(measure), np.arange(len(seen)) == 3)
+    scores = np.asarray(td.project(model, truth))
+    assert np.isfinite(scores).all()
+    np.testing.assert_allclose(scores[:3], td.project(model, seen[:3]), atol=1e-9)
+
+
 def test_cp_and_tucker_agree_with_tensorly(library):
     decomposition = library("tensorly.decomposition")
     theirs, errors = decomposition.parafac(VALUES, 3, 2000, tol=1e-13, return_errors=True)
@@ -135,7 +153,7 @@ def test_halves_agree_at_the_true_rank_and_a_sweep_shows_it_all():
     diagnosis = td.diagnose(td.cp(masked, 3, non_negative=True), masked)
     np.testing.assert_allclose(sweep.leverage[0], diagnosis.leverage)
     np.testing.assert_allclose(sweep.residual[0], diagnosis.residual)
-    np.testing.assert_allclose(sweep.residual_map[0], np.nansum(np.asarray(diagnosis.residuals) ** 2, 1))
+    np.testing.assert_allclose(sweep.residual_map[0], np.sum(np.asarray(diagnosis.residuals) ** 2, 1))
     assert (sweep.residual.axes[1].labels, sweep.residual.unit) == (list(NAMES), diagnosis.residual.unit)
     with pytest.warns(UserWarning, match="5 samples are too few"):
         td.split_half(EEM[:5], 1)

@@ -28,7 +28,9 @@ std::vector<Array> cp(const Call& call, const PolyadicSettings& settings, std::i
     std::vector<Array> outputs = fitReport(algebra, fit.errors, fit.converged);
     outputs.insert(outputs.begin(), weights);
     outputs.push_back(arrayOf({consistency}));
-    std::ranges::copy(asFactors(loadings), std::back_inserter(outputs));
+    const std::vector<Array> factors = asFactors(loadings);
+    std::ranges::copy(fitter.data().hasHoles() ? withoutUnseenSamples(call, factors) : factors,
+                      std::back_inserter(outputs));
     return asOutputs(call, outputs);
   };
   const PolyadicFit fit = fitter.best(rank, call.progress, [&](const PolyadicFit& current) {

@@ -97,6 +97,7 @@ struct RankSweep : Validation {
     const Algebra algebra(call);
     const Array data = algebra.load(call.arrays[0]);
     const PolyadicFitter fitter(algebra, data, *this, constraints);
+    const Array bySample = unfolding(algebra, data, samples).selected(0, 0);
     std::vector<MutableArray> outputs;
     outputs.reserve(call.outputs.size());
     for (const Description& each : call.outputs)
@@ -106,9 +107,10 @@ struct RankSweep : Validation {
       const auto set = [&](std::size_t output, double value) {
         call.backend.fill(outputs[output].selected(0, index), value, algebra.quiet);
       };
-      const auto put = [&](std::size_t output, const Array& values) {
+      const auto put = [&](std::size_t output, const Array& values, int side) {
         const MutableArray row = outputs[output].selected(0, index);
-        call.backend.copy(values.reshaped(row.shape()), row, algebra.quiet);
+        const Array known = unlessUnseen(algebra, algebra.load(values), bySample, side);
+        call.backend.copy(known.reshaped(row.shape()), row, algebra.quiet);
       };
       const auto show = [&](const PolyadicFit& current) {
         if (!call.wantsPartial()) return;
@@ -128,11 +130,11 @@ struct RankSweep : Validation {
       set(1, fitter.coreConsistency(fit));
       set(2, fit.converged ? 1 : 0);
       const Loadings loadings = fitter.componentsOf(fit).loadings;
-      put(4, leverageOf(algebra.onHost(), loadings[samples].transposed()));
+      put(4, leverageOf(algebra.onHost(), loadings[samples].transposed()), 0);
       const Array residuals =
           unfolding(algebra, fitter.data().residuals(fit.loadings), samples).selected(0, 0);
-      put(5, algebra.map(Unary::absoluteSquared, algebra.norms(residuals)));
-      put(6, algebra.map(Unary::absoluteSquared, algebra.norms(residuals.transposed())));
+      put(5, algebra.map(Unary::absoluteSquared, algebra.norms(residuals)), 0);
+      put(6, algebra.map(Unary::absoluteSquared, algebra.norms(residuals.transposed())), 1);
       if (splits)
         set(3, std::ranges::min(valuesOf(
                    halfCongruences(algebra, data, samples, *this, constraints, loadings, share.part(0.25, 1))

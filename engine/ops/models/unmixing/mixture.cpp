@@ -39,12 +39,6 @@ Description describeShares(const MatrixAxes& matrix, const std::vector<Axis>& co
   return shares;
 }
 
-Array withoutEmptySamples(const Algebra& algebra, const Array& scores, const Array& data) {
-  return algebra.select(
-      algebra.reduce(Reduction::maximum, algebra.map(Binary::equal, data, data)).withNewAxis(-1), scores,
-      std::nan(""));
-}
-
 void MixtureModel::declareSamples(Declaration& d) {
   d.parameter(samples, "axis", "Samples", "The axis of the samples, or several, such as those of an image.")
       .oneOrSeveral(ParameterType::axis);

@@ -28,7 +28,5 @@ class MixtureModel : public Model {
 
 /// The share of each component.
 Description describeShares(const MatrixAxes& matrix, const std::vector<Axis>& components);
-/// `scores` (samples, components), with NaN for the samples that have no value in `data`.
-Array withoutEmptySamples(const Algebra& algebra, const Array& scores, const Array& data);
 
 }  // namespace td

@@ -47,8 +47,13 @@ struct NonNegativeFactors : MixtureModel, PolyadicSettings {
     const auto outputsOf = [&](const PolyadicFit& fit) {
       const auto [weights, loadings] = fitter.componentsOf(fit);
       Array scores = host.map(Binary::multiply, loadings[0].transposed(), weights);
-      if (fitter.data().hasHoles())
-        scores = withoutEmptySamples(algebra, call.backend.load(scores, matrix.type, algebra.quiet), data);
+      Array spectra = loadings[1];
+      if (fitter.data().hasHoles()) {
+        scores = unlessUnseen(algebra, call.backend.load(scores, matrix.type, algebra.quiet), data);
+        spectra = unlessUnseen(algebra, call.backend.load(spectra.transposed(), matrix.type, algebra.quiet),
+                               data, 1)
+                      .transposed();
+      }
       // The components overlap, so each gets its product with the whole model.
       const Array sizes = host.ratioOrZero(weights, weights.sliced(0, 0, 1));
       const Array parts = host.map(
@@ -59,7 +64,7 @@ struct NonNegativeFactors : MixtureModel, PolyadicSettings {
           host.map(Binary::multiply, host.ratioOrZero(parts, host.reduce(Reduction::sum, parts)),
                    1 - fit.errors.back() * fit.errors.back());
       const std::vector<Array> report = fitReport(algebra, fit.errors, fit.converged);
-      return asOutputs(call, {scores, loadings[1], shares, report[1], report[2]});
+      return asOutputs(call, {scores, spectra, shares, report[1], report[2]});
     };
     return outputsOf(fitter.best(rank, call.progress, [&](const PolyadicFit& current) {
       if (call.wantsPartial()) call.publishPartial(outputsOf(current));

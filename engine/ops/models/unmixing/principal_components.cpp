@@ -86,7 +86,7 @@ class PrincipalAnalysis {
                                   : algebra_.filled({1, matrix_.columnCount}, filled.type());
       Principal found = principalOf(
           algebra_, algebra_.map(Binary::subtract, filled, algebra_.product(flat(), shift)), rank_, nullptr);
-      found.scores = withoutEmptySamples(algebra_, found.scores, gapped);
+      found.scores = unlessUnseen(algebra_, found.scores, gapped);
       const Array moved =
           algebra_.map(Binary::multiply, algebra_.map(Binary::divide, shift, flatLength()), samples_.scale());
       return outputsOf(found, algebra_.map(Binary::add, samples_.mean(), moved), fit);
