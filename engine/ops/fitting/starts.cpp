@@ -187,7 +187,7 @@ class StartFinder {
     std::int64_t end = 1;
     for (std::int64_t half = 1; half == 1 || 3 * half < count; half += (half + 1) / 2) {
       const double weight = 1 / std::sqrt(2 * half + 1);
-      for (std::int64_t middle = from; middle <= to; middle += half / 4 + 1) {
+      for (std::int64_t middle = from; middle <= to; middle += half / 2 + 1) {
         // A taller peak beyond the bounds must not draw the start to them.
         const auto low = std::max<std::int64_t>(middle - half, isPlaced ? 0 : from);
         const auto high = std::min(middle + half + 1, isPlaced ? count : to + 1);
