@@ -74,7 +74,7 @@ def _operator(operation: str, reflected: bool = False) -> Callable[[Any, Any], A
     return apply
 
 
-def _logical(operation: str) -> Callable[[Any, Any], Any]:
+def _logical(operation: str) -> Callable[..., Any]:
     def apply(self: "Operand", other: Any = False) -> Any:
         for each in (self, other):
             if (dtype := each.dtype if hasattr(each, "dtype") else np.asarray(each).dtype).kind != "b":
@@ -171,7 +171,7 @@ class Operand(Described):
     __gt__, __ge__ = _operator("greater"), _operator("greater_equal")
     __and__ = __rand__ = _logical("minimum")
     __or__ = __ror__ = _logical("maximum")
-    __invert__: Callable[[Any], Any] = _logical("equal")
+    __invert__ = _logical("equal")
     __eq__, __ne__ = _operator("equal"), _operator("not_equal")
 
     def _apply(self, operation: str, *inputs: Any, **arguments: Any) -> Self:

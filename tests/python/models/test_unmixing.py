@@ -92,7 +92,9 @@ def test_pca_with_gaps_agrees_with_filling_them_again_and_again():
 
 
 @pytest.mark.parametrize("axis", [(0, 2), 1])
-@pytest.mark.parametrize(("dtype", "scale"), [(np.float64, "poisson"), (np.complex128, "unit"), (np.uint8, None)])
+@pytest.mark.parametrize(
+    ("dtype", "scale"), [(np.float64, "poisson"), (np.complex128, "unit"), (np.uint8, None)]
+)
 def test_pca_of_a_lazy_array_reads_it_in_blocks(axis, dtype, scale):
     class Watched:
         shape, dtype, largest = (300, 40, 400), None, 0
@@ -103,7 +105,9 @@ def test_pca_of_a_lazy_array_reads_it_in_blocks(axis, dtype, scale):
 
     generator = np.random.default_rng(3)
     values = np.einsum("irk,rj->ijk", generator.random((300, 2, 400)), generator.random((2, 40))) * 50
-    values = (values * np.exp(1j * np.arange(40))[:, None] if dtype is np.complex128 else values).astype(dtype)
+    values = (values * np.exp(1j * np.arange(40))[:, None] if dtype is np.complex128 else values).astype(
+        dtype
+    )
     source = Watched()
     source.dtype = values.dtype
     model = td.pca(td.tensor(source, lazy=True), 2, axis, scale=scale)
@@ -170,7 +174,9 @@ def test_dmd_finds_the_textbooks_two_modes():
     x, t = np.linspace(-10, 10, 400), np.linspace(0, 4 * np.pi, 200)[:, None]
     shapes = np.array([1 / np.cosh(x + 3), 2 * np.tanh(x) / np.cosh(x)])
     field = np.exp(1j * t * [2.3, 2.8]) @ shapes
-    data = td.tensor(field.T, [td.Axis("x", coords=x, unit="m"), td.Axis("time", coords=1e3 * t[:, 0], unit="ms")], "Pa")
+    data = td.tensor(
+        field.T, [td.Axis("x", coords=x, unit="m"), td.Axis("time", coords=1e3 * t[:, 0], unit="ms")], "Pa"
+    )
     model = td.dmd(data, 2)
     np.testing.assert_allclose(2 * np.pi * np.asarray(model.frequencies), [2.8, 2.3])
     np.testing.assert_allclose(model.growth, 0, atol=1e-10)
@@ -187,7 +193,9 @@ def test_dmd_agrees_with_the_eigenvalues_of_the_best_step():
     with pytest.warns(UserWarning, match="explain only"):
         model = td.dmd(states, 4, fs=10)
     found = np.exp((np.asarray(model.growth) + 2j * np.pi * np.asarray(model.frequencies)) / 10)
-    np.testing.assert_allclose(np.sort_complex(found.round(9)), np.sort_complex(np.linalg.eigvals(step)), atol=1e-8)
+    np.testing.assert_allclose(
+        np.sort_complex(found.round(9)), np.sort_complex(np.linalg.eigvals(step)), atol=1e-8
+    )
 
 
 def test_delays_show_a_standing_wave_and_a_single_channel():
@@ -195,7 +203,9 @@ def test_delays_show_a_standing_wave_and_a_single_channel():
     ringing = 3 * np.cos(2 * np.pi * 7 * time + 1) * np.exp(-2 * time)
     for values in (ringing, np.outer(ringing, [0.6, 0.8])):
         model = td.dmd(values, 2, fs=100, delays=2)
-        np.testing.assert_allclose([model.frequencies, model.growth, model.amplitudes], [[7, -7], [-2, -2], [1.5, 1.5]])
+        np.testing.assert_allclose(
+            [model.frequencies, model.growth, model.amplitudes], [[7, -7], [-2, -2], [1.5, 1.5]]
+        )
         rebuilt = td.reconstruct(model)
         assert rebuilt.dtype == float
         np.testing.assert_allclose(rebuilt, values, atol=1e-9)
