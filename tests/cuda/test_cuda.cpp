@@ -180,11 +180,18 @@ class CudaTest : public QObject {
     const stand_in::Usage before = usage();
     onCard("welch", {signal}, {{"nperseg", 64}});
     onCard("spectrogram", {signal}, {{"nperseg", 64}});
-    onCard("cp", {cube},
-           {{"rank", 2}, {"non_negative", true}, {"max_iter", 3}, {"tol", 0}, {"init", "random"}});
-    // Only windows, first factors, and the numbers that decide what to do next.
+    // Only windows, and the numbers that decide what to do next.
     QVERIFY(usage().bytesSent - before.bytesSent < 4000);
     QVERIFY(usage().bytesReceived - before.bytesReceived < 1000);
+
+    // The loadings cross for each of the nine updates, and for the results. The cube, 73 times their size,
+    // stays.
+    constexpr std::int64_t loadingBytes = sizeof(double) * 2 * (20 + 21 + 22);
+    const stand_in::Usage unfitted = usage();
+    onCard("cp", {cube},
+           {{"rank", 2}, {"non_negative", true}, {"max_iter", 3}, {"tol", 0}, {"init", "random"}});
+    QCOMPARE_LT(usage().bytesSent - unfitted.bytesSent, 12 * loadingBytes);
+    QCOMPARE_LT(usage().bytesReceived - unfitted.bytesReceived, 4 * loadingBytes);
   }
 
   /// No thread calls finish(), so the stand-ins abort unless the backend orders the streams by itself.

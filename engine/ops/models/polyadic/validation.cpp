@@ -109,7 +109,8 @@ struct RankSweep : Validation {
       };
       const auto put = [&](std::size_t output, const Array& values, int side) {
         const MutableArray row = outputs[output].selected(0, index);
-        const Array known = unlessUnseen(algebra, algebra.load(values), bySample, side);
+        const Array known =
+            unlessUnseen(algebra, call.backend.load(values, row.type(), algebra.quiet), bySample, side);
         call.backend.copy(known.reshaped(row.shape()), row, algebra.quiet);
       };
       const auto show = [&](const PolyadicFit& current) {
