@@ -252,6 +252,7 @@ struct CurveFit : Recipe, CurveSettings {
       return asOutputs(call, {rows[0].transposed(), rows[1].transposed(), lines(rows[2]), lines(rows[3]),
                               rows[4], rows[5]});
     };
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the plan has made it.
     return arranged(LineFits(call, checked.value(), matrix.matrices(call).selected(0, 0), sigmas)
                         .run([&](const auto& rows) { call.publishPartial(arranged(rows)); }));
   }

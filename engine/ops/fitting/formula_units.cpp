@@ -62,7 +62,7 @@ std::vector<Unit> Formula::unitsFor(const std::vector<Unit>& variables, const Un
     powers[index] = 1;
     return powers;
   };
-  const Powers none = only(0) * 0.0;
+  Powers none = only(0) * 0.0;
   const std::vector<std::vector<double>> nowhere(variables.size(), {0.0});
   Evaluation constants(*this);
   constants.values(std::vector(unknowns, 1.0), nowhere, 0, 1);

@@ -129,7 +129,8 @@ class StartFinder {
     const std::vector<double> before = values_;
     std::vector<double> best = before;
     double least = HUGE_VAL;
-    for (double tau = 4 * span_; tau * static_cast<double>(x_.size()) > span_; tau /= 2) {
+    for (std::size_t parts = 1; parts < 4 * x_.size(); parts *= 2) {
+      const double tau = 4 * span_ / static_cast<double>(parts);
       for (const double direction : {1, -1}) {
         values_ = before;
         propose(each.first, 0);
@@ -148,7 +149,9 @@ class StartFinder {
     const double frequency = propose(each.first + 1, strongestFrequency(x_, rest));
     const bool isDamped = each.end() > each.first + 3;
     double most = -1;
-    for (double tried = 4 * span_; most < 0 || (isDamped && tried * frequency > 0.25); tried /= 2) {
+    for (int halvings = 0;; ++halvings) {
+      const double tried = std::ldexp(4 * span_, -halvings);
+      if (most >= 0 && !(isDamped && tried * frequency > 0.25)) break;
       const double tau =
           !isDamped ? HUGE_VAL : (std::isnan(given_[each.first + 3]) ? tried : given_[each.first + 3]);
       std::complex<double> sum;

@@ -43,6 +43,7 @@ struct OnModelAndData : OnModel {
   template <class Work>
   auto withParts(const Call& call, const Work& work) const {
     const std::vector<Array> arrays(call.arrays.begin(), call.arrays.end() - 1);
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the plan has made it.
     return work(Call{{parts, call.backend}, arrays, rebuilding.value().outputs, call.progress.quiet()});
   }
 

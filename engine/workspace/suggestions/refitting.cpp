@@ -71,7 +71,8 @@ std::optional<StepId> fitDrawnOver(const Document& document, const View& view) {
 
 EditStep withPeakAt(const Document& document, StepId fit, double centre) {
   const Step& step = *document.steps.at(fit);
-  const std::vector<CurveTerm> before = curveTermsOf(argumentOf(step, "model").text()).value();
+  const std::vector<CurveTerm> before =
+      curveTermsOf(argumentOf(step, "model").text()).value_or(std::vector<CurveTerm>());
   std::vector<std::string> shapes;
   std::size_t place = 0;
   for (const CurveTerm& term : before) {
@@ -81,7 +82,7 @@ EditStep withPeakAt(const Document& document, StepId fit, double centre) {
   shapes.insert(shapes.begin() + static_cast<std::ptrdiff_t>(place),
                 place == 0 ? "gaussian" : std::string(shapes[place - 1]));
   const std::string model = join(shapes, " + ");
-  const std::vector<CurveTerm> after = curveTermsOf(model).value();
+  const std::vector<CurveTerm> after = curveTermsOf(model).value_or(before);
 
   // One more peak may number the parameters anew.
   std::map<std::string, std::string> names;

@@ -22,13 +22,13 @@ Rows columnsFor(const Array& grams, const Rows& rows) {
 }  // namespace
 
 Array overlaps(const Algebra& host, const Loadings& loadings, const Loadings& others, int except) {
-  std::optional<Array> all;
-  for (int axis = 0; axis < std::ssize(loadings); ++axis) {
-    if (axis == except) continue;
-    const Array own = host.product(loadings[axis], others[axis].transposed());
-    all = all ? host.map(Binary::multiply, *all, own) : own;
+  const auto along = [&](int axis) { return host.product(loadings[axis], others[axis].transposed()); };
+  const int first = except == 0 ? 1 : 0;
+  Array all = along(first);
+  for (int axis = first + 1; axis < std::ssize(loadings); ++axis) {
+    if (axis != except) all = host.map(Binary::multiply, all, along(axis));
   }
-  return all.value();
+  return all;
 }
 
 Alternation::Alternation(const Observations& data, std::vector<Constraint> constraints)
@@ -75,7 +75,7 @@ PolyadicFit Alternation::improved(Loadings start, const Iterating& iterating, co
   return fit;
 }
 
-Array Alternation::solved(Loadings loadings, int axis) const {
+Array Alternation::solved(const Loadings& loadings, int axis) const {
   constexpr int mostRounds = 100;
   MatchedProducts products(data_.device(), data_.values());
   const Equations equations = equationsOf(loadings, axis, products, 0);
@@ -97,15 +97,16 @@ double Alternation::sweep(Loadings& loadings, MatchedProducts& products, double 
   for (Array& each : loadings) each = own.emplace_back(host_.copy(each));
   // All but the axis that is updated have unit rows, so that its normal equations are well scaled.
   for (int axis = 1; axis < last; ++axis) moveLengths(own[axis], own[0]);
-  std::optional<Equations> equations;
-  for (int axis = 0; axis <= last; ++axis) {
+  const auto visit = [&](int axis) {
     moveLengths(own[axis == 0 ? last : axis - 1], own[axis]);
-    equations = equationsOf(loadings, axis, products, weight);
-    update(*equations, own[axis], axis);
-  }
+    Equations equations = equationsOf(loadings, axis, products, weight);
+    update(equations, own[axis], axis);
+    return equations;
+  };
+  for (int axis = 0; axis < last; ++axis) visit(axis);
 
   // The equations give the error for nothing, but as a difference from 1, which a small one does not survive.
-  const auto& [grams, targets, weighted] = equations.value();
+  const auto [grams, targets, weighted] = visit(last);
   const Array columns = columnsFor(grams, loadings[last]);
   const std::vector<double> values = valuesOf(columns);
   const auto dot = [&](const std::vector<double>& other) {

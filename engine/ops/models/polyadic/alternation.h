@@ -25,7 +25,7 @@ class Alternation {
   /// `show` sees each iteration.
   PolyadicFit improved(Loadings start, const Iterating& iterating, const ShowFit& show) const;
   /// The best loadings along one axis, in the scale of the data, with the others as they are.
-  Array solved(Loadings loadings, int axis) const;
+  Array solved(const Loadings& loadings, int axis) const;
 
  private:
   /// The normal equations of one axis. In the `weighted` matrices, missing elements count a little, as zeros.

@@ -47,6 +47,7 @@ Array Observations::targets(MatchedProducts& products, const Loadings& loadings,
 
 Array Observations::grams(const Loadings& loadings, int axis) const {
   const Algebra host = device_.onHost();
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): only data with holes are asked.
   const Array& present = present_.value();
   const std::int64_t rank = loadings[0].extent(0);
   const MutableArray grams = allocateOnHost({present.extent(axis), rank, rank}, DType::float64);

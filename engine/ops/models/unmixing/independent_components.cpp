@@ -139,6 +139,7 @@ struct IndependentComponents : MixtureModel, Iterating {
                  report[2]});
     };
     std::vector<Unmixing> all;
+    all.reserve(starts);
     for (std::int64_t start = 0; start < starts; ++start) {
       all.push_back(finder.improved(
           (static_cast<std::uint64_t>(seed) << 24) + start, *this, [&](const Unmixing& current) {

@@ -13,6 +13,7 @@ namespace {
 std::vector<Arguments> componentMaps(const Description& data, int components) {
   constexpr std::int64_t mostMaps = 4;
   std::vector<Arguments> maps;
+  maps.reserve(mostMaps);
   for (std::int64_t index = 0; index < std::min(data.axes[components].size, mostMaps); ++index)
     maps.push_back(mapOf(data, components, index));
   return maps;
