@@ -33,7 +33,7 @@ find_program(TD_CCACHE ccache)
 if(TD_CCACHE)
   # It refuses precompiled headers without the first setting, and reads each file twice without the second.
   set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 ${TD_CCACHE})
-  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>)
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess> "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 endif()
 find_program(TD_MOLD mold)
 if(TD_MOLD)
@@ -41,8 +41,15 @@ if(TD_MOLD)
 endif()
 
 if(TD_SANITIZERS)
-  add_compile_options(-fsanitize=${TD_SANITIZERS} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=${TD_SANITIZERS})
+  # Python is not instrumented, so it must load the sanitizer before all else, and that takes a shared library.
+  string(REGEX MATCH "a|t" letter ${TD_SANITIZERS})
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.${letter}san-${CMAKE_SYSTEM_PROCESSOR}.so
+    OUTPUT_VARIABLE TD_SANITIZER_LIBRARY OUTPUT_STRIP_TRAILING_WHITESPACE)
+  cmake_path(GET TD_SANITIZER_LIBRARY PARENT_PATH CMAKE_BUILD_RPATH)
+  add_compile_options(-fsanitize=${TD_SANITIZERS} -fno-omit-frame-pointer)
+  add_compile_definitions(TD_SANITIZED)
+  add_link_options(-fsanitize=${TD_SANITIZERS} -shared-libsan)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 32)
 endif()
 
 # What every target of ours links.
@@ -50,4 +57,6 @@ add_library(td_options INTERFACE)
 target_include_directories(td_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(td_options INTERFACE -Wall -Wextra -Wnon-virtual-dtor -Woverloaded-virtual
   # GCC 12 reports overlaps in std::string's operator+ that cannot happen (GCC bug 105651).
-  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+  # Clang counts members that have defaults as missing, and what GCC 12's library uses as deprecated.
+  "$<$<CXX_COMPILER_ID:Clang>:-Wno-missing-field-initializers;-Wno-deprecated-declarations>")

@@ -21,7 +21,7 @@ target_compile_options(td_engine_options INTERFACE -fno-semantic-interposition -
 
 add_library(td_kernels OBJECT ${kernels})
 target_link_libraries(td_kernels PRIVATE td_engine_options)
-target_compile_options(td_kernels PRIVATE $<IF:$<CONFIG:Release>,-O3,-O1>)
+target_compile_options(td_kernels PRIVATE $<$<CONFIG:Release>:-O3>)
 # Highway includes a file again for each processor, and what is inlined must not depend on the files beside it.
 set_target_properties(td_kernels PROPERTIES UNITY_BUILD OFF)
 set_source_files_properties(views/samples.cpp PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno")
@@ -34,8 +34,11 @@ target_compile_definitions(td_bookkeeping PRIVATE TD_VERSION="${PROJECT_VERSION}
 add_library(td_engine SHARED ${sources})
 target_link_libraries(td_engine PUBLIC td_options fmt::fmt Threads::Threads PRIVATE td_engine_options td_kernels td_bookkeeping)
 target_link_options(td_engine PRIVATE -Wl,-Bsymbolic-functions)
-# Small groups, so that an edit of one operation builds in seconds.
-set_target_properties(td_engine PROPERTIES OUTPUT_NAME tensordesk UNITY_BUILD_BATCH_SIZE 6)
+set_target_properties(td_engine PROPERTIES OUTPUT_NAME tensordesk)
+if(NOT TD_SANITIZERS)
+  # Small groups, so that an edit of one operation builds in seconds.
+  set_target_properties(td_engine PROPERTIES UNITY_BUILD_BATCH_SIZE 6)
+endif()
 target_precompile_headers(td_engine PRIVATE <algorithm> <cmath> <numeric> <fmt/format.h> operation/declaration.h)
 # Its settings for Eigen and for warnings must reach no other file.
 set_source_files_properties(cpu/linalg/eigen_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -4,7 +4,7 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 install_packages build test
-build test_tour
+build test_ui
 cd "$root"
 TENSORDESK_PLUGIN_PATH= TENSORDESK_NO_STARTUP=1 PYTHONPATH=build/python /usr/bin/python3 -B -m tensordesk._generate docs/reference.md
-TD_PICTURES=$root/docs/pictures QT_QPA_PLATFORM=offscreen build/tests/test_tour
+TD_PICTURES=$root/docs/pictures QT_QPA_PLATFORM=offscreen build/tests/test_ui test_tour

@@ -15,7 +15,7 @@ namespace td {
 namespace {
 
 constexpr std::size_t cacheLine = 64;
-#ifdef __SANITIZE_ADDRESS__
+#ifdef TD_SANITIZED
 constexpr std::size_t smallestPooledBytes = SIZE_MAX;  // The sanitizer watches only the heap.
 #else
 constexpr std::size_t smallestPooledBytes = 128 << 10;

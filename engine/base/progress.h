@@ -13,7 +13,6 @@ namespace td {
 class Monitor {
  public:
   void requestStop() { stopRequested_ = true; }
-  bool stopRequested() const { return stopRequested_; }
   /// Has each check ask `wantsStop` too, on whichever thread checks. Set it before the work starts.
   void consult(std::function<bool()> wantsStop) { wantsStop_ = std::move(wantsStop); }
   /// Throws Cancelled once a stop has been requested.

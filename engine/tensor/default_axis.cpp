@@ -33,6 +33,11 @@ bool isBare(const Description& data) {
                              [](const Axis& axis) { return axis.name.empty() && !axis.isMarked(); });
 }
 
+Value::Map pictureOptions(const Description& data) {
+  const auto has = [&](const char* name) { return std::ranges::count(data.axes, name, &Axis::name) > 0; };
+  return has("x") && has("y") ? Value::Map{{"kind", "image"}, {"x", "x"}, {"y", "y"}} : Value::Map();
+}
+
 int likelySamples(const Description& data) {
   auto found = std::ranges::find(data.axes, "sample", &Axis::name);
   if (found == data.axes.end())

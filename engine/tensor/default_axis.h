@@ -26,6 +26,9 @@ bool isBare(const Description& data);
 /// The axis called "sample", or else the first with labels, or else the first.
 int likelySamples(const Description& data);
 
+/// The options that draw what has axes called x and y as a picture, however small. Otherwise none.
+Value::Map pictureOptions(const Description& data);
+
 /// Up to this many elements are more likely to be channels than samples.
 inline constexpr std::int64_t mostChannels = 8;
 

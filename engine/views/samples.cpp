@@ -5,6 +5,7 @@
 #include "engine/base/parallel.h"
 #include "engine/device/device.h"
 #include "engine/tensor/host_copy.h"
+#include "engine/tensor/kind.h"
 
 namespace td {
 namespace {
@@ -15,7 +16,7 @@ Ruler valueRuler(Description data, const ViewPlan& plan) {
   if (plan.x >= 0 && plan.kind->values == ValueSide::up && data.axes[plan.x].isTime())
     ruler.name = "amplitude";
   if (plan.part == Part::magnitude) ruler.name = "magnitude";
-  if (data.isPower()) ruler.name = "power";
+  if (data.isPower()) ruler.name = Kind::of(data).isRatio() ? "ratio" : "power";
   if (plan.part == Part::real && isComplex(data.type)) ruler.name = "real part";
   if (plan.part == Part::imaginary) ruler.name = "imaginary part";
   if (plan.part == Part::phase)

@@ -40,12 +40,7 @@ View defaultView(const Workspace& workspace, Output output) {
     return {output, defaultView(workspace, drawn).options};
   const auto step = workspace.step(output.step);
   const Description data = workspace.results().describe(output, false);
-  if (!step->operation) {
-    // A picture is one however small it is.
-    const auto has = [&](const char* name) { return std::ranges::count(data.axes, name, &Axis::name) > 0; };
-    if (!has("x") || !has("y")) return {output, {}};
-    return {output, {{"kind", "image"}, {"x", "x"}, {"y", "y"}}};
-  }
+  if (!step->operation) return {output, pictureOptions(data)};
   for (const auto& [index, options] :
        step->operation->plotsOf(workspace.results().status(output.step).outputs)) {
     if (index == output.index && !options.empty()) return {output, withClearElements(data, options)};

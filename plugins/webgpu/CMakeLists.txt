@@ -30,7 +30,7 @@ add_library(webgpu_backend MODULE ${sources} shaders.inc)
 target_link_libraries(webgpu_backend PRIVATE td_engine wgpu)
 target_include_directories(webgpu_backend PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 # WebGPU's descriptors are made to be left zero wherever the default serves.
-target_compile_options(webgpu_backend PRIVATE -Wno-missing-field-initializers)
+target_compile_options(webgpu_backend PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-missing-field-initializers>)
 set_target_properties(webgpu_backend PROPERTIES PREFIX "" OUTPUT_NAME backend LIBRARY_OUTPUT_DIRECTORY ${folder})
 td_optimize_lightly(device_webgpu webgpu_backend)
 

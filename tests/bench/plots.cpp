@@ -256,7 +256,6 @@ class Benchmark : public QObject {
 
 }  // namespace
 
-int main(int count, char** arguments) {
-  runWindowTests(Benchmark(), count, arguments);
-}
+const Suite benchmark("benchmark", create<Benchmark>);
+
 #include "plots.moc"

@@ -240,8 +240,13 @@ class WorkspaceTest : public QObject {
     editAtRandom(2);
     other.join();
 
+    // What is left depends on how the threads met, and may be nothing. A further step on each shows that it
+    // still feeds others.
+    workspace.add({.name = {}, .data = tensorOf({0})});
+    const Steps left = workspace.document().steps;
+    for (const auto& [id, step] : left) addPlus(workspace, id);
     const Steps steps = workspace.document().steps;
-    QVERIFY(steps.size() > 3);
+    QCOMPARE(steps.size(), 2 * left.size());
     std::map<StepId, double> expected;
     for (const StepId id : inputsFirst(steps)) {
       const Step& step = *steps.at(id);

@@ -11,23 +11,6 @@
 
 namespace td::test {
 
-void runWindowTests(QObject&& test, int count, char** arguments) {
-  QTemporaryDir home;
-  for (const char* variable : {"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR"})
-    qputenv(variable, home.path().toUtf8());
-  QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
-  const QApplication application(count, arguments);
-  // The offscreen platform remarks on each thing that it cannot do for a window.
-  QLoggingCategory::setFilterRules("default.warning=false");
-  startEngine();
-  loadPlugins(QCoreApplication::applicationDirPath().toStdString() + "/plugins");
-  prepareApplication();
-  const int status = QTest::qExec(&test, count, arguments);
-  home.remove();
-  std::fflush(nullptr);
-  std::_Exit(status);
-}
-
 const Canvas& canvasOf(const QWidget* panel) {
   const auto* canvas = qobject_cast<const Canvas*>(panel);
   return canvas ? *canvas : *panel->findChild<Canvas*>();

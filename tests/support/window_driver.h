@@ -4,15 +4,12 @@
 #include <QTemporaryDir>
 
 #include "tests/support/helpers.h"
+#include "tests/support/suite.h"
 #include "ui/plots/canvas/canvas.h"
 #include "ui/plots/plot_panel.h"
 #include "ui/window/main_window.h"
 
 namespace td::test {
-
-/// Runs a test class with settings and caches of its own, and then leaves as the program does: without
-/// cleaning up under Python's thread.
-[[noreturn]] void runWindowTests(QObject&& test, int count, char** arguments);
 
 /// What a panel is drawing, read from the plot widget itself.
 struct Plotted {

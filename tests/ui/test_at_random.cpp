@@ -159,7 +159,6 @@ class RandomTest : public QObject {
   }
 };
 
-int main(int count, char** arguments) {
-  runWindowTests(RandomTest(), count, arguments);
-}
+const Suite randomTest("test_at_random", create<RandomTest>);
+
 #include "test_at_random.moc"

@@ -76,6 +76,21 @@ class DrawingTest : public QObject {
     driver.photograph(&driver.window, "regions");
   }
 
+  void aNoteThatIsBeingTypedOutlivesTheWindow() {
+    auto driver = std::make_unique<WindowDriver>();
+    driver->generate("ws.plot(ws.add(td.calibrate(np.arange(1000) / 100, fs=100), name='ramp'));");
+    const PlotPanel* panel = driver->panel("ramp");
+    const ViewId view = panel->id();
+    const Description ramp = driver->valueOf("ramp").description();
+    driver->pickFromMenu(panel, {5, 2}, {"Draw", "Arrow"});
+    drag(panel, {2, 8}, {5, 5});
+    WAIT_UNTIL(driver->shown("noteText") && driver->shown("noteText")->hasFocus());
+    QTest::keyClicks(driver->shown("noteText"), "half typed");
+    const std::shared_ptr<Workspace> workspace = driver->workspace;
+    driver.reset();
+    QCOMPARE(ViewPlan(ramp, workspace->view(view)->options).framing.notes.at(0).text, "half typed");
+  }
+
   void annotationsAreDrawnMovedSavedAndExportedAsVectors() {
     WindowDriver driver;
     driver.generate("ws.plot(ws.add(td.calibrate(np.arange(1000) / 100, fs=100), name='ramp'));");
@@ -117,7 +132,6 @@ class DrawingTest : public QObject {
   }
 };
 
-int main(int count, char** arguments) {
-  runWindowTests(DrawingTest(), count, arguments);
-}
+const Suite drawingTest("test_drawing", create<DrawingTest>);
+
 #include "test_drawing.moc"

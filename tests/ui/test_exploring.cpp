@@ -298,7 +298,6 @@ class ExploringTest : public QObject {
   }
 };
 
-int main(int count, char** arguments) {
-  runWindowTests(ExploringTest(), count, arguments);
-}
+const Suite exploringTest("test_exploring", create<ExploringTest>);
+
 #include "test_exploring.moc"

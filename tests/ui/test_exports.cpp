@@ -115,7 +115,6 @@ class ExportsTest : public QObject {
   }
 };
 
-int main(int count, char** arguments) {
-  runWindowTests(ExportsTest(), count, arguments);
-}
+const Suite exportsTest("test_exports", create<ExportsTest>);
+
 #include "test_exports.moc"

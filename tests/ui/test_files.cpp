@@ -23,7 +23,7 @@ using namespace td::test;
 
 namespace {
 
-void openRamp(WindowDriver& driver) {
+void openSummedRamp(WindowDriver& driver) {
   saveFile(driver.pathOf("ramp.npy"), tensorOf({1, 2, 3, 4}));
   driver.open(driver.pathOf("ramp.npy"));
   driver.panel("ramp");
@@ -43,7 +43,7 @@ class FilesTest : public QObject {
  private Q_SLOTS:
   void closingAsksAndASavedWorkspaceReturnsWithItsPlotsAndLayout() {
     WindowDriver first;
-    openRamp(first);
+    openSummedRamp(first);
     first.window.findChild<QDockWidget*>("Jobs")->close();
     WAIT_UNTIL(first.window.isWindowModified());
     first.press(QKeySequence("Ctrl+Q"));
@@ -76,7 +76,7 @@ class FilesTest : public QObject {
 
   void aSaveFromElsewhereIsKeptUnlessTheUserReplacesIt() {
     WindowDriver driver;
-    openRamp(driver);
+    openSummedRamp(driver);
     const std::string shared = driver.pathOf("shared.tdesk");
     const auto stepsIn = [](const std::string& path) {
       return readWorkspace(path, {}).document.steps.size();
@@ -97,7 +97,7 @@ class FilesTest : public QObject {
 
   void aSaveGoesAheadOfComputationsAndNotOverAnInput() {
     WindowDriver driver;
-    openRamp(driver);
+    openSummedRamp(driver);
     const auto released = std::make_shared<std::atomic<bool>>(false);
     const auto release = qScopeGuard([&] {
       *released = true;
@@ -118,7 +118,7 @@ class FilesTest : public QObject {
 
   void theConsoleDoesNotSaveOverAnInput() {
     WindowDriver driver;
-    openRamp(driver);
+    openSummedRamp(driver);
     driver.enter(QString("td.save('%1', [0.0])").arg(QString::fromStdString(driver.pathOf("ramp.npy"))));
     WAIT_UNTIL(driver.transcript().contains("is read by the step"));
     QCOMPARE(valuesIn(openFile(driver.pathOf("ramp.npy"))), Values({1, 2, 3, 4}));
@@ -126,7 +126,7 @@ class FilesTest : public QObject {
 
   void neitherADragWithShiftNorAClosedPipeEndsTheWindow() {
     WindowDriver driver;
-    openRamp(driver);
+    openSummedRamp(driver);
     QCOMPARE(driver.shown<WorkspaceTree>()->model()->supportedDragActions(), Qt::CopyAction);
     driver.enter("import os; ends = os.pipe(); os.close(ends[0]); os.write(ends[1], b'x')");
     WAIT_UNTIL(driver.transcript().contains("BrokenPipeError"));
@@ -163,7 +163,7 @@ class FilesTest : public QObject {
 
   void aChangedFileReloadsAMovedOneIsLocatedAndAnAbsentDeviceGivesWay() {
     WindowDriver driver;
-    openRamp(driver);
+    openSummedRamp(driver);
     saveFile(driver.pathOf("ramp.npy"), tensorOf({5, 5}));
     driver.clickButton("Reload");
     WAIT_UNTIL(showsSums(driver, {5, 10}));
@@ -276,7 +276,6 @@ class FilesTest : public QObject {
   }
 };
 
-int main(int count, char** arguments) {
-  runWindowTests(FilesTest(), count, arguments);
-}
+const Suite filesTest("test_files", create<FilesTest>);
+
 #include "test_files.moc"

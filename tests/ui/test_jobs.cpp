@@ -327,7 +327,6 @@ td.save(folder + "scan.h5", td.tensor(recorded.astype("c8"), ["slice", "coil", *
   }
 };
 
-int main(int count, char** arguments) {
-  runWindowTests(JobsTest(), count, arguments);
-}
+const Suite jobsTest("test_jobs", create<JobsTest>);
+
 #include "test_jobs.moc"

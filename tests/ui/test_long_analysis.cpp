@@ -234,7 +234,6 @@ ws.open(folder + "old.npy", fs=1000, name="pump")
   }
 };
 
-int main(int count, char** arguments) {
-  runWindowTests(LongAnalysisTest(), count, arguments);
-}
+const Suite longAnalysisTest("test_long_analysis", create<LongAnalysisTest>);
+
 #include "test_long_analysis.moc"

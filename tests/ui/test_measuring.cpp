@@ -294,8 +294,6 @@ np.savetxt(folder + "run.csv", np.transpose(columns), "%.9g", ",", header='time 
   }
 };
 
-int main(int count, char** arguments) {
-  runWindowTests(MeasuringTest(), count, arguments);
-}
+const Suite measuringTest("test_measuring", create<MeasuringTest>);
 
 #include "test_measuring.moc"

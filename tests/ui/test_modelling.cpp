@@ -180,6 +180,7 @@ td.save(folder + "cube.h5", td.tensor(random.poisson(mean), [td.Axis("y", 0, 2, 
     driver.command("principal components");
     driver.type("rank", "2");
     driver.valueOf("cube_pca");
+    WAIT_UNTIL_EQUAL(plottedIn(driver.panel("cube_pca.explained")).yLabel, "ratio");
     driver.photograph(&driver.window, "principal");
     driver.command("reconstruct");
     const std::string denoised = driver.newest();
@@ -226,8 +227,6 @@ td.save(folder + "cube.h5", td.tensor(random.poisson(mean), [td.Axis("y", 0, 2, 
   }
 };
 
-int main(int count, char** arguments) {
-  runWindowTests(ModellingTest(), count, arguments);
-}
+const Suite modellingTest("test_modelling", create<ModellingTest>);
 
 #include "test_modelling.moc"

@@ -384,7 +384,6 @@ class PlotsTest : public QObject {
   }
 };
 
-int main(int count, char** arguments) {
-  runWindowTests(PlotsTest(), count, arguments);
-}
+const Suite plotsTest("test_plots", create<PlotsTest>);
+
 #include "test_plots.moc"

@@ -75,7 +75,6 @@ class TourTest : public QObject {
   }
 };
 
-int main(int count, char** arguments) {
-  runWindowTests(TourTest(), count, arguments);
-}
+const Suite tourTest("test_tour", create<TourTest>);
+
 #include "test_tour.moc"

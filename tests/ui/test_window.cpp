@@ -324,7 +324,6 @@ class WindowTest : public QObject {
   }
 };
 
-int main(int count, char** arguments) {
-  runWindowTests(WindowTest(), count, arguments);
-}
+const Suite windowTest("test_window", create<WindowTest>);
+
 #include "test_window.moc"

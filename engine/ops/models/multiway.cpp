@@ -99,9 +99,7 @@ Scoring ProductModel::scoring(const Request& parts, int axis) {
 }
 
 Arguments mapOf(const Description& data, int axis, const Value& element) {
-  Arguments options{{"at", Value::Map{{data.keyOf(axis), element}}}};
-  const auto has = [&](const char* name) { return std::ranges::count(data.axes, name, &Axis::name) > 0; };
-  return has("x") && has("y") ? overlaid(options, {{"kind", "image"}, {"x", "x"}, {"y", "y"}}) : options;
+  return overlaid(pictureOptions(data), {{"at", Value::Map{{data.keyOf(axis), element}}}});
 }
 
 Arguments loadingsAsLines(const Description& factor, const std::vector<Description>& /*outputs*/) {
@@ -130,11 +128,11 @@ bool hasSettled(const std::vector<double>& errors, double tolerance, double epsi
   return std::abs(gain) <= tolerance * errors.back() || (gain < 0 && errors.back() <= 1000 * epsilon);
 }
 
-void warnUnlessConverged(const Progress& progress, const Iterating& iterating, std::int64_t rank,
+void warnUnlessConverged(const Progress& progress, const Iterating& iterating, const Shape& rank,
                          bool converged) {
   if (converged || iterating.tolerance <= 0) return;
   progress.warn(Code::notConverged,
-                fmt::format("rank {} did not converge in {}; raise max_iter", rank,
+                fmt::format("rank {} did not converge in {}; raise max_iter", fmt::join(rank, " × "),
                             counted(iterating.mostIterations, "iteration")),
                 "max_iter");
 }

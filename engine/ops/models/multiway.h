@@ -36,7 +36,7 @@ class ProductModel : public Model {
   virtual Contraction productOf(const Request& parts) const = 0;
 };
 
-/// Draws one element of an axis. What has axes called x and y is a picture, however small.
+/// Draws one element of an axis.
 Arguments mapOf(const Description& data, int axis, const Value& element);
 /// Draws every column of a factor.
 Arguments loadingsAsLines(const Description& factor, const std::vector<Description>& outputs);
@@ -48,7 +48,7 @@ std::vector<Array> fitReport(const Algebra& algebra, const std::vector<double>& 
 bool hasSettled(const std::vector<double>& errors, double tolerance, double epsilon);
 
 /// These two warn, where `iterating` has a tolerance or there were several starts.
-void warnUnlessConverged(const Progress& progress, const Iterating& iterating, std::int64_t rank,
+void warnUnlessConverged(const Progress& progress, const Iterating& iterating, const Shape& rank,
                          bool converged);
 void warnUnlessAgreed(const Progress& progress, std::int64_t rank, std::int64_t agreeing,
                       std::int64_t starts);

@@ -108,9 +108,8 @@ std::vector<Array> tucker(const Call& call, const Shape& ranks, const Iterating&
     std::vector<Array> outputs = fitReport(algebra, errors, converged);
     outputs.insert(outputs.begin(), core);
     std::ranges::copy(present ? withoutUnseenSamples(call, factors) : factors, std::back_inserter(outputs));
-    if (!converged && most > 0 && std::ssize(errors) > most)
-      call.progress.warn(Code::notConverged,
-                         fmt::format("no convergence in {} iterations; raise max_iter", most), "max_iter");
+    if (most > 0 && std::ssize(errors) > most)
+      warnUnlessConverged(call.progress, iterating, ranks, converged);
     if (converged || std::ssize(errors) > most) return outputs;
     if (call.wantsPartial()) call.publishPartial(outputs);
     call.progress.report(static_cast<double>(errors.size()) / static_cast<double>(most + 1));

@@ -21,6 +21,11 @@ Value argumentOf(const Step& step, const std::string& name) {
   return bindArguments(step.parameters(), step.arguments).at(name);
 }
 
+std::vector<CurveTerm> termsOf(const std::string& model) {
+  if (auto terms = curveTermsOf(model)) return *std::move(terms);
+  throw InputError(concerning("model"), "a peak can be added only to a sum of shapes");
+}
+
 }  // namespace
 
 std::optional<Output> modelledData(const Workspace::Snapshot& snapshot, Output scores, const Axis& along) {
@@ -71,8 +76,7 @@ std::optional<StepId> fitDrawnOver(const Document& document, const View& view) {
 
 EditStep withPeakAt(const Document& document, StepId fit, double centre) {
   const Step& step = *document.steps.at(fit);
-  const std::vector<CurveTerm> before =
-      curveTermsOf(argumentOf(step, "model").text()).value_or(std::vector<CurveTerm>());
+  const std::vector<CurveTerm> before = termsOf(argumentOf(step, "model").text());
   std::vector<std::string> shapes;
   std::size_t place = 0;
   for (const CurveTerm& term : before) {
@@ -82,7 +86,7 @@ EditStep withPeakAt(const Document& document, StepId fit, double centre) {
   shapes.insert(shapes.begin() + static_cast<std::ptrdiff_t>(place),
                 place == 0 ? "gaussian" : std::string(shapes[place - 1]));
   const std::string model = join(shapes, " + ");
-  const std::vector<CurveTerm> after = curveTermsOf(model).value_or(before);
+  const std::vector<CurveTerm> after = termsOf(model);
 
   // One more peak may number the parameters anew.
   std::map<std::string, std::string> names;

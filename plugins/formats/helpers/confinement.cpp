@@ -17,7 +17,7 @@
 namespace td {
 namespace {
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#ifdef TD_SANITIZED
 constexpr bool sanitized = true;
 #else
 constexpr bool sanitized = false;

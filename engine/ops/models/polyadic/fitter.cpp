@@ -98,7 +98,7 @@ PolyadicFit PolyadicFitter::best(std::int64_t rank, const Progress& progress, co
   }
 
   PolyadicFit best = std::ranges::min(fits, {}, errorOf);
-  warnUnlessConverged(progress, settings_, rank, best.converged);
+  warnUnlessConverged(progress, settings_, {rank}, best.converged);
   if (fits.size() > 1)
     warnUnlessAgreed(progress, rank,
                      std::ranges::count_if(fits, [&](const PolyadicFit& each) { return agree(best, each); }),

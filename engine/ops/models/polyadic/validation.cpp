@@ -109,8 +109,8 @@ struct RankSweep : Validation {
       };
       const auto put = [&](std::size_t output, const Array& values, int side) {
         const MutableArray row = outputs[output].selected(0, index);
-        const Array known =
-            unlessUnseen(algebra, call.backend.load(values, row.type(), algebra.quiet), bySample, side);
+        Array known = call.backend.load(values, row.type(), algebra.quiet);
+        if (fitter.data().hasHoles()) known = unlessUnseen(algebra, known, bySample, side);
         call.backend.copy(known.reshaped(row.shape()), row, algebra.quiet);
       };
       const auto show = [&](const PolyadicFit& current) {
@@ -196,7 +196,7 @@ struct SplitHalves : Validation {
     const auto [all, converged] =
         halfCongruences(algebra, data, samples, *this, constraints, fitter.componentsOf(whole).loadings,
                         call.progress.part(0.25, 1));
-    if (whole.converged) warnUnlessConverged(call.progress, *this, rank, converged);
+    if (whole.converged) warnUnlessConverged(call.progress, *this, {rank}, converged);
     const Array worst =
         algebra.onHost().reduce(Reduction::minimum, all.reshaped({all.size() / rank, rank}).transposed());
     return asOutputs(call,

@@ -149,7 +149,7 @@ struct IndependentComponents : MixtureModel, Iterating {
     }
     const Unmixing best =
         std::ranges::max(all, {}, [&](const Unmixing& each) { return finder.contrastOf(each); });
-    warnUnlessConverged(call.progress, *this, rank, best.converged);
+    warnUnlessConverged(call.progress, *this, {rank}, best.converged);
     warnUnlessAgreed(
         call.progress, rank,
         std::ranges::count_if(all, [&](const Unmixing& each) { return finder.agree(best, each); }), starts);

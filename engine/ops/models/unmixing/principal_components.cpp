@@ -98,7 +98,7 @@ class PrincipalAnalysis {
       call_.progress.report(static_cast<double>(current.errors.size()) /
                             static_cast<double>(iterating.mostIterations + 1));
     });
-    warnUnlessConverged(call_.progress, iterating, rank_, fit.converged);
+    warnUnlessConverged(call_.progress, iterating, {rank_}, fit.converged);
     return completed(fit);
   }
 
