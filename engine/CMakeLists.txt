@@ -1,7 +1,7 @@
 # One library, of three parts that differ in how hard the compiler works on them.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 file(GLOB_RECURSE bookkeeping CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-  jobs/*.cpp publish/*.cpp runtime/*.cpp sdk/*.cpp views/*.cpp workspace/*.cpp)
+  jobs/*.cpp live/*.cpp publish/*.cpp runtime/*.cpp sdk/*.cpp views/*.cpp workspace/*.cpp)
 file(GLOB kernels CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cpu/vector/*.cpp)
 list(APPEND kernels cpu/fft/fft.cpp cpu/fft/fft_long.cpp cpu/map_unary.cpp cpu/map_binary.cpp cpu/reduce.cpp cpu/linalg/gemm.cpp
   cpu/fft/segment_spectra.cpp ops/fitting/evaluation.cpp ops/fitting/least_squares.cpp ops/fitting/voigt.cpp

@@ -35,12 +35,13 @@ foreach(source IN LISTS sources)
   set_tests_properties(${name} PROPERTIES LABELS engine)
 endforeach()
 
-# Each of the window is a suite of test_ui, as is its benchmark.
+# Each of the window is a suite of test_ui, as are its benchmarks.
 file(GLOB sources CONFIGURE_DEPENDS ui/test_*.cpp)
-add_executable(test_ui ${sources} bench/plots.cpp support/suite.cpp support/window_driver.cpp)
+add_executable(test_ui ${sources} bench/live.cpp bench/plots.cpp support/suite.cpp support/window_driver.cpp)
 set_target_properties(test_ui PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} UNITY_BUILD_BATCH_SIZE 8)
 target_link_libraries(test_ui PRIVATE td_embedded Qt6::Test QCustomPlotQt6::QCustomPlotQt6)
-target_compile_definitions(test_ui PRIVATE TD_PROGRAM="$<TARGET_FILE:tensordesk>" TD_PUBLIC_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+target_compile_definitions(test_ui PRIVATE TD_PROGRAM="$<TARGET_FILE:tensordesk>" TD_PUBLIC_DATA="${PROJECT_SOURCE_DIR}/../shared/data"
+  TD_SOUND_SERVER="${CMAKE_CURRENT_SOURCE_DIR}/support/sound_server.sh")
 add_dependencies(test_ui tensordesk test_plugins)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)

@@ -247,6 +247,14 @@ void saveFile(const fs::path& path, NamedTensors tensors, const Progress& progre
                   [&](const fs::path& temporary) { format->writeSeveral(temporary, tensors, progress); });
 }
 
+FileFormat::Append recordFile(const fs::path& path, const Description& data) {
+  return withContext(path.string(), [&] {
+    const FileFormat& format = formatForSaving(path);
+    if (!format.record) throw UnsupportedError("a recording is a .wav, or for any samples a .sigmf-meta");
+    return format.record(path, data);
+  });
+}
+
 std::vector<Array> blocksOf(const Array& array) {
   std::vector<Array> blocks;
   appendBlocks(array, blocks);

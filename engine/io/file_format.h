@@ -34,6 +34,9 @@ using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
 /// How much the first bytes of a file look like a format.
 enum class Likeness { none, possible, certain };
 
+/// How a file is added to, if it can be read meanwhile. Its reader heeds `InputFile::isGrowing`.
+enum class Growth { none, byLines, bySamples };
+
 /// A kind of file, as a plugin declares it. Its errors need not name the file; callers do.
 struct FileFormat {
   std::string name;
@@ -50,6 +53,11 @@ struct FileFormat {
       write = {};
   /// Writes several, each under its key. Empty if a file holds only one.
   std::function<void(const std::filesystem::path&, const NamedTensors&, const Progress&)> writeSeveral = {};
+  /// Starts a file for rows like those of the description, which has none. The file is whole after each
+  /// Append.
+  using Append = std::function<void(const Array& rows)>;
+  std::function<Append(const std::filesystem::path&, const Description&)> record = {};
+  Growth growth = Growth::none;
   /// The other files that reading this one reads, if the format has such.
   std::function<std::vector<std::filesystem::path>(const std::filesystem::path&)> companions = {};
   /// Further files that it reads with these options. Finding them takes long, so they are not watched for
@@ -104,6 +112,9 @@ std::vector<std::filesystem::path> pathsSavedWith(const std::filesystem::path& p
 /// Atomic.
 void saveFile(const std::filesystem::path& path, const Tensor& tensor, const Progress& progress = {});
 void saveFile(const std::filesystem::path& path, NamedTensors tensors, const Progress& progress = {});
+
+/// See FileFormat::record. It replaces any file that is there.
+FileFormat::Append recordFile(const std::filesystem::path& path, const Description& data);
 
 /// Views of a million elements at most that cover `array` in row-major order.
 std::vector<Array> blocksOf(const Array& array);

@@ -9,6 +9,8 @@
 namespace td {
 namespace {
 
+thread_local int growingScopes = 0;
+
 int openForReading(const std::filesystem::path& path) {
   std::error_code error;
   const auto status = std::filesystem::status(path, error);
@@ -23,10 +25,21 @@ int openForReading(const std::filesystem::path& path) {
 
 }  // namespace
 
+GrowingFiles::GrowingFiles() {
+  ++growingScopes;
+}
+
+GrowingFiles::~GrowingFiles() {
+  --growingScopes;
+}
+
 InputFile::InputFile(const std::filesystem::path& path) : InputFile(openForReading(path), path.filename()) {}
 
 InputFile::InputFile(int descriptor, std::string name)
-    : name_(std::move(name)), descriptor_(descriptor), stamp_(currentStamp()) {}
+    : name_(std::move(name)),
+      descriptor_(descriptor),
+      stamp_(currentStamp()),
+      isGrowing_(growingScopes > 0) {}
 
 InputFile::~InputFile() {
   ::close(descriptor_);
@@ -66,7 +79,8 @@ std::string InputFile::read(std::int64_t offset, std::int64_t count) const {
 }
 
 void InputFile::requireUnchanged() const {
-  if (currentStamp() != stamp_) throw FileError("{} has changed since it was opened; open it again", name_);
+  if (isGrowing_ ? currentStamp().size < size() : currentStamp() != stamp_)
+    throw FileError("{} has changed since it was opened; open it again", name_);
 }
 
 }  // namespace td

@@ -6,6 +6,16 @@
 
 namespace td {
 
+/// While one lives, the files that its thread opens may still be written to. Each is taken as far as it goes
+/// then.
+class GrowingFiles {
+ public:
+  GrowingFiles();
+  ~GrowingFiles();
+  GrowingFiles(const GrowingFiles&) = delete;
+  GrowingFiles& operator=(const GrowingFiles&) = delete;
+};
+
 /// An open file that any thread can read at any position. All failures are FileErrors.
 class InputFile {
  public:
@@ -17,6 +27,8 @@ class InputFile {
   InputFile& operator=(const InputFile&) = delete;
 
   std::int64_t size() const { return stamp_.size; }
+  /// Its end may be a part of a line or of a sample, and its header may not be up to date.
+  bool isGrowing() const { return isGrowing_; }
   int descriptor() const { return descriptor_; }
 
   /// Reads up to `count` bytes, and returns how many there were. Never throws.
@@ -40,6 +52,7 @@ class InputFile {
   std::string name_;
   int descriptor_;
   Stamp stamp_;
+  bool isGrowing_;
 };
 
 }  // namespace td

@@ -22,6 +22,7 @@ constexpr std::size_t finishedJobsKept = 20;
 struct Queues {
   JobQueue compute;
   JobQueue display;
+  JobQueue live;
   JobQueue saving;
 };
 
@@ -52,7 +53,7 @@ void JobQueue::startWaitingJobs() {
     if (running >= mostRunning || threads_ >= mostThreads) return;
     std::thread([this, job = waiting_.front()]() mutable {
       // With every core busy, the window and its plots must still come first.
-      if (this == &computeJobs())
+      if (this == &computeJobs() || this == &liveJobs())
         ::setpriority(PRIO_PROCESS, ::gettid(), ::getpriority(PRIO_PROCESS, ::getpid()) + 10);
       const auto run = [&] { std::exchange(job, nullptr)->run(); };
       this == &displayJobs() ? withPrecedence(run) : run();
@@ -95,6 +96,10 @@ JobQueue& computeJobs() {
 
 JobQueue& displayJobs() {
   return immortal<Queues>().display;
+}
+
+JobQueue& liveJobs() {
+  return immortal<Queues>().live;
 }
 
 JobQueue& savingJobs() {

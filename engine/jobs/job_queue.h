@@ -36,6 +36,8 @@ class JobQueue {
 JobQueue& computeJobs();
 /// For reducing data to pixels. It has places of its own, so that a plot never queues behind a computation.
 JobQueue& displayJobs();
+/// For following live data, whose jobs are too many to be listed.
+JobQueue& liveJobs();
 /// For saving the user's work, which must wait for neither.
 JobQueue& savingJobs();
 

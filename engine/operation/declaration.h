@@ -46,6 +46,7 @@ class Declaration {
   void unpacks(int count) { operation_.unpacked = count; }
   void kin(std::string name) { operation_.kin = std::move(name); }
   void hostOnly() { operation_.hostOnly = true; }
+  void remembers() { operation_.remembers = true; }
   void returnsViews() { operation_.returnsViews = true; }
   /// Its work gives an array from `inBlocks`, which stays lazy if an input is.
   void streams() { operation_.streams = true; }

@@ -296,7 +296,7 @@ std::vector<Tensor> carriedOut(const Plan& plan, const Call& call) {
 
 std::vector<Tensor> execute(const Operation& operation, const std::vector<Tensor>& inputs,
                             const Arguments& arguments, const std::string& device, const Progress& progress,
-                            Snapshots* snapshots) {
+                            Snapshots* snapshots, const Earlier* earlier) {
   std::vector<Description> descriptions;
   descriptions.reserve(operation.inputs.size());
   for (const Tensor& input : inputs) descriptions.push_back(input.description());
@@ -305,7 +305,7 @@ std::vector<Tensor> execute(const Operation& operation, const std::vector<Tensor
         std::make_shared<const Preparation>(operation, std::move(descriptions), arguments, device);
     const Plan& plan = prepared->plan;
     const std::vector<Array> arrays = prepared->arraysOf(inputs, progress.quiet());
-    const Call call{prepared->request, arrays, plan.outputs, progress, snapshots};
+    const Call call{prepared->request, arrays, plan.outputs, progress, snapshots, earlier};
     std::vector<Tensor> results =
         operation.pointwise && plan.outputs[0].isLazy
             ? handedOver(call, {pointwiseResult(operation.name, prepared, arrays)}, plan.outputs)

@@ -22,7 +22,8 @@ Inference infer(const Operation& operation, const std::vector<Description>& inpu
 /// has finished them all. A lazy result has its work still to come.
 std::vector<Tensor> execute(const Operation& operation, const std::vector<Tensor>& inputs,
                             const Arguments& arguments, const std::string& device = {},
-                            const Progress& progress = {}, Snapshots* snapshots = nullptr);
+                            const Progress& progress = {}, Snapshots* snapshots = nullptr,
+                            const Earlier* earlier = nullptr);
 /// The last part of that, for an operation that builds on another's plan.
 std::vector<Tensor> carriedOut(const Plan& plan, const Call& call);
 

@@ -69,7 +69,8 @@ struct Operation {
   bool returnsViews = false;  ///< Of its input, which take no memory and stay in their file.
   bool streams = false;       ///< On the host, its result is lazy if an input is.
   bool pointwise = false;
-  bool hostOnly = false;  ///< Its kernel is plain code on host memory.
+  bool remembers = false;  ///< On live data it builds on its last results, until it is restarted.
+  bool hostOnly = false;   ///< Its kernel is plain code on host memory.
 
   bool isPlotted = true;
   std::vector<DefaultPlot> plots = {};  ///< The first is of the output that stands for the step.

@@ -31,6 +31,12 @@ struct Request {
   void requireFactorizations() const;
 };
 
+/// For a step that follows live data.
+struct Earlier {
+  Results results;  ///< Its own, for the window before. Null at first.
+  double seconds;   ///< How much of its input is new since.
+};
+
 /// What an operation has while it runs.
 struct Call : Request {
   /// The samples of `inputs`, which may be on the host or in their files: see Backend::load.
@@ -39,6 +45,7 @@ struct Call : Request {
   const std::vector<Description>& outputs;
   Progress progress;
   Snapshots* snapshots = nullptr;
+  const Earlier* earlier = nullptr;  ///< Null unless the data are live, and the operation `remembers`.
   /// Attributes of the first result that only the work can tell.
   mutable Value::Map findings = {};
 

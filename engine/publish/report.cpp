@@ -116,7 +116,7 @@ class ReportWriter {
     if (!linked && input.data) {
       const std::string origin =
           input.isFile() ? "The array as it was read from " + briefLiteral(input.arguments.at("path"))
-                         : "An array in the workspace";
+                         : (input.feed ? "The window of live data" : "An array in the workspace");
       return line(origin + ", in row-major order", digestOf(input.data->array(), progress_));
     }
     std::vector<std::string> lines;
@@ -131,8 +131,12 @@ class ReportWriter {
   std::string inputs() {
     Rows rows;
     for (const StepId id : order_) {
-      const Step& input = step(id);
+      Step input = step(id);
       if (input.operation) continue;
+      if (input.feed) {
+        input.data = resultsOf(id)->at(0);
+        input.dataWarnings = input.feed->status().warnings();
+      }
       if (!input.data) {
         rows.push_back({element("b", input.name), "", element("span", input.failure, "warning")});
         continue;

@@ -7,6 +7,7 @@
 
 #include "engine/device/device.h"
 #include "engine/io/file_format.h"
+#include "engine/live/sound.h"
 #include "engine/operation/execution.h"
 #include "engine/sdk/tensordesk/plugin.h"
 
@@ -16,6 +17,7 @@ struct Registries : tensordesk::Registry {
   td::Registry<Device>& devices = td::devices();
   FormatRegistry& formats = td::formats();
   OperationRegistry& operations = td::operations();
+  td::Registry<SoundSystem>& sound = soundSystems();
   bool areUsed = false;
 };
 

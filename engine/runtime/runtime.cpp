@@ -11,6 +11,7 @@
 #include "engine/base/text.h"
 #include "engine/cpu/cpu_backend.h"
 #include "engine/jobs/job_queue.h"
+#include "engine/live/pacer.h"
 #include "engine/operation/declaration.h"
 #include "engine/runtime/plugin.h"
 
@@ -39,7 +40,9 @@ std::string loadPlugin(PluginReport& report) {
 /// OpenBLAS frees its buffers as the process exits, which crashes or hangs a call that is still inside it.
 /// Quitting does not wait for such a call, so it skips the libraries' clean-up instead.
 void leaveAtOnceIfBusy(int status, void* /*unused*/) {
-  if (!computeJobs().isBusy() && !displayJobs().isBusy() && !savingJobs().isBusy()) return;
+  if (!computeJobs().isBusy() && !displayJobs().isBusy() && !savingJobs().isBusy() && !liveJobs().isBusy() &&
+      !anyLiveThread())
+    return;
   std::fflush(nullptr);
   std::_Exit(status);
 }

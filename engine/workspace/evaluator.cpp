@@ -64,12 +64,16 @@ std::shared_ptr<Evaluator> Evaluator::create(std::optional<std::int64_t> cacheBy
   evaluator->offer_ = offerMemory([weak = std::weak_ptr(evaluator)](std::int64_t bytes) {
     if (const auto self = weak.lock()) self->reclaim(bytes);
   });
+  evaluator->pacer_ = std::make_shared<Pacer>([weak = std::weak_ptr(evaluator)] {
+    if (const auto self = weak.lock()) self->followFeeds();
+  });
   return evaluator;
 }
 
 Evaluator::~Evaluator() {
   for (auto& [id, each] : nodes_) {
     if (each.job) each.job->discard();
+    if (each.step->feed) each.step->feed->close();
   }
 }
 
@@ -89,6 +93,7 @@ void Evaluator::apply(const Steps& changes) {
   std::set<StepId> outdated;
   for (const auto& [id, step] : changes) {
     Node& changed = node(id);
+    exchangeFeeds(id, changed.step.get(), step.get());
     if (!step) {
       if (changed.job) changed.job->discard();
       nodes_.erase(id);
@@ -115,16 +120,26 @@ void Evaluator::recompute(const std::set<StepId>& ids) {
   Steps outdated;
   for (const StepId id : closure(ids)) outdated[id] = node(id).step;
   const std::vector<StepId> order = inputsFirst(outdated);
-  for (const StepId id : order) reset(node(id));
+  for (const StepId id : order) reset(id, node(id));
+  for (const Group& group : liveGroups()) {
+    // Or a step that was reset would meet newer windows than its other inputs have.
+    if (std::ranges::any_of(group, [&](StepId id) { return outdated.contains(id); }) && isBehind(group))
+      renew(group);
+  }
   advance({order.rbegin(), order.rend()});
 }
 
-void Evaluator::reset(Node& current) {
+void Evaluator::reset(StepId id, Node& current) {
   if (current.job) std::exchange(current.job, nullptr)->discard();
   current.results = nullptr;
-  current.generation = ++uses_;
+  current.round = current.answered = current.generation = ++uses_;
+  current.isStale = current.isFilling = false;
   const Step& step = *current.step;
   current.status = {.warnings = step.warnings()};
+  current.isLive =
+      step.feed || std::ranges::any_of(step.inputs, [&](Output input) { return node(input.step).isLive; });
+  takeWindows(current);
+  if (step.feed) return showWindow(id, current);
   if (step.data) {
     current.results = std::make_shared<const std::vector<Tensor>>(1, *step.data);
     current.status = {.state = JobState::done,
@@ -161,15 +176,16 @@ void Evaluator::advance(std::vector<StepId> candidates) {
     const StepId id = candidates.back();
     candidates.pop_back();
     Node& current = node(id);
-    if (current.status.state != JobState::waiting || current.job) continue;
+    if ((current.status.state != JobState::waiting && !current.isStale) || current.job) continue;
     bool ready = true;
     for (const Output input : current.step->inputs) {
       Node& source = node(input.step);
-      if (source.results) continue;
+      if (source.results && !source.isStale) continue;
       ready = false;
+      if (source.isStale) continue;
       if (source.status.error) {
-        current.status.state = source.status.state;
-        current.status.error = source.status.error;
+        current.isFilling = source.isFilling;
+        conclude(current, nullptr, source.status.error);
         candidates.insert(candidates.end(), current.dependents.begin(), current.dependents.end());
       } else if (source.status.state == JobState::done) {
         source.status.state = JobState::waiting;
@@ -185,21 +201,29 @@ void Evaluator::advance(std::vector<StepId> candidates) {
 void Evaluator::start(StepId id, Node& current) {
   std::vector<Tensor> inputs;
   for (const Output input : current.step->inputs) {
-    inputs.push_back(node(input.step).results->at(input.index));
+    const auto window = current.windows.find(input.step);
+    inputs.push_back((window == current.windows.end() ? node(input.step).results : window->second->results)
+                         ->at(input.index));
     node(input.step).lastUse = ++uses_;
   }
+  std::optional<Earlier> earlier;
+  if (const double seconds = keepTime(current); current.isLive && current.step->operation->remembers)
+    earlier = {current.results, seconds};
+  const bool isEmpty =
+      std::ranges::any_of(current.windows, [](const auto& entry) { return entry.second->duration == 0; });
   struct Outcome {
     Results results;
     std::weak_ptr<Job> job;
   };
   const auto outcome = std::make_shared<Outcome>();
-  const auto work = [saved = current.step, inputs, outcome](Job& job) {
+  const auto work = [saved = current.step, inputs, outcome, earlier, isEmpty](Job& job) {
+    if (isEmpty) throw InputError("its live step holds no samples yet");
     std::vector<Description> descriptions(inputs.size());
     std::ranges::transform(inputs, descriptions.begin(), &Tensor::description);
     const Step step = version1::migrated(*saved, descriptions);
     for (Warning& warning : step.warnings()) job.progress().warn(std::move(warning));
-    std::vector<Tensor> results =
-        execute(*step.operation, inputs, step.arguments, step.device, job.progress(), &job.snapshots());
+    std::vector<Tensor> results = execute(*step.operation, inputs, step.arguments, step.device,
+                                          job.progress(), &job.snapshots(), earlier ? &*earlier : nullptr);
     for (Tensor& result : results) loadIfSmall(result, job.progress());
     outcome->results = std::make_shared<const std::vector<Tensor>>(std::move(results));
     step.requireOutputs(outcome->results->size());
@@ -215,7 +239,19 @@ void Evaluator::start(StepId id, Node& current) {
   };
   current.job = std::make_shared<Job>(current.step->name + " · " + current.step->title(), work, completion);
   outcome->job = current.job;
-  computeJobs().submit(current.job);
+  (current.isStale ? liveJobs() : computeJobs()).submit(current.job);
+}
+
+void Evaluator::conclude(Node& current, const Results& results, const std::exception_ptr& error) {
+  current.status.state = stateAfter(error);
+  current.status.error = error;
+  current.results = results;
+  current.answered = current.round;
+  current.lastUse = ++uses_;
+  std::exchange(current.isStale, false) ? ++current.renewals : current.generation = uses_;
+  if (current.isLive &&
+      std::ranges::any_of(liveGroups(), [&](const Group& group) { return isBehind(group); }))
+    pacer_->wake();
 }
 
 void Evaluator::finish(StepId id, const Results& results, const std::exception_ptr& error) {
@@ -226,14 +262,15 @@ void Evaluator::finish(StepId id, const Results& results, const std::exception_p
     current.status.warnings = job->warnings();
     job->discard();
   }
-  current.status.state = stateAfter(error);
-  current.status.error = error;
-  current.results = results;
-  current.lastUse = current.generation = ++uses_;
+  conclude(current, results, error);
   advance({current.dependents.rbegin(), current.dependents.rend()});
   if (!results) return;
-  current.status.outputs.clear();
-  for (const Tensor& tensor : *results) current.status.outputs.push_back(tensor.description());
+  // While a window fills, new steps are checked against what it will give.
+  std::vector<Description>& outputs = current.status.outputs;
+  if (!current.isFilling || outputs.empty() || !std::ranges::all_of(outputs, &Description::isKnown)) {
+    outputs.clear();
+    for (const Tensor& tensor : *results) outputs.push_back(tensor.description());
+  }
 
   const auto [device, limit] = cacheFor(results->front().description().device);
   for (const Tensor& tensor : *results) cachedAtMost_[device] += bytesHeldBy(tensor);
@@ -248,6 +285,9 @@ void Evaluator::evict(std::int64_t pressure) {
   for (auto& [id, each] : nodes_) {
     if (const std::optional<Tensor>& data = each.step->data) {
       counted.insert(data->array().storage().get());
+    } else if (each.isLive && each.results) {
+      // Its window could not be had again.
+      for (const Tensor& tensor : *each.results) counted.insert(tensor.array().storage().get());
     } else if (each.results) {
       holders.push_back(&each);
     }
@@ -261,9 +301,10 @@ void Evaluator::evict(std::int64_t pressure) {
     for (const Tensor& tensor : *holder->results) {
       if (!counted.contains(tensor.array().storage().get())) bytes += bytesHeldBy(tensor);
     }
-    const bool needed =
-        (holder == holders.front() && pressure == 0) || holder->waiters > 0 ||
-        std::ranges::any_of(holder->dependents, [&](StepId id) { return isActive(node(id).status.state); });
+    const bool needed = (holder == holders.front() && pressure == 0) || holder->waiters > 0 ||
+                        std::ranges::any_of(holder->dependents, [&](StepId id) {
+                          return isActive(node(id).status.state) || node(id).isLive;
+                        });
     if (!needed && bytes > 0 && cachedAtMost_[device] + bytes > limit) {
       holder->results = nullptr;
       continue;
@@ -305,7 +346,12 @@ StepStatus Evaluator::statusOf(const Node& current) {
   StepStatus status = current.status;
   status.generation = current.generation;
   status.results = current.results;
-  if (current.job) {
+  status.isLive = current.isLive;
+  status.renewals = current.renewals;
+  if (const auto& feed = current.step->feed) status.warnings = status.feed.emplace(feed->status()).warnings();
+  if (status.state == JobState::failed && current.isFilling) {
+    status.state = JobState::waiting;
+  } else if (current.job && (!current.isStale || isActive(status.state))) {
     status.state = current.job->state() == JobState::waiting ? JobState::waiting : JobState::running;
     status.elapsed = current.job->elapsed();
     status.results = current.job->snapshots().latest();
@@ -324,7 +370,8 @@ Statuses Evaluator::statuses() const {
   const std::scoped_lock lock(mutex_);
   Statuses all;
   for (const auto& [id, each] : nodes_) {
-    const bool holds = each.published && !each.job && each.published->generation == each.generation &&
+    const bool holds = each.published && !each.job && !each.isLive &&
+                       each.published->generation == each.generation &&
                        each.published->state == each.status.state;
     if (!holds) each.published = std::make_shared<const StepStatus>(statusOf(each));
     all.emplace_hint(all.end(), id, each.published);
@@ -372,11 +419,22 @@ Results Evaluator::wait(StepId id, const std::function<void()>& poll) {
   };
   changeWaiters(1);
   const std::shared_ptr<void> unpin(nullptr, [&](void*) { changeWaiters(-1); });
+  const std::vector<std::shared_ptr<Feed>> feeds = feedsOf(id);
+  for (const auto& feed : feeds) feed->catchUp();
+  const std::int64_t round = feeds.empty() ? 0 : nextRound(id);
+  const auto hasEnded = [&] {
+    if (node(id).round < round) followFeeds();
+    const Node& current = node(id);
+    const bool lacksSamples =
+        current.isFilling && (current.step->feed || current.status.state == JobState::failed) &&
+        (current.status.error || current.duration == 0) && std::ranges::any_of(feeds, &Feed::runsByItself);
+    return !isActive(current.status.state) && current.answered >= round && !lacksSamples;
+  };
   while (true) {
     {
       std::unique_lock lock(mutex_);
       need(id);
-      if (changed_.wait_for(lock, pollInterval, [&] { return !isActive(node(id).status.state); })) {
+      if (changed_.wait_for(lock, pollInterval, hasEnded)) {
         if (node(id).status.error) std::rethrow_exception(node(id).status.error);
         if (node(id).results) return node(id).results;
       }
@@ -387,7 +445,8 @@ Results Evaluator::wait(StepId id, const std::function<void()>& poll) {
 
 void Evaluator::cancel(StepId id) {
   const std::scoped_lock lock(mutex_);
-  if (isActive(node(id).status.state)) finish(id, nullptr, std::make_exception_ptr(Cancelled()));
+  if (isActive(node(id).status.state) || node(id).isStale)
+    finish(id, nullptr, std::make_exception_ptr(Cancelled()));
 }
 
 void Evaluator::restart(StepId id) {
@@ -399,6 +458,9 @@ void Evaluator::restart(StepId id) {
     if (!node(next).status.error || !stopped.insert(next).second) continue;
     for (const Output input : node(next).step->inputs) fresh.push_back(input.step);
   }
+  if (const Node& current = node(id);
+      current.isLive && current.step->operation && current.step->operation->remembers)
+    stopped.insert(id);
   recompute(stopped);
 }
 

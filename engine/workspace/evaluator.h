@@ -5,6 +5,7 @@
 #include <set>
 
 #include "engine/jobs/job.h"
+#include "engine/live/pacer.h"
 #include "engine/workspace/step.h"
 
 namespace td {
@@ -27,7 +28,12 @@ struct StepStatus {
   /// Not held, so that no status keeps what the cache has let go.
   std::weak_ptr<const std::vector<Tensor>> results = {};
   bool partial = false;
+  bool isLive = false;        ///< It is a live step, or depends on one.
+  std::int64_t renewals = 0;  ///< Counts its results for new windows, which leave `generation` as it is.
+  std::optional<FeedStatus> feed = {};
 
+  /// Changes whenever its values may have.
+  std::int64_t edition() const { return generation + renewals; }
   bool describes(int index) const {
     return index >= 0 && index < std::ssize(outputs) && outputs[index].isKnown();
   }
@@ -63,11 +69,12 @@ class Evaluator : public std::enable_shared_from_this<Evaluator> {
 
   /// Says that its results are in use, if it is still there. Any that were evicted start to be recomputed.
   void want(StepId id);
-  /// Blocks until the step ends, and throws its error. `poll` is called meanwhile, and may throw to give up.
+  /// Blocks until the step ends, and throws its error. Live results reflect all that had arrived before.
+  /// `poll` is called meanwhile, and may throw to give up.
   Results wait(StepId id, const std::function<void()>& poll = {});
 
   void cancel(StepId id);
-  /// Runs a cancelled or failed step again, with the inputs that held it up.
+  /// Runs a cancelled or failed step again, with the inputs that held it up. One that remembers begins anew.
   void restart(StepId id);
 
  private:
@@ -81,18 +88,51 @@ class Evaluator : public std::enable_shared_from_this<Evaluator> {
     int waiters = 0;
     std::int64_t generation = 0;
     mutable std::shared_ptr<const StepStatus> published;
+
+    bool isLive = false;
+    std::int64_t renewals = 0;
+    /// Its own, or those that it has taken from its inputs that are feeds.
+    std::map<StepId, std::shared_ptr<const FeedWindow>> windows;
+    /// Its outcome is for earlier windows, and stands until the next is there.
+    bool isStale = false;
+    std::int64_t round =
+        0;  ///< When it was last given new inputs, and of those the one that it has answered.
+    std::int64_t answered = 0;
+    /// As in FeedWindow, for the inputs that it last started on.
+    double clock = 0;
+    double duration = 0;
+    bool isFilling = false;
   };
+  /// Steps that follow live data, and are joined other than through a feed. They work on the same windows.
+  using Group = std::set<StepId>;
 
   static StepStatus statusOf(const Node& current);
   const Node& node(StepId id) const;
   Node& node(StepId id) { return const_cast<Node&>(std::as_const(*this).node(id)); }
   std::set<StepId> closure(std::set<StepId> ids) const;
   void recompute(const std::set<StepId>& ids);
-  void reset(Node& current);
+  void reset(StepId id, Node& current);
   void need(StepId id);
   void advance(std::vector<StepId> candidates);
   void start(StepId id, Node& current);
+  void conclude(Node& current, const Results& results, const std::exception_ptr& error);
   void finish(StepId id, const Results& results, const std::exception_ptr& error);
+
+  // In evaluator_live.cpp.
+  void exchangeFeeds(StepId id, const Step* before, const Step* after);
+  void showWindow(StepId id, Node& current);
+  void takeWindows(Node& current);
+  /// Returns the seconds of its inputs that are new to it.
+  double keepTime(Node& current);
+  std::vector<Group> liveGroups() const;
+  bool isBehind(const Group& group) const;
+  void renew(const Group& group);
+  /// Gives the newest windows to each group that has finished with its last.
+  void followFeeds();
+  std::vector<std::shared_ptr<Feed>> feedsOf(StepId id) const;
+  /// The round that a step must answer in order to reflect all that has arrived.
+  std::int64_t nextRound(StepId id);
+
   /// With `pressure`, the host's results give up that many bytes, whatever their share.
   void evict(std::int64_t pressure = 0);
   void reclaim(std::int64_t bytes);
@@ -108,6 +148,8 @@ class Evaluator : public std::enable_shared_from_this<Evaluator> {
   std::map<std::string, std::int64_t> cachedAtMost_;  ///< By device, here and below.
   std::map<std::string, std::int64_t> cardBytes_;
   std::shared_ptr<void> offer_;
+  std::set<StepId> feeds_;
+  std::shared_ptr<Pacer> pacer_;
 };
 
 }  // namespace td

@@ -162,7 +162,8 @@ std::string ScriptWriter::addStep(StepId id, bool named, bool selfContained) {
     if (input.after == 0) items.push_back(text);
     if (input.after > 0 && constant != input.suggestion) items.push_back(input.name + "=" + text);
   }
-  if (step.isFile()) items.push_back(literal(arguments.extract("path").mapped()));
+  if (!step.operation && arguments.contains("path"))
+    items.push_back(literal(arguments.extract("path").mapped()));
   addKeywords(items, step.parameters(), arguments);
   if (!step.device.empty()) items.push_back("device=" + literal(step.device));
   if (step.operation && step.inputs.empty()) items.emplace_back("workspace=ws");
@@ -179,6 +180,7 @@ std::string ScriptWriter::addStep(StepId id, bool named, bool selfContained) {
     items.insert(items.begin(), tensorSource(*step.data));
     return assignment + call("ws.add", items);
   }
+  if (step.feedKind) return assignment + call(std::string("ws.") + step.feedKind->name, items);
   return assignment + call(step.operation ? "td." + step.operation->name : "ws.open", items);
 }
 

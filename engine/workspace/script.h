@@ -27,13 +27,14 @@ class ScriptWriter {
   std::string reference(StepId id) const;
   std::string reference(Output output) const;
 
+  /// "name = ", if that can be a variable for the step.
+  std::string bind(const std::string& name, StepId id);
   void forget(StepId id) {
     std::erase_if(variables_, [id](const auto& variable) { return variable.second == id; });
   }
 
  private:
   std::string references(const std::vector<Output>& outputs) const;
-  std::string bind(const std::string& name, StepId id);
 
   const Document& document_;
   std::map<std::string, StepId> variables_;

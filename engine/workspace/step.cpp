@@ -6,6 +6,7 @@ namespace td {
 
 Parameters Step::parameters() const {
   if (operation) return operation->parametersFor(arguments);
+  if (feedKind) return feedKind->parameters(arguments);
   if (!isFile()) return {};
   Parameters all = reading;
   all.insert(all.begin(), arguments.at("path").is<Value::List>()
@@ -103,6 +104,7 @@ void Step::requireOutputs(std::size_t count) const {
 
 std::string Step::title() const {
   if (operation) return operation->title;
+  if (feedKind) return feedKind->title;
   if (!isFile()) return "Array";
   if (arguments.at("path").is<Value::List>()) return "Stack of " + counted(std::ssize(paths()), "file");
   return format && data && !embedded ? format->name : "File";
@@ -112,9 +114,18 @@ bool Step::computesSameAs(const Step& other) const {
   const auto recipe = [](const Step& step) {
     const Storage* storage = step.data ? step.data->array().storage().get() : nullptr;
     return std::tuple(step.operation, step.inputs, step.arguments, step.device, storage, step.failure,
-                      step.fromVersion1);
+                      step.fromVersion1, step.feed.get());
   };
   return recipe(*this) == recipe(other);
+}
+
+Step liveStep(const FeedKind& kind, const Arguments& arguments) {
+  const Parameters parameters = kind.parameters(arguments);
+  Step step{.name = {}, .arguments = checkedArguments(parameters, arguments), .feedKind = &kind};
+  if (step.arguments.contains("path"))
+    step.arguments["path"] = std::filesystem::absolute(step.paths()[0]).string();
+  step.feed = kind.create(bindArguments(parameters, step.arguments));
+  return step;
 }
 
 Parameters uncheckedParameters(const Arguments& arguments) {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <set>
 
-#include "engine/io/file_format.h"
+#include "engine/live/feed_kinds.h"
 #include "engine/operation/execution.h"
 #include "engine/workspace/fingerprint.h"
 
@@ -47,7 +47,11 @@ struct Step {
   bool embedded = false;                       ///< The workspace's own file holds what they held.
   std::string failure = {};                    ///< Why a saved workspace's file could not be read.
 
-  bool isFile() const { return !operation && arguments.contains("path"); }
+  /// Set for a live step, in place of `operation` and `data`. New samples leave the step as it is.
+  const FeedKind* feedKind = nullptr;
+  std::shared_ptr<Feed> feed = {};
+
+  bool isFile() const { return !operation && !feed && arguments.contains("path"); }
   /// One file, or those that are stacked.
   std::vector<std::filesystem::path> paths() const;
   /// Those, and the files that they bring with them.
@@ -87,6 +91,9 @@ struct Step {
 
 /// Reads a file, which can take long. The step has no name yet.
 Step fileStep(const Arguments& arguments, const Progress& progress);
+
+/// With a new feed, which is paused. Throws InputError.
+Step liveStep(const FeedKind& kind, const Arguments& arguments);
 
 /// A parameter that takes anything for each of `arguments`, where the plugin that declares them is missing.
 Parameters uncheckedParameters(const Arguments& arguments);

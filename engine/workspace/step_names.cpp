@@ -50,8 +50,9 @@ std::string subjectOf(const Step& step, const Steps& steps) {
 }  // namespace
 
 std::string plainName(const Step& step, const Names& taken) {
-  if (step.isFile())
+  if (!step.operation && step.arguments.contains("path"))
     return numbered(step.paths().size() == 1 ? nameFromPath(step.paths()[0]) : "stacked", taken);
+  if (step.feedKind) return numbered(step.feedKind->stepName, taken);
   return numbered(step.operation ? step.operation->stepName : "array", taken);
 }
 

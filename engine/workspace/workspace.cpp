@@ -26,6 +26,10 @@ std::int64_t bytesOnlyIn(const Document& entries, const Document& document) {
   for (const auto& [id, step] : entries.steps) {
     const Storage* held = storageIn(entries.steps, id);
     if (held && held != storageIn(document.steps, id)) bytes += held->bytes;
+    if (!step || !step->feed || (document.steps.contains(id) && document.steps.at(id)->feed == step->feed))
+      continue;
+    const auto window = step->feed->window();
+    if (const Array& rows = window->results->at(0).array(); !rows.isInFile()) bytes += rows.storage()->bytes;
   }
   return bytes;
 }
@@ -112,6 +116,9 @@ void Workspace::record(std::string text, Origin origin) {
 StepId Workspace::add(Step step, Origin origin) {
   const std::scoped_lock lock(mutex_);
   const auto outputs = std::ssize(check(step));
+  const auto sharesFeed = [&](const auto& other) { return other.second->feed == step.feed; };
+  if (step.feed && std::ranges::any_of(document_.steps, sharesFeed))
+    step.feed = liveStep(*step.feedKind, step.arguments).feed;
   step.outputsPerAxis = 0;
   if (step.operation) step.outputsPerAxis = static_cast<int>(outputs) - step.outputCount();
   if (step.operation) step.arguments = checkedArguments(step.parameters(), step.arguments);
@@ -184,6 +191,7 @@ std::optional<Step> Workspace::edited(const EditStep& edit, const std::optional<
 }
 
 void Workspace::edit(const EditStep& edit, Origin origin, const Progress& progress) {
+  if (!edit.arguments.empty() && step(edit.id)->feed) return reopen(edit, origin);
   std::optional<Step> reread;
   std::unique_lock lock(mutex_);
   // The file is read without the lock, and once more if another edit has come first.

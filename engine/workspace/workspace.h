@@ -44,6 +44,13 @@ class Workspace {
   /// single plot takes the place of one of its input that is not pinned, and best of `current`.
   std::pair<StepId, ViewId> addAndPlot(Step step, std::optional<ViewId> current = {});
 
+  /// Opens a live source, which can take long, and adds it running. `then` is a part of the same edit.
+  StepId addLive(const std::string& name, const FeedKind& kind, const Arguments& arguments,
+                 Origin origin = Origin::python, const std::function<void(StepId)>& then = {});
+  /// Adds what a step gives now, as an array. It waits for that.
+  StepId freeze(Output output, const std::string& name, Origin origin = Origin::python,
+                const Progress& progress = {});
+
   /// Writes a .tdesk file. With `embed`, it holds the arrays of source files too, and not only links. If
   /// someone else has saved over it since it was read or written here, throws with Code::savedMeanwhile,
   /// unless it is to `overwrite`.
@@ -82,8 +89,14 @@ class Workspace {
   void cancel(StepId id, Origin origin = Origin::python);
   void restart(StepId id, Origin origin = Origin::python);
   void noteComparison(StepId id, Origin origin);
+  /// These three are for a live step. `record` takes an empty path to end, and `overwrite` to replace a file.
+  void pause(StepId id, Origin origin = Origin::python);
+  void resume(StepId id, Origin origin = Origin::python);
+  void recordTo(StepId id, const std::filesystem::path& path, bool overwrite = false,
+                Origin origin = Origin::python);
   /// For what the window does that needs no variable for a step.
   void note(std::string line);
+  void notePlaying(Output output, const Arguments& options);
   void noteExport(Output output, const std::string& path);
   void noteExport(StepId id, const std::string& path);
 
@@ -109,6 +122,7 @@ class Workspace {
   Document document() const;
   /// These throw InputError if there is no such step or view.
   std::shared_ptr<const Step> step(StepId id) const;
+  std::shared_ptr<Feed> feedOf(StepId id) const;
   std::shared_ptr<const View> view(ViewId id) const;
   StepId stepNamed(const std::string& name) const;
   std::string nameOf(Output output) const { return step(output.step)->nameOfOutput(output.index); }
@@ -157,6 +171,7 @@ class Workspace {
   void replace(const Document& document);
   void remember(Document before);
   void boundHistory();
+  void reopen(const EditStep& edit, Origin origin);
   void checkName(const std::string& name) const;
   void rewire(Step& step, std::map<std::string, Output> inputs, const EditStep& edit) const;
   void exchange(Document& entries);

@@ -109,5 +109,10 @@ MEASURING_CASES = {
         lambda x: td.find_events(sound(x, TIME >= 0.5), 0.5),
         lambda x: (near(0.5), near(1), near(size(x)[..., None])),
     ),
+    "hold": (lambda x: td.hold(x), lambda x: x),
+    "trigger": (
+        lambda x: td.trigger(sound(x, 1.0 * (TIME >= 0.5)), 0.5, 10 / RATE),
+        lambda x: size(x)[..., None] * (np.arange(10) >= 1),
+    ),
     "epochs": (lambda x: td.epochs(x, [3, 9], 1, 2), lambda x: np.stack([x[..., 2:5], x[..., 8:11]])),
 }

@@ -7,7 +7,7 @@ import tensordesk as td
 _ON_THE_HOST = """
 baseline butterworth filter find_peaks interp notch resample unwrap median quantile measure band_power
 occupied_bandwidth distortion octaves sound_level calibrate_sound tachometer by_angle synchronous_average
-order_track order_map envelope_spectrum bearing_faults lomb_scargle cwt find_events fit
+order_track order_map envelope_spectrum bearing_faults lomb_scargle cwt find_events fit hold trigger
 """
 HOST_ONLY = set(_ON_THE_HOST.split())
 

@@ -97,7 +97,8 @@ void Session::inBackground(const QString& title, std::function<void(Workspace&, 
 }
 
 void Session::wake() {
-  constexpr qint64 pace = 33;  // Milliseconds.
+  // In milliseconds. What follows from a live window must not wait for the next one.
+  const qint64 pace = isLive_ ? 12 : 33;
   if (!next_.isActive()) next_.start(static_cast<int>(std::max<qint64>(pace - sinceRefresh_.elapsed(), 0)));
 }
 
@@ -106,6 +107,7 @@ void Session::refresh() {
   sinceRefresh_.restart();
   const std::int64_t before = std::exchange(snapshot_, workspace_->snapshot()).revision;
   if (before != snapshot_.revision) {
+    isLive_ = std::ranges::any_of(snapshot_.statuses, [](const auto& each) { return each.second->isLive; });
     const auto& [steps, views, report] = document();
     const bool selectionHolds = selection_ && steps.contains(selection_->step);
     if (std::ranges::any_of(several_, [this](Output each) { return !document().steps.contains(each.step); }))

@@ -19,6 +19,12 @@ struct Notice {
 
 using FilesChosen = std::function<void(const QStringList&)>;
 
+/// What is being heard.
+struct Playhead {
+  StepId step;
+  double seconds;
+};
+
 enum class Export { figure, clipboard, data };
 
 /// What the panels of one window share: a snapshot of the workspace, and the selection.
@@ -85,6 +91,7 @@ class Session : public QObject {
   void viewSettingsRequested();
   void stepSettingsRequested();
   void filesWanted(bool several, const td::FilesChosen& chosen);
+  void played(const std::optional<td::Playhead>& playhead);
   void helpRequested();
   void comparisonRequested();
   void failed(const QString& message);
@@ -98,6 +105,7 @@ class Session : public QObject {
   std::vector<Output> several_;
   std::optional<ViewId> view_;
   std::list<Errand> errands_;
+  bool isLive_ = false;
   QTimer next_{this};
   QElapsedTimer sinceRefresh_;
   std::atomic<bool> announced_ = false;

@@ -167,8 +167,13 @@ void MeasurePanel::measure() {
       showText(remark_, QString("Measuring, %1 %").arg(qRound(100 * measuring_.fraction())));
     return;
   }
+  const bool isRenewal = results && session_.snapshot().status(source.step).isLive &&
+                         source == measuredOutput_ && !figures_.empty();
+  constexpr int timeToRead = 400;  // Milliseconds.
+  if (isRenewal && (measuring_.isBusy() || !sinceMeasured_.hasExpired(timeToRead))) return session_.wake();
+  sinceMeasured_.start();
   // The last figures stay, greyed, so that a drag does not flicker.
-  table_->setEnabled(false);
+  table_->setEnabled(isRenewal);
   measuring_.stop();
   std::tie(data_, measurements_, measuredOutput_) = std::tuple(results, subject_->measurements, source);
   if (!results) return showText(remark_, "Its step has no result yet.");
@@ -223,7 +228,7 @@ void MeasurePanel::showKept() {
     const StepStatus& status = session_.snapshot().status(id);
     if (isKept(*step))
       generations.emplace_back(
-          id, status.state == JobState::done && session_.resultsOf(id) ? status.generation : -1);
+          id, status.state == JobState::done && session_.resultsOf(id) ? status.edition() : -1);
   }
   const bool isEdited =
       std::exchange(revision_, session_.snapshot().revision) != session_.snapshot().revision;

@@ -47,6 +47,7 @@ class MeasurePanel : public QWidget {
   std::vector<StepId> keptRows_;
   std::vector<Annotation> annotations_;
   std::int64_t revision_ = -1;
+  QElapsedTimer sinceMeasured_;
   Errand measuring_;
 };
 

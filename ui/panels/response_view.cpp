@@ -88,6 +88,8 @@ void ResponseView::follow() {
   const Value::List wanted{static_cast<std::int64_t>(source.step),
                            source.index,
                            input.generation,
+                           input.renewals / 15,  // About twice a second, on live data.
+
                            lookUp(status.resolved, "axis"),
                            lookUp(status.resolved, "fs"),
                            lookUp(status.resolved, "mirror")};

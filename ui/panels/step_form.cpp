@@ -266,7 +266,16 @@ void StepForm::build(const Parameters& rows, const Description* input, const Ste
     if (added) session_.select(Output{*added});
   });
   layout->addWidget(evidence_, 0, Qt::AlignLeft);
-  if (operation && !operation->returnsViews) {
+  if (operation && operation->remembers) {
+    auto* reset = new QPushButton("Reset");
+    reset->setToolTip("Forgets what it has kept of the live data (F5)");
+    connect(reset, &QPushButton::clicked, this, [this] {
+      session_.edit([&](Workspace& workspace) {
+        workspace.restart(session_.selection().value_or(Output{}).step, Origin::window);
+      });
+    });
+    layout->addWidget(reset, 0, Qt::AlignLeft);
+  } else if (operation && !operation->returnsViews) {
     auto* compare = new QPushButton("Compare devices");
     compare->setToolTip("Runs this step on each device, and shows its time and its difference from the CPU");
     connect(compare, &QPushButton::clicked, &session_, &Session::comparisonRequested);
@@ -292,7 +301,7 @@ void StepForm::enter(const std::string& name, const Value& value) {
     waitingOn_ = session_.document().steps.at(id);
     follow();
   };
-  if (!session_.document().steps.at(id)->isFile())
+  if (const Step& step = *session_.document().steps.at(id); !step.isFile() && !step.feed)
     return finish({session_.tryEdit([&](Workspace& workspace) { apply(workspace, {}); })});
   session_.inBackground(qString("Read " + session_.document().nameOf(*selection)), apply, finish);
   waiting_[name] = {value, {}};

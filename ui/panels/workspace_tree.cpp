@@ -225,13 +225,14 @@ void WorkspaceTree::showStates() {
     QString text = isDone ? "" : nameOf(status.state);
     if (status.state == JobState::running) text = QString("%1 %").arg(qRound(100 * status.progress));
     if (hasOwnValue) text = shortSummary(status.outputs[row.output.index]);
+    if (status.feed)
+      text = status.feed->isRunning ? "live" : (status.feed->problem.empty() ? "paused" : "stopped");
     // Reading it may wait for a device.
-    const bool isKnown =
-        std::exchange(row.generation, isNumber ? status.generation : -1) == status.generation;
+    const bool isKnown = std::exchange(row.generation, isNumber ? status.edition() : -1) == status.edition();
     if (isNumber) text = isKnown ? row.item->text(1) : numberText(step, *results, row.output.index);
     const bool isNews = text != row.item->text(1) || row.item->icon(1).isNull() != status.warnings.empty();
     row.item->setText(1, text);
-    row.item->setData(1, StepRowDelegate::matters, isNumber || !isDone);
+    row.item->setData(1, StepRowDelegate::matters, isNumber || !isDone || status.feed);
     row.item->setData(1, StepRowDelegate::progress,
                       status.state == JobState::running && row.wholeStep ? status.progress : QVariant());
     const QColor plain = isNumber ? theme.text : theme.muted;

@@ -59,6 +59,16 @@ void makeSquare(Frame& frame, const Viewport& viewport, double aspect) {
     ruler->range = {std::max(ruler->at(0.5) - half, -largest), std::min(ruler->at(0.5) + half, largest)};
 }
 
+void steady(Frame& frame, const Frame& before) {
+  if (frame.right || frame.y.logarithmic || frame.y.unit != before.y.unit) return;
+  Range& range = frame.y.range;
+  const Range& earlier = before.y.range;
+  const double height = range.high - range.low;
+  const bool suits =
+      earlier.low <= range.low && earlier.high >= range.high && earlier.high - earlier.low < 2 * height;
+  range = suits ? earlier : Range{range.low - height / 10, range.high + height / 10};
+}
+
 std::shared_ptr<Picture> makePicture(const ViewData& data, const ViewPlan& plan, bool exact,
                                      const Progress& progress) {
   const auto* const kind = std::ranges::find(pictureKinds, plan.kind->name, &PictureKind::name);

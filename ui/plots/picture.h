@@ -40,6 +40,9 @@ inline constexpr std::int64_t samplesReadAtOnce = 1 << 22;
 /// `aspect` is the length of a unit up, in those across.
 void makeSquare(Frame& frame, const Viewport& viewport, double aspect = 1);
 
+/// Keeps the upright range of the frame `before` for as long as it suits, so that a live line does not shake.
+void steady(Frame& frame, const Frame& before);
+
 /// Surveyed already, if the data are few or `exact` is set. A table is no picture: UnsupportedError.
 std::shared_ptr<Picture> makePicture(const ViewData& data, const ViewPlan& plan, bool exact,
                                      const Progress& progress);

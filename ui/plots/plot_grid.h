@@ -27,7 +27,7 @@ class PlotGrid : public QWidget {
   std::vector<ViewId> viewsOnTab() const;
 
   /// Their shortcuts work in the windows of plots too.
-  void shareWithWindows(const QList<QAction*>& actions) { shared_ = actions; }
+  void shareWithWindows(const QList<QAction*>& actions) { shared_ += actions; }
 
   void cycleTabs(int step);
   void focusNextPlot();

@@ -13,6 +13,7 @@
 #include "ui/plots/canvas/canvas.h"
 #include "ui/plots/canvas/readings.h"
 #include "ui/plots/interaction/axis_editor.h"
+#include "ui/plots/interaction/play_cursor.h"
 #include "ui/plots/interaction/plot_controls.h"
 #include "ui/plots/interaction/plot_gestures.h"
 #include "ui/plots/interaction/plot_picking.h"
@@ -53,6 +54,7 @@ PlotPanel::PlotPanel(Session& session, ViewId id)
   for (QLabel* label : {error_, measures_}) label->setIndent(8);
   for (QWidget* widget : std::initializer_list<QWidget*>{error_, measures_, table_}) widget->hide();
 
+  new PlayCursor(session, id, *canvas_, shown_);
   connectGestures();
   connectSketching();
   connectProducer();
@@ -153,10 +155,13 @@ void PlotPanel::connectSketching() {
 void PlotPanel::connectProducer() {
   connect(&producer_, &FrameProducer::failed, this,
           [this](const QString& message) { drawingError_ = message; });
-  connect(&producer_, &FrameProducer::produced, this, [this](const Frame& frame) {
+  connect(&producer_, &FrameProducer::produced, this, [this](Frame frame) {
+    const std::optional<Frame>& before = canvas_->frame();
+    if (isRenewed_ && before && shown_ && !shown_->plan.framing.y && shown_->plan.kind->name == "line")
+      steady(frame, *before);
     drawingError_.clear();
     showText(measures_, table_->isHidden() ? cursorsText(frame) : QString());
-    canvas_->draw(frame, currentTheme());
+    canvas_->draw(std::move(frame), currentTheme());
     sliders_->noteDrawn();
   });
 }
@@ -310,6 +315,7 @@ void PlotPanel::followData(const View& view) {
   const auto percent = [](double fraction) { return QString(" %1 %").arg(qRound(100 * fraction)); };
   QString state = partial ? "partial" : "";
   if (isActive(status.state)) state = (partial ? "partial," : "computing,") + percent(status.progress);
+  if (status.state == JobState::waiting && status.error) state = "waiting for samples";
   if (status.state == JobState::cancelled)
     state = lastGood_.contains(drawn) ? "cancelled; this is not its result" : "cancelled";
   const std::optional<Frame>& frame = canvas_->frame();
@@ -331,6 +337,7 @@ void PlotPanel::followData(const View& view) {
                       overlaid(overlaid(overlaid(view.options, borrowed_), browsed_), gesture_)));
     const bool fresh = !earlier.contains(drawn) || earlier.at(drawn) != sources[0].results;
     if (fresh || !shown_ || shown_->plan != plan) {
+      isRenewed_ = status.isLive && shown_ && shown_->plan == plan;
       ViewPlan before = shown_ ? shown_->plan : plan;
       before.framing = plan.framing;
       const bool reframed = shown_ && !fresh && before == plan;

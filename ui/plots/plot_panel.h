@@ -119,6 +119,7 @@ class PlotPanel : public QFrame {
   QString drawingError_;
   std::map<Output, Results> lastGood_;
   std::optional<Shown> shown_;
+  bool isRenewed_ = false;  ///< Only a new window of live data has changed it.
   PlotSelections* selections_;
   PlotSketching* sketching_;
   PlotPicking* picking_;

@@ -16,6 +16,8 @@
 #include <QToolBar>
 #include <QToolButton>
 
+#include <QComboBox>
+#include <QListView>
 #include "engine/base/memory.h"
 #include "engine/base/text.h"
 #include "engine/device/device.h"
@@ -39,6 +41,9 @@
 #include "ui/window/banner.h"
 #include "ui/window/dialogs/dialogs.h"
 #include "ui/window/dialogs/file_dialogs.h"
+#include "ui/window/live/live_actions.h"
+#include "ui/window/live/live_strips.h"
+#include "ui/window/live/playback.h"
 #include "ui/window/persistence/source_watcher.h"
 #include "ui/window/persistence/workspace_file.h"
 #include "ui/window/welcome_page.h"
@@ -58,6 +63,8 @@ MainWindow::MainWindow(std::shared_ptr<Workspace> workspace, Interpreter& interp
       workspaceFile_(new WorkspaceFile(*session_, this)),
       files_(new FileActions(*session_, *workspaceFile_, this)),
       exports_(new ExportActions(*session_, this)),
+      live_(new LiveActions(*session_, this)),
+      playback_(new Playback(*session_, this)),
       plots_(new PlotGrid(*session_)),
       tree_(new WorkspaceTree(*session_)),
       console_(new Console(*session_, interpreter)) {
@@ -100,7 +107,7 @@ MainWindow::~MainWindow() {
 
 void MainWindow::addCentre() {
   auto* pages = new QStackedWidget;
-  pages->addWidget(new WelcomePage(*files_));
+  pages->addWidget(new WelcomePage(*files_, *live_));
   pages->addWidget(plots_);
   connect(session_, &Session::edited, pages,
           [this, pages] { pages->setCurrentIndex(session_->document().views.empty() ? 0 : 1); });
@@ -110,6 +117,8 @@ void MainWindow::addCentre() {
   layout->setContentsMargins(0, 5, 0, 0);
   layout->setSpacing(5);
   layout->addWidget(new Banner(*session_));
+  layout->addWidget(new LiveStrips(*session_, *live_));
+  layout->addWidget(playback_->strip());
   layout->addWidget(pages, 1);
 }
 
@@ -285,6 +294,10 @@ bool MainWindow::eventFilter(QObject* watched, QEvent* event) {
   }
   if (event->type() != QEvent::ShortcutOverride) return false;
   const auto* key = static_cast<QKeyEvent*>(event);
+  // Space plays, except where it is how a control is worked.
+  if (key->key() == Qt::Key_Space && (qobject_cast<QAbstractButton*>(watched) ||
+                                      qobject_cast<QComboBox*>(watched) || qobject_cast<QListView*>(watched)))
+    event->accept();
   if (!key->matches(QKeySequence::Undo) && !key->matches(QKeySequence::Redo)) return false;
   const auto* line = qobject_cast<QLineEdit*>(watched)
                          ? qobject_cast<QLineEdit*>(watched)

@@ -16,7 +16,9 @@ class Console;
 class DeviceBox;
 class ExportActions;
 class FileActions;
+class LiveActions;
 class OperationActions;
+class Playback;
 class PlotGrid;
 class WorkspaceFile;
 class WorkspaceTree;
@@ -60,6 +62,7 @@ class MainWindow : public QMainWindow {
   void addEditMenu(QToolBar* tools);
   void addStepEntries(QMenu* menu);
   void addOperations(QToolBar* tools);
+  void addLiveMenu(QToolBar* tools);
   void addViewMenu();
   void addHelpMenu();
 
@@ -67,6 +70,8 @@ class MainWindow : public QMainWindow {
   WorkspaceFile* workspaceFile_;
   FileActions* files_;
   ExportActions* exports_;
+  LiveActions* live_;
+  Playback* playback_;
   PlotGrid* plots_;
   WorkspaceTree* tree_;
   Console* console_;

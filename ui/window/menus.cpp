@@ -20,6 +20,8 @@
 #include "ui/window/actions/operation_actions.h"
 #include "ui/window/dialogs/dialogs.h"
 #include "ui/window/dialogs/file_dialogs.h"
+#include "ui/window/live/live_actions.h"
+#include "ui/window/live/playback.h"
 #include "ui/window/main_window.h"
 #include "ui/window/persistence/workspace_file.h"
 
@@ -169,9 +171,11 @@ void MainWindow::addStepEntries(QMenu* menu) {
                               std::vector<JobState> states = {}) {
     const auto possible = [this, states = std::move(states)] {
       const auto selection = session_->selection();
-      return selection &&
-             (states.empty() ||
-              std::ranges::count(states, session_->snapshot().status(selection->step).state) > 0);
+      if (!selection) return false;
+      const StepStatus& status = session_->snapshot().status(selection->step);
+      // Work on live data may be under way at any moment, and may have something to forget.
+      return states.empty() || (status.isLive && !status.feed) ||
+             std::ranges::count(states, status.state) > 0;
     };
     const auto run = [this, edit] {
       session_->edit(
@@ -232,6 +236,7 @@ void MainWindow::addOperations(QToolBar* tools) {
     addTool(tools, operations_->toolFor(name), name, text);
   }
   tools->addSeparator();
+  addLiveMenu(tools);
   QLineEdit* search = makeCommandPalette(*session_, menuBar(), *operations_);
   tools->addWidget(search);
   addAction("Find anything", QKeySequence("Ctrl+K"), search, qOverload<>(&QWidget::setFocus));
@@ -249,6 +254,40 @@ void MainWindow::addOperations(QToolBar* tools) {
     operations_->setDevice(name);
   });
   tools->addWidget(device_);
+}
+
+/// The operations on live data have begun this menu.
+void MainWindow::addLiveMenu(QToolBar* tools) {
+  auto* menu = menuBar()->findChild<QMenu*>("Live");
+  const QList<QAction*> operations = menu->actions();
+  addEntry(menu, session_, "&Listen to the sound input", QKeySequence("Ctrl+L"), [this] { live_->listen(); });
+  addEntry(menu, session_, "F&ollow a growing file…", {}, [this] { live_->chooseFile(); });
+  const auto addForSource = [&](const QString& text, const QKeySequence& keys,
+                                void (LiveActions::*act)(StepId)) {
+    addEntry(
+        menu, session_, text, keys, [this, act] { (live_->*act)(live_->currentSource().value_or(StepId())); },
+        [this] { return live_->currentSource().has_value(); });
+  };
+  addForSource("Pa&use or resume", QKeySequence("Ctrl+P"), &LiveActions::pauseOrResume);
+  addForSource("&Record, or end the recording…", QKeySequence("Ctrl+Shift+R"), &LiveActions::recordOrEnd);
+  addEntry(
+      menu, session_, "&Freeze the step", QKeySequence("Ctrl+Shift+F"),
+      [this] { live_->freeze(session_->selection().value_or(Output{})); },
+      [this] {
+        return session_->selection() &&
+               session_->snapshot().status(session_->selection().value_or(Output{}).step).isLive;
+      });
+  menu->addSeparator();
+  for (QAction* operation : operations) menu->addAction(operation);
+  menu->addSeparator();
+  QAction* play = addEntry(
+      menu, session_, "&Play or stop", Qt::Key_Space, [this] { playback_->playOrStop(); },
+      [this] { return playback_->canPlay(); });
+  play->setToolTip("Play the waveform or its selection (Space)");
+  play->setPriority(QAction::LowPriority);
+  addTool(tools, play, "play", "Play");
+  menu->addActions(playback_->options());
+  plots_->shareWithWindows(playback_->options() << play);
 }
 
 void MainWindow::addViewMenu() {

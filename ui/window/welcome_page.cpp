@@ -10,10 +10,11 @@
 #include "ui/common/widgets.h"
 #include "ui/window/actions/file_actions.h"
 #include "ui/window/dialogs/file_dialogs.h"
+#include "ui/window/live/live_actions.h"
 
 namespace td {
 
-WelcomePage::WelcomePage(FileActions& files) : files_(files), recent_(new QVBoxLayout) {
+WelcomePage::WelcomePage(FileActions& files, LiveActions& live) : files_(files), recent_(new QVBoxLayout) {
   setObjectName("welcome");
   auto* logo = new QLabel;
   logo->setPixmap(icon("tensordesk").pixmap(QSize(56, 56), devicePixelRatioF()));
@@ -22,7 +23,15 @@ WelcomePage::WelcomePage(FileActions& files) : files_(files), recent_(new QVBoxL
   auto* open = new QPushButton("Open a file…");
   open->setObjectName("primary");
   connect(open, &QPushButton::clicked, &files, &FileActions::chooseFiles);
-  constexpr int onFirstRow = 4;
+  auto* listen = new QPushButton("Listen");
+  listen->setToolTip("A live spectrum and waterfall of the sound input (Ctrl+L)");
+  connect(listen, &QPushButton::clicked, &live, &LiveActions::listen);
+  auto* starts = new QHBoxLayout;
+  starts->addStretch();
+  starts->addWidget(open);
+  starts->addWidget(listen);
+  starts->addStretch();
+  constexpr int onFirstRow = 5;
   const std::array rows{new QHBoxLayout, new QHBoxLayout};
   for (const Example& example : examples()) {
     QToolButton* card =
@@ -32,7 +41,7 @@ WelcomePage::WelcomePage(FileActions& files) : files_(files), recent_(new QVBoxL
     card->setAccessibleName(QString("%1 example").arg(example.name));
     card->setToolButtonStyle(Qt::ToolButtonTextUnderIcon);
     card->setIconSize({28, 28});
-    card->setFixedWidth(128);
+    card->setFixedWidth(112);
     rows.at(rows[0]->count() < onFirstRow ? 0 : 1)->addWidget(card);
   }
 
@@ -43,7 +52,7 @@ WelcomePage::WelcomePage(FileActions& files) : files_(files), recent_(new QVBoxL
        {logo, title, plainLabel("muted", "Drop a recording, an array or a table here to plot it.")}) {
     layout->addWidget(label, 0, Qt::AlignHCenter);
   }
-  layout->addWidget(open, 0, Qt::AlignHCenter);
+  layout->addLayout(starts);
   layout->addSpacing(8);
   layout->addWidget(plainLabel("muted", "or try an example"), 0, Qt::AlignHCenter);
   for (QHBoxLayout* cards : rows) {

@@ -7,13 +7,14 @@ class QVBoxLayout;
 namespace td {
 
 class FileActions;
+class LiveActions;
 
 /// What a window without plots offers: Open, the examples and recent files.
 class WelcomePage : public QFrame {
   Q_OBJECT
 
  public:
-  explicit WelcomePage(FileActions& files);
+  WelcomePage(FileActions& files, LiveActions& live);
 
  protected:
   void showEvent(QShowEvent* event) override;

@@ -37,6 +37,7 @@ void bindTensors(py::module_& module);
 void bindOperations(py::module_& module);
 void bindUserOperations(py::module_& module);
 void bindFormats(py::module_& module);
+void bindSound(py::module_& module);
 void bindWorkspace(py::module_& module);
 
 }  // namespace td

@@ -97,5 +97,6 @@ PYBIND11_MODULE(_native, module) {
   td::bindOperations(module);
   td::bindUserOperations(module);
   td::bindFormats(module);
+  td::bindSound(module);
   td::bindWorkspace(module);
 }

@@ -232,6 +232,37 @@ void bindQueries(Class& type) {
       py::return_value_policy::reference, WithoutGil());
 }
 
+void bindLiveSteps(Class& type) {
+  const auto command = [&](const char* name, auto function) { type.def(name, function, WithoutGil()); };
+  command("add_live",
+          [](Workspace& self, const std::string& name, const std::string& kind, const Arguments& arguments) {
+            return self.addLive(name, feedKindNamed(kind), arguments);
+          });
+  command("is_feed", [](Workspace& self, StepId id) { return self.step(id)->feed != nullptr; });
+  command("window", [](Workspace& self, StepId id) { return self.feedOf(id)->window()->results->at(0); });
+  command("push", [](Workspace& self, StepId id, const Tensor& block, std::int64_t lost) {
+    if (self.step(id)->feedKind != &feedKindNamed("feed"))
+      throw InputError("only a step of ws.feed takes blocks");
+    self.feedOf(id)->push(block.array(), lost);
+  });
+  command("pause", [](Workspace& self, StepId id) {
+    self.pause(id);
+    self.feedOf(id)->catchUp();
+  });
+  command("resume", [](Workspace& self, StepId id) { self.resume(id); });
+  command("record", [](Workspace& self, StepId id, const std::string& path, bool overwrite) {
+    self.recordTo(id, path, overwrite);
+  });
+  command("freeze", [](Workspace& self, Output output, const std::string& name) {
+    return interruptibly(
+        [&](const Progress& progress) { return self.freeze(output, name, Origin::python, progress); });
+  });
+  command("feed_status", [](Workspace& self, StepId id) {
+    const FeedStatus status = self.feedOf(id)->status();
+    return Value(Value::List{status.isRunning, status.problem, status.dropped, status.recording});
+  });
+}
+
 void bindExports(Class& type) {
   const auto job = [&]<class... Given>(const char* name,
                                        auto (*work)(Workspace&, const Progress&, Given...)) {
@@ -280,6 +311,7 @@ void bindWorkspace(py::module_& module) {
   });
   bindCommands(type);
   bindQueries(type);
+  bindLiveSteps(type);
   bindExports(type);
   module.def("file_name_for", fileNameFor);
   module.def("is_variable_name", isVariableName);

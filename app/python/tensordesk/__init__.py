@@ -12,8 +12,10 @@ from ._axis import Axis
 from ._errors import Cancelled, Error, FileError, InputError, LinAlgError, UnsupportedError
 from ._files import contents, open, save
 from ._formats import format as format
+from ._live import LiveStep
 from ._operations import clear_plan_cache, devices, infer, operations, plan_cache_stats
 from ._scipy_backend import scipy_backend
+from ._sound import Sound, play, sound_devices
 from ._step import Step
 from ._tensor import Tensor, from_dlpack, from_xarray, tensor
 from ._user_operations import operation
@@ -29,6 +31,8 @@ __all__ = [
     "FileError",
     "InputError",
     "LinAlgError",
+    "LiveStep",
+    "Sound",
     "Step",
     "Tensor",
     "UnsupportedError",
@@ -44,9 +48,11 @@ __all__ = [
     "operation",
     "operations",
     "plan_cache_stats",
+    "play",
     "plot",
     "save",
     "scipy_backend",
+    "sound_devices",
     "tensor",
 ]
 

@@ -123,8 +123,12 @@ class Step(Operand):
         self._engine.cancel(self._id)
 
     def restart(self) -> None:
-        """Run a cancelled or failed step again."""
+        """Run a cancelled or failed step again. `hold` and `trigger` forget what they have kept."""
         self._engine.restart(self._id)
+
+    def freeze(self, name: str | None = None) -> "Step":
+        """A step that keeps, as an array, what this one gives now."""
+        return self._workspace._step(self._engine.freeze(self._output, text("name", name)))
 
     def compare_devices(self) -> list[DeviceTrial]:
         """Run the step on each device, the CPU first, without changing it."""

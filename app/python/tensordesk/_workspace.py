@@ -1,12 +1,16 @@
 """The graph of steps, with its views and history."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Self
+from typing import Any, Self, cast
 from weakref import WeakSet, WeakValueDictionary
+
+import numpy as np
+from numpy.typing import DTypeLike
 
 from . import _native
 from ._batch.process import FileOutcome, run_in_child
 from ._errors import InputError, warn
+from ._live import LiveStep
 from ._results import has_several_outputs, outputs_of
 from ._step import Step, StepList, evaluated
 from ._tensor import Tensor, tensor
@@ -61,6 +65,45 @@ class Workspace:
     def add(self, array: Any, name: str | None = None) -> Step:
         """A step that holds a tensor, or a copy of an array."""
         return self._step(self._engine.add(text("name", name), _held(evaluated(array))))
+
+    def listen(
+        self,
+        source: str | None = None,
+        seconds: float | str = 10,
+        fs: float | str | None = None,
+        *,
+        channels: int | None = None,
+        name: str | None = None,
+    ) -> LiveStep:
+        """A step that holds the last `seconds` of a sound input. `td.sound_devices()` lists those."""
+        source = getattr(source, "name", source)
+        return self._live("listen", name, source=source, seconds=seconds, fs=fs, channels=channels)
+
+    def follow(
+        self, path: FilePath, seconds: float | str | None = None, *, name: str | None = None, **options: Any
+    ) -> LiveStep:
+        """A step that holds a table, a WAV or a raw file as it grows. It takes the options of `open`."""
+        return self._live("follow", name, path=text("path", path), seconds=seconds, **options)
+
+    def feed(
+        self,
+        fs: float | str,
+        channels: int = 1,
+        seconds: float | str = 10,
+        unit: str = "",
+        dtype: DTypeLike = "float32",
+        *,
+        carrier: float | str | None = None,
+        name: str | None = None,
+    ) -> LiveStep:
+        """A step that holds the last `seconds` of the blocks that its `push` is given."""
+        spelled = dtype if isinstance(dtype, str) else np.dtype(dtype).name
+        return self._live(
+            "feed", name, fs=fs, channels=channels, seconds=seconds, unit=unit, dtype=spelled, carrier=carrier
+        )
+
+    def _live(self, kind: str, name: str | None, /, **arguments: Any) -> LiveStep:
+        return cast(LiveStep, self._step(self._engine.add_live(text("name", name), kind, plain(arguments))))
 
     def plot(self, source: Any, overlay: Any = None, **options: Any) -> View:
         """A view of a step. It takes the options of `View.set`."""
@@ -149,7 +192,8 @@ class Workspace:
 
     def _step(self, identity: int, output: int | None = None) -> Step:
         """The one object for that step, so that `is` can tell steps apart, as `==` compares their values."""
-        step = self._handles.setdefault((identity, output), Step(self, identity, output))
+        kind = LiveStep if self._engine.is_feed(identity) else Step
+        step = self._handles.setdefault((identity, output), kind(self, identity, output))
         step._operation = self._engine.operation(identity)
         return step
 
@@ -171,7 +215,7 @@ class Workspace:
             raise InputError("the steps belong to different workspaces; pass step.value to copy one over")
         for step in steps:
             if sized or not self._engine.is_inferred(step._id):
-                _ = step._description  # Waits, if the size depends on the data.
+                self._engine.describe(step._output)  # Waits, if the size depends on the data.
         return [each._output if isinstance(each, Step) else _held(each) for each in inputs]
 
 

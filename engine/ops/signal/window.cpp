@@ -26,6 +26,14 @@ const std::map<std::string, std::vector<double>>& cosineSums() {
   return terms;
 }
 
+/// By its series. The standard library's writes a global, through lgamma, so two threads must not call it.
+double besselI0(double argument) {
+  double sum = 1;
+  double term = 1;
+  for (int order = 1; term > 1e-17 * sum; ++order) sum += term *= argument * argument / (4.0 * order * order);
+  return sum;
+}
+
 }  // namespace
 
 void declareWindow(Declaration& d, Value& window) {
@@ -80,8 +88,7 @@ double Window::weight(std::int64_t index, std::int64_t length) const {
   const double phase = static_cast<double>(index) / static_cast<double>(length);
   const double fromCentre = std::abs(2 * phase - 1);
   if (name_ == "kaiser") {
-    return std::cyl_bessel_i(0, shape_ * std::sqrt(1 - fromCentre * fromCentre)) /
-           std::cyl_bessel_i(0, shape_);
+    return besselI0(shape_ * std::sqrt(1 - fromCentre * fromCentre)) / besselI0(shape_);
   }
   if (name_ == "gaussian")
     return std::exp(-0.5 * std::pow(fromCentre * static_cast<double>(length) / 2 / shape_, 2));

@@ -108,8 +108,10 @@ class Reader {
     const std::string& name = required(entry, "name").text();
     if (trimmed(name).empty() || names_.contains(name))
       throw InputError("the name {} is blank, or given twice", literal(name));
-    Step step = withContext(
-        name, [&] { return entry.map().contains("operation") ? operationStep(entry) : dataStep(entry); });
+    Step step = withContext(name, [&] {
+      if (entry.map().contains("live")) return feedStep(entry);
+      return entry.map().contains("operation") ? operationStep(entry) : dataStep(entry);
+    });
     step.name = name;
     const StepId id{std::ssize(document.steps) + 1};
     document.steps[names_[name] = id] = std::make_shared<const Step>(std::move(step));
@@ -177,6 +179,35 @@ class Reader {
     step.outputsPerAxis = static_cast<int>(std::ranges::count_if(outputs, [&](const std::string& output) {
       return !perAxis.empty() && output.starts_with(perAxis + "[");
     }));
+    return step;
+  }
+
+  Step feedStep(const Value& entry) const {
+    const FeedKind& kind = feedKindNamed(required(entry, "live").text());
+    Step saved = settingsIn(entry, "arguments");
+    const bool follows = kind.name == std::string_view("follow");
+    if (sources_.replaced.contains(required(entry, "name").text())) {
+      // A file takes its place, and is read as the followed one was.
+      std::erase_if(saved.arguments, [&](const auto& each) {
+        return follows ? each.first == "seconds" || saved.inherited.contains(each.first)
+                       : each.first != "unit";
+      });
+      return {.name = {}, .arguments = lookUp(saved.arguments, "unit") == "" ? Arguments() : saved.arguments};
+    }
+    if (follows) followLinks(saved, entry);
+    std::erase_if(saved.arguments, [](const auto& each) { return each.second.isNone(); });
+    saved.dropNeedlessInherited(kind.parameters(saved.arguments));
+    Step step = liveStep(kind, saved.arguments);
+    // What the device turned out to have.
+    if (const Value& window = lookUp(entry.map(), "window");
+        !window.isNone() && kind.name == std::string_view("listen")) {
+      const Description whole = descriptionIn(window);
+      if (whole.rank() == 0) throw InputError("its window has no axis");
+      Arguments found = bindArguments(step.parameters(), step.arguments);
+      found["fs"] = 1 / whole.axes[0].spacing;
+      found["channels"] = whole.rank() > 1 ? whole.axes[1].size : 1;
+      step.feed->begin(liveStep(kind, found).feed->window()->whole);
+    }
     return step;
   }
 

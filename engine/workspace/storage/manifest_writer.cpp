@@ -85,7 +85,14 @@ Value manifestOf(const SavedWorkspace& workspace, const fs::path& folder,
                     {"device", step.device}});
       if (step.operation->isExternal) entry["external"] = true;
     }
-    if (step.isFile()) addLinks(entry, step, folder);
+    if (step.feed) {
+      // Its samples are not saved, since they may be what a microphone happened to hear.
+      entry["live"] = step.feedKind->name;
+      if (const Description whole = step.feed->window()->whole;
+          !whole.isOpaque && !step.arguments.contains("path"))
+        entry["window"] = descriptionEntry(whole);
+    }
+    if (step.isFile() || (step.feed && step.arguments.contains("path"))) addLinks(entry, step, folder);
     if (step.data) addArray(entry, step, step.data->description(), store(id, step, *step.data));
     steps.emplace_back(std::move(entry));
   }

@@ -14,11 +14,11 @@ namespace fs = std::filesystem;
 namespace {
 
 std::vector<fs::path> filesReadBy(const Step& step) {
-  if (!step.isFile()) return {};
+  if (step.operation || !step.arguments.contains("path")) return {};
   std::vector all = step.allPaths();
   for (const fs::path& path : step.paths()) {
     try {
-      if (const FileFormat& format = formatFor(path, step.arguments); format.linked)
+      if (const FileFormat& format = formatFor(path, step.arguments); format.linked && !step.feed)
         std::ranges::move(format.linked(path, step.arguments), std::back_inserter(all));
     } catch (const FileError&) {
       continue;  // A file that is away must not stop a save.
@@ -43,6 +43,10 @@ void Workspace::requireNoInput(const fs::path& path) const {
       if (std::ranges::any_of(filesReadBy(*step), isTarget))
         throw FileError("{} is read by the step {}; choose another name", written.string(),
                         literal(step->name));
+      if (const std::string recording = step->feed ? step->feed->status().recording : "";
+          !recording.empty() && isTarget(recording))
+        throw FileError("the step {} is being recorded to {}; choose another name", literal(step->name),
+                        written.string());
     }
   }
 }

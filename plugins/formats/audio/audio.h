@@ -25,5 +25,6 @@ std::vector<FileEntry> readAudio(const std::filesystem::path& path, const Argume
                                  const Progress& progress);
 void writeAudio(const std::filesystem::path& path, const std::string& extension, const Tensor& tensor,
                 const Progress& progress);
+FileFormat::Append recordAudio(const std::filesystem::path& path, const Description& data);
 
 }  // namespace td

@@ -7,6 +7,8 @@ TD_PLUGIN(registries) {
       {.name = "Audio",
        .extensions = {".wav", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".au", ".ogg", ".oga", ".opus"},
        .read = td::readAudio,
-       .write = td::writeAudio});
+       .write = td::writeAudio,
+       .record = td::recordAudio,
+       .growth = td::Growth::bySamples});
   registries.formats.add({.name = "MP3", .extensions = {".mp3", ".mp2"}, .read = td::readMpeg});
 }

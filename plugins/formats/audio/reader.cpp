@@ -185,14 +185,15 @@ std::vector<FileEntry> readAudio(const std::filesystem::path& path, const Argume
   if (!decoder->sound) throw FileError("it is cut off, damaged or not audio: {}", decoder->failure);
   const SF_INFO info = decoder->info;
   if (info.frames == SF_COUNT_MAX) throw FileError("it does not state its length; it may be cut off");
-  requireWhole(*file, info);
+  const bool isGrowing = file->isGrowing();
+  if (!isGrowing) requireWhole(*file, info);
   if (info.frames == 0) throw FileError("it holds no samples; it may be cut off");
 
   const Description description = recordingOf(sampleType(info), info.frames, info.samplerate, info.channels);
   const Array array =
       lazyArray(std::make_shared<AudioSource>(std::move(file), std::move(decoder)), description.shape());
   FileEntry entry{"", Tensor(array, description)};
-  if (unfinished)
+  if (unfinished && !isGrowing)
     entry.warnings = {
         {Code::guessed, "its header was never finished, so all that follows it is taken as samples"}};
   return {entry};

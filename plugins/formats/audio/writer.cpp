@@ -3,6 +3,8 @@
 #include <limits>
 #include <span>
 
+#include <fstream>
+#include "engine/base/text.h"
 #include "engine/io/atomic_write.h"
 #include "plugins/formats/audio/audio.h"
 #include "plugins/formats/shared/exactness.h"
@@ -65,6 +67,39 @@ Sound soundOn(std::ostream& stream, SF_INFO& info) {
   return sound;
 }
 
+int timeAxisOf(const Description& description) {
+  if (description.rank() > 2 || isComplex(description.type))
+    throw InputError("audio is real, and time × channel at most; this is {}", summaryText(description));
+  const auto time = std::ranges::find_if(description.axes,
+                                         [](const Axis& axis) { return axis.unit.inSeconds().has_value(); });
+  if (time == description.axes.end())
+    throw InputError("audio needs an axis in seconds; calibrate one with fs");
+  return static_cast<int>(time - description.axes.begin());
+}
+
+SF_INFO infoFor(const Description& description) {
+  constexpr std::int64_t mostChannels = 1024;
+  const int time = timeAxisOf(description);
+  const std::int64_t channels = description.rank() == 1 ? 1 : description.axes[1 - time].size;
+  if (channels > mostChannels)
+    throw InputError("audio has {} channels at most, not {}", mostChannels, channels);
+  SF_INFO info{};
+  info.samplerate = wholeRate(description.axes[time]);
+  info.channels = static_cast<int>(channels);
+  info.format = SF_FORMAT_RF64 |
+                (fractionalType(description.type) == DType::float32 ? SF_FORMAT_FLOAT : SF_FORMAT_DOUBLE);
+  return info;
+}
+
+void writeSamples(SNDFILE* sound, const std::ostream& stream, const Array& samples,
+                  const Progress& progress) {
+  forEachBlock(samples, DType::float64, progress, [&](const Array& block) {
+    if (sf_write_double(sound, block.data<double>(), block.size()) != block.size())
+      throw FileError("cannot write: {}",
+                      stream ? sf_strerror(sound) : std::generic_category().message(errno));
+  });
+}
+
 }  // namespace
 
 void writeAudio(const std::filesystem::path& path, const std::string& extension, const Tensor& tensor,
@@ -73,40 +108,41 @@ void writeAudio(const std::filesystem::path& path, const std::string& extension,
   const bool flac = extension == ".flac";
   if (!flac && extension != ".wav" && extension != ".rf64")
     throw UnsupportedError("audio is saved as .wav, .rf64 or .flac");
-  if (description.rank() > 2 || isComplex(description.type)) {
-    throw InputError("audio is real, and time × channel at most; this is {}", summaryText(description));
-  }
-  const auto time = std::ranges::find_if(description.axes,
-                                         [](const Axis& axis) { return axis.unit.inSeconds().has_value(); });
-  if (time == description.axes.end())
-    throw InputError("audio needs an axis in seconds; calibrate one with fs");
-  Array samples = tensor.array().withAxisMoved(static_cast<int>(time - description.axes.begin()), 0);
-  if (samples.rank() == 1) samples = samples.withNewAxis(1);
+  const Array samples = tensor.array().withAxisMoved(timeAxisOf(description), 0);
   if (samples.size() == 0) throw InputError("audio needs samples; this is {}", summaryText(description));
-  constexpr std::int64_t mostChannels = 1024;
-  if (samples.extent(1) > mostChannels)
-    throw InputError("audio has {} channels at most, not {}", mostChannels, samples.extent(1));
-
-  const int encoding =
-      fractionalType(description.type) == DType::float32 ? SF_FORMAT_FLOAT : SF_FORMAT_DOUBLE;
-  SF_INFO info{};
-  info.samplerate = wholeRate(*time);
-  info.channels = static_cast<int>(samples.extent(1));
-  info.format = flac ? SF_FORMAT_FLAC | SF_FORMAT_PCM_24 : SF_FORMAT_RF64 | encoding;
+  SF_INFO info = infoFor(description);
+  if (flac) info.format = SF_FORMAT_FLAC | SF_FORMAT_PCM_24;
   flac ? requireFitForFlac(samples, progress) : requireExactAsFloat64(samples, progress);
   writeStream(path, [&](std::ostream& stream) {
     Sound sound = soundOn(stream, info);
     // A file that stays under 4 GiB becomes a plain WAV. Without clipping, a sample of 1 would wrap around.
     if (extension == ".wav") sf_command(sound.get(), SFC_RF64_AUTO_DOWNGRADE, nullptr, SF_TRUE);
     sf_command(sound.get(), SFC_SET_CLIPPING, nullptr, SF_TRUE);
-    forEachBlock(samples, DType::float64, progress, [&](const Array& block) {
-      if (sf_write_double(sound.get(), block.data<double>(), block.size()) != block.size())
-        throw FileError("cannot write: {}",
-                        stream ? sf_strerror(sound.get()) : std::generic_category().message(errno));
-    });
+    writeSamples(sound.get(), stream, samples, progress);
     if (const int code = sf_close(sound.release()))
       throw FileError("cannot write: {}", sf_error_number(code));
   });
+}
+
+FileFormat::Append recordAudio(const std::filesystem::path& path, const Description& data) {
+  if (lowerCase(path.extension().string()) != ".wav") throw UnsupportedError("audio is recorded as .wav");
+  SF_INFO info = infoFor(data);
+  struct Recording {
+    std::ofstream stream;
+    Sound sound;
+  };
+  const auto file = std::make_shared<Recording>();
+  file->stream.open(path, std::ios::binary);
+  if (!file->stream) throw FileError("cannot write: {}", std::generic_category().message(errno));
+  file->sound = soundOn(file->stream, info);
+  sf_command(file->sound.get(), SFC_RF64_AUTO_DOWNGRADE, nullptr, SF_TRUE);
+  return [file](const Array& rows) {
+    requireExactAsFloat64(rows, {});
+    writeSamples(file->sound.get(), file->stream, rows, {});
+    // The header comes last, so that it never promises more than is there.
+    if (file->stream.flush()) sf_command(file->sound.get(), SFC_UPDATE_HEADER_NOW, nullptr, 0);
+    if (!file->stream.flush()) throw FileError("cannot write: {}", std::generic_category().message(errno));
+  };
 }
 
 }  // namespace td

@@ -60,7 +60,7 @@ std::vector<FileEntry> readRaw(const std::filesystem::path& path, const Argument
   const Value& givenShape = options.at("shape");
   const Shape shape = withContext("shape", [&] { return settledShape(givenShape, bytes / type.bytes()); });
   FileEntry entry = sampleEntry(bytesOf(file), type, shape, options);
-  if (const std::int64_t rest = bytes - elementCount(shape) * type.bytes(); rest > 0)
+  if (const std::int64_t rest = bytes - elementCount(shape) * type.bytes(); rest > 0 && !file->isGrowing())
     entry.warnings.push_back(
         {Code::leftOut, fmt::format("the end of the file, {}, was not read; check dtype, shape and offset",
                                     counted(rest, "byte"))});
@@ -107,6 +107,7 @@ FileFormat rawFormat() {
                    -1},
                   {"carrier", "Carrier", real, "The centre frequency of a complex recording, in hertz."}},
       .read = readRaw,
+      .growth = Growth::bySamples,
       .likeness = [](std::string_view opening) {
         return looksLikeText(opening) ? Likeness::none : Likeness::possible;
       }};

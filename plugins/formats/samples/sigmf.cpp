@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fstream>
 #include "engine/base/text.h"
 #include "engine/io/atomic_write.h"
 #include "plugins/formats/samples/sigmf_metadata.h"
@@ -34,7 +35,8 @@ class Stretches {
     }
     const std::int64_t bytes = file_->size() - metadata.trailingBytes - headers;
     if (bytes == 0) throw FileError("the data file is empty");
-    if (bytes % frame != 0)
+    // A recording may have been killed in the middle of one.
+    if (bytes % frame != 0 && !isOfRecording(metadata.description))
       throw FileError("the data file is cut off within a sample, or is not of its stated type");
     samples = bytes / frame;
   }
@@ -258,6 +260,22 @@ void write(const fs::path& path, const std::string& extension, const Tensor& ten
   });
 }
 
+/// The metadata state no length, so they hold however far the samples get.
+FileFormat::Append record(const fs::path& path, const Description& data) {
+  if (data.rank() > 2)
+    throw InputError("SigMF holds time × channel, or time alone; this is {}", summaryText(data));
+  const DType type = savedType(data.type);
+  writeTextAtomically(metaPath(path), metadataText(data, type));
+  const auto stream =
+      std::make_shared<std::ofstream>(fs::path(path).replace_extension(dataExtension), std::ios::binary);
+  if (!*stream) throw FileError("cannot write: {}", std::generic_category().message(errno));
+  return [stream, type](const Array& rows) {
+    requireExactAsFloat64(rows, {});
+    writeElements(*stream, rows, type, {});
+    if (!stream->flush()) throw FileError("cannot write: {}", std::generic_category().message(errno));
+  };
+}
+
 }  // namespace
 
 FileFormat sigmfFormat() {
@@ -269,6 +287,7 @@ FileFormat sigmfFormat() {
           .options = options,
           .read = readRecording,
           .write = write,
+          .record = record,
           .companions = companions,
           .writesEveryExtension = true};
 }

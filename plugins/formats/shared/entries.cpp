@@ -93,6 +93,14 @@ std::string descriptionText(const Description& description, bool always) {
       Value::Map{{"axes", axes}, {"unit", description.unit.text()}, {"attrs", description.attributes}});
 }
 
+bool isOfRecording(std::string_view text) {
+  bool found = false;
+  return !text.empty() && !refusalOf([&] {
+    const Value saved = parseLiteral(text);
+    found = lookUp(lookUp(saved.map(), "axes").list().at(0).map(), "size") == 0;
+  }) && found;
+}
+
 void restoreDescription(FileEntry& entry, std::string_view text) {
   if (text.empty() || !entry.problem.empty()) return;
   try {
@@ -103,6 +111,7 @@ void restoreDescription(FileEntry& entry, std::string_view text) {
                             .attributes = lookUp(saved.map(), "attrs").map()};
     for (const Value& axis : lookUp(saved.map(), "axes").list())
       description.axes.push_back(Axis::fromMap(axis.map()));
+    if (array.rank() > 0 && isOfRecording(text)) description.axes[0].size = array.extent(0);
     if (squeezed(description.shape()) != squeezed(array.shape()))
       throw InputError("they are for the shape {}", shapeText(description.shape()));
     entry.tensor = Tensor(array.reshaped(description.shape()), description);

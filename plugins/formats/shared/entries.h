@@ -26,5 +26,7 @@ std::string nestedKey(const std::string& outer, const std::string& inner);
 std::string descriptionText(const Description& description, bool always = false);
 /// Puts such text back on an entry. If another program has changed the shape since, that is only a warning.
 void restoreDescription(FileEntry& entry, std::string_view text);
+/// Whether that text was written before any of the rows, and so leaves their number open.
+bool isOfRecording(std::string_view text);
 
 }  // namespace td

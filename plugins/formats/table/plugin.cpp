@@ -49,6 +49,7 @@ TD_PLUGIN(registries) {
                           .options = td::textOptions(),
                           .read = td::table::readText,
                           .write = td::table::write,
+                          .growth = td::Growth::byLines,
                           .likeness = td::likenessOfText,
                           .yields = true});
   registries.formats.add({.name = "Excel workbook",

@@ -221,6 +221,21 @@ FileEntry withinSystemMemory(const std::function<FileEntry()>& read) {
   }
 }
 
+/// A line that is being written may end within a number.
+std::int64_t endOfWholeLines(const InputFile& file) {
+  for (std::int64_t end = file.size(), start = 0; end > 0; end = start) {
+    start = std::max<std::int64_t>(end - 4096, 0);
+    const std::size_t found = file.read(start, end - start).find_last_of("\r\n");
+    if (found == std::string::npos) continue;
+    const std::int64_t after = start + static_cast<std::int64_t>(found) + 1;
+    // There, a line ends in a zero byte.
+    const bool isUtf16 = file.size() > 1 && file.read(0, 2) == "\xff\xfe";
+    if (!isUtf16 || after < file.size()) return after + (isUtf16 ? 1 : 0);
+    start = after - 1;
+  }
+  return 0;
+}
+
 }  // namespace
 
 std::vector<FileEntry> readText(const std::filesystem::path& path, const Arguments& options,
@@ -230,7 +245,8 @@ std::vector<FileEntry> readText(const std::filesystem::path& path, const Argumen
     file.read(offset, count, destination);
   };
   FileEntry entry = withinSystemMemory([&] {
-    const Text lines(file.size(), read, options.at("encoding").text(), options, progress.part(0, 0.2));
+    const Text lines(file.isGrowing() ? endOfWholeLines(file) : file.size(), read,
+                     options.at("encoding").text(), options, progress.part(0, 0.2));
     return tableOfLines(lines, detectDialect(lines, options, progress), options, progress.part(0.2, 1));
   });
   entry.tensor = withFooter(entry.tensor, path);

@@ -9,9 +9,7 @@ import pytest
 
 import tensordesk as td
 
-sanitized = pytest.mark.skipif(
-    "asan" in os.environ.get("LD_PRELOAD", ""), reason="the sanitizer owns the heap"
-)
+sanitized = pytest.mark.skipif("LD_PRELOAD" in os.environ, reason="the sanitizer owns the heap")
 
 PRELUDE = """
 import resource, sys

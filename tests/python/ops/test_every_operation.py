@@ -416,7 +416,7 @@ CASES = {
     "chirp": (lambda x: td.chirp(0, 4, 40, 2), lambda x: np.cos(2 * np.pi * (np.arange(80) / 40) ** 2)),
 }
 NEEDS_ELEMENTS = {"cp", "cp_sweep", "pca", "tucker", "tensor_train", "fftn", "ifftn", "rfftn", "irfftn"}
-NEEDS_ELEMENTS |= {"nmf", "ica", "dmd", "split_half"}
+NEEDS_ELEMENTS |= {"nmf", "ica", "dmd", "split_half", "trigger"}
 
 
 def input_for(name):

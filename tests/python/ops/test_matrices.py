@@ -107,7 +107,10 @@ def test_a_few_singular_values_are_the_same_as_all(dtype):
         np.zeros((300, 300), dtype),
     ):
         u, s, vh = (widened(np.asarray(each)) for each in td.svd(matrix, rank=4))
-        assert_equal_to_rounding(s.astype(np.finfo(dtype).dtype), linalg.svdvals(widened(matrix))[:4], 400)
+        # As a real matrix, which has each value twice: SciPy's OpenBLAS reads past the end of a complex one.
+        wide = widened(matrix)
+        doubled = linalg.svdvals(np.block([[wide.real, -wide.imag], [wide.imag, wide.real]]))
+        assert_equal_to_rounding(s.astype(np.finfo(dtype).dtype), doubled[:8:2], 400)
         assert_lapack_passes(adjoint(u) @ matrix, s[:, None] * vh, matrix, reference=matrix)
         assert_orthonormal(u, matrix)
         assert_orthonormal(adjoint(vh), matrix)

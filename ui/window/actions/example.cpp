@@ -6,6 +6,7 @@
 
 #include "engine/io/atomic_write.h"
 #include "engine/io/file_format.h"
+#include "ui/window/live/live_actions.h"
 
 namespace td {
 namespace {
@@ -127,7 +128,11 @@ const std::vector<Example>& examples() {
       {"Chirp", "chirp", "A faint sweep, brought out of strong noise", addChirpExample},
       {"Radio burst", "spectrogram", "The bandwidth, power and message of a burst", addBurstExample},
       {"Fluorophores", "cp", "How many are there, and do split halves agree?", addFluorophoresExample},
-      {"Spectrum image", "imaging", "Maps of phases, and of one peak", addSpectrumImageExample}};
+      {"Spectrum image", "imaging", "Maps of phases, and of one peak", addSpectrumImageExample},
+      {"Live", "listen", "A simulated hum and whistle, analysed as they happen",
+       [](Workspace& workspace, const std::filesystem::path&, const Progress&) {
+         addListener(workspace, {{"source", simulatedInput}});
+       }}};
   return all;
 }
 

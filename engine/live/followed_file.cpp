@@ -1,0 +1,114 @@
+// A file that is still being written is opened again as it grows, so it means what it would in the end.
+#include <sys/stat.h>
+#include <algorithm>
+#include <cmath>
+
+#include "engine/io/input_file.h"
+#include "engine/live/feed_kinds.h"
+#include "engine/tensor/default_axis.h"
+#include "engine/tensor/host_copy.h"
+
+namespace td {
+namespace {
+
+class FileInlet : public Inlet {
+ public:
+  explicit FileInlet(Arguments arguments) : options_(std::move(arguments)) {
+    path_ = options_.extract("path").mapped().text();
+    if (const Value seconds = options_.extract("seconds").mapped(); !seconds.isNone())
+      seconds_ = secondsIn(seconds);
+    std::erase_if(options_, [](const auto& option) { return option.second.isNone(); });
+  }
+
+  std::chrono::milliseconds poll(Feed& feed) override {
+    using namespace std::chrono;
+    const auto start = steady_clock::now();
+    const GrowingFiles growing;
+    if (withContext(path_.string(), [&] { return hasGrown(); })) read(feed);
+    // So a long table takes a fifth of a core at most.
+    return std::max(30ms, duration_cast<milliseconds>(4 * (steady_clock::now() - start)));
+  }
+
+ private:
+  /// Throws if it is no longer the file that it was.
+  bool hasGrown() {
+    const InputFile file(path_);
+    struct stat now{};
+    ::fstat(file.descriptor(), &now);
+    if (file.size() < size_) throw FileError("it has been cut short; resume to follow it from its new start");
+    if (std::exchange(identity_, now.st_ino).value_or(now.st_ino) != now.st_ino ||
+        file.read(size_ - std::ssize(ending_), std::ssize(ending_)) != ending_)
+      throw FileError("it has been replaced; resume to follow the new one");
+    if (std::exchange(size_, file.size()) == file.size()) return false;
+    const FileFormat& format = formatFor(path_, options_);
+    if (format.growth == Growth::none)
+      throw UnsupportedError(
+          "it is read as {}, and only text tables, WAV files and raw samples can be followed", format.name);
+    // A writer may go back to a header of bytes.
+    const std::int64_t settled = format.growth == Growth::byLines ? size_ : size_ - longestOpening;
+    const std::int64_t count = std::clamp<std::int64_t>(settled, 0, 256);
+    ending_ = file.read(size_ - count, count);
+    return true;
+  }
+
+  void read(Feed& feed) {
+    Monitor monitor;
+    std::optional<Tensor> all;
+    try {
+      all = openFile(path_, options_, Progress(monitor));
+    } catch (const FileError& error) {
+      // It may hold no more than a part of its header so far.
+      if (rows_ > 0 || size_ > longestOpening || !error.parameter().empty()) throw;
+      return;
+    }
+    Description data = all->description();
+    if (data.rank() == 0) return;
+    const auto time = std::ranges::find_if(data.axes, &Axis::isTime);
+    const int axis = time == data.axes.end() ? 0 : static_cast<int>(time - data.axes.begin());
+    Axis& along = data.axes[axis];
+    const std::int64_t rows = along.size;
+    const std::optional<std::int64_t> first = firstKept(along);
+    if (rows <= rows_ || !first) return;
+    const Array fresh = all->array().withAxisMoved(axis, 0).sliced(0, rows_, rows - rows_);
+    Array kept = all->array().sliced(axis, *first, rows - *first);
+    if (seconds_) kept = packedCopy(kept, kept.type());
+    along = along.sliced(*first, rows - *first, 1);
+    data.isLazy = kept.isInFile();
+    rows_ = rows;
+    feed.show(Tensor(kept, data), axis, fresh, monitor.warnings());
+  }
+
+  /// Nothing while there are too few rows to tell a column of time.
+  std::optional<std::int64_t> firstKept(const Axis& along) const {
+    if (!seconds_) return 0;
+    const std::optional<double> unit = along.unit.inSeconds();
+    if (!unit && along.size < 3) return std::nullopt;
+    if (!unit || along.direction() < 0)
+      throw InputError(concerning("seconds"), "the file has no rising time; give fs=, or leave it out");
+    const double span = *seconds_ / *unit;
+    if (!along.uneven)
+      return along.size - static_cast<std::int64_t>(std::clamp(std::round(span / along.spacing), 1.0,
+                                                               static_cast<double>(along.size)));
+    std::int64_t first = along.size - 1;
+    while (first > 0 && along.coordinate(first - 1) > along.coordinate(along.size - 1) - span) --first;
+    return first;
+  }
+
+  static constexpr std::int64_t longestOpening = 8192;
+
+  Arguments options_;
+  std::filesystem::path path_;
+  std::optional<double> seconds_;
+  std::optional<ino_t> identity_;
+  std::int64_t size_ = 0;
+  std::string ending_;
+  std::int64_t rows_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Inlet> openFollowedFile(const Arguments& arguments) {
+  return std::make_unique<FileInlet>(arguments);
+}
+
+}  // namespace td

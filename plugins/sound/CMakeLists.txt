@@ -1,0 +1,7 @@
+pkg_check_modules(PortAudio IMPORTED_TARGET portaudio-2.0)
+if(NOT PortAudio_FOUND)
+  message(STATUS "No PortAudio: building without sound devices")
+  return()
+endif()
+td_add_plugin(sound_portaudio . PkgConfig::PortAudio ${CMAKE_DL_LIBS})
+td_optimize_lightly(sound_portaudio)
