@@ -12,7 +12,8 @@ export PATH=$work/tools/bin:$PATH
 pip install --quiet auditwheel patchelf wheel
 # NVIDIA's libraries are not ours to pass on.
 pip wheel "$root" --no-deps --wheel-dir "$work/plain" --config-settings cmake.define.CMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON
-auditwheel repair --plat "manylinux_$(getconf GNU_LIBC_VERSION | tr -dc 0-9. | tr . _)_$(uname -m)" --wheel-dir "$work/repaired" "$work"/plain/*.whl
+# PortAudio must be the system's own, which knows its sound server.
+auditwheel repair --exclude libportaudio.so.2 --plat "manylinux_$(getconf GNU_LIBC_VERSION | tr -dc 0-9. | tr . _)_$(uname -m)" --wheel-dir "$work/repaired" "$work"/plain/*.whl
 
 # Each library that was copied in brings its licence.
 wheel unpack --dest "$work/unpacked" "$work"/repaired/*.whl

@@ -110,8 +110,8 @@ class LiveStage : public QObject {
     return frame ? frame->colours.value_or(frame->y).range.high : 0;
   }
 
-  WindowDriver driver_;
   std::map<const QObject*, Plot> plots_;
+  WindowDriver driver_;
   std::atomic<bool> bang_ = false;
   std::atomic<double> lateness_ = 0;
   std::atomic<LiveClock::time_point> banged_;

@@ -41,5 +41,5 @@ td_add_fuzzer(table plugins/formats/table/*.cpp)
 td_add_fuzzer(tiff plugins/formats/tiff/*.cpp)
 td_add_fuzzer(xlsx plugins/formats/table/*.cpp)
 td_add_fuzzer(workspace engine/base/json_text.cpp engine/workspace/storage/manifest_*.cpp engine/workspace/step.cpp
-  engine/tensor/axis.cpp engine/tensor/unit.cpp)
+  engine/tensor/axis.cpp engine/tensor/units/*.cpp)
 set_source_files_properties(${root}/engine/workspace/storage/manifest_writer.cpp PROPERTIES COMPILE_DEFINITIONS TD_VERSION="0")

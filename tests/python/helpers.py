@@ -1,3 +1,4 @@
+import os
 import subprocess
 import time
 
@@ -49,7 +50,7 @@ def parts_of(result):
 
 def wait_for(condition):
     """The condition's first value that is neither None nor False."""
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + float(os.environ.get("TD_PATIENCE", 60))
     while (value := condition()) is None or value is False:
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.001)

@@ -61,7 +61,8 @@ builtins.room = td.play(np.sin(2 * np.pi * 60 * time) + 0.3 * np.sin(2 * np.pi *
 
     driver.clickButton("Freeze");
     driver.panel("frozen");
-    driver.generate("room.stop()");
+    driver.enter("room.stop()");
+    --driver.actions;  // That is the room falling silent.
     const auto hears = [&](double hum, double whistle) {
       const Tensor now = driver.valueOf("sound");
       return std::abs(amplitudeAt(now, 60) - hum) < 0.02 && std::abs(amplitudeAt(now, 1000) - whistle) < 0.02;

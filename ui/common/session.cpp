@@ -98,7 +98,7 @@ void Session::inBackground(const QString& title, std::function<void(Workspace&, 
 
 void Session::wake() {
   // In milliseconds. What follows from a live window must not wait for the next one.
-  const qint64 pace = isLive_ ? 12 : 33;
+  const qint64 pace = isLive_ ? 15 : 33;
   if (!next_.isActive()) next_.start(static_cast<int>(std::max<qint64>(pace - sinceRefresh_.elapsed(), 0)));
 }
 

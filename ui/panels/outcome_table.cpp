@@ -58,7 +58,7 @@ void OutcomeTable::present(const Step& step, const StepStatus& status, int outpu
   }
   if (status.cost > 0)
     rows.emplace_back("Cost", fmt::format("{:.2g} floating-point operations", status.cost));
-  if (step.operation && status.state == JobState::done)
+  if (step.operation && status.state == JobState::done && !status.isLive)
     rows.emplace_back("Took", durationText(status.elapsed).toStdString());
   if (status.state == JobState::cancelled) rows.emplace_back("Cancelled", "F5 runs it again");
   if (std::exchange(rows_, rows) == rows) return;

@@ -364,8 +364,9 @@ void PlotPanel::present(const Tensor& data, bool fresh) {
   table_->setVisible(table);
   if (table) table_->present(data, plan);
   if (table) measures_->hide();
-  choices_->present(data.description(), plan);
   sliders_->present(data.description(), plan);
+  if (isRenewed_) return;
+  choices_->present(data.description(), plan);
   resizeEvent(nullptr);
 }
 

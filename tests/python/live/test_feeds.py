@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import warnings
+from collections import deque
 
 import numpy as np
 import pytest
@@ -84,7 +85,7 @@ def test_every_operation_gives_what_it_does_for_an_array(name, ws):
 
 
 def test_a_slow_step_skips_to_the_newest_window_and_holds_up_no_other(ws):
-    go, seen = threading.Event(), []
+    go, seen = threading.Event(), deque()
 
     @td.operation
     def dawdling(x):
@@ -100,11 +101,11 @@ def test_a_slow_step_skips_to_the_newest_window_and_holds_up_no_other(ws):
         feed.push([number])
         assert float(quick) == number
     go.set()
-    assert (np.asarray(slow).tolist(), seen) == ([99], [0, 99])
+    assert (np.asarray(slow).tolist(), [*seen]) == ([99], [0, 99])
 
 
 def test_steps_follow_without_being_asked(ws):
-    seen = []
+    seen = deque()
 
     @td.operation
     def noting(x):

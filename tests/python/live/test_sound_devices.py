@@ -169,7 +169,7 @@ def test_what_cannot_be_played_or_heard_is_refused(ws):
 
 
 def test_without_a_device_it_says_so_and_no_more(tmp_path):
-    (tmp_path / "alsa.conf").touch()
+    (tmp_path / "alsa.conf").write_text(f'pcm.default {{ type pulse server "unix:{tmp_path}/none" }}')
     script = "import tensordesk as td; print(td.sound_devices()); td.Workspace().listen()"
     environment = os.environ | {
         "ALSA_CONFIG_PATH": str(tmp_path / "alsa.conf"),

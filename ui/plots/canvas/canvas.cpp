@@ -229,6 +229,9 @@ void Canvas::replot() {
 
 void Canvas::addCurves(const Frame& frame) {
   plot_->clearPlottables();
+  std::size_t total = 0;
+  for (const Curve& curve : frame.curves) total += curve.x.size();
+  const bool isCrowded = !isFigure_ && total > 2400;
   for (std::size_t index = 0; index < frame.curves.size(); ++index) {
     const Curve& curve = frame.curves[index];
     QColor colour = colourOf(frame, index, *theme_);
@@ -240,7 +243,7 @@ void Canvas::addCurves(const Frame& frame) {
       points->setScatterStyle(
           {QCPScatterStyle::ssDisc, colour, std::max(curve.x.size(), frame.points.size()) > 300 ? 2.5 : 6.0});
     } else {
-      const bool dense = curve.style != Curve::Style::line || curve.x.size() > 600;
+      const bool dense = curve.style != Curve::Style::line || curve.x.size() > 600 || isCrowded;
       QCPGraph* graph = isFigure_
                             ? newFigureGraph(plot_)
                             : newScreenGraph(plot_, {across_(frame.x.range.low), across_(frame.x.range.high)},

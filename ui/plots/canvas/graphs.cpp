@@ -42,6 +42,7 @@ class SegmentedGraph : public QCPGraph {
             : (keyAxis()->coordToPixel(range_.high) - keyAxis()->coordToPixel(range_.low)) / columns_;
     const QRectF limits = clipRect().adjusted(-2, -2, 2, 2);
     std::vector<QRectF> columns;
+    QList<QLineF> segments;
     const auto drawable = [&](qsizetype index) {
       return index >= 0 && index < points.size() && std::isfinite(points[index].y());
     };
@@ -66,10 +67,16 @@ class SegmentedGraph : public QCPGraph {
           columns.push_back(column);
         }
       } else if (joined && point != points[index + 1]) {
-        painter->drawLine(QLineF(point, points[index + 1]));
+        segments.append(QLineF(point, points[index + 1]));
       } else if (!drawable(index - 1)) {
         painter->drawPoint(point);
       }
+    }
+    // Thin ones go in one call, which Qt does not join into a path.
+    if (pen().widthF() <= 1) {
+      painter->drawLines(segments);
+    } else {
+      for (const QLineF& segment : segments) painter->drawLine(segment);
     }
     fillColumns(*painter, columns, pen().color());
   }
