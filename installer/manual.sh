@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes the generated parts of the manual again: the reference, and the pictures of the tour.
+# Makes the generated parts of the manual again: the reference, and the pictures.
 set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
@@ -7,4 +7,6 @@ install_packages build test
 build test_ui
 cd "$root"
 TENSORDESK_PLUGIN_PATH= TENSORDESK_NO_STARTUP=1 PYTHONPATH=build/python /usr/bin/python3 -B -m tensordesk._generate docs/reference.md
-TD_PICTURES=$root/docs/pictures QT_QPA_PLATFORM=offscreen build/tests/test_ui test_tour
+for suite in test_tour test_listening; do
+  TD_PICTURES=$root/docs/pictures QT_QPA_PLATFORM=offscreen build/tests/test_ui $suite
+done

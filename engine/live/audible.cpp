@@ -121,7 +121,8 @@ Audible audible(const Tensor& data, double rate, double speed, std::optional<std
   const int axis = waveformAxis(data.description());
   if (axis < 0)
     throw InputError(
-        "only time, or time × channel, can be played; give this {} its rate with fs=, or choose a part of it",
+        "only a waveform can be played, which is time or time × channel, and this is {}; samples without a "
+        "rate take fs=",
         summaryText(data.description()));
   if (!std::isnormal(speed) || speed < 0)
     throw InputError(concerning("speed"), "must be above 0, not {}", speed);

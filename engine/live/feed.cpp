@@ -88,6 +88,11 @@ FeedStatus Feed::status() const {
   return status_;
 }
 
+bool Feed::isHearing() const {
+  const std::scoped_lock lock(mutex_);
+  return keepsTime_ && status_.isRunning;
+}
+
 void Feed::onNews(std::function<void()> listener) {
   const std::scoped_lock lock(mutex_);
   listener_ = std::move(listener);
@@ -155,10 +160,11 @@ void Feed::countLost(std::int64_t rows) {
   change([&] { status_.dropped += rows; });
 }
 
-void Feed::show(const Tensor& window, int axis, const Array& fresh, Warnings remarks) {
+void Feed::show(const Tensor& window, int axis, std::int64_t length, const Array& fresh, Warnings remarks) {
   const std::scoped_lock pushing(pushing_);
-  const Description& data = window.description();
+  Description data = window.description();
   const double step = secondsPerRow(data.axes[axis]);
+  const std::int64_t held = std::exchange(data.axes[axis].size, length);
   change([&] {
     const Description& before = next_.whole;
     if (before.isOpaque || axis != axis_ || before.type != data.type ||
@@ -173,8 +179,8 @@ void Feed::show(const Tensor& window, int axis, const Array& fresh, Warnings rem
              data,
              next_.layout,
              next_.clock + step * static_cast<double>(fresh.extent(0)),
-             step * static_cast<double>(data.axes[axis].size),
-             false};
+             step * static_cast<double>(held),
+             held < length};
     axis_ = axis;
     rows_.reset();
     status_.remarks = std::move(remarks);
@@ -239,6 +245,7 @@ void Feed::resume() {
     status_.isRunning = true;
     status_.listeningTo = inlet_ ? inlet_->soundDevice() : "";
     status_.problem.clear();
+    keepsTime_ = inlet_ && inlet_->keepsTime();
   });
   if (!inlet_ || std::exchange(hasThread_, true)) return;
   startLiveThread([self = shared_from_this()] {

@@ -42,6 +42,7 @@ class Inlet {
   /// Gives the feed what is new, and says when to ask again. An Error stops the feed.
   virtual std::chrono::milliseconds poll(Feed& feed) = 0;
   virtual std::string soundDevice() const { return {}; }
+  virtual bool keepsTime() const { return true; }
 };
 
 /// A live source. It starts paused, and is safe from any thread. Nobody who reads its windows can hold it up.
@@ -67,8 +68,8 @@ class Feed : public std::enable_shared_from_this<Feed> {
 
   std::shared_ptr<const FeedWindow> window();
   FeedStatus status() const;
-  /// Whether more samples will come without anyone's doing.
-  bool runsByItself() const { return open_ && status().isRunning; }
+  /// Whether more samples are sure to come in a moment.
+  bool isHearing() const;
   /// It is called on any thread when the window or the status may be new, and must only pass the word on.
   void onNews(std::function<void()> listener);
 
@@ -76,8 +77,8 @@ class Feed : public std::enable_shared_from_this<Feed> {
   /// Forgets the samples, since the next will not follow on from them.
   void begin(const Description& whole);
   void countLost(std::int64_t rows);
-  /// In place of `push`: the whole window, and the rows that are new.
-  void show(const Tensor& window, int axis, const Array& fresh, Warnings remarks);
+  /// In place of `push`: the window, which is full at `length` along `axis`, and the rows that are new.
+  void show(const Tensor& window, int axis, std::int64_t length, const Array& fresh, Warnings remarks);
 
  private:
   std::optional<std::chrono::milliseconds> poll();
@@ -107,6 +108,7 @@ class Feed : public std::enable_shared_from_this<Feed> {
   int axis_ = 0;
   std::optional<Array> rows_;
   bool isNews_ = true;
+  bool keepsTime_ = false;
   std::shared_ptr<const FeedWindow> window_;
 };
 

@@ -29,6 +29,8 @@ class FileInlet : public Inlet {
     return std::max(30ms, duration_cast<milliseconds>(4 * (steady_clock::now() - start)));
   }
 
+  bool keepsTime() const override { return false; }
+
  private:
   /// Throws if it is no longer the file that it was.
   bool hasGrown() {
@@ -67,31 +69,33 @@ class FileInlet : public Inlet {
     const int axis = time == data.axes.end() ? 0 : static_cast<int>(time - data.axes.begin());
     Axis& along = data.axes[axis];
     const std::int64_t rows = along.size;
-    const std::optional<std::int64_t> first = firstKept(along);
-    if (rows <= rows_ || !first) return;
+    // A title may have passed for the table, until the first rows came.
+    if (const Shape row = withExtent(data.shape(), axis, 1); std::exchange(row_, row) != row) rows_ = 0;
+    const std::int64_t length = rowsToKeep(along);
+    if (rows <= rows_ || length == 0) return;
+    const std::int64_t count = std::min(length, rows);
     const Array fresh = all->array().withAxisMoved(axis, 0).sliced(0, rows_, rows - rows_);
-    Array kept = all->array().sliced(axis, *first, rows - *first);
+    Array kept = all->array().sliced(axis, rows - count, count);
     if (seconds_) kept = packedCopy(kept, kept.type());
-    along = along.sliced(*first, rows - *first, 1);
-    data.isLazy = kept.isInFile();
+    along = along.sliced(rows - count, count, 1);
     rows_ = rows;
-    feed.show(Tensor(kept, data), axis, fresh, monitor.warnings());
+    feed.show(Tensor(kept, data), axis, length, fresh, monitor.warnings());
   }
 
-  /// Nothing while there are too few rows to tell a column of time.
-  std::optional<std::int64_t> firstKept(const Axis& along) const {
-    if (!seconds_) return 0;
-    const std::optional<double> unit = along.unit.inSeconds();
-    if (!unit && along.size < 3) return std::nullopt;
+  /// It may be more than there are rows. It is 0 while they are too few to tell a column of time.
+  std::int64_t rowsToKeep(const Axis& along) const {
+    if (!seconds_) return along.size;
+    const bool isBareTime = along.unit.empty() && along.name == "time";
+    const std::optional<double> unit = isBareTime ? 1 : along.unit.inSeconds();
+    if (!unit && along.size < 3) return 0;
     if (!unit || along.direction() < 0)
-      throw InputError(concerning("seconds"), "the file has no rising time; give fs=, or leave it out");
+      throw InputError(concerning("seconds"),
+                       "the file has no column of rising time; give fs=, or leave it out");
     const double span = *seconds_ / *unit;
-    if (!along.uneven)
-      return along.size - static_cast<std::int64_t>(std::clamp(std::round(span / along.spacing), 1.0,
-                                                               static_cast<double>(along.size)));
+    if (!along.uneven && !along.labels) return std::llround(std::clamp(span / along.spacing, 1.0, 1e9));
     std::int64_t first = along.size - 1;
     while (first > 0 && along.coordinate(first - 1) > along.coordinate(along.size - 1) - span) --first;
-    return first;
+    return along.size - first;
   }
 
   static constexpr std::int64_t longestOpening = 8192;
@@ -102,6 +106,7 @@ class FileInlet : public Inlet {
   std::optional<ino_t> identity_;
   std::int64_t size_ = 0;
   std::string ending_;
+  Shape row_;
   std::int64_t rows_ = 0;
 };
 

@@ -153,6 +153,8 @@ void Player::run(OpenSound& output, Audible sound) {
     stretch = std::move(next);
   }
   waitUntil([&] { return port.available() == 0; });
+  const auto& [first, last] = written.back();
+  position_ = last.time + static_cast<double>(frames - first) * last.secondsPerFrame;
 }
 
 void Player::change(Audible sound) {

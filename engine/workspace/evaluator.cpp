@@ -134,6 +134,7 @@ void Evaluator::reset(StepId id, Node& current) {
   current.results = nullptr;
   current.round = current.answered = current.generation = ++uses_;
   current.isStale = current.isFilling = false;
+  current.skipped = 0;
   const Step& step = *current.step;
   current.status = {.warnings = step.warnings()};
   current.isLive =
@@ -154,6 +155,8 @@ void Evaluator::reset(StepId id, Node& current) {
     for (const Output input : step.inputs) {
       const StepStatus& status = node(input.step).status;
       if (status.outputs.empty() && status.error) std::rethrow_exception(status.error);
+      if (current.isLive && !status.outputs.empty() && status.outputs[0].isOpaque)
+        current.status.outputs.assign(step.outputCount(), Description::opaque());
       if (!status.describes(input.index)) return;  // It is checked when it runs, once its input has a size.
       inputs.push_back(status.outputs.at(input.index));
     }
@@ -349,6 +352,12 @@ StepStatus Evaluator::statusOf(const Node& current) {
   status.isLive = current.isLive;
   status.renewals = current.renewals;
   if (const auto& feed = current.step->feed) status.warnings = status.feed.emplace(feed->status()).warnings();
+  if (current.skipped > 0 && current.step->operation && current.step->operation->remembers)
+    status.warnings.push_back(
+        {Code::leftOut,
+         fmt::format(
+             "it has not seen {:.3g} s of the data, which passed between two windows; keep more seconds",
+             current.skipped)});
   if (status.state == JobState::failed && current.isFilling) {
     status.state = JobState::waiting;
   } else if (current.job && (!current.isStale || isActive(status.state))) {
@@ -427,7 +436,7 @@ Results Evaluator::wait(StepId id, const std::function<void()>& poll) {
     const Node& current = node(id);
     const bool lacksSamples =
         current.isFilling && (current.step->feed || current.status.state == JobState::failed) &&
-        (current.status.error || current.duration == 0) && std::ranges::any_of(feeds, &Feed::runsByItself);
+        (current.status.error || current.duration == 0) && std::ranges::any_of(feeds, &Feed::isHearing);
     return !isActive(current.status.state) && current.answered >= round && !lacksSamples;
   };
   while (true) {

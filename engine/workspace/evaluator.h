@@ -32,6 +32,11 @@ struct StepStatus {
   std::int64_t renewals = 0;  ///< Counts its results for new windows, which leave `generation` as it is.
   std::optional<FeedStatus> feed = {};
 
+  /// It follows a file that is still too short to tell its columns, so nothing can be checked against it.
+  bool awaitsLayout() const {
+    return isLive && !outputs.empty() && outputs[0].isOpaque &&
+           (feed || (error && state == JobState::waiting));
+  }
   /// Changes whenever its values may have.
   std::int64_t edition() const { return generation + renewals; }
   bool describes(int index) const {
@@ -102,6 +107,7 @@ class Evaluator : public std::enable_shared_from_this<Evaluator> {
     double clock = 0;
     double duration = 0;
     bool isFilling = false;
+    double skipped = 0;  ///< Seconds that were in none of its windows.
   };
   /// Steps that follow live data, and are joined other than through a feed. They work on the same windows.
   using Group = std::set<StepId>;

@@ -48,6 +48,8 @@ double Evaluator::keepTime(Node& current) {
   for (const Output input : current.step->inputs) {
     if (!current.windows.contains(input.step)) follow(node(input.step));
   }
+  const double unseen = current.clock - before - current.duration;
+  if (current.results && unseen > 1e-6 * current.duration) current.skipped += unseen;
   return current.results ? std::clamp(current.clock - before, 0.0, current.duration) : current.duration;
 }
 

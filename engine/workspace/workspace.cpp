@@ -56,6 +56,9 @@ Workspace::Workspace(std::optional<std::int64_t> cacheBytes) : evaluator_(Evalua
 
 std::vector<Description> Workspace::check(const Step& step) const {
   if (!step.operation) return {};
+  const auto isUnknown = [&](Output input) { return evaluator_->status(input.step).awaitsLayout(); };
+  if (step.operation->outputPerAxis.empty() && std::ranges::any_of(step.inputs, isUnknown))
+    return {step.operation->outputs.size(), Description::opaque()};
   const std::vector<Description> inputs = inputsOf(step, *evaluator_);
   return infer(*step.operation, inputs, version1::migrated(step, inputs).arguments, step.device).outputs;
 }

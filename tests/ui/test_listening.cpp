@@ -57,7 +57,6 @@ builtins.room = td.play(np.sin(2 * np.pi * 60 * time) + 0.3 * np.sin(2 * np.pi *
     const Values before = plottedIn(driver.panel("sound")).y;
     WAIT_UNTIL(plottedIn(driver.panel("sound")).y != before);
     QVERIFY(driver.workspace->revision() == revision && driver.workspace->trace().size() == lines);
-    driver.photograph(&driver.window, "live");
 
     driver.clickButton("Freeze");
     driver.panel("frozen");
@@ -114,12 +113,13 @@ builtins.room = td.play(np.sin(2 * np.pi * 60 * time) + 0.3 * np.sin(2 * np.pi *
     WAIT_UNTIL(!driver.labels("muted").contains("recording"));
     QVERIFY(std::abs(amplitudeAt(openFile(driver.pathOf("take.wav")), 50) - 0.2) < 1e-3);
 
+    WAIT_UNTIL(!qEnvironmentVariableIsSet("TD_PICTURES") || driver.valueOf("sound").shape()[0] == 480'000);
+    driver.photograph(&driver.window, "live");
     driver.select("sound_psd");
     driver.command("peak hold");
     const auto held = [&] { return driver.valueOf("sound_held").description().attributes.at("held").real(); };
     const double first = held();
     WAIT_UNTIL(held() > first + 0.5);
-    driver.photograph(&driver.window, "example");
     driver.clickButton("Pause");
     const double before = held();
     driver.clickButton("Reset");

@@ -1,4 +1,5 @@
 #include "app/python/native/visits.h"
+#include <thread>
 
 #include <condition_variable>
 #include <set>
@@ -98,8 +99,18 @@ std::shared_ptr<PyObject> sharedReference(py::handle object) {
 }
 
 void endVisitsAtExit() {
-  py::module_::import("atexit").attr("register")(
-      py::cpp_function([] { immortal<Visitors>().close(); }, WithoutGil()));
+  py::module_::import("atexit").attr("register")(py::cpp_function(
+      [] {
+        immortal<Visitors>().close();
+        // From now on, Python ends a daemon thread where it asks for the GIL. That is in a destructor, so it
+        // would abort the process.
+        static const std::terminate_handler usual = std::set_terminate([] {
+          while (!std::current_exception() && !isMainThread())
+            std::this_thread::sleep_for(std::chrono::hours(1));
+          usual();
+        });
+      },
+      WithoutGil()));
 }
 
 }  // namespace td

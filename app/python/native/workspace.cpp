@@ -190,9 +190,14 @@ void bindQueries(Class& type) {
   query("options",
         [](Workspace& self, ViewId id) { return bindArguments(viewParameters(), self.view(id)->options); });
   query("describe", [](Workspace& self, Output output) {
-    if (!self.results().status(output.step).describes(output.index))
-      self.results().wait(output.step, checkSignals);
-    return self.results().describe(output);
+    const auto isUnknown = [&] { return self.results().status(output.step).awaitsLayout(); };
+    try {
+      if (!self.results().status(output.step).describes(output.index))
+        self.results().wait(output.step, checkSignals);
+    } catch (const InputError&) {
+      if (!isUnknown()) throw;
+    }
+    return self.results().describe(output, !isUnknown());
   });
   query("status", [](Workspace& self, StepId id) {
     const StepStatus status = self.results().status(id);

@@ -158,29 +158,32 @@ struct Trigger : Recipe {
                       .first = -before};
     Description output = signals.describe(request, around, signals.type);
     output.attributes.erase("annotations");
-    return {output, [=, this](const Call& call) -> Array {
-              const Algebra algebra(call);
-              const Array lines = signals.lines(call);
-              Array watched = algebra.load(lineAt(lines, channel));
-              if (isComplex(watched.type())) watched = algebra.map(Unary::absolute, watched);
-              const Tensor* last = rememberedBy(call);
-              const Value age = last ? lookUp(last->description().attributes, "age") : Value();
-              const double since = age.isNone() ? HUGE_VAL : age.real() + call.earlier->seconds;
-              const double free = static_cast<double>(signals.length() + length - before) -
-                                  std::round(since * signals.rate());
-              const auto from = static_cast<std::int64_t>(std::max(free, static_cast<double>(before)));
-              if (const auto found = lastCrossing(valuesOf(watched), from, length - before)) {
-                call.findings["age"] = static_cast<double>(signals.length() - *found) / signals.rate();
-                return signals.arranged(packedCopy(lines.sliced(-1, *found - before, length), signals.type));
-              }
-              if (age.isNone()) {
-                call.progress.warn(Code::notFinite, "the level has not been crossed, so all values are NaN",
-                                   "level");
-                return algebra.filled(call.outputs[0].shape(), signals.type, std::nan(""));
-              }
-              call.findings["age"] = since;
-              return last->array();
-            }};
+    return {
+        output, [=, this](const Call& call) -> Array {
+          const Algebra algebra(call);
+          const Array lines = signals.lines(call);
+          Array watched = algebra.load(lineAt(lines, channel));
+          if (isComplex(watched.type())) watched = algebra.map(Unary::absolute, watched);
+          const Tensor* last = rememberedBy(call);
+          const Value age = last ? lookUp(last->description().attributes, "age") : Value();
+          const double since = age.isNone() ? HUGE_VAL : age.real() + call.earlier->seconds;
+          const double free =
+              static_cast<double>(signals.length() + length - before) - std::round(since * signals.rate());
+          const auto from = static_cast<std::int64_t>(std::max(free, static_cast<double>(before)));
+          if (const auto found = lastCrossing(valuesOf(watched), from, length - before)) {
+            call.findings["age"] = static_cast<double>(signals.length() - *found) / signals.rate();
+            return signals.arranged(packedCopy(lines.sliced(-1, *found - before, length), signals.type));
+          }
+          if (age.isNone()) {
+            call.progress.warn(
+                Code::notFinite,
+                "the level has not been crossed with room around it for the stretch, so all values are NaN",
+                "level");
+            return algebra.filled(call.outputs[0].shape(), signals.type, std::nan(""));
+          }
+          call.findings["age"] = since;
+          return last->array();
+        }};
   }
 };
 

@@ -358,3 +358,23 @@ def test_a_script_may_end_while_its_steps_are_live():
         "import tensordesk as td; psd = td.welch(td.Workspace().listen('simulated')); print(psd.value.unit)"
     )
     assert output_of(sys.executable, "-c", script) == "1/Hz\n"
+
+
+def test_a_script_may_end_while_a_driver_is_pushing():
+    script = (
+        "import threading, tensordesk as td\n"
+        "feed, began = td.Workspace().feed(8000), threading.Event()\n"
+        "def drive():\n    while True: feed.push([0.0] * 80); td.mean(feed.value); began.set()\n"
+        "threading.Thread(target=drive, daemon=True).start(); began.wait()"
+    )
+    assert [output_of(sys.executable, "-c", script) for _ in range(3)] == [""] * 3
+
+
+def test_a_hold_says_what_it_has_not_seen(ws):
+    feed = ws.feed(10, seconds=1)
+    feed.push(np.zeros(10))
+    highest = td.hold(td.max(feed), "peak")
+    assert float(highest) == 0
+    feed.push(np.r_[7, np.ones(29)])
+    with pytest.warns(UserWarning, match="has not seen 2 s"):
+        assert float(highest) == 1

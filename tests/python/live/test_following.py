@@ -115,3 +115,18 @@ def test_what_cannot_be_followed_says_so(ws, tmp_path):
     with pytest.raises(td.FileError, match="No such file"):
         ws.follow(tmp_path / "b.csv")
     assert ws.steps == []
+
+
+def test_steps_wait_for_a_file_that_has_too_few_rows(ws, tmp_path):
+    (path := tmp_path / "a.csv").write_text("time,v\n")
+    log = ws.follow(path, 4)
+    total = td.sum(td.abs(log))
+    ws.plot(total)
+    assert (len(log), total.state) == (0, "waiting")
+    with pytest.raises(td.InputError, match="no samples yet"):
+        float(total)
+    grow(path, b"0,1\n0.5,-2\n1,7\n1.5,3\n")
+    assert float(total) == 13
+    spectrum = td.welch(log, nperseg=8)
+    grow(path, b"2,1\n2.5,0\n3,4\n3.5,1\n4,1\n")
+    assert (float(total), spectrum.value.axes[0].coords[-1]) == (19, 1)

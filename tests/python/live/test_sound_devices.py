@@ -159,7 +159,7 @@ def test_an_unplugged_device_stops_its_step_which_can_resume(ws, server):
 def test_what_cannot_be_played_or_heard_is_refused(ws):
     for call, message in [
         (lambda: td.play(np.ones(9)), "fs="),
-        (lambda: td.play(td.spectrogram(recording(sine(440)))), "only time"),
+        (lambda: td.play(td.spectrogram(recording(sine(440)))), "only a waveform"),
         (lambda: td.play(recording(sine(440)), 0), "speed"),
         (lambda: td.play(recording(sine(440)), output="attic"), 'choose "default"'),
         (lambda: ws.listen("attic"), 'choose "default"'),
