@@ -12,7 +12,7 @@
 namespace td {
 namespace {
 
-constexpr double wholeTurn = 2 * std::numbers::pi;
+constexpr double radiansPerCycle = 2 * std::numbers::pi;
 
 struct PlacedTerm {
   const CurveTerm* term;
@@ -158,14 +158,14 @@ class StartFinder {
       double energy = 0;
       for (std::size_t index = 0; index < x_.size(); ++index) {
         const double envelope = std::exp((x_.front() - x_[index]) / tau);
-        sum += rest[index] * std::polar(envelope, -wholeTurn * frequency * x_[index]);
+        sum += rest[index] * std::polar(envelope, -radiansPerCycle * frequency * x_[index]);
         energy += envelope * envelope;
       }
       const double gain = std::fmax(std::norm(sum) / energy, 0);
       if (gain <= most) continue;
       most = gain;
       propose(each.first, 2 * std::abs(sum) / energy * std::exp(x_.front() / tau));
-      propose(each.first + 2, std::arg(sum) + wholeTurn / 4);
+      propose(each.first + 2, std::arg(sum) + radiansPerCycle / 4);
       if (isDamped) propose(each.first + 3, tau);
     }
   }
@@ -269,7 +269,7 @@ void tidyTerms(const std::vector<CurveTerm>& terms, const std::vector<bool>& sai
     }
     if (const std::size_t phase = one->first + 2;
         one->term->family == CurveTerm::Family::wave && !said[phase])
-      parameters[phase] = std::remainder(parameters[phase], wholeTurn);
+      parameters[phase] = std::remainder(parameters[phase], radiansPerCycle);
   }
 }
 
