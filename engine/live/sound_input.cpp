@@ -3,6 +3,7 @@
 #include <numbers>
 #include <random>
 
+#include <ctime>
 #include "engine/live/feed_kinds.h"
 #include "engine/live/sound.h"
 
@@ -14,31 +15,72 @@ constexpr std::chrono::milliseconds soundPollInterval{8};
 /// it scrolls.
 constexpr std::int64_t soundBlock = 512;
 
+/// Unlike the steady clock, it goes on while the computer sleeps.
+double secondsSinceBoot() {
+  timespec now{};
+  clock_gettime(CLOCK_BOOTTIME, &now);
+  return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
+}
+
 class DeviceInlet : public Inlet {
  public:
-  /// The ring outlasts a disk that keeps a recording waiting for seconds.
-  DeviceInlet(const SoundDevice& device, int channels, double rate)
-      : name_(device.name), sound_(device, SoundFlow::input, channels, rate, 10) {}
+  DeviceInlet(SoundDevice device, int channels, double rate)
+      : device_(std::move(device)), channels_(channels), rate_(rate) {
+    open();
+  }
 
   std::chrono::milliseconds poll(Feed& feed) override {
-    SoundPort& port = sound_.port;
-    if (const std::int64_t frames = port.available() / soundBlock * soundBlock; frames > 0) {
-      const MutableArray block = allocateOnHost({frames, port.channels}, DType::float32);
+    // A sound server drops samples without a word once its queue is full. So after a stall, the clock is
+    // asked, when the queue has had time to arrive.
+    const double now = secondsSinceBoot();
+    if (now - std::exchange(polled_, now) > 0.5 && sound_->port.framesRead() > 0) doubtEnds_ = now + 1;
+    if (now < doubtEnds_) return soundPollInterval;
+    if (std::exchange(doubtEnds_, 0) > 0 &&
+        now - drained_ - static_cast<double>(sound_->port.available()) / rate_ > 0.25)
+      bridge(feed);
+
+    SoundPort& port = sound_->port;
+    const std::int64_t available = port.available();
+    drained_ = now - static_cast<double>(available % soundBlock) / rate_;
+    if (const std::int64_t frames = available - available % soundBlock; frames > 0) {
+      const MutableArray block = allocateOnHost({frames, channels_}, DType::float32);
       port.read(block.data<float>(), frames);
       feed.push(block);
     }
     if (const std::int64_t lost = port.framesLost(); lost > lost_)
       feed.countLost(lost - std::exchange(lost_, lost));
-    sound_.requireAlive();
+    sound_->requireAlive();
     return soundPollInterval;
   }
 
-  std::string soundDevice() const override { return name_; }
+  std::string soundDevice() const override { return device_.name; }
 
  private:
-  std::string name_;
-  OpenSound sound_;
+  /// The ring outlasts a disk that keeps a recording waiting for seconds.
+  void open() {
+    sound_ = nullptr;
+    sound_ = std::make_unique<OpenSound>(device_, SoundFlow::input, channels_, rate_, 10);
+    lost_ = 0;
+  }
+
+  /// Nothing tells where the gap lies, so all since the stall began counts as lost.
+  void bridge(Feed& feed) {
+    constexpr double longestGap = 60;
+    if (polled_ - drained_ > longestGap)
+      throw FileError("it heard nothing for {:.0f} s, as when the computer sleeps", polled_ - drained_);
+    open();
+    feed.push(allocateOnHost({0, channels_}, DType::float32),
+              std::llround((secondsSinceBoot() - drained_) * rate_));
+  }
+
+  SoundDevice device_;
+  int channels_;
+  double rate_;
+  std::unique_ptr<OpenSound> sound_;
   std::int64_t lost_ = 0;
+  double polled_ = 0;
+  double drained_ = 0;  ///< The time of the last sample that the feed has.
+  double doubtEnds_ = 0;
 };
 
 class SimulatedInlet : public Inlet {

@@ -3,6 +3,7 @@
 #include <numbers>
 #include <thread>
 
+#include "engine/live/feed_kinds.h"
 #include "engine/live/player.h"
 #include "engine/runtime/runtime.h"
 #include "engine/tensor/computed.h"
@@ -14,7 +15,7 @@ using namespace td::test;
 namespace {
 
 constexpr double rate = 48000;
-SoundPort* output = nullptr;
+std::atomic<SoundPort*> opened = nullptr;
 
 struct HandTurned : SoundStream {
   bool isActive() const override { return true; }
@@ -48,8 +49,8 @@ void listen(std::vector<float>& heard, double seconds) {
   std::size_t done = heard.size();
   heard.resize(end);
   while (done < end) {
-    WAIT_UNTIL(output->available() > 0);
-    done += output->read(heard.data() + done, static_cast<std::int64_t>(end - done));
+    WAIT_UNTIL(opened.load()->available() > 0);
+    done += opened.load()->read(heard.data() + done, static_cast<std::int64_t>(end - done));
   }
 }
 
@@ -73,9 +74,9 @@ class SoundTest : public QObject {
  private Q_SLOTS:
   void initTestCase() {
     startEngine();
-    soundSystems().add({"By hand", [] { return std::vector<SoundDevice>{{"hand", 0, 1, rate, false, true}}; },
+    soundSystems().add({"By hand", [] { return std::vector<SoundDevice>{{"hand", 1, 1, rate, true, true}}; },
                         [](const std::string&, SoundFlow, SoundPort& port) {
-                          output = &port;
+                          opened = &port;
                           return std::make_unique<HandTurned>();
                         }});
   }
@@ -108,6 +109,24 @@ class SoundTest : public QObject {
     }
     // The last call may have lost some beyond the end.
     QVERIFY(gaps > 0 && port.framesLost() >= gaps / 2 && port.framesLost() <= gaps / 2 + 3);
+  }
+
+  void whatADeviceDropsWithoutAWordDuringAStallIsMarked() {
+    const FeedKind& kind = feedKindNamed("listen");
+    const auto feed = kind.create(bindArguments(kind.parameters({}), {{"seconds", 100}}));
+    feed->resume();
+    feed->onNews([once = std::make_shared<std::once_flag>()] {
+      std::call_once(*once, [] { std::this_thread::sleep_for(std::chrono::milliseconds(600)); });
+    });
+    const std::vector<float> ones(512, 1);
+    opened.load()->capture(ones.data(), 512, 0);
+    WAIT_UNTIL(feed->status().dropped > 0);
+    const Values window = valuesIn(feed->window()->results->at(0));
+    const auto gaps = std::ranges::count_if(window, [](double each) { return std::isnan(each); });
+    QVERIFY(gaps > 1.6 * rate && gaps == feed->status().dropped && std::ssize(window) == 512 + gaps &&
+            window[511] == 1);
+    feed->close();
+    feed->catchUp();
   }
 
   void aStoppedOutputDiesAway() {
