@@ -157,6 +157,15 @@ class SoundTest : public QObject {
     end(*player);
   }
 
+  void aRatioThatTakesSeveralFiltersKeepsPitchAndTime() {
+    const Tensor data = waveform(0.002, [](double time) { return tone(4000, time); });
+    const Audible sound = audible(data, rate, 0.003, {}, {});
+    QVERIFY(std::abs(sound.secondsPerFrame * rate / 0.003 - 1) < 1.3e-4);
+    const Values frames = valuesOf(sound.frames.sliced(0, 10'000, 9000));
+    for (int index = 0; index < 9000; ++index)
+      QVERIFY(std::abs(frames[index] - tone(4000, (10'000 + index) * sound.secondsPerFrame)) < 0.01);
+  }
+
   void aBangThatTheEstimateMissedInTenHoursNeitherClipsNorClicks() {
     const auto player = play(waveform(36'000, [](double time) {
       return time > 1.2 && time < 1.21 ? std::nan("") : tone(100, time) * (time > 0.5 && time < 1 ? 1e4 : 1);

@@ -58,7 +58,8 @@ class LineFits {
       if (end == count || !call_.wantsPartial()) continue;
       std::vector<MutableArray> partial;
       for (const MutableArray& result : results_) {
-        partial.push_back(host.copy(result));
+        partial.push_back(allocateOnHost(result.shape(), result.type()));
+        host.backend.copy(result.sliced(0, 0, end), partial.back().sliced(0, 0, end), host.quiet);
         host.backend.fill(partial.back().sliced(0, end, count - end),
                           result.type() == DType::boolean ? 0 : std::nan(""), host.quiet);
       }

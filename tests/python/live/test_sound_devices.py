@@ -99,7 +99,7 @@ def test_another_program_is_heard_at_its_own_level(ws, server, tmp_path):
     assert tone_in(right, 500)[0] == pytest.approx(-6.02, abs=0.1)
 
 
-@pytest.mark.parametrize(("rate", "frequency", "speed"), [(44_100, 1000, 1), (100, 2, 500), (20e6, 1000, 1)])
+@pytest.mark.parametrize(("rate", "frequency", "speed"), [(44_100, 1000, 1), (100, 2, 500), (500e3, 1000, 1)])
 def test_any_rate_plays_at_its_speed_and_one_level(ws, rate, frequency, speed):
     pressure = recording(101_325 + 1e-3 * sine(frequency, 0.4 * speed, rate), rate, "Pa")
     level, rest = tone_in(heard(ws, lambda: td.play(pressure, speed).wait(), 0.4)[:, 0], 1000)
