@@ -9,14 +9,17 @@
 #include "engine/base/text.h"
 #include "plugins/cuda/entry.h"
 
+/// The driver's CUresult, so that its functions are called by their own type.
+enum cudaError_enum : unsigned;
+
 namespace td::cuda {
 namespace {
 
 namespace fs = std::filesystem;
 
 // From cuda.h, which this file must build without.
-constexpr int stubLibrary = 34;
-constexpr int noDevice = 100;
+constexpr unsigned stubLibrary = 34;
+constexpr unsigned noDevice = 100;
 
 /// Asking the driver would add as much as a second to every start.
 int cardsToList() {
@@ -35,11 +38,13 @@ Function* symbolIn(void* library, const char* name) {
 
 void requireCard(const std::string& driverName, int card) {
   void* driver = dlopen(driverName.c_str(), RTLD_NOW | RTLD_LOCAL);
-  const int status = driver ? symbolIn<int(unsigned)>(driver, "cuInit")(0) : stubLibrary;
+  const unsigned status =
+      driver ? unsigned{symbolIn<cudaError_enum(unsigned)>(driver, "cuInit")(0)} : stubLibrary;
   if (status == stubLibrary) throw UnsupportedError("no NVIDIA driver");
   if (status == noDevice) throw UnsupportedError("no NVIDIA card");
   int count = 0;
-  if (const int failure = status != 0 ? status : symbolIn<int(int*)>(driver, "cuDeviceGetCount")(&count))
+  if (const unsigned failure =
+          status != 0 ? status : unsigned{symbolIn<cudaError_enum(int*)>(driver, "cuDeviceGetCount")(&count)})
     throw UnsupportedError("the NVIDIA driver did not start, with error {}", failure);
   if (card >= count) throw UnsupportedError("the driver shows {}", counted(count, "card"));
 }

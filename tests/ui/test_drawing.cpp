@@ -84,6 +84,7 @@ class DrawingTest : public QObject {
     const Description ramp = driver->valueOf("ramp").description();
     driver->pickFromMenu(panel, {5, 2}, {"Draw", "Arrow"});
     drag(panel, {2, 8}, {5, 5});
+    driver->window.activateWindow();  // The menu has kept the focus.
     WAIT_UNTIL(driver->shown("noteText") && driver->shown("noteText")->hasFocus());
     QTest::keyClicks(driver->shown("noteText"), "half typed");
     const std::shared_ptr<Workspace> workspace = driver->workspace;
