@@ -4,6 +4,7 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
+#include <list>
 
 #include "engine/base/parallel.h"
 #include "engine/base/registry.h"
@@ -16,6 +17,27 @@ struct Budget {
   std::atomic<int> threads = coreCount();
   std::mutex mutex;
   std::unique_ptr<tbb::global_control> limit;
+};
+
+/// Each new thread would get an arena of its own, and on a busy machine oneTBB frees those more slowly than
+/// jobs come.
+template <tbb::task_arena::priority Priority>
+class Arenas {
+ public:
+  void run(const std::function<void()>& work) {
+    std::list<tbb::task_arena> taken;
+    std::unique_lock lock(mutex_);
+    if (idle_.empty()) idle_.emplace_back(tbb::task_arena::automatic, 1, Priority);
+    taken.splice(taken.end(), idle_, idle_.begin());
+    lock.unlock();
+    taken.front().execute(work);
+    lock.lock();
+    idle_.splice(idle_.begin(), taken);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::list<tbb::task_arena> idle_;
 };
 
 }  // namespace
@@ -37,7 +59,11 @@ void setThreadCount(int count) {
 }
 
 void withPrecedence(const std::function<void()>& work) {
-  tbb::task_arena(tbb::task_arena::automatic, 1, tbb::task_arena::priority::high).execute(work);
+  immortal<Arenas<tbb::task_arena::priority::high>>().run(work);
+}
+
+void withoutPrecedence(const std::function<void()>& work) {
+  immortal<Arenas<tbb::task_arena::priority::normal>>().run(work);
 }
 
 void shareAmongThreads(std::int64_t count, const std::function<void(std::int64_t)>& body) {

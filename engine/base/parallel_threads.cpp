@@ -27,6 +27,10 @@ void setThreadCount(int count) {
   threads = std::clamp(count, 1, coreCount());
 }
 
+void withoutPrecedence(const std::function<void()>& work) {
+  work();
+}
+
 void withPrecedence(const std::function<void()>& work) {
   work();  // No worker is shared.
 }

@@ -84,7 +84,7 @@ bool Value::operator==(const Value& other) const {
 }
 
 const Value& lookUp(const Value::Map& map, const std::string& key) {
-  static const Value none;
+  static const Value& none = *new Value;  // Other threads may go on while the process exits.
   const auto entry = map.find(key);
   return entry == map.end() ? none : entry->second;
 }

@@ -9,6 +9,7 @@
 #include "engine/base/changes.h"
 #include "engine/base/parallel.h"
 #include "engine/base/registry.h"
+#include "engine/base/thread_budget.h"
 
 namespace td {
 namespace {
@@ -56,7 +57,7 @@ void JobQueue::startWaitingJobs() {
       if (this == &computeJobs() || this == &liveJobs())
         ::setpriority(PRIO_PROCESS, ::gettid(), ::getpriority(PRIO_PROCESS, ::getpid()) + 10);
       const auto run = [&] { std::exchange(job, nullptr)->run(); };
-      this == &displayJobs() ? withPrecedence(run) : run();
+      this == &displayJobs() ? withPrecedence(run) : withoutPrecedence(run);
       const std::scoped_lock lock(mutex_);
       --threads_;
       startWaitingJobs();

@@ -118,12 +118,17 @@ builtins.room = td.play(np.sin(2 * np.pi * 60 * time) + 0.3 * np.sin(2 * np.pi *
     driver.select("sound_psd");
     driver.command("peak hold");
     const auto held = [&] { return driver.valueOf("sound_held").description().attributes.at("held").real(); };
-    const double first = held();
-    WAIT_UNTIL(held() > first + 0.5);
+    for (int count = 0; count < 2; ++count) {
+      const double before = held();
+      WAIT_UNTIL(held() > before);
+    }
     driver.clickButton("Pause");
-    const double before = held();
+    const auto isLatest = [&] {
+      return valuesIn(driver.valueOf("sound_held")) == valuesIn(driver.valueOf("sound_psd"));
+    };
+    QVERIFY(!isLatest());
     driver.clickButton("Reset");
-    QVERIFY(held() < before);
+    QVERIFY(isLatest());
 
     driver.workspace->save(driver.pathOf("live.tdesk"));
     driver.workspace->restore(driver.pathOf("live.tdesk"));
