@@ -96,6 +96,8 @@ class ExportsTest : public QObject {
   }
 
   void aPythonFunctionHasAMenuEntryAndAFormAndRunsOnFiles() {
+    if (qgetenv("LD_PRELOAD").contains("tsan"))
+      QSKIP("ThreadSanitizer does not survive the clone of a QProcess");
     WindowDriver driver;
     openRamp(driver);
     driver.interpreter->runText("@td.operation\ndef scaled_up(x, gain=2):\n    return gain * x\n");

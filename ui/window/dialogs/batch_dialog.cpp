@@ -146,9 +146,6 @@ class BatchDialog : public FormDialog {
                                   scheduler.empty() ? "" : ", scheduler=" + literal(scheduler)));
       return [this, arguments] {
         run_->setText("Stop");
-#ifdef TD_SANITIZED
-        process_.setChildProcessModifier([] {});  // So that Qt forks. Its clone would end ThreadSanitizer.
-#endif
         process_.start(qString(programPath()), arguments);
       };
     };
