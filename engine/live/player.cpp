@@ -130,9 +130,10 @@ void Player::run(OpenSound& output, Audible sound) {
   const Progress progress(stopping_);
   std::deque<std::pair<std::int64_t, Stretch>> written;  // By their first frames.
   const auto waitUntil = [&](const auto& condition) {
-    for (;; std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
+    for (int polls = 0;; ++polls, std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
       progress.check();
-      output.requireAlive();
+      // Not at once, since the device may have stood still for want of samples.
+      if (polls >= 200) output.requireAlive();
       const std::int64_t heard =
           std::max<std::int64_t>(port.framesRead() - std::llround(output.latency() * port.rate), 0);
       while (written.size() > 1 && written[1].first <= heard) written.pop_front();

@@ -141,12 +141,13 @@ class SoundTest : public QObject {
   }
 
   void anotherSoundTakesOverAtTheSameTimeAndLevelWithoutAClick() {
+    const Audible other =
+        audible(waveform(3, [](double time) { return 1e-9 * tone(99.5, time); }), rate, 1, {}, {});
     const auto player =
         play(waveform(3, [](double time) { return 7 + 900 * tone(100, time + 0.0025); }), true);
     std::vector<float> heard;
     listen(heard, 0.5);
-    player->change(
-        audible(waveform(3, [](double time) { return 1e-9 * tone(99.5, time); }), rate, 1, {}, {}));
+    player->change(other);
     listen(heard, 1.5);
     for (std::size_t index = 60'000; index < heard.size(); ++index)
       QVERIFY(std::abs(heard[index] - 0.1 * tone(99.5, static_cast<double>(index) / rate)) < 1e-3);

@@ -1,6 +1,7 @@
 """Files that are still being written."""
 
 import io
+import warnings
 
 import numpy as np
 import pytest
@@ -35,6 +36,9 @@ def test_a_table_gives_its_whole_lines(ws, tmp_path, encoding, ending):
     for start in range(0, len(content), 37):
         grow(path, content[start : start + 37])
         count = content[: start + 37].decode(encoding, "ignore").count(ending[0]) - 1
+        with warnings.catch_warnings(action="ignore"):
+            assert max(len(log), len(recent)) <= count + 1
+        assert (log.state, recent.state) == ("running", "running")
         if count > 8:
             np.testing.assert_array_equal(np.asarray(log), np.asarray(whole)[:count])
             np.testing.assert_array_equal(np.asarray(recent), np.asarray(whole)[count - 8 : count])
