@@ -27,7 +27,7 @@ class Arenas {
   void run(const std::function<void()>& work) {
     std::list<tbb::task_arena> taken;
     std::unique_lock lock(mutex_);
-    if (idle_.empty()) idle_.emplace_back(tbb::task_arena::automatic, 1, Priority);
+    if (idle_.empty()) idle_.emplace_back(int{tbb::task_arena::automatic}, 1, Priority);
     taken.splice(taken.end(), idle_, idle_.begin());
     lock.unlock();
     taken.front().execute(work);
