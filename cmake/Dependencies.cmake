@@ -13,7 +13,6 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3 fftw3f)
-pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas lapacke)
 pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy)
 pkg_check_modules(Cerf REQUIRED IMPORTED_TARGET libcerf)
 pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
@@ -26,3 +25,8 @@ if(NOT DEFINED Python3_EXECUTABLE AND EXISTS /usr/bin/python3)
 endif()
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter Development.Module OPTIONAL_COMPONENTS Development.Embed)
 find_package(pybind11 2.10 REQUIRED)
+
+# The scripts put our own copy of OpenBLAS in build/openblas, and pip puts it where Python finds it.
+execute_process(COMMAND ${Python3_EXECUTABLE} -c "import sys; print(*sys.path, sep=';', end='')" OUTPUT_VARIABLE python_path)
+find_path(TD_OPENBLAS lib/libscipy_openblas.so PATHS ${PROJECT_SOURCE_DIR}/build/openblas ${python_path}
+  PATH_SUFFIXES scipy_openblas32 NO_DEFAULT_PATH NO_CACHE REQUIRED)

@@ -4,6 +4,7 @@ file(GLOB_RECURSE bookkeeping CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_
   jobs/*.cpp live/*.cpp publish/*.cpp runtime/*.cpp sdk/*.cpp views/*.cpp workspace/*.cpp)
 file(GLOB kernels CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cpu/vector/*.cpp)
 list(APPEND kernels cpu/fft/fft.cpp cpu/fft/fft_long.cpp cpu/map_unary.cpp cpu/map_binary.cpp cpu/reduce.cpp cpu/linalg/gemm.cpp
+  cpu/linalg/secular.cpp ops/filters/sections.cpp
   cpu/fft/segment_spectra.cpp ops/fitting/evaluation.cpp ops/fitting/least_squares.cpp ops/fitting/voigt.cpp
   ops/models/polyadic/constraints.cpp ops/signal/line_blocks.cpp ops/signal/polyphase.cpp tensor/host_copy.cpp views/samples.cpp)
 list(REMOVE_ITEM bookkeeping ${kernels})
@@ -16,7 +17,8 @@ endif()
 
 add_library(td_engine_options INTERFACE)
 target_link_libraries(td_engine_options INTERFACE td_options fmt::fmt PkgConfig::Zip OpenSSL::Crypto nlohmann_json::nlohmann_json
-  Eigen3::Eigen PkgConfig::Highway PkgConfig::Cerf TBB::tbb ${FFTW_DOUBLE_THREADS} ${FFTW_SINGLE_THREADS} PkgConfig::FFTW PkgConfig::OpenBLAS ${CMAKE_DL_LIBS})
+  Eigen3::Eigen PkgConfig::Highway PkgConfig::Cerf TBB::tbb ${FFTW_DOUBLE_THREADS} ${FFTW_SINGLE_THREADS} PkgConfig::FFTW ${CMAKE_DL_LIBS})
+target_include_directories(td_engine_options SYSTEM INTERFACE ${TD_OPENBLAS}/include)
 target_compile_options(td_engine_options INTERFACE -fno-semantic-interposition -ffp-contract=off)
 
 add_library(td_kernels OBJECT ${kernels})
@@ -24,7 +26,7 @@ target_link_libraries(td_kernels PRIVATE td_engine_options)
 target_compile_options(td_kernels PRIVATE $<$<CONFIG:Release>:-O3>)
 # Highway includes a file again for each processor, and what is inlined must not depend on the files beside it.
 set_target_properties(td_kernels PROPERTIES UNITY_BUILD OFF)
-set_source_files_properties(views/samples.cpp PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno")
+set_source_files_properties(cpu/map_unary.cpp views/samples.cpp PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno")
 
 add_library(td_bookkeeping OBJECT ${bookkeeping})
 target_link_libraries(td_bookkeeping PRIVATE td_engine_options)
@@ -40,6 +42,13 @@ if(NOT TD_SANITIZERS)
   set_target_properties(td_engine PROPERTIES UNITY_BUILD_BATCH_SIZE 6)
 endif()
 target_precompile_headers(td_engine PRIVATE <algorithm> <cmath> <numeric> <fmt/format.h> operation/declaration.h)
-# Its settings for Eigen and for warnings must reach no other file.
-set_source_files_properties(cpu/linalg/eigen_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Its settings for Eigen must reach no other file.
+set_source_files_properties(cpu/linalg/complete_pivoting.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 install(TARGETS td_engine DESTINATION ${TD_INSTALL_ROOT}/lib)
+
+# Nothing links it; see base/openblas.h.
+set(openblas ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tensordesk/libscipy_openblas)
+file(GLOB notices ${TD_OPENBLAS}/../scipy_openblas32-*.dist-info/licenses/LICENSE.txt)
+configure_file(${TD_OPENBLAS}/lib/libscipy_openblas.so ${openblas}.so COPYONLY)
+configure_file(${notices} ${openblas}.txt COPYONLY)
+install(FILES ${openblas}.so ${openblas}.txt DESTINATION ${TD_INSTALL_ROOT}/lib/tensordesk)

@@ -64,7 +64,7 @@ set(CPACK_DEBIAN_MAIN_PACKAGE_DEPENDS
 file(STRINGS packages.txt readers REGEX "^readers ")
 list(TRANSFORM readers REPLACE "^readers +([^ ]+).*" "\\1")
 list(JOIN readers ", " readers)
-set(CPACK_DEBIAN_MAIN_PACKAGE_RECOMMENDS "python3-distributed, python3-tqdm, libvulkan1, ${readers}")
+set(CPACK_DEBIAN_MAIN_PACKAGE_RECOMMENDS "python3-distributed, python3-tqdm, libopenblas0, libvulkan1, ${readers}")
 set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS "python3-xarray, tensordesk-cuda")
 set(CPACK_DEBIAN_MAIN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/debian/postinst ${CMAKE_CURRENT_SOURCE_DIR}/debian/prerm)
 

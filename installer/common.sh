@@ -68,7 +68,7 @@ install_wgpu() {
 }
 
 # Puts the requirements of a file in a folder of build, without their dependencies. They are optional, except where CI
-# is set. The third argument says what needs them.
+# is set or nothing is said of what needs them, in the third argument.
 install_with_pip() {
   local wanted=$root/$1 folder=$root/build/$2
   cmp -s "$wanted" "$folder/requirements.txt" && return
@@ -83,6 +83,7 @@ install_with_pip() {
     return
   fi
   rm -rf "$folder.new"
+  (($# > 2)) || { echo "pip could not install $1, which the build needs." >&2; return 1; }
   echo "pip failed, so $3 are left out. To get them, run this again when pip can reach its index." >&2
   [[ -z ${CI:-} ]]
 }
@@ -102,8 +103,10 @@ install_for_tests() {
 # Builds one target of a preset, with any further options for CMake.
 # Where CI is set, warnings are errors and WebGPU is required.
 build_preset() (
+  install_with_pip installer/openblas-requirements.txt openblas
   install_wgpu
   cd "$root"
+  [[ -n ${CXX:-} ]] || ! command -v clang++-19 >/dev/null || export CXX=clang++-19
   cmake --preset "$1" --log-level=WARNING -DTD_WARNINGS_AS_ERRORS="${CI:-OFF}" -DTD_REQUIRE_WEBGPU="${CI:-OFF}" "${@:3}"
   cmake --build --preset "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$2"
 )

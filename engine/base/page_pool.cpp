@@ -20,21 +20,16 @@ std::size_t roundedUp(std::size_t count, std::size_t unit) {
   return (count + unit - 1) / unit * unit;
 }
 
-/// Some kernels of OpenBLAS read a little beyond their arrays. This much is mapped after each, and never
-/// used.
-constexpr std::size_t margin = std::size_t{256} << 10;
-
 Pages freshPages(std::size_t bytes) {
   const std::size_t slack = bytes >= hugePage ? hugePage : 0;
-  void* mapped =
-      mmap(nullptr, bytes + margin + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* mapped = mmap(nullptr, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) return {};
   if (slack == 0) return {mapped, bytes};
   const auto address = reinterpret_cast<std::uintptr_t>(mapped);
   const std::size_t head = roundedUp(address, hugePage) - address;
   std::byte* start = static_cast<std::byte*>(mapped) + head;
   if (head > 0) munmap(mapped, head);
-  munmap(start + bytes + margin, slack - head);
+  munmap(start + bytes, slack - head);
   madvise(start, bytes, MADV_HUGEPAGE);
   return {start, bytes};
 }
@@ -90,7 +85,7 @@ class Pool {
       dropped.splice(dropped.end(), idle_, std::prev(idle_.end()));
     }
     lock.unlock();
-    for (const Pages& pages : dropped) munmap(pages.start, pages.bytes + margin);
+    for (const Pages& pages : dropped) munmap(pages.start, pages.bytes);
   }
 
   std::mutex mutex_;

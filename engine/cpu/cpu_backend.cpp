@@ -1,11 +1,13 @@
 #include "engine/cpu/cpu_backend.h"
 
+#include <hwy/targets.h>
+#include <cstdlib>
 #include "engine/base/memory.h"
+#include "engine/base/openblas.h"
 #include "engine/base/parallel.h"
 #include "engine/base/text.h"
 #include "engine/cpu/cpu_fused_kernels.h"
 #include "engine/cpu/fft/fftw_plan.h"
-#include "engine/cpu/linalg/blas.h"
 #include "engine/device/device.h"
 #include "engine/tensor/host_copy.h"
 #include "engine/tensor/strided_loop.h"
@@ -39,7 +41,8 @@ void CpuBackend::runTake(const Array& input, const Array& indices, const Mutable
 }
 
 void registerCpuDevice() {
-  matchBlasToProcessor();
+  const char* vectors = std::getenv("TENSORDESK_VECTORS");
+  if (vectors && std::string_view(vectors) == "plain") hwy::DisableTargets(HWY_AVX2);
   const std::string description =
       fmt::format("{}, up to {}; {}; {}", counted(threadCount(), "thread"),
                   byteText(static_cast<double>(memoryLimit())), fftwVersion(), blasVersion());

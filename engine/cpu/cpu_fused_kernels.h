@@ -14,6 +14,8 @@ class CpuFusedKernels final : public FusedKernels {
                          const Progress& progress) const override;
   bool solve(const Array& matrices, const Array& sides, const Array& probe, const MutableArray& solutions,
              const MutableArray& conditions, const Progress& progress) const override;
+  bool leadingRows(const Array& matrices, const Array& starts, const MutableArray& rows,
+                   const Progress& progress) const override;
 };
 
 }  // namespace td

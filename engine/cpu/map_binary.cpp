@@ -1,16 +1,14 @@
 #include <cmath>
 
 #include "engine/cpu/cpu_backend.h"
+#include "engine/cpu/vector/functions.h"
 #include "engine/cpu/wrapping.h"
-#include "engine/tensor/strided_loop.h"
 
 namespace td {
 namespace {
 
-using Kernel = void (*)(const Run&);
-
 template <class Element, class Function>
-Kernel kernelOf(Function /*function*/) {
+RunKernel kernelOf(Function /*function*/) {
   return [](const Run& run) {
     const Function function;
     auto* output = run.start<std::invoke_result_t<Function, Element, Element>>(0);
@@ -24,6 +22,9 @@ Kernel kernelOf(Function /*function*/) {
     } else if (strides[0] == 1 && strides[1] == 1 && strides[2] == 0) {
       const Element constant = *right;
       for (std::int64_t index = 0; index < count; ++index) output[index] = function(left[index], constant);
+    } else if (strides[0] == 1 && strides[1] == 0 && strides[2] == 1) {
+      const Element constant = *left;
+      for (std::int64_t index = 0; index < count; ++index) output[index] = function(constant, right[index]);
     } else {
       for (std::int64_t index = 0; index < count; ++index) {
         output[index * strides[0]] = function(left[index * strides[1]], right[index * strides[2]]);
@@ -48,7 +49,7 @@ Element raised(Element base, Element exponent) {
 }
 
 template <class Element>
-Kernel orderKernel(Binary function) {
+RunKernel orderKernel(Binary function) {
   if constexpr (isComplexElement<Element>) {
     throw UnsupportedError("complex values have no order");
   } else {
@@ -62,7 +63,7 @@ Kernel orderKernel(Binary function) {
 }
 
 template <class Element, class Operator>
-Kernel wrappingKernel() {
+RunKernel wrappingKernel() {
   return kernelOf<Element>([](Element x, Element y) {
     return static_cast<Element>(
         Operator()(static_cast<Wrapping<Element>>(x), static_cast<Wrapping<Element>>(y)));
@@ -70,7 +71,7 @@ Kernel wrappingKernel() {
 }
 
 template <class Element>
-Kernel kernelFor(Binary function) {
+RunKernel kernelFor(Binary function) {
   switch (function) {
     case Binary::add: return wrappingKernel<Element, std::plus<>>();
     case Binary::subtract: return wrappingKernel<Element, std::minus<>>();
@@ -92,6 +93,8 @@ Kernel kernelFor(Binary function) {
 
 void CpuBackend::runMap(Binary function, const Array& left, const Array& right, const MutableArray& output,
                         const Progress& progress) const {
+  if (const RunKernel wide = vectorKernel(function, left.type()))
+    return forEachRun(output, {left, right}, {}, progress, wide);
   visitKernelType(left.type(), [&]<class Element>(Element) {
     forEachRun(output, {left, right}, {}, progress, kernelFor<Element>(function));
   });

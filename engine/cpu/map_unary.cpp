@@ -1,16 +1,14 @@
 #include <cmath>
 
 #include "engine/cpu/cpu_backend.h"
+#include "engine/cpu/vector/functions.h"
 #include "engine/cpu/wrapping.h"
-#include "engine/tensor/strided_loop.h"
 
 namespace td {
 namespace {
 
-using Kernel = void (*)(const Run&);
-
 template <class Element, class Function>
-Kernel kernelOf(Function /*function*/) {
+RunKernel kernelOf(Function /*function*/) {
   return [](const Run& run) {
     auto* output = run.start<std::invoke_result_t<Function, Element>>(0);
     const Element* input = run.start<Element>(1);
@@ -53,7 +51,7 @@ std::complex<Real> log1p(std::complex<Real> value) {
 }
 
 template <class Element>
-Kernel exactKernel(Unary function) {
+RunKernel exactKernel(Unary function) {
   if (function == Unary::negative) return kernelOf<Element>([](Element value) { return negated(value); });
   if (function == Unary::sign) return kernelOf<Element>([](Element value) { return signOf(value); });
   if constexpr (std::is_integral_v<Element>) {
@@ -64,13 +62,18 @@ Kernel exactKernel(Unary function) {
       const double square = std::norm(std::complex<double>(value));
       return std::isnan(square) ? std::abs(value) : static_cast<float>(std::sqrt(square));
     });
+  } else if constexpr (isComplexElement<Element>) {
+    return kernelOf<Element>([](Element value) {
+      const double square = value.real() * value.real() + value.imag() * value.imag();
+      return square > 1e-290 && square < 1e290 ? std::sqrt(square) : std::abs(value);
+    });
   } else {
     return kernelOf<Element>([](Element value) { return std::abs(value); });
   }
 }
 
 template <class Element>
-Kernel fractionalKernel(Unary function) {
+RunKernel fractionalKernel(Unary function) {
   using std::expm1;
   using std::log1p;
   using td::expm1;
@@ -105,6 +108,8 @@ Kernel fractionalKernel(Unary function) {
 
 void CpuBackend::runMap(Unary function, const Array& input, const MutableArray& output,
                         const Progress& progress) const {
+  if (const RunKernel wide = vectorKernel(function, input.type()))
+    return forEachRun(output, {input}, {}, progress, wide);
   visitKernelType(input.type(), [&]<class Element>(Element) {
     if constexpr (std::is_integral_v<Element>) {
       forEachRun(output, {input}, {}, progress, exactKernel<Element>(function));

@@ -50,6 +50,14 @@ class FusedKernels {
                      const Progress& /*progress*/) const {
     return false;
   }
+
+  /// Orthonormal `rows` (batch, k, n) that span the first k of Vᴴ in the SVD of each finite (batch, m, n),
+  /// whose rows are contiguous. `starts` (2, n) is packed noise. The caller checks their accuracy. False
+  /// where they are slow to come, where a repeated value was missed, and on a device that has no such kernel.
+  virtual bool leadingRows(const Array& /*matrices*/, const Array& /*starts*/, const MutableArray& /*rows*/,
+                           const Progress& /*progress*/) const {
+    return false;
+  }
 };
 
 }  // namespace td

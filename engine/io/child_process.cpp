@@ -87,10 +87,8 @@ int Connection::receiveDescriptor() const {
   return descriptor;
 }
 
-ChildProcess::ChildProcess(std::vector<std::string> command, const Progress& progress,
-                           std::vector<std::string> settings)
+ChildProcess::ChildProcess(std::vector<std::string> command, const Progress& progress)
     : Connection(-1, progress) {
-  for (char** setting = environ; *setting; ++setting) settings.emplace_back(*setting);
   const std::vector<char*> arguments = pointersTo(command);
 
   std::array<int, 2> ends{};
@@ -103,8 +101,7 @@ ChildProcess::ChildProcess(std::vector<std::string> command, const Progress& pro
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
     // It would hold the locks and pipes of libraries that leave their files open across exec.
     posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-    code = posix_spawnp(&process_, arguments[0], &actions, nullptr, arguments.data(),
-                        pointersTo(settings).data());
+    code = posix_spawnp(&process_, arguments[0], &actions, nullptr, arguments.data(), environ);
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
     if (code != 0) close(ends[0]);

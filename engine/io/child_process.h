@@ -40,10 +40,8 @@ class Connection {
 /// Cancel is prompt.
 class ChildProcess : public Connection {
  public:
-  /// A program without a folder is looked for on PATH. `settings`, each NAME=VALUE, come before our own
-  /// environment. Throws FileError.
-  ChildProcess(std::vector<std::string> command, const Progress& progress,
-               std::vector<std::string> settings = {});
+  /// A program without a folder is looked for on PATH. Throws FileError.
+  ChildProcess(std::vector<std::string> command, const Progress& progress);
   ~ChildProcess();
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;

@@ -1,4 +1,5 @@
 #include "engine/runtime/runtime.h"
+#include "engine/base/library_folder.h"
 
 #include <dlfcn.h>
 
@@ -51,12 +52,6 @@ void leaveAtOnceIfBusy(int status, void* /*unused*/) {
 
 const char* version() {
   return TD_VERSION;
-}
-
-fs::path libraryFolder() {
-  Dl_info library{};
-  dladdr(reinterpret_cast<void*>(&loadPlugin), &library);
-  return fs::canonical(library.dli_fname).parent_path();
 }
 
 std::string programPath() {

@@ -58,12 +58,14 @@ def enter_environment_of_peers() -> None:
     os.execve(PEERS / "bin/python", [PEERS / "bin/python", __file__, *sys.argv[1:]], environment)
 
 
-def names_for(library: str, inputs: list[Any]) -> dict[str, Any]:
+def names_for(library: str, inputs: list[Any], has_operators: bool = False) -> dict[str, Any]:
     """What a workload's expression may use. A process loads only the library that it measures."""
     names: dict[str, Any] = {"np": np, "threads": THREADS}
     if library == OURS:
         names["td"] = importlib.import_module("tensordesk")
-    if library == "SciPy":
+    if library == "numexpr":
+        names |= {"numexpr": importlib.import_module(library), "scipy": __import__("scipy.fft")}
+    if "SciPy" in library:
         for part in ("fft", "linalg", "optimize", "signal", "sparse.linalg"):
             names["scipy"] = __import__(f"scipy.{part}")
     if library == "ducc":
@@ -72,12 +74,15 @@ def names_for(library: str, inputs: list[Any]) -> dict[str, Any]:
         names[library.lower()] = importlib.import_module(library.lower())
     if "PyTorch" in library:
         names["torch"] = importlib.import_module("torch")
+        assert names["torch"].backends.mkl.is_available(), "this PyTorch has no MKL, and would be no fair peer"
         inputs = [names["torch"].from_numpy(each) for each in inputs]
     if "TensorLy" in library:
         importlib.import_module("tensorly").set_backend("pytorch" if "PyTorch" in library else "numpy")
         names |= vars(importlib.import_module("tensorly.decomposition"))
     if library == "scikit-learn":
         names["NMF"] = importlib.import_module("sklearn.decomposition").NMF
+    if has_operators:
+        names |= zip("ab", map(names["td"].tensor, inputs) if library == OURS else inputs, strict=True)
     return names | dict(zip("xy", inputs, strict=False))
 
 
@@ -101,7 +106,7 @@ def serve(workload: Workload, library: str) -> None:
 
     warnings.simplefilter("ignore")
     inputs = workload.inputs()
-    call = eval(f"lambda: ({workload.calls[library]})", names_for(library, inputs))
+    call = eval(f"lambda: ({workload.calls[library]})", names_for(library, inputs, workload.has_operators))
     forget_peak()
     before = resident_bytes("VmRSS")
     seconds = best_time(call, 1)

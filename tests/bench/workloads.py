@@ -23,6 +23,10 @@ class Workload:
     tolerance: float = 1e-11
     is_transform: bool = False
     answer_is_error: bool = False  # Then ours may be lower.
+    # What bounds it: so many operations on this type, or else one reading of the inputs and writing of the result.
+    arithmetic: tuple[float, type] | None = None
+    is_pass: bool = False
+    has_operators: bool = False
 
 
 def noise(*shapes: tuple[int, ...], dtype: type = np.float64) -> Callable[[], Arrays]:
@@ -35,8 +39,8 @@ def noise(*shapes: tuple[int, ...], dtype: type = np.float64) -> Callable[[], Ar
     return make
 
 
-def symmetric(*shape: int) -> Callable[[], Arrays]:
-    return lambda: [each + each.swapaxes(-1, -2) for each in noise(shape)()]
+def symmetric(*shape: int, dtype: type = np.float64) -> Callable[[], Arrays]:
+    return lambda: [each + each.swapaxes(-1, -2).conj() for each in noise(shape, dtype=dtype)()]
 
 
 def low_rank_with_noise(side: int, rank: int) -> Callable[[], Arrays]:
@@ -57,7 +61,7 @@ def transform(name: str, shape: tuple[int, ...], axes: tuple[int, ...], dtype: t
         "PyTorch": f"torch.fft.{function}(x, dim={axes})",
     }
     tolerance = 1e-5 if dtype is np.float32 else 1e-13
-    return Workload(name, noise(shape, dtype=dtype), calls, 0.7, tolerance=tolerance, is_transform=True)
+    return Workload(name, noise(shape, dtype=dtype), calls, 1.2, tolerance=tolerance, is_transform=True, is_pass=True)
 
 
 def algebra(call: str, with_scipy: bool = True) -> dict[str, str]:
@@ -73,7 +77,7 @@ def svd_answer(inputs: Arrays, parts: Arrays) -> Any:
 
 def eigh_answer(inputs: Arrays, parts: Arrays) -> Any:
     values, vectors = parts
-    rebuilt = vectors * values[..., None, :] @ vectors.swapaxes(-1, -2)
+    rebuilt = vectors * values[..., None, :] @ vectors.swapaxes(-1, -2).conj()
     return np.concatenate([values.ravel(), rebuilt.ravel()])
 
 
@@ -90,7 +94,7 @@ def cp(name: str, start: str, side: int, tolerance: float) -> Workload:
         "TensorLy": theirs,
         "TensorLy on PyTorch": theirs,
     }
-    return Workload(name, low_rank_with_noise(side, 16), calls, 4, cp_answer, tolerance)
+    return Workload(name, low_rank_with_noise(side, 16), calls, 6, cp_answer, tolerance)
 
 
 def welch(name: str, samples: int) -> Workload:
@@ -112,21 +116,22 @@ def spectrogram(name: str, samples: int) -> Workload:
     )
 
 
-def matmul(name: str, side: int) -> Workload:
+def matmul(name: str, side: int, dtype: type = np.float64) -> Workload:
     calls = {"Tensordesk": "td.matmul(x, y)", "NumPy": "x @ y", "PyTorch": "x @ y"}
-    return Workload(name, noise((side, side), (side, side)), calls, 0.9)
+    inputs = noise((side, side), (side, side), dtype=dtype)
+    return Workload(name, inputs, calls, 1, tolerance=500 * np.finfo(dtype).eps, arithmetic=(2 * side**3, dtype))
 
 
-def svd(name: str, shape: tuple[int, ...], goal: float) -> Workload:
+def svd(name: str, shape: tuple[int, ...], goal: float, dtype: type = np.float64) -> Workload:
     return Workload(
-        name, noise(shape), algebra("svd(x, full_matrices=False)", len(shape) == 2), goal, svd_answer
+        name, noise(shape, dtype=dtype), algebra("svd(x, full_matrices=False)", len(shape) == 2), goal, svd_answer
     )
 
 
-def eigh(name: str, shape: tuple[int, ...], goal: float) -> Workload:
+def eigh(name: str, shape: tuple[int, ...], goal: float, dtype: type = np.float64) -> Workload:
     calls = algebra("eigh(x)", False)
     calls |= {"SciPy": "scipy.linalg.eigh(x, driver='evd')"} if len(shape) == 2 else {}
-    return Workload(name, symmetric(*shape), calls, goal, eigh_answer)
+    return Workload(name, symmetric(*shape, dtype=dtype), calls, goal, eigh_answer)
 
 
 def solves(name: str, count: int) -> Workload:
@@ -141,15 +146,42 @@ def change_of_basis(name: str, side: int) -> Workload:
         "NumPy": f"np.einsum({operands}, optimize=True)",
         "PyTorch": f"torch.einsum({operands})",
     }
-    return Workload(name, noise((side,) * 4, (side, side)), calls, 1.2)
+    return Workload(name, noise((side,) * 4, (side, side)), calls, 1.2, arithmetic=(8 * side**5, np.float64))
 
 
 def leading_values(name: str, inputs: Callable[[], Arrays]) -> Workload:
     calls = {
         "Tensordesk": "td.svd(x, rank=5).S",
         "SciPy": "np.sort(scipy.sparse.linalg.svds(x, 5)[1])[::-1]",
+        "SciPy's PROPACK": "np.sort(scipy.sparse.linalg.svds(x, 5, solver='propack', maxiter=400)[1])[::-1]",
     }
-    return Workload(name, inputs, calls)
+    return Workload(name, inputs, calls, 1)
+
+
+def band_pass(name: str, *shape: int) -> Workload:
+    sections = "scipy.signal.butter(4, (0.1, 0.2), 'bandpass', fs=1, output='sos')"
+    calls = {"Tensordesk": "td.filter(x, 0.1, 0.2, axis=-1)", "SciPy": f"scipy.signal.sosfiltfilt({sections}, x)"}
+    return Workload(name, noise(shape), calls, 4, is_pass=True)
+
+
+def levels(name: str, samples: int) -> Workload:
+    calls = {
+        "Tensordesk": "td.db(abs(td.fft(x)) ** 2, kind='power')",
+        "PyTorch": "10 * torch.log10(abs(torch.fft.fft(x)) ** 2)",
+        "numexpr": "numexpr.evaluate('10 * log10(z.real**2 + z.imag**2)', {'z': scipy.fft.fft(x, workers=threads)})",
+    }
+    return Workload(name, noise((samples,), dtype=complex), calls, 1, is_pass=True)
+
+
+def expression(name: str, samples: int, formula: str) -> Workload:
+    """`a` and `b` are each library's own arrays."""
+    calls = {
+        "Tensordesk": f"np.asarray({formula})",
+        "NumPy": formula,
+        "PyTorch": formula,
+        "numexpr": f"numexpr.evaluate({formula!r}, {{'a': a, 'b': b}})",
+    }
+    return Workload(name, noise((samples,), (samples,)), calls, 1, is_pass=True, has_operators=True)
 
 
 def chain(name: str, samples: int) -> Workload:
@@ -213,11 +245,6 @@ BACK_TO_REAL = {
     "SciPy": "scipy.fft.irfft2(x, workers=threads)",
     "ducc": "ducc0.fft.c2r(x, lastsize=2048, forward=False, inorm=2, nthreads=threads)",
 }
-BAND_PASS = {
-    "Tensordesk": "td.filter(x, 0.1, 0.2)",
-    "SciPy": "scipy.signal.sosfiltfilt("
-    "scipy.signal.butter(4, (0.1, 0.2), 'bandpass', fs=1, output='sos'), x)",
-}
 
 WORKLOADS = [
     transform("fft 2²⁰", (1 << 20,), (0,)),
@@ -229,18 +256,25 @@ WORKLOADS = [
     welch("welch 2²⁴, segment 4096", 1 << 24),
     spectrogram("spectrogram 2²³, float32, segment 1024", 1 << 23),
     matmul("matmul 2048", 2048),
-    svd("svd 1024", (1024, 1024), 0.7),
-    eigh("eigh 1024", (1024, 1024), 0.7),
+    matmul("matmul 2048, float32", 2048, np.float32),
+    svd("svd 1024", (1024, 1024), 1),
+    eigh("eigh 1024", (1024, 1024), 1),
     svd("thin svd 100000×64", (100_000, 64), 1.5),
     eigh("eigh of 200000 3×3", (200_000, 3, 3), 10),
     svd("svd of 200000 3×3", (200_000, 3, 3), 10),
+    eigh("eigh of 100000 complex 4×4", (100_000, 4, 4), 5, complex),
+    svd("svd of 100000 complex 4×4", (100_000, 4, 4), 5, complex),
+    svd("svd of 20000 complex 8×8", (20_000, 8, 8), 5, complex),
     solves("50000 8×8 solves", 50_000),
     change_of_basis("einsum pqrs,pi,qj,rk,sl->ijkl, 48", 48),
     # Other starts, and our extrapolation, leave the libraries at different fits after 20 iterations.
     cp("CP 200³, rank 16, 20 iterations, random start", "random", 200, 0.15),
     cp("CP 200³, rank 16, 20 iterations, SVD start", "svd", 200, 0.15),
     Workload("irfft2 2048×1025", noise((2048, 1025), dtype=complex), BACK_TO_REAL),
-    Workload("filter 2²³, Butterworth band-pass", noise((1 << 23,)), BAND_PASS),
+    band_pass("filter 2²³, Butterworth band-pass", 1 << 23),
+    band_pass("filter 32×2¹⁸", 32, 1 << 18),
+    levels("db(abs(fft(x))**2), 2²²", 1 << 22),
+    expression("five terms of 2²³", 1 << 23, "2 * a + 3 * b - a * b + 0.5 * a * a - b / 4"),
     chain("chain from a file of 2²⁴, float32", 1 << 24),
     third_octaves("third octaves of 30 s at 48 kHz", 30 * 48_000),
     wavelets("wavelets 96×2¹⁷, float32", 1 << 17),

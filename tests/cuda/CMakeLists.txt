@@ -3,6 +3,10 @@
 if(NOT TARGET cuda_host_code)
   return()
 endif()
+pkg_check_modules(OpenBLAS IMPORTED_TARGET openblas lapacke)
+if(NOT OpenBLAS_FOUND AND NOT DEFINED ENV{CI})
+  return()
+endif()
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_library(cuda_stand_ins SHARED card.cpp runtime.cpp kernels.cpp cufft.cpp cublas.cpp cusolver.cpp)

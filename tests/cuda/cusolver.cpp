@@ -1,12 +1,16 @@
 #include <cusolverDn.h>
 
 #include <algorithm>
+#include <complex>
 #include <cstring>
 #include <limits>
 #include <utility>
 
-#include "engine/cpu/linalg/lapack.h"
 #include "tests/cuda/values.h"
+
+#define lapack_complex_float std::complex<float>
+#define lapack_complex_double std::complex<double>
+#include <lapacke.h>
 
 using namespace td::stand_in;
 

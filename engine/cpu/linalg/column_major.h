@@ -2,8 +2,7 @@
 
 #include "engine/base/memory.h"
 #include "engine/base/parallel.h"
-#include "engine/cpu/linalg/lapack.h"
-#include "engine/cpu/linalg/matrix.h"
+#include "engine/cpu/linalg/blas.h"
 
 namespace td {
 
@@ -16,12 +15,16 @@ class ColumnMajor {
         columns(static_cast<int>(columnCount)),
         // Columns a large power of two apart would share their cache sets.
         pitch(rows % 128 == 0 ? rows + 16 : rows),
-        buffer_(bytesFor<Element>(withSpareColumn(pitch, columns))) {}
+        buffer_(bytesFor<Element>(std::int64_t{pitch} * columns)) {}
 
   Element* at(std::int64_t row = 0, std::int64_t column = 0) const {
     return buffer_.data<Element>() + column * pitch + row;
   }
   Matrix<Element> view() const { return {at(), rows, columns, 1, pitch}; }
+  /// Its first `count` columns, from the row `top` down.
+  Matrix<Element> below(std::int64_t top, std::int64_t count) const {
+    return {at(top), rows - top, count, 1, pitch};
+  }
 
   const int rows;
   const int columns;
@@ -42,9 +45,8 @@ void copyMatrix(const Matrix<From> from, const Matrix<To> to, bool conjugate = f
       const std::int64_t given = top + row < from.rows ? std::min(tile.columns, from.columns - left) : 0;
       std::int64_t column = 0;
       for (; column < given; ++column) {
-        To value = from(top + row, left + column);
-        if constexpr (isComplexElement<To>) value = conjugate ? std::conj(value) : value;
-        target[column * to.columnStride] = value;
+        const To value = from(top + row, left + column);
+        target[column * to.columnStride] = conjugate ? conjugateOf(value) : value;
       }
       for (; column < tile.columns; ++column) target[column * to.columnStride] = 0;
     }
@@ -59,6 +61,12 @@ void copyMatrix(const Matrix<From> from, const Matrix<To> to, bool conjugate = f
       for (std::int64_t left = 0; left < to.columns; left += width) copyTile(top, left, height, width);
     }
   });
+}
+
+template <class Element>
+void setIdentity(const Matrix<Element>& square) {
+  copyMatrix(Matrix<Element>{}, square);
+  for (std::int64_t index = 0; index < square.rows; ++index) square(index, index) = 1;
 }
 
 }  // namespace td

@@ -1,5 +1,3 @@
-#include <cblas.h>
-
 #include <algorithm>
 #include <cmath>
 #include <mutex>
@@ -8,14 +6,10 @@
 #include "engine/base/memory.h"
 #include "engine/cpu/cpu_backend.h"
 #include "engine/cpu/linalg/blas.h"
-#include "engine/cpu/linalg/eigen_kernels.h"
-#include "engine/cpu/linalg/lapack.h"
-#include "engine/tensor/strided_loop.h"
-
-#define TD_LAPACKE(name) \
-  routineFor<Element>(LAPACKE_s##name, LAPACKE_d##name, LAPACKE_c##name, LAPACKE_z##name)
+#include "engine/cpu/linalg/complete_pivoting.h"
 #include "engine/cpu/linalg/small_batches.h"
 #include "engine/cpu/linalg/staged.h"
+#include "engine/tensor/strided_loop.h"
 
 namespace td {
 namespace {
@@ -32,7 +26,7 @@ class Factorizer {
       : rows_(rows),
         columns_(columns),
         shorter_(std::min(rows, columns)),
-        scratch_(bytesFor<Element>(withSpareColumn(rows, columns))),
+        scratch_(bytesFor<Element>(std::int64_t{rows} * columns)),
         work_(bytesFor<Element>(3 * std::int64_t{shorter_} * shorter_)),
         a_(scratch_.data<Element>()) {}
 
@@ -41,14 +35,13 @@ class Factorizer {
     auto* matrix = reinterpret_cast<Element*>(first);
     switch (kind) {
       case Factorization::singularValues:
-        return TD_LAPACKE(gesdd)(LAPACK_COL_MAJOR, 'N', rows_, columns_, a_, rows_,
-                                 reinterpret_cast<Real*>(first), nullptr, 1, nullptr, 1);
+        return TD_LAPACK(Element, gesdd)(LAPACK_COL_MAJOR, 'N', rows_, columns_, a_, rows_,
+                                         reinterpret_cast<Real*>(first), nullptr, 1, nullptr, 1);
       case Factorization::qr: return qr(matrix, reinterpret_cast<Element*>(second));
       case Factorization::cholesky:
-        return stored(TD_LAPACKE(potrf)(LAPACK_COL_MAJOR, 'L', rows_, a_, rows_), matrix, columns_);
+        return stored(TD_LAPACK(Element, potrf)(LAPACK_COL_MAJOR, 'L', rows_, a_, rows_), matrix, columns_);
       case Factorization::eigh: {
-        const auto routine =
-            routineFor<Element>(LAPACKE_ssyevd, LAPACKE_dsyevd, LAPACKE_cheevd, LAPACKE_zheevd);
+        const auto routine = TD_ROUTINE(Element, LAPACKE, syevd, heevd);
         const int info = routine(LAPACK_COL_MAJOR, second ? 'V' : 'N', 'L', rows_, a_, rows_,
                                  reinterpret_cast<Real*>(first));
         return stored(info, reinterpret_cast<Element*>(second), second ? columns_ : 0);
@@ -75,27 +68,27 @@ class Factorizer {
 
   int qr(Element* q, Element* r) {
     std::vector<Element> reflectors(shorter_);
-    if (const int info = TD_LAPACKE(geqrf)(LAPACK_COL_MAJOR, rows_, columns_, a_, rows_, reflectors.data()))
+    if (const int info =
+            TD_LAPACK(Element, geqrf)(LAPACK_COL_MAJOR, rows_, columns_, a_, rows_, reflectors.data()))
       return info;
     for (std::int64_t row = 0; row < shorter_; ++row) {
       for (std::int64_t column = 0; column < columns_; ++column)
         *r++ = column < row ? 0 : a_[column * rows_ + row];
     }
-    const auto formQ = routineFor<Element>(LAPACKE_sorgqr, LAPACKE_dorgqr, LAPACKE_cungqr, LAPACKE_zungqr);
+    const auto formQ = TD_ROUTINE(Element, LAPACKE, orgqr, ungqr);
     return stored(formQ(LAPACK_COL_MAJOR, rows_, shorter_, shorter_, a_, rows_, reflectors.data()), q,
                   shorter_);
   }
 
   int lu(const Element* input, Element* factors, int* swaps) {
-    int info = TD_LAPACKE(getrf)(LAPACK_COL_MAJOR, rows_, columns_, a_, rows_, swaps);
-    // OpenBLAS multiplies by the reciprocal of a pivot, which overflows for a subnormal one. LAPACK's own
-    // divides.
-    const auto finite = [](Element value) {
-      return std::isfinite(std::real(value)) && std::isfinite(std::imag(value));
-    };
-    if (!std::all_of(a_, a_ + std::int64_t{rows_} * columns_, finite)) {
+    int info = TD_LAPACK(Element, getrf)(LAPACK_COL_MAJOR, rows_, columns_, a_, rows_, swaps);
+    // OpenBLAS passes over a subnormal pivot without a word, and LAPACK's own routine does not.
+    bool sound = true;
+    for (std::int64_t index = 0; index < shorter_; ++index)
+      sound = sound && std::abs(a_[index * (rows_ + 1)]) > 2 * std::numeric_limits<Real>::min();
+    if (!sound) {
       load(input);
-      info = TD_LAPACKE(getrf2)(LAPACK_COL_MAJOR, rows_, columns_, a_, rows_, swaps);
+      info = TD_LAPACK(Element, getrf2)(LAPACK_COL_MAJOR, rows_, columns_, a_, rows_, swaps);
     }
     for (int index = 0; index < shorter_; ++index) --swaps[index];
     return stored(std::min(info, 0), factors, columns_);  // With a zero pivot the factors are still complete.
@@ -108,12 +101,12 @@ class Factorizer {
     const char job = vectors ? 'V' : 'N';
     int info = 0;
     if constexpr (isComplexElement<Element>) {
-      info = TD_LAPACKE(geev)(LAPACK_COL_MAJOR, 'N', job, rows_, a_, rows_, values, nullptr, 1,
-                              right.data<Element>(), rows_);
+      info = TD_LAPACK(Element, geev)(LAPACK_COL_MAJOR, 'N', job, rows_, a_, rows_, values, nullptr, 1,
+                                      right.data<Element>(), rows_);
     } else {
       std::vector<Real> parts(2 * side);
-      info = TD_LAPACKE(geev)(LAPACK_COL_MAJOR, 'N', job, rows_, a_, rows_, parts.data(), parts.data() + side,
-                              nullptr, 1, right.data<Element>(), rows_);
+      info = TD_LAPACK(Element, geev)(LAPACK_COL_MAJOR, 'N', job, rows_, a_, rows_, parts.data(),
+                                      parts.data() + side, nullptr, 1, right.data<Element>(), rows_);
       for (std::int64_t index = 0; index < side; ++index) values[index] = {parts[index], parts[side + index]};
     }
     for (std::int64_t column = 0; vectors && info == 0 && column < side; ++column) {
@@ -149,7 +142,7 @@ bool factorizeInStages(Factorization kind, const Matrix<Element>& input, std::by
   switch (kind) {
     case Factorization::singularValues: return Staged<Element>::svd(input, {}, values, {}, progress);
     case Factorization::eigh:
-      return second && Staged<Element>::eigh(input, values, packed(second, input.rows), progress);
+      return Staged<Element>::eigh(input, values, packed(second, input.rows), progress);
     case Factorization::qr:
       return Staged<Element>::qr(input, packed(first, input.rows), packed(second, input.columns), progress);
     default: return false;
@@ -171,13 +164,10 @@ std::optional<std::int64_t> CpuBackend::runFactorize(Factorization kind, const A
         : jacobiSvd(input, nullptr, outputs[0], nullptr, progress);
     return std::nullopt;
   }
-  if (kind == Factorization::fullPivotLu ||
-      (kind == Factorization::eigh && outputs.size() == 2 && rows <= largestSmallSide)) {
-    kind == Factorization::eigh ? smallEigh(input, outputs[0], outputs[1], progress)
-                                : fullPivotLu(input, outputs, progress);
+  if (kind == Factorization::fullPivotLu) {
+    fullPivotLu(input, outputs, progress);
     return std::nullopt;
   }
-  const SerialBlas serial;
   const Progress stages = input.extent(0) == 1 ? progress : progress.quiet();
   std::mutex mutex;
   std::optional<std::int64_t> failure;
@@ -211,16 +201,13 @@ void CpuBackend::runSolveTriangular(const Array& matrices, bool lower, bool unit
                     values.extent(-2) * std::max(values.extent(-2), values.extent(-1)));
   const auto side = static_cast<int>(values.extent(-2));
   const auto count = static_cast<int>(values.extent(-1));
-  const SerialBlas serial;
   visitFractional(values.type(), [&]<class Element>(Element) {
-    const Element unit = 1;
-    const auto solve = routineFor<Element>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm);
-    const auto scale = routineFor<Element>(1.0F, 1.0, &unit, &unit);
+    const auto solve = TD_BLAS(Element, trsm);
     forEachRun(values, {matrices}, {.coreRank = 2, .work = 100 + std::int64_t{side} * side * count}, progress,
                [&](const Run& run) {
                  for (std::int64_t entry = 0; entry < run.count; ++entry) {
                    solve(CblasRowMajor, CblasLeft, lower ? CblasLower : CblasUpper, CblasNoTrans,
-                         unitDiagonal ? CblasUnit : CblasNonUnit, side, count, scale,
+                         unitDiagonal ? CblasUnit : CblasNonUnit, side, count, blasFactor<Element>(1),
                          run.start<Element>(1, entry), side, run.start<Element>(0, entry), count);
                  }
                });

@@ -1,6 +1,4 @@
 // Products are cut into tiles, each one call of single-threaded BLAS, so that they can report and stop.
-#include <cblas.h>
-
 #include <algorithm>
 #include <atomic>
 #include <limits>
@@ -10,7 +8,6 @@
 #include "engine/base/parallel.h"
 #include "engine/cpu/cpu_backend.h"
 #include "engine/cpu/linalg/blas.h"
-#include "engine/cpu/linalg/lapack.h"
 #include "engine/cpu/linalg/matrix.h"
 #include "engine/cpu/vector/narrow_product.h"
 #include "engine/cpu/wrapping.h"
@@ -104,9 +101,8 @@ void multiplyVector(const Matrix<Real>& matrix, const Matrix<Real>& vector, Real
   const auto [lines, length] = a.transpose == CblasTrans ? std::pair(matrix.columns, matrix.rows)
                                                          : std::pair(matrix.rows, matrix.columns);
   if (!accumulate) std::fill_n(output, matrix.rows, 0);
-  routineFor<Real>(cblas_sgemv, cblas_dgemv)(CblasRowMajor, a.transpose, static_cast<int>(lines),
-                                             static_cast<int>(length), 1, a.start, a.leading, x.start,
-                                             x.transpose == CblasTrans ? 1 : x.leading, 1, output, 1);
+  TD_BLAS(Real, gemv)(CblasRowMajor, a.transpose, static_cast<int>(lines), static_cast<int>(length), 1,
+                      a.start, a.leading, x.start, x.transpose == CblasTrans ? 1 : x.leading, 1, output, 1);
 }
 
 /// Real products that are nearly all reading. False if this is none.
@@ -141,21 +137,11 @@ void multiplyTile(const Matrix<Element>& left, const Matrix<Element>& right, con
     }
     const BlasOperand<Element> a(left);
     const BlasOperand<Element> b(right);
-    const Element one = 1;
-    const Element kept = accumulate ? 1 : 0;
-    const auto call = [&](auto gemm, auto alpha, auto beta) {
-      gemm(CblasRowMajor, a.transpose, b.transpose, static_cast<int>(output.rows),
-           static_cast<int>(output.columns), static_cast<int>(left.columns), alpha, a.start, a.leading,
-           b.start, b.leading, beta, output.start,
-           static_cast<int>(output.rows == 1 ? output.columns : output.rowStride));
-    };
-    if constexpr (std::is_same_v<Element, float>) {
-      call(cblas_sgemm, one, kept);
-    } else if constexpr (std::is_same_v<Element, double>) {
-      call(cblas_dgemm, one, kept);
-    } else {
-      call(std::is_same_v<Element, std::complex<float>> ? cblas_cgemm : cblas_zgemm, &one, &kept);
-    }
+    TD_BLAS(Element, gemm)(CblasRowMajor, a.transpose, b.transpose, static_cast<int>(output.rows),
+                           static_cast<int>(output.columns), static_cast<int>(left.columns),
+                           blasFactor<Element>(1), a.start, a.leading, b.start, b.leading,
+                           blasFactor<Element>(accumulate ? 1 : 0), output.start,
+                           static_cast<int>(output.rows == 1 ? output.columns : output.rowStride));
   }
 }
 
@@ -202,7 +188,6 @@ void multiplyBatch(const Array& left, const Array& right, const MutableArray& ou
 
 void CpuBackend::runGemm(const Array& left, const Array& right, const MutableArray& output,
                          const Progress& progress, bool exact) const {
-  const SerialBlas serial;
   visitKernelType(output.type(), [&]<class Element>(Element) {
     multiplyBatch<Element>(left, right, output, progress, exact);
   });

@@ -6,6 +6,13 @@
 
 namespace td {
 
+/// Unlike std::conj, it leaves a real value real.
+template <class Element>
+Element conjugateOf(Element value) {
+  if constexpr (isComplexElement<Element>) value = std::conj(value);
+  return value;
+}
+
 /// One matrix of a batch, where it lies.
 template <class Element>
 struct Matrix {

@@ -7,8 +7,8 @@
 namespace td {
 namespace {
 
-/// Hands `kernel` the count of each share of the batch, and a function that finds that share in an array of
-/// scalars, vectors or matrices.
+/// Hands `kernel` a value of the real type, the count of each share of the batch, and a function that finds
+/// that share in an array of scalars, vectors or matrices.
 template <class Kernel>
 void forEachShare(const Array& matrices, const Progress& progress, Kernel kernel) {
   const std::int64_t elements = matrices.extent(1) * matrices.extent(2);
@@ -16,55 +16,53 @@ void forEachShare(const Array& matrices, const Progress& progress, Kernel kernel
   const std::int64_t share = widestTurn * divideRoundingUp(64, elements);
   const auto inPrecision = [&]<class Real>(Real) {
     parallelForBlocks(matrices.extent(0), share, progress, [&](std::int64_t first, std::int64_t count) {
-      kernel(smallMatrixKernels<Real>(), count, [first](const auto* array, bool transposed = false) {
+      kernel(Real(), count, [first](const auto* array, bool transposed = false) {
         if (!array) return Batch<Real>{};
+        const std::int64_t parts = isComplex(array->type()) ? 2 : 1;
         const int rank = array->rank();
-        const Matrix<Real> matrix{const_cast<Real*>(array->template data<Real>()) + first * array->stride(0),
-                                  rank > 1 ? array->extent(1) : 1, rank > 2 ? array->extent(2) : 1,
-                                  array->stride(std::min(rank - 1, 1)), array->stride(-1)};
-        return Batch<Real>{transposed ? matrix.transposed() : matrix, array->stride(0)};
+        const Matrix<Real> matrix{
+            reinterpret_cast<Real*>(const_cast<std::byte*>(array->data())) + first * parts * array->stride(0),
+            rank > 1 ? array->extent(1) : 1, rank > 2 ? array->extent(2) : 1,
+            parts * array->stride(std::min(rank - 1, 1)), parts * array->stride(-1)};
+        return Batch<Real>{transposed ? matrix.transposed() : matrix, parts * array->stride(0)};
       });
     });
   };
-  matrices.type() == DType::float32 ? inPrecision(float{}) : inPrecision(double{});
+  realType(matrices.type()) == DType::float32 ? inPrecision(float{}) : inPrecision(double{});
 }
 
 }  // namespace
 
 bool suitsJacobi(const Array& matrices) {
-  return !isComplex(matrices.type()) && std::max(matrices.extent(1), matrices.extent(2)) <= largestJacobiSide;
+  return std::max(matrices.extent(1), matrices.extent(2)) <= largestJacobiSide;
 }
 
 void jacobiEigh(const Array& input, const MutableArray& values, const MutableArray* vectors,
                 const Progress& progress) {
-  forEachShare(input, progress, [&](const auto& kernels, std::int64_t count, const auto& shareOf) {
-    kernels.eigh(count, shareOf(&input), shareOf(&values), shareOf(vectors));
+  forEachShare(input, progress, [&]<class Real>(Real, std::int64_t count, const auto& shareOf) {
+    jacobiKernels<Real>(isComplex(input.type()))
+        .eigh(count, shareOf(&input), shareOf(&values), shareOf(vectors));
   });
 }
 
 void jacobiSvd(const Array& input, const MutableArray* u, const MutableArray& s, const MutableArray* vh,
                const Progress& progress) {
   const bool wide = input.extent(1) < input.extent(2);
-  forEachShare(input, progress, [&](const auto& kernels, std::int64_t count, const auto& shareOf) {
+  forEachShare(input, progress, [&]<class Real>(Real, std::int64_t count, const auto& shareOf) {
     const auto left = shareOf(u);
     const auto right = shareOf(vh, true);
-    kernels.svd(count, shareOf(&input, wide), wide ? right : left, shareOf(&s), wide ? left : right);
+    jacobiKernels<Real>(isComplex(input.type()))
+        .svd(count, shareOf(&input, wide), wide ? right : left, shareOf(&s), wide ? left : right);
   });
 }
 
 bool CpuFusedKernels::solve(const Array& matrices, const Array& sides, const Array& probe,
                             const MutableArray& solutions, const MutableArray& conditions,
                             const Progress& progress) const {
-  const auto realParts = [](const auto& array) { return array.parts().selected(-1, 0); };
-  const Array a = realParts(matrices);
-  const Array b = realParts(sides);
-  const MutableArray x = realParts(solutions);
-  forEachShare(
-      a, progress,
-      [&]<class Real>(const SmallMatrixKernels<Real>& kernels, std::int64_t count, const auto& shareOf) {
-        kernels.solve(count, shareOf(&a), shareOf(&b), probe.data<Real>(), shareOf(&x), shareOf(&conditions),
-                      isComplex(matrices.type()));
-      });
+  forEachShare(matrices, progress, [&]<class Real>(Real, std::int64_t count, const auto& shareOf) {
+    solveInLanes(count, shareOf(&matrices), shareOf(&sides), probe.data<Real>(), shareOf(&solutions),
+                 shareOf(&conditions), isComplex(matrices.type()));
+  });
   return true;
 }
 

@@ -5,7 +5,7 @@
 
 namespace td {
 
-/// Whether the matrices of a (batch, m, n) are real, and small enough for the two functions below.
+/// Whether the matrices of a (batch, m, n) are small enough for the two functions below.
 bool suitsJacobi(const Array& matrices);
 
 /// As the Backend's, by Jacobi rotations of one matrix in each vector lane. Null factors are left out.

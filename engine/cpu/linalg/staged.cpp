@@ -3,111 +3,97 @@
 #include <vector>
 
 #include "engine/base/parallel_blocks.h"
-#include "engine/cpu/linalg/lapack.h"
+#include "engine/cpu/linalg/divide_and_conquer.h"
+#include "engine/cpu/linalg/reduction.h"
+#include "engine/cpu/linalg/shared_pass.h"
 #include "engine/cpu/linalg/tall_qr.h"
-#include "engine/cpu/vector/line_kernels.h"
 
 namespace td {
 namespace {
 
 constexpr std::int64_t fewestElements = 1 << 14;
-// LAPACK's reductions take their block size from the room that they are given, and want no more than this.
-constexpr int panelWidth = 64;
+constexpr std::int64_t panelWidth = 64;
 
 template <class Element>
 bool isWorthStaging(const Matrix<Element>& matrix) {
-  using Real = RealOf<Element>;
   const std::int64_t count = matrix.rows * matrix.columns;
-  if (count < fewestElements) return false;
-  const double squares = lineKernels<Real>().sumOfSquares(reinterpret_cast<const Real*>(matrix.start),
-                                                          isComplexElement<Element> ? 2 * count : count);
-  const double bound = std::is_same_v<Real, float> ? 1e18 : 1e200;
-  return squares < bound && squares > 1 / bound;
+  return count >= fewestElements && isOfOrdinaryScale<Element>(lengthOf(matrix.start, count));
 }
 
-/// Householder reflectors as a reduction leaves them, in the columns or the rows of `vectors`.
+/// Multiplies `target` by the product of reflectors, which lie below the diagonal of `vectors`, or as their
+/// conjugates. Each panel of them is I − V·T·Vᴴ.
 template <class Element>
-struct Reflectors {
-  const Element* vectors;
-  int pitch;
-  bool inRows;
-  int length;
-  int count;
-  const Element* factors;
-
-  /// Multiplies the last `length` rows of `target` by their product. Its columns do not depend on each other.
-  void apply(const ColumnMajor<Element>& target, const Progress& progress) const {
-    if (count == 0) return;
-    const char storage = inRows ? 'R' : 'C';
-    const auto panelAt = [&](std::int64_t first) { return vectors + first * (pitch + 1); };
-    const ColumnMajor<Element> couplings(panelWidth, count);
-    parallelForBlocks(count, panelWidth, progress.quiet(), [&](std::int64_t first, std::int64_t width) {
-      TD_LAPACK(Element, larft)(LAPACK_COL_MAJOR, 'F', storage, length - static_cast<int>(first),
-                                static_cast<int>(width), panelAt(first), pitch, factors + first,
-                                couplings.at(0, first), couplings.pitch);
+void applyReflectors(const Matrix<Element>& vectors, bool conjugated, const Element* factors,
+                     const Matrix<Element>& target, const Progress& progress) {
+  const std::int64_t panels = divideRoundingUp(vectors.columns, panelWidth);
+  // V and V·T, of a few panels at a time.
+  const std::int64_t atOnce = std::min<std::int64_t>(threadCount(), divideRoundingUp(panels, 4));
+  const ColumnMajor<Element> prepared(vectors.rows, 2 * panelWidth * atOnce);
+  const auto partOf = [&](std::int64_t panel, std::int64_t which) {
+    const std::int64_t first = panel * panelWidth;
+    return prepared.view().tile(first, (2 * (panel % atOnce) + which) * panelWidth, vectors.rows,
+                                std::min(panelWidth, vectors.columns - first));
+  };
+  constexpr std::int64_t widestShare = 512;
+  const std::int64_t share = divideRoundingUp(
+      target.columns, std::max<std::int64_t>(threadCount(), divideRoundingUp(target.columns, widestShare)));
+  for (std::int64_t end = panels; end > 0; end -= atOnce) {
+    const std::int64_t count = std::min(end, atOnce);
+    parallelFor(count, [&](std::int64_t index) {
+      const std::int64_t first = (end - 1 - index) * panelWidth;
+      const Matrix<Element> v = partOf(end - 1 - index, 0);
+      copyMatrix(vectors.tile(first, first, v.rows, v.columns), v, conjugated);
+      for (std::int64_t column = 0; column < v.columns; ++column)
+        *std::fill_n(&v(0, column), column, Element()) = 1;
+      const ColumnMajor<Element> coupling(v.columns, v.columns);
+      copyMatrix(Matrix<Element>{}, coupling.view());
+      TD_LAPACK(Element, larft_work)(LAPACK_COL_MAJOR, 'F', 'C', static_cast<int>(v.rows), coupling.columns,
+                                     v.start, prepared.pitch, factors + first, coupling.at(), coupling.pitch);
+      multiply(v, asItIs, coupling.view(), asItIs, partOf(end - 1 - index, 1));
     });
-    constexpr std::int64_t widestShare = 256;
-    const std::int64_t share =
-        divideRoundingUp(target.columns, 2 * divideRoundingUp(target.columns, 2 * widestShare));
-    parallelForBlocks(target.columns, share, progress, [&](std::int64_t left, std::int64_t columns) {
+    parallelForBlocks(target.columns, share, progress.quiet(), [&](std::int64_t left, std::int64_t columns) {
       const ColumnMajor<Element> work(columns, panelWidth);
-      for (int first = (count - 1) / panelWidth * panelWidth; first >= 0; first -= panelWidth) {
+      for (std::int64_t panel = end - 1; panel >= end - count; --panel) {
         progress.check();
-        TD_LAPACK(Element, larfb)(LAPACK_COL_MAJOR, 'L', 'N', 'F', storage, length - first, work.rows,
-                                  std::min(panelWidth, count - first), panelAt(first), pitch,
-                                  couplings.at(0, first), couplings.pitch,
-                                  target.at(target.rows - length + first, left), target.pitch, work.at(),
-                                  work.pitch);
+        const Matrix<Element> part = target.tile(panel * panelWidth, left, target.rows, columns);
+        const Matrix<Element> overlaps = work.below(0, partOf(panel, 0).columns);
+        multiply(part, asAdjoint, partOf(panel, 0), asItIs, overlaps);
+        multiply(partOf(panel, 1), asItIs, overlaps, asAdjoint, part, subtracting);
       }
     });
+    progress.report(std::pow(1 - static_cast<double>(end - count) / static_cast<double>(panels), 2));
   }
-};
+}
 
 /// Of a matrix that is not wide.
 template <class Element>
 bool svdByBidiagonal(const Matrix<Element>& input, const Matrix<Element>& u, RealOf<Element>* values,
                      const Matrix<Element>& vh, const Progress& progress) {
   using Real = RealOf<Element>;
-  const ColumnMajor<Element> reduced(input.rows, input.columns);
-  const int rows = reduced.rows;
-  const int side = reduced.columns;
-  copyMatrix(input, reduced.view());
-  std::vector<Real> beside(side);
-  std::vector<Element> leftFactors(side);
-  std::vector<Element> rightFactors(side);
-  {
-    const ColumnMajor<Element> work(rows + side, panelWidth);
-    TD_LAPACK(Element, gebrd)(LAPACK_COL_MAJOR, rows, side, reduced.at(), reduced.pitch, values,
-                              beside.data(), leftFactors.data(), rightFactors.data(), work.at(),
-                              work.rows * work.columns);
+  const ColumnMajor<Element> matrix(input.rows, input.columns);
+  const int side = matrix.columns;
+  copyMatrix(input, matrix.view());
+  auto reduced = Reduced<Element>::toBidiagonal(matrix, progress.part(0, u.start ? 0.35 : 0.9));
+  if (!u.start) {
+    const int status =
+        TD_OPENBLAS(LAPACKE_dbdsqr)(LAPACK_COL_MAJOR, 'U', side, 0, 0, 0, reduced.diagonal.data(),
+                                    reduced.beside.data(), nullptr, 1, nullptr, 1, nullptr, 1);
+    std::ranges::copy(reduced.diagonal, values);
+    return status == 0;
   }
-  progress.report(0.45);
+  const ColumnMajor<Real> left(side, side);
+  const ColumnMajor<Real> right(side, side);
+  solveBidiagonal(reduced.diagonal, reduced.beside.data(), left.view(), right.view(), progress);
+  std::ranges::copy(reduced.diagonal, values);
 
-  const std::int64_t vectorCount = u.start ? side : 1;
-  const ColumnMajor<Real> left(vectorCount, vectorCount);
-  const ColumnMajor<Real> right(vectorCount, vectorCount);
-  {
-    const Buffer work(bytesFor<Real>((3 * vectorCount + 8) * side));
-    std::vector<int> integers(8 * std::int64_t{side});
-    if (routineFor<Real>(LAPACKE_sbdsdc_work, LAPACKE_dbdsdc_work)(
-            LAPACK_COL_MAJOR, 'U', u.start ? 'I' : 'N', side, values, beside.data(), left.at(), left.pitch,
-            right.at(), right.pitch, nullptr, nullptr, work.data<Real>(), integers.data()) != 0) {
-      return false;
-    }
-  }
-  if (!u.start) return true;
-  progress.report(0.8);
-
-  const ColumnMajor<Element> vectors(rows, side);
+  const ColumnMajor<Element> vectors(matrix.rows, side);
   copyMatrix(left.view(), vectors.view());
-  Reflectors<Element>{reduced.at(), reduced.pitch, false, rows, side, leftFactors.data()}.apply(
-      vectors, progress.part(0.8, 0.9));
+  applyReflectors(matrix.view(), false, reduced.leftFactors.data(), vectors.view(), progress.part(0.6, 0.8));
   copyMatrix(vectors.view(), u);
-  // The same scratch serves again, with V in its last rows.
-  const Matrix<Element> v = vectors.view().tile(rows - side, 0, side, side);
-  copyMatrix(right.view().transposed(), v);
-  Reflectors<Element>{reduced.at(0, 1), reduced.pitch, true, side - 1, side - 1, rightFactors.data()}.apply(
-      vectors, progress.part(0.9, 1));
+  const Matrix<Element> v = vectors.view().tile(0, 0, side, side);
+  copyMatrix(right.view(), v);
+  applyReflectors(matrix.view().tile(0, 1, side - 1, side).transposed(), true, reduced.rightFactors.data(),
+                  v.tile(1, 0, side, side), progress.part(0.8, 1));
   copyMatrix(v.transposed(), vh, true);
   return true;
 }
@@ -133,8 +119,7 @@ void qrOfTall(const Matrix<Element>& input, const Matrix<Element>& q, const Matr
     qrOfTall(shorter, shorter, r, progress.part(0.5, 0.7));
   } else {
     copyMatrix(shorter, r);
-    copyMatrix(Matrix<Element>{}, shorter);
-    for (std::int64_t index = 0; index < shorter.rows; ++index) shorter(index, index) = 1;
+    setIdentity(shorter);
   }
   blocks.expand(shorter, q, progress.part(0.7, 1));
 }
@@ -153,42 +138,32 @@ template <class Element>
 bool Staged<Element>::eigh(const Matrix<Element>& input, Real* values, const Matrix<Element>& vectors,
                            const Progress& progress) {
   if (input.rows * input.columns < fewestElements) return false;
-  const ColumnMajor<Element> reduced(input.rows, input.columns);
-  const int side = reduced.rows;
-  copyMatrix(input, reduced.view());
+  const ColumnMajor<Element> matrix(input.rows, input.columns);
+  const int side = matrix.rows;
+  copyMatrix(input, matrix.view());
   // What lies above the diagonal, and in the padding, must have no say in the scale.
   for (int column = 0; column < side; ++column) {
-    std::fill_n(reduced.at(0, column), column, Element());
-    std::fill_n(reduced.at(side, column), reduced.pitch - side, Element());
+    std::fill_n(matrix.at(0, column), column, Element());
+    std::fill_n(matrix.at(side, column), matrix.pitch - side, Element());
   }
-  if (!isWorthStaging<Element>({reduced.at(), reduced.pitch, side, 1, reduced.pitch})) return false;
-  std::vector<Real> beside(side);
-  std::vector<Element> factors(side);
-  {
-    const ColumnMajor<Element> work(side, panelWidth);
-    routineFor<Element>(LAPACKE_ssytrd_work, LAPACKE_dsytrd_work, LAPACKE_chetrd_work, LAPACKE_zhetrd_work)(
-        LAPACK_COL_MAJOR, 'L', side, reduced.at(), reduced.pitch, values, beside.data(), factors.data(),
-        work.at(), work.rows * work.columns);
+  if (!isWorthStaging<Element>({matrix.at(), matrix.pitch, side, 1, matrix.pitch})) return false;
+  auto reduced = Reduced<Element>::toTridiagonal(matrix, progress.part(0, vectors.start ? 0.35 : 0.9));
+  if (!vectors.start) {
+    const int status = TD_OPENBLAS(LAPACKE_dsterf)(side, reduced.diagonal.data(), reduced.beside.data());
+    std::ranges::copy(reduced.diagonal, values);
+    return status == 0;
   }
-  progress.report(0.45);
-
-  const ColumnMajor<Real> found(side, side);
-  {
-    const int room = side * (side + 4) + 1;
-    const Buffer work(bytesFor<Real>(room));
-    std::vector<int> integers(5 * side + 3);
-    if (routineFor<Real>(LAPACKE_sstedc_work, LAPACKE_dstedc_work)(
-            LAPACK_COL_MAJOR, 'I', side, values, beside.data(), found.at(), found.pitch, work.data<Real>(),
-            room, integers.data(), static_cast<int>(integers.size())) != 0) {
-      return false;
-    }
-  }
-  progress.report(0.8);
-
   const ColumnMajor<Element> turned(side, side);
-  copyMatrix(found.view(), turned.view());
-  Reflectors<Element>{reduced.at(1, 0), reduced.pitch, false, side - 1, side - 1, factors.data()}.apply(
-      turned, progress.part(0.8, 1));
+  if constexpr (isComplexElement<Element>) {
+    const ColumnMajor<Real> found(side, side);
+    solveTridiagonal(reduced.diagonal, reduced.beside.data(), found.view(), progress);
+    copyMatrix(found.view(), turned.view());
+  } else {
+    solveTridiagonal(reduced.diagonal, reduced.beside.data(), turned.view(), progress);
+  }
+  std::ranges::copy(reduced.diagonal, values);
+  applyReflectors(matrix.below(1, side - 1), false, reduced.leftFactors.data(), turned.below(1, side),
+                  progress.part(0.6, 1));
   copyMatrix(turned.view(), vectors);
   return true;
 }

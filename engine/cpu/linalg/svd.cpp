@@ -5,8 +5,6 @@
 #include "engine/base/memory.h"
 #include "engine/cpu/cpu_backend.h"
 #include "engine/cpu/linalg/blas.h"
-#include "engine/cpu/linalg/eigen_kernels.h"
-#include "engine/cpu/linalg/lapack.h"
 #include "engine/cpu/linalg/small_batches.h"
 #include "engine/cpu/linalg/staged.h"
 #include "engine/tensor/strided_loop.h"
@@ -26,7 +24,7 @@ class SvdSolver {
         columns_(columns),
         uColumns_(uColumns),
         shorter_(std::min(rows, columns)),
-        matrix_(bytesFor<Element>(withSpareColumn(columns, rows))),
+        matrix_(bytesFor<Element>(std::int64_t{columns} * rows)),
         integers_(bytesFor<int>(8 * shorter_)),
         reals_(isComplexElement<Element> ? bytesFor<Real>(realWorkSize()) : 0) {}
 
@@ -34,12 +32,13 @@ class SvdSolver {
     const char job = full ? 'A' : 'S';
     auto* matrix = matrix_.data<Element>();
     const auto divideAndConquer = [&](Element* work, int size, auto... reals) {
-      return TD_LAPACK(Element, gesdd)(LAPACK_COL_MAJOR, job, columns_, rows_, matrix, columns_, s, vh,
-                                       columns_, u, uColumns_, work, size, reals..., integers_.data<int>());
+      return TD_LAPACK(Element, gesdd_work)(LAPACK_COL_MAJOR, job, columns_, rows_, matrix, columns_, s, vh,
+                                            columns_, u, uColumns_, work, size, reals...,
+                                            integers_.data<int>());
     };
     const auto iterate = [&](Element* work, int size, auto... reals) {
-      return TD_LAPACK(Element, gesvd)(LAPACK_COL_MAJOR, job, job, columns_, rows_, matrix, columns_, s, vh,
-                                       columns_, u, uColumns_, work, size, reals...);
+      return TD_LAPACK(Element, gesvd_work)(LAPACK_COL_MAJOR, job, job, columns_, rows_, matrix, columns_, s,
+                                            vh, columns_, u, uColumns_, work, size, reals...);
     };
     // QR iteration is slower, but converges for the rare matrices on which the first fails.
     return attempt(input, divideAndConquer) || attempt(input, iterate);
@@ -66,8 +65,7 @@ class SvdSolver {
     // The size comes back as a floating-point number, which single precision may have rounded down.
     const auto size = static_cast<int>(
         std::min<double>(std::real(wanted) * (1 + 1e-6) + 1, std::numeric_limits<int>::max()));
-    const Buffer work(
-        bytesFor<Element>(std::int64_t{size} + std::max(rows_, columns_)));  // As withSpareColumn.
+    const Buffer work(bytesFor<Element>(size));
     return call(work.data<Element>(), size) == 0;
   }
 
@@ -92,8 +90,6 @@ void CpuBackend::runSvd(const Array& input, const MutableArray& u, const Mutable
   requireLapackSize(rows, columns, largestArray);
   const bool full = u.extent(2) != shorter || vh.extent(1) != shorter;
   if (suitsJacobi(input)) return jacobiSvd(input, &u, s, &vh, progress);
-  if (rows == columns && rows <= largestSmallSide) return smallSvd(input, u, s, vh, progress);
-  const SerialBlas serial;
   const Progress stages = input.extent(0) == 1 ? progress : progress.quiet();
   visitFractional(input.type(), [&]<class Element>(Element) {
     // Even a tiny matrix costs LAPACK a few microseconds.

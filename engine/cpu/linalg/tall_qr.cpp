@@ -1,9 +1,6 @@
 #include "engine/cpu/linalg/tall_qr.h"
 
-#include <cblas.h>
-
 #include "engine/base/parallel_blocks.h"
-#include "engine/cpu/linalg/lapack.h"
 
 namespace td {
 namespace {
@@ -13,23 +10,6 @@ std::int64_t blockCount(std::int64_t rows, std::int64_t columns, std::int64_t el
   constexpr std::int64_t cachedBytes = 384 << 10;
   const std::int64_t height = std::max(cachedBytes / (columns * elementSize), 12 * columns);
   return std::max<std::int64_t>(rows / height, rows >= 4 * columns ? 2 : 1);
-}
-
-/// output = factor·left·right, from the rows of `left` that start at `top`, or from their adjoint.
-template <class Element>
-void multiply(Element factor, const ColumnMajor<Element>& left, CBLAS_TRANSPOSE transpose,
-              const ColumnMajor<Element>& right, const ColumnMajor<Element>& output, std::int64_t top = 0) {
-  const Element zero = 0;
-  const auto scalar = [](const Element& value) {
-    if constexpr (isComplexElement<Element>) {
-      return &value;
-    } else {
-      return value;
-    }
-  };
-  routineFor<Element>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
-      CblasColMajor, transpose, CblasNoTrans, output.rows, output.columns, right.rows, scalar(factor),
-      left.at(top), left.pitch, right.at(), right.pitch, scalar(zero), output.at(), output.pitch);
 }
 
 }  // namespace
@@ -45,8 +25,8 @@ TallQr<Element>::TallQr(const Matrix<Element>& matrix, const Progress& progress)
     blocks_[index] = std::make_unique<Block>(rows, side);
     const auto& [vectors, coupling] = *blocks_[index];
     copyMatrix(matrix.tile(firstRowOf(index), 0, rows, side), vectors.view());
-    TD_LAPACK(Element, geqrt3)(LAPACK_COL_MAJOR, vectors.rows, vectors.columns, vectors.at(), vectors.pitch,
-                               coupling.at(), coupling.pitch);
+    TD_LAPACK(Element, geqrt3_work)(LAPACK_COL_MAJOR, vectors.rows, vectors.columns, vectors.at(),
+                                    vectors.pitch, coupling.at(), coupling.pitch);
     for (std::int64_t column = 0; column < side; ++column) {
       Element* triangle = triangles_.at(index * side, column);
       std::fill(std::copy_n(vectors.at(0, column), column + 1, triangle), triangle + side, Element());
@@ -67,13 +47,13 @@ void TallQr<Element>::expand(const Matrix<Element>& factor, const Matrix<Element
     const ColumnMajor<Element> first(side, side);
     const ColumnMajor<Element> second(side, side);
     copyMatrix(square, first.view());
-    multiply<Element>(1, vectors, CblasConjTrans, first, second);
-    multiply<Element>(1, coupling, CblasNoTrans, second, first);
+    multiply(vectors.view().tile(0, 0, side, side), asAdjoint, first.view(), asItIs, second.view());
+    multiply(coupling.view(), asItIs, second.view(), asItIs, first.view());
     constexpr std::int64_t elementsPerBand = 1 << 17;
     const std::int64_t band = std::max(side, elementsPerBand / side);
     for (std::int64_t top = 0; top < vectors.rows; top += band) {
       const ColumnMajor<Element> product(std::min(band, vectors.rows - top), side);
-      multiply<Element>(-1, vectors, CblasNoTrans, first, product, top);
+      multiply(vectors.below(top, side), asItIs, first.view(), asItIs, product.view(), {.factor = -1});
       for (std::int64_t column = 0; top == 0 && column < side; ++column) {
         for (std::int64_t row = 0; row < side; ++row) *product.at(row, column) += square(row, column);
       }

@@ -12,7 +12,7 @@ namespace td {
 template <class Element>
 class TallQr {
  public:
-  /// Of a matrix with at least as many rows as columns. BLAS must be held to one thread.
+  /// Of a matrix with at least as many rows as columns.
   TallQr(const Matrix<Element>& matrix, const Progress& progress);
 
   /// The caller may overwrite it.

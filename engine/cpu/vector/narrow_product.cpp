@@ -5,7 +5,7 @@
 
 #include "engine/base/memory.h"
 #include "engine/base/parallel.h"
-#include "engine/cpu/vector/targets.h"
+#include "engine/base/vector_targets.h"
 
 #define HWY_TARGET_INCLUDE "engine/cpu/vector/narrow_product.cpp"
 #include <hwy/foreach_target.h>

@@ -1,5 +1,8 @@
 #pragma once
 
+// Kernels for many small matrices, one in each lane of a vector. No result depends on its neighbours. Of
+// complex values they are given the real parts.
+
 #include <cstdint>
 
 #include "engine/cpu/linalg/matrix.h"
@@ -13,22 +16,23 @@ struct Batch {
   std::int64_t distance;
 };
 
-/// Kernels for many small real matrices, one in each lane of a vector. No result depends on its neighbours.
 template <class Real>
-struct SmallMatrixKernels {
+struct JacobiKernels {
   /// From the lower triangles. The values rise, and are a row of each batch entry.
   void (*eigh)(std::int64_t count, Batch<Real> matrices, Batch<Real> values, Batch<Real> vectors);
-  /// Of matrices that are not wide. `u` is thin or full by its shape.
+  /// Of matrices that are not wide. `u` is thin or full by its shape, and `v` gets the conjugate of V.
   void (*svd)(std::int64_t count, Batch<Real> matrices, Batch<Real> u, Batch<Real> values, Batch<Real> v);
-  /// As FusedKernels::solve. Of `complex` values, it is given the real parts.
-  void (*solve)(std::int64_t count, Batch<Real> matrices, Batch<Real> sides, const Real* probe,
-                Batch<Real> solutions, Batch<Real> conditions, bool complex);
 };
 
-/// The most rows and columns that `eigh` and `svd` take.
-inline constexpr int largestJacobiSide = 8;
+/// The most rows and columns that they take.
+inline constexpr int largestJacobiSide = 16;
 
 template <class Real>
-const SmallMatrixKernels<Real>& smallMatrixKernels();
+const JacobiKernels<Real>& jacobiKernels(bool complex);
+
+/// As FusedKernels::solve.
+template <class Real>
+void solveInLanes(std::int64_t count, Batch<Real> matrices, Batch<Real> sides, const Real* probe,
+                  Batch<Real> solutions, Batch<Real> conditions, bool complex);
 
 }  // namespace td

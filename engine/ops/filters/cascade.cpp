@@ -4,45 +4,20 @@
 #include <cmath>
 #include <ranges>
 
+#include "engine/base/memory.h"
+#include "engine/base/parallel.h"
+
 namespace td {
-namespace {
-
-/// A few sections at once, whose states stay in registers and whose waits overlap.
-template <std::size_t Count>
-void runSections(const Section* given, std::array<double, 2>* saved, double* samples, std::int64_t count,
-                 std::int64_t step) {
-  std::array<Section, Count> sections{};
-  std::array<std::array<double, 2>, Count> states{};
-  std::copy_n(given, Count, sections.begin());
-  std::copy_n(saved, Count, states.begin());
-  for (std::int64_t index = 0; index < count; ++index) {
-    double value = samples[index * step];
-#pragma GCC unroll 4
-    for (std::size_t each = 0; each < Count; ++each) {
-      const auto& [b0, b1, b2, a1, a2] = sections[each];
-      const double input = std::exchange(value, b0 * value + states[each][0]);
-      states[each][0] = (b1 * input + states[each][1]) - a1 * value;
-      states[each][1] = b2 * input - a2 * value;
-    }
-    samples[index * step] = value;
-  }
-  std::ranges::copy(states, saved);
-}
-
-}  // namespace
 
 Cascade::Cascade(Sections sections, bool bothWays) : sections_(std::move(sections)), bothWays_(bothWays) {
   // Three times the filter's length, as in SciPy.
   const auto unused = std::min(std::ranges::count(sections_, 0.0, &Section::b2),
                                std::ranges::count(sections_, 0.0, &Section::a2));
   padding_ = bothWays ? 3 * (2 * std::ssize(sections_) + 1 - unused) : 0;
-}
-
-double Cascade::memory() const {
   const double radius = std::ranges::max(sections_ | std::views::transform(&Section::radius));
   const auto count = static_cast<double>(sections_.size());
   // Poles that lie together ring for longer than one.
-  return std::ceil((36 + 2 * count) / -std::log(radius)) + 2 * count;
+  memory_ = std::ceil((36 + 2 * count) / -std::log(radius)) + 2 * count;
 }
 
 Cascade::State Cascade::settledAt(double level) const {
@@ -56,10 +31,32 @@ Cascade::State Cascade::settledAt(double level) const {
 }
 
 void Cascade::run(State& state, double* samples, std::int64_t count, std::int64_t step) const {
-  constexpr std::array kernels{runSections<1>, runSections<2>, runSections<3>, runSections<4>};
-  for (std::size_t first = 0; first < sections_.size(); first += kernels.size())
-    kernels.at(std::min(kernels.size(), sections_.size() - first) - 1)(&sections_[first], &state[first],
-                                                                       samples, count, step);
+  // Stretches that are a whole number of pages apart would share their cache sets.
+  std::int64_t length = count / stretchesAtOnce / stretchesAtOnce * stretchesAtOnce;
+  if (length > 4096 && (length + 16) % 512 <= 32) length -= 48;
+  if (memory_ > 0 && memory_ + stretchesAtOnce <= static_cast<double>(length)) {
+    // Each stretch but the first finds its state from a copy of the samples before it.
+    const std::int64_t runUp =
+        stretchesAtOnce * divideRoundingUp(static_cast<std::int64_t>(memory_), stretchesAtOnce);
+    const Buffer copies(bytesFor<double>(stretchesAtOnce * runUp));
+    std::array<double*, stretchesAtOnce> starts{};
+    State states;
+    for (std::int64_t stretch = 0; stretch < stretchesAtOnce; ++stretch) {
+      const double* from = samples + (std::max<std::int64_t>(stretch, 1) * length - runUp) * step;
+      starts[stretch] = copies.data<double>() + stretch * runUp;
+      for (std::int64_t index = 0; index < runUp; ++index) starts[stretch][index] = from[index * step];
+      std::ranges::copy(settledAt(*from), std::back_inserter(states));
+    }
+    runSections(sections_, states.data(), starts, runUp, 1);
+    std::ranges::copy(state, states.begin());
+    for (std::int64_t stretch = 0; stretch < stretchesAtOnce; ++stretch)
+      starts[stretch] = samples + stretch * length * step;
+    runSections(sections_, states.data(), starts, length, step);
+    state.assign(states.end() - std::ssize(state), states.end());
+    samples += stretchesAtOnce * length * step;
+    count -= stretchesAtOnce * length;
+  }
+  runSections(sections_, state.data(), {&samples, 1}, count, step);
 }
 
 void Cascade::sweep(std::span<const double> samples, Span part, double* output, Crossing& crossing,
@@ -68,7 +65,7 @@ void Cascade::sweep(std::span<const double> samples, Span part, double* output, 
   const Crossing entering = std::exchange(crossing, {});
   std::int64_t written = part.first;
   for (auto next = samples.begin(); (next = std::find_if(next, samples.end(), isFinite)) != samples.end();) {
-    const auto begin = std::exchange(next, std::find_if_not(next, samples.end(), isFinite));
+    const auto begin = std::exchange(next, next + finiteLength({next, samples.end()}));
     const Span stretch{begin - samples.begin(), next - samples.begin()};
     const Span inside{std::max(stretch.first, part.first), std::min(stretch.end, part.end)};
     if (inside.size() <= 0) continue;

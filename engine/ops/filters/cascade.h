@@ -2,11 +2,7 @@
 
 // A recursive filter over any part of one line. Each stretch between gaps is a signal of its own.
 
-#include <array>
-#include <optional>
-#include <span>
-
-#include "engine/ops/filters/design.h"
+#include "engine/ops/filters/sections.h"
 #include "engine/tensor/computed.h"
 
 namespace td {
@@ -20,10 +16,10 @@ class Cascade {
   /// The samples that are mirrored through each end before filtering both ways.
   std::int64_t padding() const { return padding_; }
   /// After this many samples, nothing is left of its state but rounding.
-  double memory() const;
+  double memory() const { return memory_; }
 
   /// Empty where it is not known, or where the filter starts afresh.
-  using State = std::vector<std::array<double, 2>>;
+  using State = std::vector<SectionState>;
   /// The states in which each pass enters a part, and then those in which it leaves.
   struct Crossing {
     State forward = {};
@@ -37,11 +33,13 @@ class Cascade {
 
  private:
   State settledAt(double level) const;
+  /// In several stretches at once where they are longer than its memory, and otherwise in one.
   void run(State& state, double* samples, std::int64_t count, std::int64_t step) const;
 
   Sections sections_;
   bool bothWays_;
   std::int64_t padding_;
+  double memory_;
 };
 
 }  // namespace td

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "engine/device/fused_kernels.h"
 #include "engine/ops/common/matrix_axes.h"
 
 namespace td {
@@ -29,6 +30,22 @@ Svd truncated(const Algebra& algebra, const Svd& svd, std::int64_t rank) {
           algebra.copy(svd.vh.sliced(1, 0, rank))};
 }
 
+/// The first components within the span of orthonormal `rows`, if they are those of `a` to rounding. `images`
+/// is a·rowsᴴ.
+std::optional<Svd> acceptedWithin(const Algebra& algebra, const Array& a, const Array& rows,
+                                  const Array& images, std::int64_t rank) {
+  Svd found = truncated(algebra, svdOf(algebra, images), rank);
+  found.vh = algebra.product(found.vh, rows);
+  const Array misfit = algebra.map(Binary::subtract, algebra.product(algebra.adjoint(found.u), a),
+                                   algebra.map(Binary::multiply, found.vh, found.s.withNewAxis(-1)));
+  const double rounding = 10 * std::sqrt(std::max(a.extent(1), a.extent(2))) * epsilonOf(a.type());
+  const Array allowed = algebra.map(Binary::multiply, found.s.sliced(1, 0, 1), rounding);
+  if (firstSet(algebra, algebra.map(Binary::less, allowed, algebra.norms(misfit)))) return std::nullopt;
+  const Array overlap = algebra.map(Binary::subtract, algebra.product(found.vh, algebra.adjoint(found.vh)),
+                                    algebra.identity({rank, rank}, a.type()));
+  return algebra.norm(overlap) <= rounding * std::sqrt(a.extent(0)) ? std::optional(found) : std::nullopt;
+}
+
 /// Block Lanczos with full reorthogonalization. It gives up once its basis is so large that it would save
 /// little.
 std::optional<Svd> byKrylov(const Algebra& algebra, const Array& a, std::int64_t rank, std::int64_t block,
@@ -37,7 +54,7 @@ std::optional<Svd> byKrylov(const Algebra& algebra, const Array& a, std::int64_t
 
   const std::int64_t mostBlocks = std::min(rows, columns) / 3 / block;
   const std::int64_t fewestBlocks = 2 + 2 * rank / block;
-  if (mostBlocks < 2 * fewestBlocks || batch == 0) return std::nullopt;
+  if (mostBlocks < 2 * fewestBlocks) return std::nullopt;
   const MutableArray basis =
       algebra.backend.allocate({batch, mostBlocks * block, columns}, a.type()).transposed();
   const MutableArray images =
@@ -61,19 +78,31 @@ std::optional<Svd> byKrylov(const Algebra& algebra, const Array& a, std::int64_t
     if (count != checkAt && count != mostBlocks) continue;
     checkAt += count / 2;
 
-    Svd found = truncated(algebra, svdOf(algebra, images.sliced(2, 0, count * block)), rank);
-    found.vh = algebra.product(found.vh, algebra.adjoint(basis.sliced(2, 0, count * block)));
-    const Array misfit = algebra.map(Binary::subtract, algebra.product(algebra.adjoint(found.u), a),
-                                     algebra.map(Binary::multiply, found.vh, found.s.withNewAxis(-1)));
-    const double rounding = 10 * std::sqrt(std::max(rows, columns)) * epsilonOf(a.type());
-    const Array allowed = algebra.map(Binary::multiply, found.s.sliced(1, 0, 1), rounding);
-
-    if (firstSet(algebra, algebra.map(Binary::less, allowed, algebra.norms(misfit)))) continue;
-    const Array overlap = algebra.map(Binary::subtract, algebra.product(found.vh, algebra.adjoint(found.vh)),
-                                      algebra.identity({rank, rank}, a.type()));
-    if (algebra.norm(overlap) <= rounding * std::sqrt(batch)) return found;
+    if (auto found = acceptedWithin(algebra, a, algebra.adjoint(basis.sliced(2, 0, count * block)),
+                                    images.sliced(2, 0, count * block), rank))
+      return found;
   }
   return std::nullopt;
+}
+
+/// By a kernel of the device, if it has one.
+std::optional<Svd> byLanczos(const Algebra& algebra, const Array& a, std::int64_t rank,
+                             const Progress& progress) {
+  const Backend& backend = algebra.backend;
+  if (!backend.fused() || !backend.isHost()) return std::nullopt;
+  const bool byColumns = a.stride(1) == 1;
+  Array lines = backend.load(byColumns ? a.transposed() : a, a.type(), algebra.quiet);
+  if (lines.stride(2) != 1) lines = algebra.copy(lines);
+  const MutableArray rows = backend.allocate({a.extent(0), rank, lines.extent(2)}, a.type());
+  if (!backend.fused()->leadingRows(lines, algebra.gaussian({2, lines.extent(2)}, a.type(), 0), rows,
+                                    progress))
+    return std::nullopt;
+  std::optional<Svd> found =
+      acceptedWithin(algebra, lines, rows, algebra.product(lines, algebra.adjoint(rows)), rank);
+  if (!found || !byColumns) return found;
+  const Svd turned{algebra.copy(found->vh.transposed()), found->s, algebra.copy(found->u.transposed())};
+  applySignConvention(algebra, turned);
+  return turned;
 }
 
 }  // namespace
@@ -105,7 +134,11 @@ std::optional<Svd> fewComponents(const Algebra& algebra, const Array& matrices, 
   // Narrow blocks need the smallest basis, but find a repeated value no more often than they are wide.
   constexpr std::int64_t narrow = 3;
   const Progress part = progress ? progress->part(0, 0.5) : algebra.quiet;
-  std::optional<Svd> found = byKrylov(algebra, matrices, rank, narrow, part);
+  const std::int64_t shorter = std::min(matrices.extent(1), matrices.extent(2));
+  if (shorter < 12 * rank + 36 || matrices.extent(0) == 0) return std::nullopt;
+  std::optional<Svd> found = byLanczos(algebra, matrices, rank, part);
+  if (found) return found;
+  found = byKrylov(algebra, matrices, rank, narrow, part);
   if (found && rank > narrow) {
     const Array values = found->s;
     const Array gaps = algebra.map(Binary::subtract, values.sliced(1, 0, rank - narrow),

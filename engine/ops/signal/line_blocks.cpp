@@ -15,16 +15,21 @@ namespace {
 
 template <class Real>
 void mapRun(const Run& run, const Array& input, const Array& output, const LineKernel& kernel) {
-  const Buffer buffer(bytesFor<double>(input.extent(-1) + output.extent(-1)));
-  const std::span from(buffer.data<double>(), input.extent(-1));
-  const std::span to(from.data() + from.size(), output.extent(-1));
+  // Lines that are as the kernel wants them need no copy.
+  const auto suits = [](const Array& lines) { return std::is_same_v<Real, double> && lines.stride(-1) == 1; };
+  const auto [fromCount, toCount] =
+      std::pair(suits(input) ? 0 : input.extent(-1), suits(output) ? 0 : output.extent(-1));
+  const Buffer buffer(bytesFor<double>(fromCount + toCount));
   const auto [fromStride, toStride] = std::pair(input.stride(-1), output.stride(-1));
   for (std::int64_t line = 0; line < run.count; ++line) {
     const Real* source = run.start<Real>(1, line);
     Real* target = run.start<Real>(0, line);
-    for (std::int64_t index = 0; index < std::ssize(from); ++index) from[index] = source[index * fromStride];
+    const std::span from(suits(input) ? run.start<double>(1, line) : buffer.data<double>(), input.extent(-1));
+    const std::span to(suits(output) ? run.start<double>(0, line) : buffer.data<double>() + fromCount,
+                       output.extent(-1));
+    for (std::int64_t index = 0; index < fromCount; ++index) from[index] = source[index * fromStride];
     kernel(from, to);
-    for (std::int64_t index = 0; index < std::ssize(to); ++index)
+    for (std::int64_t index = 0; index < toCount; ++index)
       target[index * toStride] = static_cast<Real>(to[index]);
   }
 }

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "engine/base/lapacke.h"
 #include "engine/base/memory.h"
+#include "engine/base/openblas.h"
 #include "engine/base/parallel.h"
 #include "engine/device/device.h"
 #include "engine/operation/declaration.h"
@@ -27,9 +27,9 @@ Array slepianTapers(int length, int count, double half) {
   std::vector<double> values(length);
   std::vector<int> support(2 * static_cast<std::size_t>(length));
   int found = 0;
-  const int status = LAPACKE_dstevr(LAPACK_COL_MAJOR, 'V', 'I', length, diagonal.data(), beside.data(), 0, 0,
-                                    length - count + 1, length, 0, &found, values.data(),
-                                    tapers.data<double>(), length, support.data());
+  const int status = TD_OPENBLAS(LAPACKE_dstevr)(
+      LAPACK_COL_MAJOR, 'V', 'I', length, diagonal.data(), beside.data(), 0, 0, length - count + 1, length, 0,
+      &found, values.data(), tapers.data<double>(), length, support.data());
   if (status != 0 || found != count) throw LinAlgError("the tapers did not converge");
   return tapers.flipped(0);
 }

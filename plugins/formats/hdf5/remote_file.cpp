@@ -60,10 +60,8 @@ class Lease {
   void restart() {
     const std::scoped_lock lock(helpers_.mutex);
     place_->process.reset();
-    // It links the engine, whose OpenBLAS would start a thread for each core.
     place_->process =
-        std::make_unique<ChildProcess>(std::vector<std::string>{besidePlugin("hdf5_helper")}, Progress(),
-                                       std::vector<std::string>{"OPENBLAS_NUM_THREADS=1"});
+        std::make_unique<ChildProcess>(std::vector<std::string>{besidePlugin("hdf5_helper")}, Progress());
   }
 
   /// All of its answer has been taken, so it can serve again. Otherwise it is killed.

@@ -271,23 +271,3 @@ def test_plain_calls_agree_with_those_that_name_their_inputs():
         td.sum(x, axes=1)
 
 
-# OpenBLAS chooses its kernels as it loads, here as it would for a processor that it does not know.
-UNRECOGNISED = """
-import ctypes, os
-library = ctypes.CDLL("libopenblas.so.0")
-library.openblas_get_corename.restype = ctypes.c_char_p
-del os.environ["OPENBLAS_CORETYPE"]
-before = library.openblas_get_corename()
-import numpy as np, tensordesk as td
-assert (np.asarray(td.matmul(np.ones((300, 300)), np.ones((300, 300)))) == 300).all()
-print(before.decode(), library.openblas_get_corename().decode())
-"""
-
-
-def test_openblas_gets_vector_kernels_on_a_processor_that_it_does_not_know():
-    with open("/proc/cpuinfo") as processor:
-        if "avx2" not in processor.read():
-            pytest.skip("this processor has no AVX2")
-    environment = os.environ | {"OPENBLAS_CORETYPE": "Prescott"}
-    names = subprocess.check_output([sys.executable, "-c", UNRECOGNISED], env=environment, text=True).split()
-    assert names in (["Prescott", "Haswell"], ["Prescott", "SkylakeX"])

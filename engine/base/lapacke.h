@@ -1,8 +1,0 @@
-// LAPACKE, with the standard library's complex numbers.
-#pragma once
-
-#include <complex>
-
-#define lapack_complex_float std::complex<float>
-#define lapack_complex_double std::complex<double>
-#include <lapacke.h>
