@@ -26,7 +26,7 @@ target_link_libraries(td_kernels PRIVATE td_engine_options)
 target_compile_options(td_kernels PRIVATE $<$<CONFIG:Release>:-O3>)
 # Highway includes a file again for each processor, and what is inlined must not depend on the files beside it.
 set_target_properties(td_kernels PROPERTIES UNITY_BUILD OFF)
-set_source_files_properties(cpu/map_unary.cpp views/samples.cpp PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno")
+set_source_files_properties(cpu/map_unary.cpp cpu/reduce.cpp views/samples.cpp PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno")
 
 add_library(td_bookkeeping OBJECT ${bookkeeping})
 target_link_libraries(td_bookkeeping PRIVATE td_engine_options)

@@ -1,11 +1,10 @@
 #include "engine/cpu/cpu_backend.h"
 
-#include <hwy/targets.h>
-#include <cstdlib>
 #include "engine/base/memory.h"
 #include "engine/base/openblas.h"
 #include "engine/base/parallel.h"
 #include "engine/base/text.h"
+#include "engine/base/wide_vectors.h"
 #include "engine/cpu/cpu_fused_kernels.h"
 #include "engine/cpu/fft/fftw_plan.h"
 #include "engine/device/device.h"
@@ -41,11 +40,9 @@ void CpuBackend::runTake(const Array& input, const Array& indices, const Mutable
 }
 
 void registerCpuDevice() {
-  const char* vectors = std::getenv("TENSORDESK_VECTORS");
-  if (vectors && std::string_view(vectors) == "plain") hwy::DisableTargets(HWY_AVX2);
-  const std::string description =
-      fmt::format("{}, up to {}; {}; {}", counted(threadCount(), "thread"),
-                  byteText(static_cast<double>(memoryLimit())), fftwVersion(), blasVersion());
+  const std::string description = fmt::format(
+      "{}{}, up to {}; {}; {}", counted(threadCount(), "thread"), hasWideVectors() ? " with AVX2" : "",
+      byteText(static_cast<double>(memoryLimit())), fftwVersion(), blasVersion());
   devices().add(
       std::make_unique<Device>(hostDevice, description, [] { return std::make_unique<CpuBackend>(); }));
 }

@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "engine/cpu/cpu_backend.h"
+#include "engine/cpu/scalars.h"
 #include "engine/cpu/vector/functions.h"
-#include "engine/cpu/wrapping.h"
 
 namespace td {
 namespace {

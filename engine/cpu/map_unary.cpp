@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "engine/cpu/cpu_backend.h"
+#include "engine/cpu/scalars.h"
 #include "engine/cpu/vector/functions.h"
-#include "engine/cpu/wrapping.h"
 
 namespace td {
 namespace {
@@ -56,19 +56,8 @@ RunKernel exactKernel(Unary function) {
   if (function == Unary::sign) return kernelOf<Element>([](Element value) { return signOf(value); });
   if constexpr (std::is_integral_v<Element>) {
     return kernelOf<Element>([](Element value) { return value < Element() ? negated(value) : value; });
-  } else if constexpr (std::is_same_v<Element, std::complex<float>>) {
-    // In double precision the squares cannot overflow, and this is several times as fast as hypot.
-    return kernelOf<Element>([](Element value) {
-      const double square = std::norm(std::complex<double>(value));
-      return std::isnan(square) ? std::abs(value) : static_cast<float>(std::sqrt(square));
-    });
-  } else if constexpr (isComplexElement<Element>) {
-    return kernelOf<Element>([](Element value) {
-      const double square = value.real() * value.real() + value.imag() * value.imag();
-      return square > 1e-290 && square < 1e290 ? std::sqrt(square) : std::abs(value);
-    });
   } else {
-    return kernelOf<Element>([](Element value) { return std::abs(value); });
+    return kernelOf<Element>([](Element value) { return absoluteOf(value); });
   }
 }
 

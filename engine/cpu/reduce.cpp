@@ -4,6 +4,7 @@
 
 #include "engine/base/parallel.h"
 #include "engine/cpu/cpu_backend.h"
+#include "engine/cpu/scalars.h"
 #include "engine/tensor/strided_loop.h"
 
 namespace td {
@@ -79,7 +80,7 @@ Element folded(const Line<Element>& line, Operator combine) {
 template <class Element>
 Element phaseOf(Element value) {
   if constexpr (isComplexElement<Element>) {
-    return value == Element() ? 1 : value / std::abs(value);
+    return value == Element() ? 1 : value / absoluteOf(value);
   } else {
     return std::copysign(Element(1), value + 0);  // Adding zero takes the sign from −0.0.
   }
@@ -96,7 +97,7 @@ void findLeadingPhases(const Run& run, const Line<Element>& first) {
   for (std::int64_t index = 0; index < first.length; ++index) {
     const Element* across = first.start + index * first.stride;
     for (std::int64_t line = 0; line < count; ++line) {
-      const auto size = std::abs(across[line * distance]);
+      const auto size = absoluteOf(across[line * distance]);
       floors[line] = size > floors[line] ? size : floors[line];
     }
   }
@@ -107,7 +108,7 @@ void findLeadingPhases(const Run& run, const Line<Element>& first) {
     for (std::int64_t line = 0; line < count; ++line) {
       const Element value = across[line * distance];
       const Element known = leaders[line];
-      leaders[line] = std::abs(value) >= floors[line] ? value : known;
+      leaders[line] = absoluteOf(value) >= floors[line] ? value : known;
     }
   }
   for (std::int64_t line = 0; line < count; ++line) *run.start<Element>(0, line) = phaseOf(leaders[line]);

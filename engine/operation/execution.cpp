@@ -196,7 +196,7 @@ class Preparation {
 
 /// The result of a pointwise operation, whose work is run on each block as that is read.
 Array pointwiseResult(const std::string& name, const std::shared_ptr<const Preparation>& prepared,
-                      const std::vector<Array>& arrays) {
+                      const std::vector<Array>& arrays, bool fromMemory = false) {
   const auto fill = [name, prepared, arrays](const Shape& start, const MutableArray& block,
                                              const Progress& progress) {
     const Plan& plan = prepared->plan;
@@ -209,11 +209,14 @@ Array pointwiseResult(const std::string& name, const std::shared_ptr<const Prepa
       parts.push_back(std::move(part));
     }
     const std::vector outputs{Description::plain(block.shape(), block.type())};
-    copyOnHost(withContext(name, [&] { return plan.run({prepared->request, parts, outputs, progress})[0]; }),
-               block, progress);
+    Call call{prepared->request, parts, outputs, progress};
+    if (block.layout().isPacked()) call.destination = &block;
+    const Array result = withContext(name, [&] { return plan.run(call)[0]; });
+    if (result.storage() != block.storage()) copyOnHost(result, block, progress);
   };
   const Description& output = prepared->plan.outputs[0];
-  return computedArray(output.shape(), output.type, {fill, arrays});
+  return computedArray(output.shape(), output.type,
+                       {.fill = fill, .inputs = arrays, .isCheapToEnter = fromMemory});
 }
 
 /// What is done to each value can be done to the detail too.
@@ -245,6 +248,8 @@ void Request::requireFactorizations() const {
 }
 
 MutableArray Call::allocateOutput(std::size_t index) const {
+  if (destination && destination->type() == outputs.at(index).type)
+    return *std::exchange(destination, nullptr);
   return backend.allocate(outputs.at(index).shape(), outputs[index].type);
 }
 
@@ -292,6 +297,19 @@ std::vector<Tensor> carriedOut(const Plan& plan, const Call& call) {
   const bool hasDetail = plan.detail && !call.arrays[0].storage()->isBorrowed();
   return handedOver(call, std::move(arrays), std::move(described),
                     hasDetail ? std::make_shared<Detail>(plan.detail(call)) : nullptr);
+}
+
+Tensor executeLazily(const Operation& operation, const std::vector<Tensor>& inputs,
+                     const Arguments& arguments) {
+  std::vector<Description> descriptions;
+  descriptions.reserve(inputs.size());
+  for (const Tensor& input : inputs) descriptions.emplace_back(input.description()).isLazy = true;
+  return withContext(operation.name, [&] {
+    const auto prepared =
+        std::make_shared<const Preparation>(operation, std::move(descriptions), arguments, hostDevice);
+    return Tensor(pointwiseResult(operation.name, prepared, prepared->arraysOf(inputs, {}), true),
+                  prepared->plan.outputs[0]);
+  });
 }
 
 std::vector<Tensor> execute(const Operation& operation, const std::vector<Tensor>& inputs,

@@ -24,7 +24,10 @@ std::vector<Tensor> execute(const Operation& operation, const std::vector<Tensor
                             const Arguments& arguments, const std::string& device = {},
                             const Progress& progress = {}, Snapshots* snapshots = nullptr,
                             const Earlier* earlier = nullptr);
-/// The last part of that, for an operation that builds on another's plan.
+/// For a pointwise operation on the host: its result as if the inputs were lazy.
+Tensor executeLazily(const Operation& operation, const std::vector<Tensor>& inputs,
+                     const Arguments& arguments);
+/// The last part of `execute`, for an operation that builds on another's plan.
 std::vector<Tensor> carriedOut(const Plan& plan, const Call& call);
 
 /// Shorthand for an operation with one output.

@@ -48,6 +48,8 @@ struct Call : Request {
   const Earlier* earlier = nullptr;  ///< Null unless the data are live, and the operation `remembers`.
   /// Attributes of the first result that only the work can tell.
   mutable Value::Map findings = {};
+  /// Where a block of a pointwise result is wanted. The first output of its type is allocated there.
+  mutable const MutableArray* destination = nullptr;
 
   MutableArray allocateOutput(std::size_t index = 0) const;
   bool wantsPartial() const { return snapshots && snapshots->due(); }

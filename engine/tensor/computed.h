@@ -29,6 +29,8 @@ struct Blockwise {
   int axis = -1;
   std::int64_t reach = 0;
   double density = 1;  ///< Elements of the input, along that axis, for each of the result.
+  /// No file or reach lies behind it, so its blocks can be small enough for all stages to share the cache.
+  bool isCheapToEnter = false;
 };
 
 /// A large read is shared among the threads in blocks that fit their caches. Small reads share cached blocks,

@@ -166,7 +166,7 @@ def band_pass(name: str, *shape: int) -> Workload:
 
 def levels(name: str, samples: int) -> Workload:
     calls = {
-        "Tensordesk": "td.db(abs(td.fft(x)) ** 2, kind='power')",
+        "Tensordesk": "np.asarray(td.db(abs(td.fft(x)) ** 2, kind='power'))",
         "PyTorch": "10 * torch.log10(abs(torch.fft.fft(x)) ** 2)",
         "numexpr": "numexpr.evaluate('10 * log10(z.real**2 + z.imag**2)', {'z': scipy.fft.fft(x, workers=threads)})",
     }

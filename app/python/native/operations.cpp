@@ -143,6 +143,7 @@ void bindOperations(py::module_& module) {
                 static_cast<std::size_t>(operation.arity));
           })
       .def_readonly("marks_along", &Operation::marksAlong)
+      .def_readonly("pointwise", &Operation::pointwise)
       .def_readonly("streams", &Operation::streams)
       .def_readonly("returns_views", &Operation::returnsViews)
       .def_property_readonly("main_output", &Operation::mainOutput)
@@ -155,7 +156,8 @@ void bindOperations(py::module_& module) {
             return std::tuple(inferred.outputs, inferred.arguments, inferred.cost);
           },
           WithoutGil())
-      .def("run", runOperation);
+      .def("run", runOperation)
+      .def("run_lazily", executeLazily, WithoutGil());
 
   module.def("operations", [] { return operations().all(); }, py::return_value_policy::reference);
   module.def("operation", operationNamed, py::return_value_policy::reference);

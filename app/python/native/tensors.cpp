@@ -97,6 +97,22 @@ void bindTensors(py::module_& module) {
   py::class_<Tensor>(module, "Tensor")
       .def_property_readonly("description", &Tensor::description)
       .def_property_readonly("is_in_file", [](const Tensor& tensor) { return tensor.array().isInFile(); })
+      .def_property_readonly("plain_size",
+                             [](const Tensor& tensor) {
+                               const Array& array = tensor.array();
+                               return array.storage()->owner && array.storage()->device == hostDevice &&
+                                              !tensor.detail()
+                                          ? array.size()
+                                          : -1;
+                             })
+      .def(
+          "computed",
+          [](const Tensor& tensor) {
+            return interruptibly([&](const Progress& progress) {
+              return Tensor(onHost(tensor.array(), progress), tensor.description());
+            });
+          },
+          WithoutGil())
       .def("surrender", surrendered, WithoutGil())
       .def("copied", copied, WithoutGil())
       .def(

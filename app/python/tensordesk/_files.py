@@ -10,6 +10,7 @@ from ._results import has_several_outputs, outputs_of
 from ._step import Step, evaluated
 from ._tensor import Tensor, borrowed
 from ._values import FilePath, FilePaths, paths, plain, text
+from ._waiting import compute_waiting
 from ._workspace import Workspace, in_window
 
 
@@ -30,6 +31,7 @@ def open(path: FilePaths, key: str | None = None, **options: Any) -> Tensor:
     format: The name of the format, where the extension and the first bytes do not tell it.
     Each format has further options, which the manual lists.
     """
+    compute_waiting()
     native, warnings = _native.open(paths(path), plain({"key": key, **options}))
     warn(warnings)
     return Tensor(native)

@@ -35,6 +35,8 @@ class Description:
 class Tensor:
     description: Description
     is_in_file: bool
+    plain_size: int  # −1 unless it is all in memory of its own on the host.
+    def computed(self) -> Tensor: ...
     def surrender(self) -> Any: ...
     def copied(self, axes: list[Axis], unit: str, attrs: _Map, /) -> Tensor: ...
     def to(self, device: str, /) -> Tensor: ...
@@ -74,6 +76,7 @@ class Operation:
     model: Model | None
     other_names: list[str]
     returns_views: bool
+    pointwise: bool
     streams: bool
     marks_along: str
     arity: str
@@ -81,6 +84,7 @@ class Operation:
     def infer(
         self, inputs: list[Description], arguments: _Map, device: str, /
     ) -> tuple[list[Description], _Map, float | None]: ...
+    def run_lazily(self, inputs: Sequence[Tensor], arguments: _Map, /) -> Tensor: ...
     def run(
         self, inputs: Sequence[Tensor | tuple[object, str]], arguments: _Map, device: str, /
     ) -> tuple[list[Tensor], list[str]]: ...

@@ -9,11 +9,12 @@ from typing import Any
 from . import _native
 from ._described import Described
 from ._errors import InputError, warn
-from ._plain_call import plain_sorter
+from ._plain_call import plain_sorter, ready, waiting_call
 from ._results import packaged, parts_of
 from ._step import Step
 from ._tensor import Tensor, borrowed, take_inputs
 from ._values import plain, text
+from ._waiting import Waiting, compute_waiting, queue
 from ._workspace import Workspace
 
 
@@ -125,10 +126,16 @@ class _Call:
 def function_for(name: str) -> Callable[..., Any]:
     operation = _native.operation(name)
     sort_plain = plain_sorter(operation)
+    is_pointwise = operation.pointwise
 
     def function(*positional: Any, **named: Any) -> Any:
         if plain_call := sort_plain(positional, named):
-            results, warnings = operation.run(*plain_call, "")
+            inputs, arguments = plain_call
+            if is_pointwise and (waiting := waiting_call(operation, inputs, arguments)):
+                return Tensor(waiting)
+            if queue.entries or Waiting in map(type, inputs):
+                inputs = ready(operation, inputs)
+            results, warnings = operation.run(inputs, arguments, "")
             if warnings:
                 warn(warnings)
             return (
@@ -136,6 +143,7 @@ def function_for(name: str) -> Callable[..., Any]:
                 if len(results) == 1
                 else packaged(operation, [*map(Tensor, results)], named)
             )
+        compute_waiting()
         call = _Call(operation, positional, named)
         if call.workspace is not None:
             sources = call.workspace._sources(call.inputs)

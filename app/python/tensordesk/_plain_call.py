@@ -7,11 +7,13 @@ import numpy as np
 
 from . import _native
 from ._tensor import Tensor, borrowed
+from ._waiting import FEWEST_ELEMENTS, Waiting, compute_waiting
 
 # NumPy takes microseconds to spell the name of a type.
 _TYPE_NAMES = {np.dtype(code): np.dtype(code).name for code in "?ilfdFD"}
 Sorted = tuple[list[Any], dict[str, Any]]
 NUMBERS = frozenset({bool, int, float, complex})
+_READ_ONCE = frozenset({"sum", "mean", "rms", "prod", "max", "min"})
 SCALARS = NUMBERS | {str, type(None)}
 
 
@@ -31,7 +33,7 @@ def plain_sorter(operation: _native.Operation) -> Callable[[tuple[Any, ...], dic
         inputs: list[Any] = []
         for index, value in enumerate(positional):
             if type(value) is Tensor:
-                inputs.append(value._native)
+                inputs.append(value._waiting or value._native)
             elif type(value) is np.ndarray:
                 # The engine borrows it itself where it can, which saves making an object for it.
                 name = _TYPE_NAMES.get(value.dtype, "") if value.flags.carray else ""
@@ -43,3 +45,29 @@ def plain_sorter(operation: _native.Operation) -> Callable[[tuple[Any, ...], dic
         return inputs, named
 
     return sort
+
+
+def waiting_call(operation: _native.Operation, inputs: list[Any], arguments: dict[str, Any]) -> Waiting | None:
+    """A pointwise call that can wait: on large tensors of fractions, which nobody can change meanwhile."""
+    sizes = [
+        FEWEST_ELEMENTS if type(each) is Waiting else -1 if type(each) is tuple else each.plain_size
+        for each in inputs
+    ]
+    if not sizes or max(sizes) < FEWEST_ELEMENTS or min(sizes) < 0:
+        return None
+    given = [each.description for each in inputs]
+    if any(np.dtype(each.dtype).kind not in "fc" for each in given):
+        return None  # Whole numbers are checked by their values.
+    (result,), _, _ = operation.infer(given, arguments, "")
+    # One that is broadcast would be computed again for each copy.
+    repeated = any(type(each) is Waiting and each.description.shape != result.shape for each in inputs)
+    if repeated or np.dtype(result.dtype).kind not in "fcb":
+        return None
+    return Waiting(operation, inputs, arguments, result)
+
+
+def ready(operation: _native.Operation, inputs: list[Any]) -> list[Any]:
+    """Compute all that waits, but for what a reduction can compute as it reads."""
+    read = inputs[0] if operation.name in _READ_ONCE and type(inputs[0]) is Waiting else None
+    compute_waiting(but=read)
+    return [read.for_reduction()] if read else [each.value() if type(each) is Waiting else each for each in inputs]

@@ -1,6 +1,7 @@
 """Immutable arrays with calibrated axes and a unit."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,20 +12,34 @@ from ._axis import Axis
 from ._described import Operand
 from ._errors import InputError, UnsupportedError
 from ._lazy import Slicer
+from ._native import Description
+from ._native import Tensor as NativeTensor
 from ._results import maker_of
 from ._values import plain, text
+from ._waiting import Waiting, compute_waiting, enqueue
 from ._xarray import parts_of_xarray, to_xarray
 
 
 class Tensor(Operand):
     """Made by `tensor`, `open` or an operation. `np.asarray` gives a read-only view of the values."""
 
-    def __init__(self, native: _native.Tensor) -> None:
-        self._native = native
+    _waiting: Waiting | None = None
+
+    def __init__(self, native: NativeTensor | Waiting) -> None:
+        if isinstance(native, Waiting):
+            self._waiting = native
+            enqueue(self, native)
+        else:
+            self._native = native
+
+    @cached_property
+    def _native(self) -> NativeTensor:
+        assert self._waiting
+        return self._waiting.value()
 
     @property
-    def _description(self) -> _native.Description:
-        return self._native.description
+    def _description(self) -> Description:
+        return (self._waiting or self._native).description
 
     def to(self, device: str) -> "Tensor":
         return Tensor(self._native.to(text("device", device)))
@@ -161,6 +176,7 @@ def tensor(
                 slicer, slicer.dtype.name, slicer.chunk, fitted, text("unit", unit), plain(attrs or {})
             )
         )
+    compute_waiting()
     source = borrowed(array)
     known = source.description
     fitted = known.axes if axes is None else _all_fitted(axes, known.shape)

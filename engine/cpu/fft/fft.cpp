@@ -10,6 +10,7 @@
 #include "engine/cpu/cpu_backend.h"
 #include "engine/cpu/fft/fft_lines.h"
 #include "engine/cpu/fft/fftw_plan.h"
+#include "engine/cpu/fft/lane_plan.h"
 #include "engine/tensor/host_copy.h"
 #include "engine/tensor/strided_loop.h"
 
@@ -47,11 +48,46 @@ struct Side {
   }
 };
 
+/// Whether a result is best written past the cache.
+bool isStreamed(const Array& input, const Array& output) {
+  return output.size() * sizeOf(output.type()) >= streamedBytes && input.storage() != output.storage();
+}
+
+/// As the function below. False, with nothing done, where the lines do not suit the lanes.
+template <class In, class Out>
+bool transformManyLines(FftKind kind, const Array& input, const MutableArray& output, double scale,
+                        const Progress& progress) {
+  using Real = RealOf<Out>;
+  constexpr bool complex = std::is_same_v<In, Out>;
+  const Array& samples = isComplexElement<In> ? Array(output) : input;
+  const std::int64_t length = samples.extent(-1);
+  if (!complex && (length % 2 != 0 || samples.stride(-1) != 1)) return false;
+  const std::int64_t pairs = complex ? length : length / 2;
+  const auto plan = samples.size() / length >= 2 * linesInLanes<Real> ? LanePlan<Real>::of(pairs) : nullptr;
+  if (!plan) return false;
+  // Rows are fetched while those before are computed, so they come in long runs.
+  const bool areRows = input.stride(-1) == 1 && output.stride(-1) == 1;
+  const std::int64_t block =
+      areRows ? std::clamp<std::int64_t>(samples.size() / length / linesInLanes<Real> / (4 * threadCount()),
+                                         1, std::max<std::int64_t>(16, 8192 / pairs)) *
+                    linesInLanes<Real>
+              : linesPerGather(pairs, 2 * sizeof(Real));
+  const bool streamed = isStreamed(input, output);
+  forEachRun(output, {input}, {.coreRank = 1, .work = 2 * length, .longestRun = block}, progress,
+             [&](const Run& run) {
+               plan->run(kind, Lines<In>{run.start<In>(1), run.strides[1], input.stride(-1)},
+                         input.extent(-1), Lines<Out>{run.start<Out>(0), run.strides[0], output.stride(-1)},
+                         run.count, static_cast<Real>(scale), streamed);
+             });
+  return true;
+}
+
 /// Transforms the last axis. `input` and `output` may be the same array. A one-sided input that is one bin
 /// short has its Nyquist bin in the imaginary part of its first.
 template <class In, class Out>
 void transformWholeLines(FftKind kind, const Array& input, const MutableArray& output, double scale,
                          const Progress& progress) {
+  if (transformManyLines<In, Out>(kind, input, output, scale, progress)) return;
   Side source(input);
   const Side target(output);
   source.direct &= kind != FftKind::complexToReal && input.storage() != output.storage();
@@ -64,8 +100,7 @@ void transformWholeLines(FftKind kind, const Array& input, const MutableArray& o
   }
   const int threads = length >= threadedLength && lines < threadCount() ? threadCount() : 1;
 
-  const bool streamed = target.stride == 1 && bytesFor<Out>(output.size()) >= streamedBytes &&
-                        input.storage() != output.storage();
+  const bool streamed = target.stride == 1 && isStreamed(input, output);
 
   std::mutex mutex;
   std::map<std::int64_t, std::shared_ptr<const FftwPlan>> plansByCount;

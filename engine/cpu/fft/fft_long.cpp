@@ -7,6 +7,7 @@
 #include "engine/base/parallel_blocks.h"
 #include "engine/cpu/fft/fft_lines.h"
 #include "engine/cpu/fft/fftw_plan.h"
+#include "engine/cpu/fft/lane_plan.h"
 #include "engine/cpu/fft/roots.h"
 
 namespace td {
@@ -87,55 +88,63 @@ class Twiddles {
   Buffer table_;
 };
 
-/// Fills `count` lines of scratch with the columns from `first`.
+/// The columns of a matrix: where they lie, or else a function that moves `count` of them, from `first`, to
+/// or from lines of scratch.
 template <class Real>
-using ColumnReader =
-    std::function<void(std::int64_t first, std::int64_t count, Lines<std::complex<Real>> to)>;
+struct Columns {
+  using Complex = std::complex<Real>;
+
+  Lines<Complex> lying;
+  std::function<void(std::int64_t first, std::int64_t count, Lines<Complex> scratch)> move = {};
+
+  Lines<Complex> from(std::int64_t first) const {
+    return {lying.start + first * lying.distance, lying.distance, lying.stride};
+  }
+};
+
+template <class Real>
+Columns<Real> columnsAt(std::complex<Real>* start, std::int64_t stride, std::int64_t columns) {
+  return {{start, stride, columns * stride}};
+}
 
 /// Of the matrix whose elements, row by row, are those of `sample`.
 template <class Real, class Sample>
-ColumnReader<Real> columnsOf(std::int64_t rows, std::int64_t columns, Sample sample) {
-  return [=](std::int64_t first, std::int64_t count, Lines<std::complex<Real>> to) {
-    for (std::int64_t row = 0; row < rows; ++row) {
-      for (std::int64_t line = 0; line < count; ++line)
-        to.start[line * to.distance + row] = sample(row * columns + first + line);
-    }
-  };
+Columns<Real> columnsOf(std::int64_t rows, std::int64_t columns, Sample sample) {
+  return {{}, [=](std::int64_t first, std::int64_t count, Lines<std::complex<Real>> to) {
+            for (std::int64_t row = 0; row < rows; ++row) {
+              for (std::int64_t line = 0; line < count; ++line)
+                to.start[line * to.distance + row] = sample(row * columns + first + line);
+            }
+          }};
 }
 
-/// Hands `use` the transform of each block of columns.
+/// A block of them at a time. The scale is for a target that lies in memory.
 template <class Real>
-void transformColumns(std::int64_t rows, std::int64_t columns, bool inverse, const ColumnReader<Real>& read,
-                      const ColumnReader<Real>& use, const Progress& progress) {
+void transformColumns(std::int64_t rows, std::int64_t columns, bool inverse, const Columns<Real>& source,
+                      const Columns<Real>& target, Real scale, const Progress& progress) {
   using Complex = std::complex<Real>;
-  const auto plan = planOfOneLine<Real>(inverse, rows);
+  const auto inLanes = LanePlan<Real>::of(rows);
+  const auto plan = inLanes ? nullptr : planOfOneLine<Real>(inverse, rows);
   const std::int64_t pitch = pitchFor(rows, sizeof(Complex));
-  parallelForBlocks(columns, linesPerGather(rows, sizeof(Complex)), progress,
-                    [&](std::int64_t first, std::int64_t count) {
-                      // Each line goes to the place of the one before it, which halves the scratch.
-                      const Buffer scratch(bytesFor<Complex>((count + 1) * pitch));
-                      auto* lines = scratch.data<Complex>();
-                      read(first, count, {lines + pitch, pitch, 1});
-                      for (std::int64_t line = 0; line < count; ++line)
-                        plan->execute(lines + (line + 1) * pitch, lines + line * pitch);
-                      use(first, count, {lines, pitch, 1});
-                    });
-}
-
-template <class Real>
-ColumnReader<Real> columnsAt(std::complex<Real>* start, std::int64_t stride, std::int64_t rows,
-                             std::int64_t columns) {
-  return [=](std::int64_t first, std::int64_t count, Lines<std::complex<Real>> to) {
-    copyLines({start + first * stride, stride, columns * stride}, to, count, rows, 1);
-  };
-}
-
-template <class Real>
-ColumnReader<Real> intoColumnsAt(std::complex<Real>* start, std::int64_t stride, std::int64_t rows,
-                                 std::int64_t columns, Real scale) {
-  return [=](std::int64_t first, std::int64_t count, Lines<std::complex<Real>> from) {
-    copyLines(from, {start + first * stride, stride, columns * stride}, count, rows, scale);
-  };
+  parallelForBlocks(
+      columns, linesPerGather(rows, sizeof(Complex)), progress, [&](std::int64_t first, std::int64_t count) {
+        // Each line goes to the place of the one before it, which halves the scratch.
+        const Buffer scratch(plan || source.move || target.move ? bytesFor<Complex>((count + 1) * pitch) : 0);
+        const Lines<Complex> results{scratch.data<Complex>(), pitch, 1};
+        const Lines<Complex> given{results.start + (plan ? pitch : 0), pitch, 1};
+        if (source.move) source.move(first, count, given);
+        if (inLanes) {
+          inLanes->run(inverse ? FftKind::inverse : FftKind::forward,
+                       source.move ? given : source.from(first), rows,
+                       target.move ? results : target.from(first), count, scale);
+        } else {
+          if (!source.move) copyLines(source.from(first), given, count, rows, 1);
+          for (std::int64_t line = 0; line < count; ++line)
+            plan->execute(given.start + line * pitch, results.start + line * pitch);
+          if (!target.move) copyLines(results, target.from(first), count, rows, scale);
+        }
+        if (target.move) target.move(first, count, results);
+      });
 }
 
 /// A complex transform that needs no memory beyond its output.
@@ -149,7 +158,7 @@ class Split final : public CachedPlan {
 
   std::int64_t bytes() const override { return twiddles_.bytes(); }
 
-  void run(bool inverse, const ColumnReader<Real>& read, Complex* output, std::int64_t stride, Real scale,
+  void run(bool inverse, const Columns<Real>& read, Complex* output, std::int64_t stride, Real scale,
            const Progress& progress) const {
     const auto intoRows = [&](std::int64_t first, std::int64_t count, Lines<Complex> lines) {
       for (std::int64_t line = 0; line < count; ++line) {
@@ -162,9 +171,9 @@ class Split final : public CachedPlan {
                              {output + (first + line) * rows * stride, 0, stride}, 1, rows, 1);
       }
     };
-    transformColumns<Real>(rows, columns, inverse, read, intoRows, progress.part(0, 0.5));
-    transformColumns<Real>(columns, rows, inverse, columnsAt(output, stride, columns, rows),
-                           intoColumnsAt(output, stride, columns, rows, scale), progress.part(0.5, 1));
+    transformColumns<Real>(rows, columns, inverse, read, {{}, intoRows}, 1, progress.part(0, 0.5));
+    transformColumns<Real>(columns, rows, inverse, columnsAt(output, stride, rows),
+                           columnsAt(output, stride, rows), scale, progress.part(0.5, 1));
   }
 
   const std::int64_t rows;
@@ -223,7 +232,7 @@ class Convolution final : public CachedPlan {
           put(start + line, times(lines.start[line * lines.distance + row], chirp(start + line)) * factor);
       }
     };
-    transformColumns<Real>(rows_, columns_, true, columnsAt(work, 1, rows_, columns_), putAll,
+    transformColumns<Real>(rows_, columns_, true, columnsAt(work, 1, columns_), {{}, putAll}, 1,
                            progress.part(0.7, 1));
   }
 
@@ -232,9 +241,8 @@ class Convolution final : public CachedPlan {
   std::int64_t responseBytes() const { return bytesFor<Complex>((rows_ / 2 + 1) * columns_); }
   Complex chirp(std::int64_t index) const { return Complex(roots_(index * index % (2 * length_))); }
 
-  void transformDown(const ColumnReader<Real>& read, Complex* work, const Progress& progress) const {
-    transformColumns<Real>(rows_, columns_, false, read, intoColumnsAt<Real>(work, 1, rows_, columns_, 1),
-                           progress);
+  void transformDown(const Columns<Real>& read, Complex* work, const Progress& progress) const {
+    transformColumns<Real>(rows_, columns_, false, read, columnsAt(work, 1, columns_), 1, progress);
   }
 
   void filterRows(Complex* work, const Progress& progress) const {
@@ -288,8 +296,8 @@ class LongLine {
     const auto plan = cached<Split<Real>, Real>("split fft", real ? length_ / 2 : length_);
     if (kind_ == FftKind::realToComplex) return splitFromReal(*plan);
     if (kind_ == FftKind::complexToReal) return splitToReal(*plan);
-    plan->run(kind_ == FftKind::inverse, columnsAt(&given(0), fromStride_, plan->rows, plan->columns),
-              &wanted(0), toStride_, static_cast<Real>(scale_), progress_);
+    plan->run(kind_ == FftKind::inverse, columnsAt(&given(0), fromStride_, plan->columns), &wanted(0),
+              toStride_, static_cast<Real>(scale_), progress_);
   }
 
   void convolve() const {
@@ -331,7 +339,7 @@ class LongLine {
       return Complex(from_[2 * index * fromStride_], from_[(2 * index + 1) * fromStride_]);
     };
     plan.run(false,
-             fromStride_ == 1 ? columnsAt(&given(0), 1, plan.rows, plan.columns)
+             fromStride_ == 1 ? columnsAt(&given(0), 1, plan.columns)
                               : columnsOf<Real>(plan.rows, plan.columns, pair),
              &wanted(0), toStride_, static_cast<Real>(scale_ / 2), progress_.part(0, 0.9));
     // Bins at the same distance from either end hold the spectra of the even and the odd samples between

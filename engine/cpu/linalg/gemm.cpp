@@ -9,8 +9,8 @@
 #include "engine/cpu/cpu_backend.h"
 #include "engine/cpu/linalg/blas.h"
 #include "engine/cpu/linalg/matrix.h"
+#include "engine/cpu/scalars.h"
 #include "engine/cpu/vector/narrow_product.h"
-#include "engine/cpu/wrapping.h"
 
 namespace td {
 namespace {

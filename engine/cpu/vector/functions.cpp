@@ -2,13 +2,14 @@
 #include "engine/cpu/vector/functions.h"
 
 #if defined(__x86_64__) && __GLIBC_PREREQ(2, 35)
-#include <hwy/targets.h>
 #include <immintrin.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstring>
+
+#include "engine/base/wide_vectors.h"
 
 #define TD_WIDE gnu::target("avx2,fma")
 // Its headers declare these only for -ffast-math. Their names are those of the x86-64 vector ABI.
@@ -98,8 +99,7 @@ struct Wide {
 };
 
 bool suits(DType type) {
-  static const bool wide = (hwy::SupportedTargets() & HWY_AVX2) != 0;
-  return wide && type == fractionalType(type);
+  return hasWideVectors() && type == fractionalType(type);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "engine/cpu/vector/narrow_product.h"
 
 #include <array>
+#include <atomic>
 #include <tuple>
 
 #include "engine/base/memory.h"
@@ -125,6 +126,8 @@ HWY_INLINE void multiplyBlock(const Matrix<Real>& large, const Matrix<Real>& nar
       const auto weight = hn::Set(tag, narrow(inner, column));
       for (int part = 0; part < vectorsDown; ++part)
         sums[column][part] = hn::MulAdd(weight, values[part], sums[column][part]);
+      // No register is free for the next weight, so the compiler must not load it early.
+      std::atomic_signal_fence(std::memory_order_seq_cst);
     }
   }
   for (int column = 0; column < width; ++column) {

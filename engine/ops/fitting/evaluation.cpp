@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numbers>
 
+#include "engine/base/wide_vectors.h"
 #include "engine/ops/fitting/formula.h"
 #include "engine/ops/fitting/voigt.h"
-#include "engine/ops/fitting/wide_vectors.h"
 
 namespace td {
 namespace {

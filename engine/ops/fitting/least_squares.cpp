@@ -7,7 +7,7 @@
 #include <numeric>
 #include <utility>
 
-#include "engine/ops/fitting/wide_vectors.h"
+#include "engine/base/wide_vectors.h"
 
 namespace td {
 namespace {

@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "engine/base/memory.h"
+#include "engine/device/fused_kernels.h"
 #include "engine/operation/blocks.h"
 #include "engine/tensor/host_copy.h"
 #include "engine/tensor/strided_loop.h"
@@ -96,6 +97,7 @@ double countNonFinite(const Backend& backend, const Array& array, const Progress
   }
   const MutableArray count = backend.allocate({}, realType(fractionalType(array.type())));
   const Array packed = backend.loadPacked(array, fractionalType(array.type()), progress);
+  if (backend.fused() && array.size() > 0 && backend.fused()->isFinite(packed, progress)) return 0;
   backend.reduce(Reduction::countNonFinite, packed.reshaped({array.size()}), count, progress);
   return valuesOf(backend.download(count, progress))[0];
 }

@@ -2,6 +2,9 @@
 
 namespace td {
 
+/// Whether the processor has AVX2, and TENSORDESK_VECTORS is not "plain". The first call tells Highway too.
+bool hasWideVectors();
+
 #ifdef __x86_64__
 template <class Work>
 [[gnu::flatten, gnu::target("avx2")]] void withAvx2(const Work& work) {
@@ -14,7 +17,7 @@ template <class Work>
 template <class Work>
 void inWideVectors(const Work& work) {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) return withAvx2(work);
+  if (hasWideVectors()) return withAvx2(work);
 #endif
   work();
 }

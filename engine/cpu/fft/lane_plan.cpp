@@ -1,0 +1,55 @@
+#include "engine/cpu/fft/lane_plan.h"
+
+#include "engine/base/wide_vectors.h"
+#include "engine/cpu/fft/roots.h"
+
+namespace td {
+namespace {
+
+/// Empty if it has another factor. A 2 or an 8 comes only last, where it needs no twiddles.
+std::vector<int> radicesOf(std::int64_t length) {
+  std::vector<int> radices;
+  for (const int radix : {5, 3, 4}) {
+    for (; length % radix == 0 && length != 8; length /= radix) radices.push_back(radix);
+  }
+  if (length == 2 || length == 8) radices.push_back(static_cast<int>(std::exchange(length, 1)));
+  return length == 1 ? radices : std::vector<int>();
+}
+
+}  // namespace
+
+template <class Real>
+std::shared_ptr<const LanePlan<Real>> LanePlan<Real>::of(std::int64_t length) {
+  // FFTW has one kernel for a shorter line, and a longer one would leave the cache.
+  constexpr std::int64_t shortest = 16;
+  constexpr std::int64_t longest = 8192;
+  if (length < shortest || length > longest || !hasWideVectors() || radicesOf(length).empty()) return nullptr;
+  return std::static_pointer_cast<const LanePlan>(planCache().get(
+      {hostDevice, "lane fft", {sizeof(Real), length}}, [&] { return std::make_shared<LanePlan>(length); }));
+}
+
+template <class Real>
+LanePlan<Real>::LanePlan(std::int64_t length) : schedule_{length, {}, {0}, {}} {
+  const Roots<long double> roots(2 * length);
+  std::int64_t span = length;
+  for (const int radix : radicesOf(length)) {
+    const std::int64_t blocks = length / span;
+    span /= radix;
+    auto& twiddles =
+        schedule_.passes.emplace_back(typename LaneSchedule<Real>::Pass{radix, span, {}}).twiddles;
+    for (std::int64_t index = 0; index < span; ++index) {
+      for (int power = 1; power < radix; ++power) twiddles.emplace_back(roots(2 * blocks * index * power));
+    }
+    // This pass takes the next digit of a bin's number, from the lowest.
+    schedule_.places.resize(blocks * radix);
+    for (std::int64_t bin = blocks; bin < blocks * radix; ++bin)
+      schedule_.places[bin] = schedule_.places[bin - blocks] + static_cast<std::int32_t>(span);
+  }
+  schedule_.places.push_back(static_cast<std::int32_t>(length));
+  for (std::int64_t bin = 0; 2 * bin <= length; ++bin) schedule_.halfTurns.emplace_back(roots(bin));
+}
+
+template class LanePlan<float>;
+template class LanePlan<double>;
+
+}  // namespace td

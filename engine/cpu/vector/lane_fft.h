@@ -1,0 +1,56 @@
+#pragma once
+
+// Transforms with one line in each lane of a vector. Neighbouring columns then need no transposing, and no
+// step mixes lanes, so many lines take half of the time that FFTW does. No result depends on its neighbours.
+
+#include <complex>
+#include <span>
+
+#include "engine/device/backend.h"
+
+namespace td {
+
+/// Lines of complex values, or of real ones two by two. Distances count real values.
+template <class Real>
+struct PairLines {
+  Real* start;
+  std::int64_t distance;
+  std::int64_t stride;
+  std::int64_t length;
+};
+
+/// Decimation in frequency, in place.
+template <class Real>
+struct LaneSchedule {
+  struct Pass {
+    int radix;
+    std::int64_t span;                         ///< Between the values of a butterfly.
+    std::vector<std::complex<Real>> twiddles;  ///< radix − 1 for each of those.
+  };
+
+  std::int64_t length;
+  std::vector<Pass> passes;
+  std::vector<std::int32_t> places;  ///< Where each bin ends up. One more is for the last of a real line.
+  std::vector<std::complex<Real>> halfTurns;  ///< exp(−πi·k/length), for a real line of twice the length.
+};
+
+template <class Real>
+struct LaneWork {
+  FftKind kind;
+  /// One-sided bins that are one short have their last in the imaginary part of their first.
+  PairLines<Real> from;
+  PairLines<Real> to;
+  std::int64_t count;
+  Real scale = 1;
+  bool streamed = false;  ///< Nothing will read the result before it would leave the cache.
+};
+
+/// So many lines fill a vector.
+template <class Real>
+inline constexpr std::int64_t linesInLanes = 32 / sizeof(Real);
+
+/// Only where `hasWideVectors`. The two sides may be the same.
+template <class Real>
+void transformInLanes(const LaneSchedule<Real>& schedule, const LaneWork<Real>& work);
+
+}  // namespace td
