@@ -17,7 +17,7 @@ endif()
 
 add_library(td_engine_options INTERFACE)
 target_link_libraries(td_engine_options INTERFACE td_options fmt::fmt PkgConfig::Zip OpenSSL::Crypto nlohmann_json::nlohmann_json
-  Eigen3::Eigen PkgConfig::Highway PkgConfig::Cerf TBB::tbb ${FFTW_DOUBLE_THREADS} ${FFTW_SINGLE_THREADS} PkgConfig::FFTW ${CMAKE_DL_LIBS})
+  Eigen3::Eigen PkgConfig::Highway PkgConfig::Sleef PkgConfig::Cerf TBB::tbb ${FFTW_DOUBLE_THREADS} ${FFTW_SINGLE_THREADS} PkgConfig::FFTW ${CMAKE_DL_LIBS})
 target_include_directories(td_engine_options SYSTEM INTERFACE ${TD_OPENBLAS}/include)
 target_compile_options(td_engine_options INTERFACE -fno-semantic-interposition -ffp-contract=off)
 

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "engine/base/wide_vectors.h"
 #include "engine/cpu/cpu_backend.h"
 #include "engine/cpu/scalars.h"
 #include "engine/cpu/vector/functions.h"
@@ -14,17 +15,24 @@ RunKernel kernelOf(Function /*function*/) {
     auto* output = run.start<std::invoke_result_t<Function, Element, Element>>(0);
     const Element* left = run.start<Element>(1);
     const Element* right = run.start<Element>(2);
-    const auto [strides, count] = std::pair(run.strides, run.count);
+    const auto strides = run.strides;
+    const std::int64_t count = run.count;
     // The common strides have loops of their own, so that the compiler vectorises them.
     if (strides[0] == 1 && strides[1] == 1 && strides[2] == 1) {
-      for (std::int64_t index = 0; index < count; ++index)
-        output[index] = function(left[index], right[index]);
+      inWideVectors([=] {
+        for (std::int64_t index = 0; index < count; ++index)
+          output[index] = function(left[index], right[index]);
+      });
     } else if (strides[0] == 1 && strides[1] == 1 && strides[2] == 0) {
       const Element constant = *right;
-      for (std::int64_t index = 0; index < count; ++index) output[index] = function(left[index], constant);
+      inWideVectors([=] {
+        for (std::int64_t index = 0; index < count; ++index) output[index] = function(left[index], constant);
+      });
     } else if (strides[0] == 1 && strides[1] == 0 && strides[2] == 1) {
       const Element constant = *left;
-      for (std::int64_t index = 0; index < count; ++index) output[index] = function(constant, right[index]);
+      inWideVectors([=] {
+        for (std::int64_t index = 0; index < count; ++index) output[index] = function(constant, right[index]);
+      });
     } else {
       for (std::int64_t index = 0; index < count; ++index) {
         output[index * strides[0]] = function(left[index * strides[1]], right[index * strides[2]]);

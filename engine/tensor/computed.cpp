@@ -118,7 +118,7 @@ class ComputedSource : public BoxSource {
 
   /// Along the slowest axis that allows it, so that a file is read in order and its channels together.
   void split(Box box, const MutableArray& destination, std::vector<Piece>& pieces) const {
-    const double usualWork = blockwise_.isCheapToEnter ? 15000 : 1 << 18;
+    const double usualWork = blockwise_.isCheapToEnter ? 1 << 16 : 1 << 18;
     constexpr double worthSkipping = 1 << 12;
     const auto workAlong = [&](int axis, std::int64_t cover) {
       if (axis != along_) return static_cast<double>(cover);

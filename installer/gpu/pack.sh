@@ -15,7 +15,7 @@ cp "$root/LICENSE" "$root/installer/debian/copyright" "$stage/licences"
 
 binaries() { find "$stage" -type f \( -name '*.so' -o -name '*.so.*' -o -path '*/bin/*' \); }
 # The C and C++ libraries are the target's own, and NVIDIA's are not ours to pass on.
-for library in $(ldd lib/libtensordesk.so | awk '$3 ~ /^\// && $1 !~ /^lib(c|m|mvec|dl|rt|pthread|stdc\+\+|gcc_s)\.so/ { print $3 }'); do
+for library in $(ldd lib/libtensordesk.so | awk '$3 ~ /^\// && $1 !~ /^lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s)\.so/ { print $3 }'); do
   cp --dereference "$library" "$stage/lib/others"
   package=$(dpkg-query --search "*/$(realpath "$library" | sed 's|.*/x86_64-linux-gnu/||')" | sed -n '1s/:.*//p')
   cp "/usr/share/doc/$package/copyright" "$stage/licences/$package"

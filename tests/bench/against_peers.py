@@ -11,6 +11,8 @@ import importlib.metadata
 import math
 import os
 import pickle
+import re
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -159,12 +161,28 @@ def milliseconds(seconds: float) -> str:
     return f"{1000 * seconds:.{1 if seconds < 0.02 else 0}f}"
 
 
+def limits() -> list[float]:
+    """Operations a second on doubles, and bytes moved a second."""
+    program = BUILD / "bench-limits"
+    options = ["-std=c++20", "-O2", "-march=native", "-ffp-contract=fast", "-pthread"]
+    subprocess.check_call(["c++", *options, HERE / "limits.cpp", "-o", program])
+    return [*map(float, subprocess.check_output([program, str(THREADS)]).split())]
+
+
+def print_mean(name: str, ratios: list[float], goal: float) -> None:
+    if ratios:
+        mean = statistics.geometric_mean(ratios)
+        print(f"\n{len(ratios)} {name}: geometric mean {mean:.2f} (goal {goal}), least {min(ratios):.2f}")
+
+
 def compare(workloads: list[Workload]) -> None:
+    operations, bandwidth = limits()
+    print(f"Limits: {operations / 1e9:.0f} GFLOP/s in float64, and {bandwidth / 1e9:.0f} GB/s")
     print_head(
-        *("Workload", "Ours, ms", "Fastest peer, ms", "Ratio", "Goal"),
+        *("Workload", "Ours, ms", "Fastest peer, ms", "Ratio", "Goal", "Share of the limit"),
         *("Our first call, ms", "Our peak memory", "The peer's"),
     )
-    transforms = []
+    ratios, transforms = [], []
     for workload in workloads:
         ours = Contender(workload, OURS)
         peers = [Contender(workload, library) for library in workload.calls if library != OURS]
@@ -176,19 +194,22 @@ def compare(workloads: list[Workload]) -> None:
             np.testing.assert_allclose(ours.first.answer, peer.first.answer, 0, allowed, err_msg=peer.library)
         fastest = min(peers, key=lambda peer: peer.warm)
         ratio = fastest.warm / ours.warm
+        ratios.append(ratio)
         transforms += [ratio] if workload.is_transform else []
         needed = ours.first.input_bytes + ours.first.output_bytes
+        least = needed / bandwidth if workload.is_pass else 0
+        if workload.arithmetic:
+            least = workload.arithmetic[0] * np.dtype(workload.arithmetic[1]).itemsize / 8 / operations
         print_row(
             *(workload.name, milliseconds(ours.warm), f"{fastest.library} {milliseconds(fastest.warm)}"),
-            *(f"{ratio:.2f}", workload.goal or "", milliseconds(ours.first.seconds)),
+            *(f"{ratio:.2f}", workload.goal or "", f"{least / ours.warm:.0%}" if least else "", milliseconds(ours.first.seconds)),
             *(
                 f"{(each.input_bytes + each.peak_growth) / needed:.2f}"
                 for each in (ours.first, fastest.first)
             ),
         )
-    if transforms:
-        mean = math.prod(transforms) ** (1 / len(transforms))
-        print(f"\nGeometric mean of {len(transforms)} transforms: {mean:.2f} (goal 1.25)")
+    print_mean("transforms", transforms, 2.2)
+    print_mean("rows", ratios, 4)
 
 
 def tiny() -> None:
@@ -238,6 +259,8 @@ def main(words: list[str]) -> None:
         return
     enter_environment_of_peers()
     packages = (HERE / "peer-requirements.txt").read_text().split()
+    processor = Path("/proc/cpuinfo").read_text()
+    print(re.findall(r"model name\s*: (.*)", processor)[0], "with" if "avx512f" in processor else "without", "AVX-512")
     print(
         ", ".join(f"{name} {importlib.metadata.version(name)}" for name in packages) + f"; {THREADS} threads"
     )

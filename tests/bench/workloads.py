@@ -23,7 +23,7 @@ class Workload:
     tolerance: float = 1e-11
     is_transform: bool = False
     answer_is_error: bool = False  # Then ours may be lower.
-    # What bounds it: so many operations on this type, or else one reading of the inputs and writing of the result.
+    # Its limit: so many operations on this type, or for a pass the moving of its inputs and result.
     arithmetic: tuple[float, type] | None = None
     is_pass: bool = False
     has_operators: bool = False
@@ -88,13 +88,14 @@ def cp_answer(inputs: Arrays, parts: Arrays) -> Any:
 
 
 def cp(name: str, start: str, side: int, tolerance: float) -> Workload:
+    products = (30 * 2 * 16 * side**3, np.float64)  # Three with the tensor in two iterations.
     theirs = f"parafac(x, 16, n_iter_max=20, tol=0, init={start!r}, random_state=0)"
     calls = {
         "Tensordesk": f"(model := td.cp(x, 16, init={start!r}, max_iter=20, tol=0)).weights, model.factors",
         "TensorLy": theirs,
         "TensorLy on PyTorch": theirs,
     }
-    return Workload(name, low_rank_with_noise(side, 16), calls, 6, cp_answer, tolerance)
+    return Workload(name, low_rank_with_noise(side, 16), calls, 6, cp_answer, tolerance, arithmetic=products)
 
 
 def welch(name: str, samples: int) -> Workload:

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "engine/base/memory.h"
-#include "engine/base/parallel.h"
+#include "engine/base/parallel_blocks.h"
 #include "engine/cpu/cpu_backend.h"
 #include "engine/cpu/fft/fft_lines.h"
 #include "engine/cpu/fft/fftw_plan.h"
@@ -199,12 +199,42 @@ void transformAxes(const FftRequest& request, const Array& input, const MutableA
   }
 }
 
+/// The slowest axis of the result, if the passes along two or more others can be made on slabs across it that
+/// stay in the cache. That axis may be the last one to be transformed.
+std::optional<int> slabAxis(const FftRequest& request, const MutableArray& output) {
+  constexpr std::int64_t mostSlabBytes = 2 << 20;
+  const std::int64_t bytes = output.size() * sizeOf(output.type());
+  int axis = 0;
+  while (axis + 1 < output.rank() && output.extent(axis) == 1) ++axis;
+  const auto own = std::ranges::count(request.axes, axis);
+  const bool suits = std::ssize(request.axes) - own >= 2 && bytes > cachedBytes &&
+                     bytes / output.extent(axis) <= mostSlabBytes &&
+                     (own == 0 || (request.axes[0] == axis && request.kind != FftKind::complexToReal));
+  return suits ? std::optional(axis) : std::nullopt;
+}
+
 }  // namespace
 
 void CpuBackend::runFft(const FftRequest& request, const Array& input, const MutableArray& output,
                         const Progress& progress) const {
   const bool single = realType(output.type()) == DType::float32;
-  (single ? transformAxes<float> : transformAxes<double>)(request, input, output, progress);
+  const auto transform = single ? transformAxes<float> : transformAxes<double>;
+  const std::optional<int> axis = slabAxis(request, output);
+  if (!axis) return transform(request, input, output, progress);
+  FftRequest within = request;
+  const bool remains = std::erase(within.axes, *axis) > 0;
+  const std::int64_t slabs =
+      divideRoundingUp(8 * bytesPerBlock * output.extent(*axis), output.size() * sizeOf(output.type()));
+  parallelForBlocks(output.extent(*axis), slabs, progress.part(0, remains ? 0.6 : 1),
+                    [&](std::int64_t first, std::int64_t count) {
+                      withoutHelpers([&] {
+                        transform(within, input.sliced(*axis, first, count),
+                                  output.sliced(*axis, first, count), progress.quiet());
+                      });
+                    });
+  if (remains)
+    transform({request.kind == FftKind::inverse ? FftKind::inverse : FftKind::forward, {*axis}}, output,
+              output, progress.part(0.6, 1));
 }
 
 }  // namespace td

@@ -23,7 +23,7 @@ constexpr std::int64_t pitchFor(std::int64_t length, std::int64_t elementSize) {
 /// How many lines that cross memory are gathered at a time: enough to use several whole cache lines of each
 /// row, unless the scratch would leave the cache.
 inline std::int64_t linesPerGather(std::int64_t length, std::int64_t elementSize) {
-  constexpr std::int64_t bytesPerRow = 256;
+  const std::int64_t bytesPerRow = length > 256 ? 512 : 256;
   constexpr std::int64_t mostScratch = 4 << 20;
   return std::max<std::int64_t>(std::min(bytesPerRow, mostScratch / length) / elementSize, 1);
 }

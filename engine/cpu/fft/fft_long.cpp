@@ -5,6 +5,7 @@
 
 #include "engine/base/memory.h"
 #include "engine/base/parallel_blocks.h"
+#include "engine/base/wide_vectors.h"
 #include "engine/cpu/fft/fft_lines.h"
 #include "engine/cpu/fft/fftw_plan.h"
 #include "engine/cpu/fft/lane_plan.h"
@@ -75,10 +76,10 @@ class Twiddles {
 
   std::int64_t bytes() const { return bytes_; }
 
-  void apply(std::int64_t line, bool inverse, Complex* from, Complex* to) const {
+  void apply(std::int64_t line, bool inverse, Complex* values) const {
     Complex* fine = table_.data<Complex>() + line * pitch_;
-    lineKernels<Real>().rotate(pairsOf(from), pairsOf(fine), pairsOf(fine + rootsPerTurn), inverse, length_,
-                               pairsOf(to));
+    lineKernels<Real>().rotate(pairsOf(values), pairsOf(fine), pairsOf(fine + rootsPerTurn), inverse,
+                               length_);
   }
 
  private:
@@ -88,8 +89,8 @@ class Twiddles {
   Buffer table_;
 };
 
-/// The columns of a matrix: where they lie, or else a function that moves `count` of them, from `first`, to
-/// or from lines of scratch.
+/// The columns of a matrix. With a null start, `move` takes `count` of them, from `first`, to or from
+/// scratch. A target may have both, and `move` is then shown them where they lie.
 template <class Real>
 struct Columns {
   using Complex = std::complex<Real>;
@@ -126,25 +127,26 @@ void transformColumns(std::int64_t rows, std::int64_t columns, bool inverse, con
   const auto inLanes = LanePlan<Real>::of(rows);
   const auto plan = inLanes ? nullptr : planOfOneLine<Real>(inverse, rows);
   const std::int64_t pitch = pitchFor(rows, sizeof(Complex));
-  parallelForBlocks(
-      columns, linesPerGather(rows, sizeof(Complex)), progress, [&](std::int64_t first, std::int64_t count) {
-        // Each line goes to the place of the one before it, which halves the scratch.
-        const Buffer scratch(plan || source.move || target.move ? bytesFor<Complex>((count + 1) * pitch) : 0);
-        const Lines<Complex> results{scratch.data<Complex>(), pitch, 1};
-        const Lines<Complex> given{results.start + (plan ? pitch : 0), pitch, 1};
-        if (source.move) source.move(first, count, given);
-        if (inLanes) {
-          inLanes->run(inverse ? FftKind::inverse : FftKind::forward,
-                       source.move ? given : source.from(first), rows,
-                       target.move ? results : target.from(first), count, scale);
-        } else {
-          if (!source.move) copyLines(source.from(first), given, count, rows, 1);
-          for (std::int64_t line = 0; line < count; ++line)
-            plan->execute(given.start + line * pitch, results.start + line * pitch);
-          if (!target.move) copyLines(results, target.from(first), count, rows, scale);
-        }
-        if (target.move) target.move(first, count, results);
-      });
+  parallelForBlocks(columns, linesPerGather(rows, sizeof(Complex)), progress,
+                    [&](std::int64_t first, std::int64_t count) {
+                      // Each line goes to the place of the one before it, which halves the scratch.
+                      const bool areLying = inLanes && source.lying.start && target.lying.start;
+                      const Buffer scratch(areLying ? 0 : bytesFor<Complex>((count + 1) * pitch));
+                      const Lines<Complex> spare{scratch.data<Complex>(), pitch, 1};
+                      const Lines<Complex> given{spare.start + (plan ? pitch : 0), pitch, 1};
+                      const Lines<Complex> results = target.lying.start ? target.from(first) : spare;
+                      if (source.move) source.move(first, count, given);
+                      if (inLanes) {
+                        inLanes->run(inverse ? FftKind::inverse : FftKind::forward,
+                                     source.move ? given : source.from(first), rows, results, count, scale);
+                      } else {
+                        if (!source.move) copyLines(source.from(first), given, count, rows, 1);
+                        for (std::int64_t line = 0; line < count; ++line)
+                          plan->execute(given.start + line * pitch, spare.start + line * pitch);
+                        if (target.lying.start) copyLines(spare, results, count, rows, scale);
+                      }
+                      if (target.move) target.move(first, count, results);
+                    });
 }
 
 /// A complex transform that needs no memory beyond its output.
@@ -160,18 +162,16 @@ class Split final : public CachedPlan {
 
   void run(bool inverse, const Columns<Real>& read, Complex* output, std::int64_t stride, Real scale,
            const Progress& progress) const {
-    const auto intoRows = [&](std::int64_t first, std::int64_t count, Lines<Complex> lines) {
+    const auto rotate = [&](std::int64_t first, std::int64_t count, Lines<Complex> lines) {
       for (std::int64_t line = 0; line < count; ++line) {
-        Complex* from = lines.start + line * lines.distance;
-        twiddles_.apply(first + line, inverse, from, stride == 1 ? output + (first + line) * rows : from);
+        Complex* values = lines.start + line * lines.distance;
+        twiddles_.apply(first + line, inverse, values);
       }
-      if (stride != 1) {
-        for (std::int64_t line = 0; line < count; ++line)
-          copyLines<Complex>({lines.start + line * lines.distance, 0, 1},
-                             {output + (first + line) * rows * stride, 0, stride}, 1, rows, 1);
-      }
+      if (stride != 1)
+        copyLines(lines, {output + first * rows * stride, rows * stride, stride}, count, rows, 1);
     };
-    transformColumns<Real>(rows, columns, inverse, read, {{}, intoRows}, 1, progress.part(0, 0.5));
+    transformColumns<Real>(rows, columns, inverse, read, {{stride == 1 ? output : nullptr, rows, 1}, rotate},
+                           1, progress.part(0, 0.5));
     transformColumns<Real>(columns, rows, inverse, columnsAt(output, stride, rows),
                            columnsAt(output, stride, rows), scale, progress.part(0.5, 1));
   }
@@ -208,7 +208,7 @@ class Convolution final : public CachedPlan {
     const auto plan = planOfOneLine<Real>(false, columns_);
     parallelFor(rows_ / 2 + 1, [&](std::int64_t row) {
       Complex* line = work.data<Complex>() + row * columns_;
-      twiddles_.apply(row, false, line, line);
+      twiddles_.apply(row, false, line);
       plan->execute(line, response_.data<Complex>() + row * columns_);
     });
   }
@@ -239,33 +239,42 @@ class Convolution final : public CachedPlan {
  private:
   /// The chirp is even, and so is its transform: half of the rows are the others reversed.
   std::int64_t responseBytes() const { return bytesFor<Complex>((rows_ / 2 + 1) * columns_); }
-  Complex chirp(std::int64_t index) const { return Complex(roots_(index * index % (2 * length_))); }
+  Complex chirp(std::int64_t index) const {
+    // The quotient is within 1 of the true one, and far quicker.
+    const std::int64_t order = 2 * length_;
+    const std::int64_t rest =
+        index * index - order * static_cast<std::int64_t>(static_cast<double>(index * index) * share_);
+    return Complex(roots_(rest + (rest < 0 ? order : 0) - (rest >= order ? order : 0)));
+  }
 
   void transformDown(const Columns<Real>& read, Complex* work, const Progress& progress) const {
     transformColumns<Real>(rows_, columns_, false, read, columnsAt(work, 1, columns_), 1, progress);
   }
 
   void filterRows(Complex* work, const Progress& progress) const {
-    const auto forward = planOfOneLine<Real>(false, columns_);
-    const auto inverse = planOfOneLine<Real>(true, columns_);
     constexpr std::int64_t rowsPerTask = 8;
     parallelForBlocks(rows_, rowsPerTask, progress, [&](std::int64_t first, std::int64_t count) {
-      const Buffer scratch(bytesFor<Complex>(columns_));
-      auto* bins = scratch.data<Complex>();
+      const Columns<Real> rows{{work + first * columns_, columns_, 1}};
+      const auto lineAt = [&](std::int64_t row) { return work + row * columns_; };
+      for (std::int64_t row = first; row < first + count; ++row) twiddles_.apply(row, false, lineAt(row));
+      transformColumns<Real>(columns_, count, false, rows, rows, 1, {});
       for (std::int64_t row = first; row < first + count; ++row) {
-        Complex* line = work + row * columns_;
-        twiddles_.apply(row, false, line, line);
-        forward->execute(line, bins);
+        Complex* bins = lineAt(row);
         const Complex* gains = response_.data<Complex>() + std::min(row, rows_ - row) * columns_;
-        for (std::int64_t bin = 0; bin < columns_; ++bin)
-          bins[bin] = times(bins[bin], gains[2 * row <= rows_ ? bin : columns_ - 1 - bin]);
-        inverse->execute(bins, line);
-        twiddles_.apply(row, true, line, line);
+        const std::int64_t last = columns_ - 1;
+        const bool reversed = 2 * row > rows_;
+        inWideVectors([=] {
+          for (std::int64_t bin = 0; bin <= last; ++bin)
+            bins[bin] = times(bins[bin], gains[reversed ? last - bin : bin]);
+        });
       }
+      transformColumns<Real>(columns_, count, true, rows, rows, 1, {});
+      for (std::int64_t row = first; row < first + count; ++row) twiddles_.apply(row, true, lineAt(row));
     });
   }
 
   std::int64_t length_;
+  double share_ = 0.5 / static_cast<double>(length_);
   std::int64_t size_;
   std::int64_t rows_;
   std::int64_t columns_;

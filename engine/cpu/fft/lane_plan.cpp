@@ -22,30 +22,42 @@ template <class Real>
 std::shared_ptr<const LanePlan<Real>> LanePlan<Real>::of(std::int64_t length) {
   // FFTW has one kernel for a shorter line, and a longer one would leave the cache.
   constexpr std::int64_t shortest = 16;
-  constexpr std::int64_t longest = 8192;
+  constexpr std::int64_t longest = 32768;
   if (length < shortest || length > longest || !hasWideVectors() || radicesOf(length).empty()) return nullptr;
   return std::static_pointer_cast<const LanePlan>(planCache().get(
       {hostDevice, "lane fft", {sizeof(Real), length}}, [&] { return std::make_shared<LanePlan>(length); }));
 }
 
 template <class Real>
-LanePlan<Real>::LanePlan(std::int64_t length) : schedule_{length, {}, {0}, {}} {
+LanePlan<Real>::LanePlan(std::int64_t length) : schedule_{length} {
+  constexpr std::int64_t longestBlock = 256;
+  const std::vector<int> radices = radicesOf(length);
+  std::int64_t& block = schedule_.block = length;
+  for (auto radix = radices.begin(); block > longestBlock; ++radix) block /= *radix;
+  const auto placeOf = [&](std::int64_t index) { return static_cast<std::int32_t>(index + index / block); };
+  for (std::int64_t index = 0; index < length; ++index) schedule_.entries.push_back(placeOf(index));
+  schedule_.entries.push_back(placeOf(length));
+
   const Roots<long double> roots(2 * length);
+  std::vector<std::int32_t>& places = schedule_.places = {0};
   std::int64_t span = length;
-  for (const int radix : radicesOf(length)) {
-    const std::int64_t blocks = length / span;
+  for (const int radix : radices) {
+    const std::int64_t parts = length / span;
     span /= radix;
     auto& twiddles =
-        schedule_.passes.emplace_back(typename LaneSchedule<Real>::Pass{radix, span, {}}).twiddles;
+        schedule_.passes.emplace_back(typename LaneSchedule<Real>::Pass{radix, placeOf(span), {}}).twiddles;
+    twiddles.resize(placeOf(span) * (radix - 1));
     for (std::int64_t index = 0; index < span; ++index) {
-      for (int power = 1; power < radix; ++power) twiddles.emplace_back(roots(2 * blocks * index * power));
+      for (int power = 1; power < radix; ++power)
+        twiddles[placeOf(index) * (radix - 1) + power - 1] =
+            std::complex<Real>(roots(2 * parts * index * power));
     }
     // This pass takes the next digit of a bin's number, from the lowest.
-    schedule_.places.resize(blocks * radix);
-    for (std::int64_t bin = blocks; bin < blocks * radix; ++bin)
-      schedule_.places[bin] = schedule_.places[bin - blocks] + static_cast<std::int32_t>(span);
+    places.resize(parts * radix);
+    for (std::int64_t bin = parts; bin < parts * radix; ++bin)
+      places[bin] = places[bin - parts] + placeOf(span);
   }
-  schedule_.places.push_back(static_cast<std::int32_t>(length));
+  places.push_back(placeOf(length));
   for (std::int64_t bin = 0; 2 * bin <= length; ++bin) schedule_.halfTurns.emplace_back(roots(bin));
 }
 

@@ -15,25 +15,37 @@
 namespace td {
 namespace {
 
-constexpr std::int64_t tileDepth = 2048;
+struct TileShape {
+  std::int64_t height;
+  std::int64_t width;
+  std::int64_t depth;
+};
 
 /// Tiles of equal size, as large as can still stop promptly, and enough for the threads if the work is worth
-/// it.
-std::pair<std::int64_t, std::int64_t> tileShape(std::int64_t rows, std::int64_t columns, std::int64_t depth,
-                                                std::int64_t batch) {
-  constexpr std::int64_t longestSide = 512;
+/// it. Those for BLAS are broad, since it packs both operands of each.
+TileShape tileShape(const Array& output, std::int64_t depth, bool exact) {
   constexpr double leastWork = 1 << 20;
-  std::int64_t down = divideRoundingUp(rows, longestSide);
-  std::int64_t across = divideRoundingUp(columns, longestSide);
+  const auto [rows, columns, type] = std::tuple(output.extent(-2), output.extent(-1), output.type());
+  const std::int64_t batch = output.size() / (rows * columns);
+  const bool broad = !exact && type == fractionalType(type) && std::min(rows, columns) > 512;
+  std::int64_t down = divideRoundingUp(rows, broad ? 1024 : 512);
+  std::int64_t across = divideRoundingUp(columns, broad ? 1024 : 512);
   const double work = static_cast<double>(rows * columns) * static_cast<double>(depth);
-  while (batch * down * across < threadCount() && work > leastWork * static_cast<double>(down * across))
-    (rows * across > columns * down ? down : across) *= 2;
+  const auto leavesThreadsIdle = [&] {
+    const std::int64_t tiles = batch * down * across;
+    return tiles < threadCount() || (broad && tiles % threadCount() != 0 && tiles < 8 * threadCount());
+  };
+  while (leavesThreadsIdle() && work > leastWork * static_cast<double>(down * across)) {
+    std::int64_t& parts = rows * across > columns * down ? down : across;
+    parts += broad ? 1 : parts;
+  }
   // A whole number of the blocks that the kernel takes.
   const std::int64_t step = std::min(rows, columns) <= mostNarrowColumns ? 48 : 16;
   const auto side = [step](std::int64_t length, std::int64_t parts) {
     return step * divideRoundingUp(length, step * parts);
   };
-  return {side(rows, down), side(columns, across)};
+  return {side(rows, down), side(columns, across),
+          broad ? (isComplex(type) ? 4096 : 8192) / sizeOf(type) : 2048};
 }
 
 /// A tile as BLAS takes it: where it lies if its strides allow, and otherwise packed.
@@ -152,7 +164,7 @@ void multiplyBatch(const Array& left, const Array& right, const MutableArray& ou
   if (rows > 1 && columns > std::numeric_limits<int>::max()) {
     throw UnsupportedError("BLAS cannot address rows of {} elements", columns);
   }
-  const auto [height, width] = tileShape(rows, columns, depth, output.size() / (rows * columns));
+  const auto [height, width, tileDepth] = tileShape(output, depth, exact);
   const std::int64_t tilesAcross = divideRoundingUp(columns, width);
   const std::int64_t tiles = tilesAcross * divideRoundingUp(rows, height);
   const double total = static_cast<double>(output.size()) * static_cast<double>(depth);

@@ -14,6 +14,25 @@ namespace td::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+/// Asks for rows of memory a cache line at a time, so that they arrive during the arithmetic. They need not
+/// exist.
+struct Fetcher {
+  HWY_INLINE void fetch() {
+    if (rows == 0) return;
+    __builtin_prefetch(reinterpret_cast<const void*>(row + done), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+    if ((done += 64) < width) return;
+    done = 0;
+    row += pitch;
+    --rows;
+  }
+
+  std::uintptr_t row = 0;
+  std::int64_t width = 0;  ///< In bytes, as is the pitch.
+  std::int64_t pitch = 0;
+  std::int64_t rows = 0;
+  std::int64_t done = 0;
+};
+
 template <class Real>
 class Butterflies {
  public:
@@ -25,28 +44,26 @@ class Butterflies {
     Vector imaginary;
   };
 
-  Butterflies(const LaneSchedule<Real>& schedule, FftKind kind)
-      : schedule_(schedule),
+  Butterflies(const LaneSchedule<Real>& schedule, FftKind kind, std::array<Fetcher, 2> fetchers)
+      : fetchers_(fetchers),
+        schedule_(schedule),
         kind_(kind),
         swapped_(kind == FftKind::inverse || kind == FftKind::complexToReal) {}
 
-  /// Asks for the next lines a little at a time, so that they arrive during the arithmetic.
-  void fetchMeanwhile(const Real* start, std::int64_t count) {
-    next_ = start;
-    last_ = start + count;
-  }
-
   void transform(Number* numbers, std::int64_t given) {
     const std::int64_t length = schedule_.length;
+    const std::int64_t end = schedule_.entries[length];
+    for (std::int64_t spare = schedule_.block; spare < end; spare += schedule_.block + 1)
+      numbers[spare] = {all(0), all(0)};
     Number& first = numbers[0];
     if (kind_ == FftKind::complexToReal) {
-      const Vector last = given > length ? numbers[length].real : first.imaginary;
+      const Vector last = given > length ? numbers[end].real : first.imaginary;
       first = {first.real + last, first.real - last};
       untangle<false>(numbers);
     }
     descend(reinterpret_cast<Vector*>(numbers), 0);
     if (kind_ == FftKind::realToComplex) {
-      numbers[length] = {first.real - first.imaginary, hn::Zero(Tag())};
+      numbers[end] = {first.real - first.imaginary, hn::Zero(Tag())};
       first = {first.real + first.imaginary, hn::Zero(Tag())};
       untangle<true>(numbers);
     }
@@ -130,12 +147,12 @@ class Butterflies {
     Vector* imaginary = parts + (swapped_ ? 0 : 1);
     const std::int64_t step = isLast ? 2 : 2 * pass.span;
     const std::complex<Real>* twiddles = pass.twiddles.data();
-    const Real* next = next_;
-    const Real* const last = last_;
+    auto [reading, writing] = fetchers_;
     for (std::int64_t block = 0; block < 2 * count; block += step * std::int64_t{radix}) {
       const std::complex<Real>* twiddle = twiddles;
       for (std::int64_t at = block; at < block + step; at += 2, twiddle += radix - 1) {
-        if (next < last) __builtin_prefetch(std::exchange(next, next + 64 / sizeof(Real)), 0, 2);
+        reading.fetch();
+        writing.fetch();
         std::array<Number, radix> values;
         for (std::size_t index = 0; index < radix; ++index)
           values[index] = {real[at + index * step], imaginary[at + index * step]};
@@ -149,7 +166,7 @@ class Butterflies {
         }
       }
     }
-    next_ = next;
+    fetchers_ = {reading, writing};
   }
 
   void runPass(Vector* parts, std::int64_t count, const typename LaneSchedule<Real>::Pass& pass) {
@@ -165,10 +182,9 @@ class Butterflies {
 
   /// Each part is finished while it is in the first cache.
   void descend(Vector* parts, std::size_t level) {
-    constexpr std::int64_t cachedLength = 320;
     const auto& pass = schedule_.passes[level];
     const std::int64_t count = pass.radix * pass.span;
-    if (count <= cachedLength) {
+    if (count == schedule_.block) {
       for (; level < schedule_.passes.size(); ++level) runPass(parts, count, schedule_.passes[level]);
       return;
     }
@@ -181,12 +197,12 @@ class Butterflies {
   template <bool fromReal>
   void untangle(Number* numbers) const {
     const std::int64_t length = schedule_.length;
-    const std::int32_t* places = schedule_.places.data();
+    const std::int32_t* places = (fromReal ? schedule_.places : schedule_.entries).data();
     const std::complex<Real>* turns = schedule_.halfTurns.data();
     const Real share = fromReal ? 0.5 : 1;
     for (std::int64_t index = 1; 2 * index <= length; ++index) {
-      Number& low = numbers[fromReal ? places[index] : index];
-      Number& high = numbers[fromReal ? places[length - index] : length - index];
+      Number& low = numbers[places[index]];
+      Number& high = numbers[places[length - index]];
       const Number even =
           scaled(hn::Set(Tag(), share), {low.real + high.real, low.imaginary - high.imaginary});
       const Number odd =
@@ -197,11 +213,10 @@ class Butterflies {
     }
   }
 
+  std::array<Fetcher, 2> fetchers_;
   const LaneSchedule<Real>& schedule_;
   FftKind kind_;
   bool swapped_;
-  const Real* next_ = nullptr;
-  const Real* last_ = nullptr;
 };
 
 }  // namespace td::HWY_NAMESPACE

@@ -71,7 +71,7 @@ class LaneTransform {
   }
 
   static void gatherLines(const PairLines<Real>& from, std::int64_t first, std::int64_t count,
-                          Number* numbers) {
+                          Number* numbers, const std::int32_t* entries) {
     const auto starts = startsOf(from, first, count);
     const auto [stride, length] = std::pair(from.stride, from.length);
     const hn::Half<Tag> half;
@@ -86,11 +86,12 @@ class LaneTransform {
       }
       tile = transposedHalves(tile);
       for (int pair = 0; pair < pairsPerVector; ++pair)
-        numbers[index + pair] = {tile[2 * pair], tile[2 * pair + 1]};
+        numbers[entries[index + pair]] = {tile[2 * pair], tile[2 * pair + 1]};
     }
     for (; index < length; ++index) {
-      auto* parts = reinterpret_cast<Real*>(numbers + index);
-      for (int lane = 0; lane < lanes; ++lane) {
+      auto* parts = reinterpret_cast<Real*>(numbers + entries[index]);
+      numbers[entries[index]] = {hn::Zero(Tag()), hn::Zero(Tag())};
+      for (int lane = 0; lane < std::min(lanes, count - first); ++lane) {
         parts[lane] = starts[lane][index * stride];
         parts[lanes + lane] = starts[lane][index * stride + 1];
       }
@@ -102,6 +103,7 @@ class LaneTransform {
     const auto starts = startsOf(work.to, first, work.count);
     const auto [stride, length] = std::pair(work.to.stride, work.to.length);
     const Vector scale = hn::Set(Tag(), work.scale);
+    const std::int64_t used = std::min(lanes, work.count - first);
     const auto tileAt = [&](std::int64_t index) HWY_ATTR {
       Tile tile;
       for (int pair = 0; pair < pairsPerVector; ++pair) {
@@ -111,25 +113,18 @@ class LaneTransform {
       }
       return transposedHalves(swappedHalves(tile));
     };
-    const bool streamed =
-        work.streamed &&
-        (reinterpret_cast<std::uintptr_t>(work.to.start) | bytesFor<Real>(work.to.distance)) % 64 == 0;
     std::int64_t index = 0;
     // A whole cache line of each at a time.
     for (; stride == 2 && index + lanes <= length; index += lanes) {
       const std::array tiles{tileAt(index), tileAt(index + pairsPerVector)};
-      for (int lane = 0; lane < lanes; ++lane) {
-        for (int which = 0; which < 2; ++which) {
-          Real* target = starts[lane] + 2 * index + which * lanes;
-          streamed ? hn::Stream(tiles[which][lane], Tag(), target)
-                   : hn::StoreU(tiles[which][lane], Tag(), target);
-        }
+      for (int lane = 0; lane < lanes && lane < used; ++lane) {
+        hn::StoreU(tiles[0][lane], Tag(), starts[lane] + 2 * index);
+        hn::StoreU(tiles[1][lane], Tag(), starts[lane] + 2 * index + lanes);
       }
     }
-    if (streamed) hwy::FlushStream();
     for (; index < length; ++index) {
       const auto* parts = reinterpret_cast<const Real*>(numbers + places[index]);
-      for (int lane = 0; lane < lanes; ++lane) {
+      for (int lane = 0; lane < used; ++lane) {
         starts[lane][index * stride] = parts[lane] * work.scale;
         starts[lane][index * stride + 1] = parts[lanes + lane] * work.scale;
       }
@@ -141,7 +136,7 @@ class LaneTransform {
   static HWY_INLINE void forEachRow(const PairLines<Real> columns, std::int64_t groups, bool fetches,
                                     Move move) {
     // Rows a power of two apart share a cache set, which holds eight.
-    constexpr std::int64_t ahead = 6;
+    constexpr std::int64_t ahead = 8;
     for (std::int64_t row = 0; row < columns.length; ++row) {
       Real* values = columns.start + row * columns.stride;
       const Real* later = columns.start + std::min(row + ahead, columns.length - 1) * columns.stride;
@@ -153,6 +148,14 @@ class LaneTransform {
     }
   }
 
+  /// Columns gain nothing from it, since they would crowd a few sets of the cache.
+  static Fetcher fetcherOf(const PairLines<Real>& side, std::int64_t group) {
+    if (side.stride != 2) return {};
+    const std::int64_t distance = bytesFor<Real>(side.distance);
+    return {reinterpret_cast<std::uintptr_t>(side.start) + group * lanes * distance,
+            bytesFor<Real>(2 * side.length), distance, lanes};
+  }
+
  public:
   static void run(const LaneSchedule<Real>& schedule, const LaneWork<Real>& work) {
     const auto wholeGroups = [&](const PairLines<Real>& side) {
@@ -161,26 +164,25 @@ class LaneTransform {
     const std::int64_t groups = divideRoundingUp(work.count, lanes);
     const std::int64_t gathered = wholeGroups(work.from);
     const std::int64_t scattered = wholeGroups(work.to);
+    const std::int64_t room = schedule.entries.back() + 1;
     // Columns need room for all groups. Otherwise each takes the place of the one before.
-    const std::int64_t pitch = gathered + scattered > 0 ? (schedule.length + 1) | 1 : 0;
-    const Buffer scratch(bytesFor<Number>((groups - 1) * pitch + schedule.length + 1));
+    const std::int64_t pitch = gathered + scattered > 0 ? room | 1 : 0;
+    const Buffer scratch(bytesFor<Number>((groups - 1) * pitch + room));
     auto* numbers = scratch.data<Number>();
+    const std::int32_t* entries = schedule.entries.data();
     const std::int32_t* places = schedule.places.data();
 
     if (gathered > 0)
       forEachRow(work.from, gathered, true,
                  [=](std::int64_t row, std::int64_t group, const Real* values) HWY_ATTR {
-                   Number& number = numbers[group * pitch + row];
+                   Number& number = numbers[group * pitch + entries[row]];
                    hn::LoadInterleaved2(Tag(), values, number.real, number.imaginary);
                  });
     for (std::int64_t group = 0; group < groups; ++group) {
       Number* own = numbers + group * pitch;
-      if (group >= gathered) gatherLines(work.from, group * lanes, work.count, own);
-      Steps steps(schedule, work.kind);
-      if (work.from.stride == 2 && work.from.distance > 0 && group + 1 < groups)
-        steps.fetchMeanwhile(work.from.start + (group + 1) * lanes * work.from.distance,
-                             std::min(work.from.distance, 4 * work.from.length) * lanes);
-      steps.transform(own, work.from.length);
+      if (group >= gathered) gatherLines(work.from, group * lanes, work.count, own, entries);
+      Steps(schedule, work.kind, {fetcherOf(work.from, group + 1), fetcherOf(work.to, group)})
+          .transform(own, work.from.length);
       if (group >= scattered) scatterLines(own, places, work, group * lanes);
     }
     const Vector scale = hn::Set(Tag(), work.scale);

@@ -19,7 +19,8 @@ struct PairLines {
   std::int64_t length;
 };
 
-/// Decimation in frequency, in place.
+/// Decimation in frequency, in place. The values lie in blocks that fit the first cache. A spare place
+/// follows each, since blocks a power of two apart would share their cache sets.
 template <class Real>
 struct LaneSchedule {
   struct Pass {
@@ -29,9 +30,13 @@ struct LaneSchedule {
   };
 
   std::int64_t length;
-  std::vector<Pass> passes;
-  std::vector<std::int32_t> places;  ///< Where each bin ends up. One more is for the last of a real line.
-  std::vector<std::complex<Real>> halfTurns;  ///< exp(−πi·k/length), for a real line of twice the length.
+  std::int64_t block = 0;
+  std::vector<Pass> passes = {};  ///< Their spans count the spare places too.
+  /// Where each value starts, and where each bin ends up. One more is for the last bin of a real line.
+  std::vector<std::int32_t> entries = {};
+  std::vector<std::int32_t> places = {};
+  std::vector<std::complex<Real>> halfTurns =
+      {};  ///< exp(−πi·k/length), for a real line of twice the length.
 };
 
 template <class Real>
@@ -42,7 +47,7 @@ struct LaneWork {
   PairLines<Real> to;
   std::int64_t count;
   Real scale = 1;
-  bool streamed = false;  ///< Nothing will read the result before it would leave the cache.
+  bool streamed = false;  ///< Of columns: nothing will read them before they would leave the cache.
 };
 
 /// So many lines fill a vector.

@@ -79,22 +79,31 @@ void addPowers(const Real* pairs, std::int64_t count, double* totals) {
 }
 
 template <class Real>
-void rotate(const Real* pairs, const Real* fine, const Real* coarse, bool conjugate, std::int64_t count,
-            Real* output) {
+void rotate(Real* pairs, const Real* fine, const Real* coarse, bool conjugate, std::int64_t count) {
   const Real sign = conjugate ? -1 : 1;
-  for (std::int64_t first = 0; first < count; first += rootsPerTurn, coarse += 2) {
-    const Real* from = pairs + 2 * first;
-    Real* to = output + 2 * first;
-    const Real turnReal = coarse[0];
-    const Real turnImaginary = coarse[1];
+  for (std::int64_t first = 0; first < count; first += rootsPerTurn, coarse += 2, pairs += 2 * rootsPerTurn) {
     const std::int64_t end = 2 * std::min(rootsPerTurn, count - first);
-    for (std::int64_t at = 0; at < end; at += 2) {
-      const Real cosine = fine[at] * turnReal - fine[at + 1] * turnImaginary;
-      const Real sine = sign * (fine[at] * turnImaginary + fine[at + 1] * turnReal);
-      const Real real = from[at];
-      const Real imaginary = from[at + 1];
-      to[at] = real * cosine - imaginary * sine;
-      to[at + 1] = real * sine + imaginary * cosine;
+    std::int64_t at = 0;
+#if HWY_TARGET <= HWY_AVX2
+    const hn::ScalableTag<Real> tag;
+    constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(tag));
+    const auto along = hn::Set(tag, coarse[0]);
+    const auto across = hn::OddEven(hn::Set(tag, coarse[1]), hn::Set(tag, -coarse[1]));
+    const auto signs = hn::OddEven(hn::Set(tag, sign), hn::Set(tag, -sign));
+    for (; at + lanes <= end; at += lanes) {
+      const auto root = hn::LoadU(tag, fine + at);
+      const auto turn = hn::MulAdd(root, along, hn::Reverse2(tag, root) * across);
+      const auto values = hn::LoadU(tag, pairs + at);
+      hn::StoreU(hn::MulAdd(values, hn::DupEven(turn), hn::Reverse2(tag, values) * signs * hn::DupOdd(turn)),
+                 tag, pairs + at);
+    }
+#endif
+    for (; at < end; at += 2) {
+      const Real cosine = fine[at] * coarse[0] - fine[at + 1] * coarse[1];
+      const Real sine = sign * (fine[at] * coarse[1] + fine[at + 1] * coarse[0]);
+      const Real real = pairs[at];
+      pairs[at] = real * cosine - pairs[at + 1] * sine;
+      pairs[at + 1] = real * sine + pairs[at + 1] * cosine;
     }
   }
 }

@@ -16,9 +16,8 @@ struct LineKernels {
   /// output = (values − offset)·weights
   void (*taper)(const Real* values, Real offset, const Real* weights, std::int64_t count, Real* output);
   void (*powers)(const Real* pairs, std::int64_t count, Real factor, Real* output);
-  /// output[i] = pairs[i]·fine[i mod `rootsPerTurn`]·coarse[i / `rootsPerTurn`], or by their conjugates.
-  void (*rotate)(const Real* pairs, const Real* fine, const Real* coarse, bool conjugate, std::int64_t count,
-                 Real* output);
+  /// pairs[i] *= fine[i mod `rootsPerTurn`]·coarse[i / `rootsPerTurn`], or by their conjugates.
+  void (*rotate)(Real* pairs, const Real* fine, const Real* coarse, bool conjugate, std::int64_t count);
   /// Links the spectrum of a real line with that of its samples taken as `count` pairs, in place and in
   /// either direction. With l = bins[k], h = conj(bins[count − k]) and t = turns[k]·(l − h), for 0 < k ≤
   /// count/2, these two become share·(l + h) + t and conj(share·(l + h) − t).

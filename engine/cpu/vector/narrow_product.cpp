@@ -1,7 +1,6 @@
 #include "engine/cpu/vector/narrow_product.h"
 
 #include <array>
-#include <atomic>
 #include <tuple>
 
 #include "engine/base/memory.h"
@@ -105,12 +104,12 @@ void multiplyByRows(const Matrix<Real>& large, const Matrix<Real>& narrow, const
   }
 }
 
-constexpr int vectorsDown = 3;
+constexpr int vectorsDown = 2;
 
 /// `vectorsDown` vectors of each column of `large`, times `width` columns of `narrow`.
 template <int width, class Real>
-HWY_INLINE void multiplyBlock(const Matrix<Real>& large, const Matrix<Real>& narrow,
-                              const Matrix<Real>& output, bool accumulate, Lookahead ahead) {
+void multiplyBlock(const Matrix<Real>& large, const Matrix<Real>& narrow, const Matrix<Real>& output,
+                   bool accumulate, Lookahead ahead) {
   const hn::ScalableTag<Real> tag;
   constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(tag));
   std::array<std::array<hn::Vec<decltype(tag)>, vectorsDown>, width> sums;
@@ -126,8 +125,6 @@ HWY_INLINE void multiplyBlock(const Matrix<Real>& large, const Matrix<Real>& nar
       const auto weight = hn::Set(tag, narrow(inner, column));
       for (int part = 0; part < vectorsDown; ++part)
         sums[column][part] = hn::MulAdd(weight, values[part], sums[column][part]);
-      // No register is free for the next weight, so the compiler must not load it early.
-      std::atomic_signal_fence(std::memory_order_seq_cst);
     }
   }
   for (int column = 0; column < width; ++column) {
@@ -143,7 +140,10 @@ template <class Real>
 std::int64_t multiplyByColumns(const Matrix<Real>& large, const Matrix<Real>& narrow,
                                const Matrix<Real>& output, bool accumulate) {
   constexpr std::int64_t tall = vectorsDown * hn::MaxLanes(hn::ScalableTag<Real>());
-  constexpr int wide = 4;
+  constexpr std::array kernels{multiplyBlock<1, Real>, multiplyBlock<2, Real>, multiplyBlock<3, Real>,
+                               multiplyBlock<4, Real>, multiplyBlock<5, Real>, multiplyBlock<6, Real>};
+  const std::int64_t wide =
+      divideRoundingUp(narrow.columns, divideRoundingUp(narrow.columns, kernels.size()));
   // Each is a stream from memory, and a processor follows only so many.
   constexpr std::int64_t depth = 20;
   // Further down the same columns, unless they are so short that the next ones follow in the same pages.
@@ -153,16 +153,10 @@ std::int64_t multiplyByColumns(const Matrix<Real>& large, const Matrix<Real>& na
   for (std::int64_t inner = 0; inner < large.columns; inner += depth) {
     for (std::int64_t top = 0; top < rows; top += tall) {
       const Matrix<Real> block = large.tile(top, inner, tall, depth);
-      for (std::int64_t left = 0; left < narrow.columns;) {
-        const Lookahead ahead(block.start, far + left / wide * 32, pitch);
+      for (std::int64_t left = 0, turn = 0; left < narrow.columns; left += wide, ++turn) {
         const auto weights = narrow.tile(inner, left, depth, wide);
-        if (weights.columns == wide) {
-          multiplyBlock<wide>(block, weights, output.tile(top, left, tall, wide), accumulate || inner > 0,
-                              ahead);
-          left += wide;
-        } else {
-          multiplyBlock<1>(block, weights, output.tile(top, left++, tall, 1), accumulate || inner > 0, ahead);
-        }
+        kernels[weights.columns - 1](block, weights, output.tile(top, left, tall, wide),
+                                     accumulate || inner > 0, {block.start, far + turn * 32, pitch});
       }
     }
   }

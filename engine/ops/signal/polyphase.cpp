@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "engine/base/memory.h"
+#include "engine/base/wide_vectors.h"
 #include "engine/ops/signal/signal_ends.h"
 #include "engine/ops/signal/sliding.h"
 #include "engine/tensor/host_copy.h"
@@ -14,10 +15,10 @@ namespace {
 
 /// In several sums, since one would wait on itself.
 double dotProduct(const double* left, const double* right, std::int64_t count) {
-  std::array<double, 8> sums{};
+  std::array<double, 16> sums{};
   std::int64_t index = 0;
   for (; index + std::ssize(sums) <= count; index += std::ssize(sums)) {
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (std::int64_t lane = 0; lane < std::ssize(sums); ++lane)
       sums[lane] += left[index + lane] * right[index + lane];
   }
@@ -64,9 +65,10 @@ class Polyphase {
         const std::int64_t last = index * ratio_.down + half_;
         const std::vector<double>& taps = phases_[last % ratio_.up];
         const double* end = rest.data<double>() + (last / ratio_.up + 1 - wanted.first);
+        double sum = 0;
+        inWideVectors([&] { sum = dotProduct(taps.data(), end - taps.size(), std::ssize(taps)); });
         output[index - block.span.first] =
-            dotProduct(taps.data(), end - taps.size(), std::ssize(taps)) +
-            (chord.level + chord.slope * static_cast<double>(index) * stretch());
+            sum + (chord.level + chord.slope * static_cast<double>(index) * stretch());
       }
     });
   }

@@ -1,9 +1,5 @@
 """The paths that batches of small matrices, large and tall matrices and CP take, on hard inputs too."""
 
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 
@@ -85,8 +81,8 @@ def hard_matrices(count, rows, columns, dtype):
     return np.concatenate(kinds).astype(dtype)
 
 
-@pytest.mark.parametrize("dtype", REAL_TYPES)
-@pytest.mark.parametrize("shape", [*((side, side) for side in range(1, 10)), (8, 3), (2, 7), (5, 1), (1, 4)])
+@pytest.mark.parametrize("dtype", FRACTIONAL_TYPES)
+@pytest.mark.parametrize("shape", [*((side, side) for side in (*range(1, 10), 16, 17)), (16, 5), (8, 3), (2, 7), (5, 1), (1, 4)])
 def test_batches_of_small_svds(shape, dtype):
     matrices = hard_matrices(37, *shape, dtype)
     assert_is_svd(matrices)
@@ -94,8 +90,8 @@ def test_batches_of_small_svds(shape, dtype):
     np.testing.assert_array_equal(td.svd(matrices[5]).U, np.asarray(td.svd(matrices).U)[5])
 
 
-@pytest.mark.parametrize("dtype", REAL_TYPES)
-@pytest.mark.parametrize("side", range(1, 10))
+@pytest.mark.parametrize("dtype", FRACTIONAL_TYPES)
+@pytest.mark.parametrize("side", [*range(1, 10), 16, 17])
 def test_batches_of_small_eigenproblems(side, dtype):
     matrices = hard_matrices(37, side, side, dtype)
     assert_is_eigh(matrices + adjoint(matrices))
@@ -175,6 +171,66 @@ def test_large_eigenproblems(side, dtype):
     assert_is_eigh(matrices + adjoint(matrices))
 
 
+def hard_diagonals(side):
+    """Diagonals and their neighbours: clustered, split, graded and singular, as make a merge hard."""
+    generator = np.random.default_rng(side)
+    steps, ones = np.arange(side), np.ones(side)
+    yield ones * 2, -ones
+    yield abs(steps - side // 2), ones  # Wilkinson's
+    for glue in (1e-4, 1e-8, 1e-14):
+        yield abs(steps % 21 - 10), np.where(steps % 21 == 20, glue, 1)
+        yield ones, glue * generator.standard_normal(side)
+    yield 0 * ones, np.sqrt((steps + 1) * (side - steps))
+    yield 0.5**steps, 0.5**steps
+    yield 0.02**steps, 0.02**steps * 0.3
+    yield 0.5 ** steps[::-1], 0.5 ** steps[::-1]
+    for _ in range(4):
+        yield generator.integers(-1, 2, (2, side))
+        yield generator.standard_normal((2, side)) * 10.0 ** generator.integers(-20, 1, (2, side))
+
+
+@pytest.mark.parametrize("dtype", REAL_TYPES)
+@pytest.mark.parametrize("side", [131, 294])
+def test_large_matrices_of_two_diagonals(side, dtype):
+    upper = np.array([np.diag(own) + np.diag(beside[:-1], 1) for own, beside in hard_diagonals(side)], dtype)
+    assert_is_svd(upper)
+    assert_is_eigh(upper + adjoint(np.triu(upper, 1)))
+
+
+def test_a_large_diagonal_matrix_keeps_its_values():
+    values = np.random.default_rng(0).permutation(np.append(np.geomspace(1e-40, 1, 199), 0))
+    np.testing.assert_array_equal(td.svd(np.diag(-values)).S, np.sort(values)[::-1])
+    np.testing.assert_array_equal(td.eigh(np.diag(values))[0], np.sort(values))
+
+
+@pytest.mark.parametrize("dtype", FRACTIONAL_TYPES)
+def test_one_matrix_shared_among_threads(dtype):
+    a = random_array(np.random.default_rng(1), (523, 461), dtype)
+    assert_is_svd(a)
+    assert_is_eigh(a[:461] + adjoint(a[:461]))
+
+
+@pytest.mark.parametrize("dtype", FRACTIONAL_TYPES)
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize(
+    "leading",
+    [[], [9, 9], [9, 5, 5, 5], [9, 9 - 1e-9, 4], [3] * 8, [9, 8, 7, 3, 3, 3], [1e6, 1e3, 3], [2.01, 2.01]],
+    ids=str,
+)
+@pytest.mark.parametrize("floor", [0, 2])
+def test_leading_singular_values_with_all_their_copies(leading, floor, order, dtype):
+    u, s, vh = np.linalg.svd(widened(random_array(np.random.default_rng(2), (410, 300), dtype)), False)
+    s = np.append(leading, s * floor / s[0])[:300]
+    a = np.asarray(u * s @ vh, dtype, order)
+    left, values, right = map(np.asarray, td.svd(a, rank=5))
+    allowed = 250 * np.finfo(dtype).eps * s[0]
+    np.testing.assert_allclose(values, s[:5], 0, allowed)
+    np.testing.assert_allclose(a @ adjoint(right), left * values, 0, allowed)
+    assert_orthonormal(left, 250)
+    assert_orthonormal(adjoint(right), 250)
+    assert (left.real.max(0) >= 0.99 * np.abs(left).max(0)).all()
+
+
 @pytest.mark.parametrize("dtype", FRACTIONAL_TYPES)
 def test_norms_of_any_length_and_scale(dtype):
     limits = np.finfo(dtype)
@@ -201,6 +257,7 @@ def test_norms_of_any_length_and_scale(dtype):
         (5, 700, 401),
         (401, 700, 5),
         (3, 300, 1024),
+        (2100, 1030, 530),
     ],
 )
 def test_products_in_uneven_tiles(sizes, dtype):

@@ -1,6 +1,7 @@
 #include "engine/ops/models/polyadic/observations.h"
 
 #include <cmath>
+#include <numeric>
 
 #include "engine/base/parallel.h"
 #include "engine/ops/common/matrix_axes.h"
@@ -92,13 +93,23 @@ MutableArray Observations::residuals(const Loadings& loadings, std::int64_t firs
 
 double Observations::distance(const Loadings& loadings) const {
   const std::int64_t length = values_.extent(0);
-  const std::int64_t block = divideRoundingUp(device_.backend.blockScale() << 19, values_.size() / length);
-  Loadings part = loadings;
-  double distance = 0;
-  for (std::int64_t first = 0; first < length; first += block) {
-    part[0] = loadings[0].sliced(1, first, std::min(block, length - first));
-    distance = std::hypot(distance, device_.norm(residuals(part, first)));
+  const bool onHost = device_.backend.isHost();
+  // On the host each thread takes blocks that stay in its cache.
+  const std::int64_t block =
+      divideRoundingUp(device_.backend.blockScale() << (onHost ? 15 : 19), values_.size() / length);
+  std::vector<double> parts(divideRoundingUp(length, block));
+  const auto measure = [&](std::int64_t index) {
+    Loadings part = loadings;
+    part[0] = loadings[0].sliced(1, index * block, std::min(block, length - index * block));
+    parts[index] = device_.norm(residuals(part, index * block));
+  };
+  if (onHost && std::ssize(parts) >= 4 * threadCount()) {
+    parallelFor(std::ssize(parts), [&](std::int64_t index) { withoutHelpers([&] { measure(index); }); });
+  } else {
+    for (std::int64_t index = 0; index < std::ssize(parts); ++index) measure(index);
   }
+  const double distance = std::accumulate(parts.begin(), parts.end(), 0.0,
+                                          [](double all, double part) { return std::hypot(all, part); });
   return norm_ > 0 ? distance / norm_ : 0;
 }
 
