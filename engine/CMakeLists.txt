@@ -27,6 +27,9 @@ target_compile_options(td_kernels PRIVATE $<$<CONFIG:Release>:-O3>)
 # Highway includes a file again for each processor, and what is inlined must not depend on the files beside it.
 set_target_properties(td_kernels PROPERTIES UNITY_BUILD OFF)
 set_source_files_properties(cpu/map_unary.cpp cpu/reduce.cpp views/samples.cpp PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set_source_files_properties(cpu/vector/functions.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+endif()
 
 add_library(td_bookkeeping OBJECT ${bookkeeping})
 target_link_libraries(td_bookkeeping PRIVATE td_engine_options)
@@ -46,7 +49,7 @@ target_precompile_headers(td_engine PRIVATE <algorithm> <cmath> <numeric> <fmt/f
 set_source_files_properties(cpu/linalg/complete_pivoting.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 install(TARGETS td_engine DESTINATION ${TD_INSTALL_ROOT}/lib)
 
-# Nothing links it; see base/openblas.h.
+# Nothing links it; see base/machine/openblas.h.
 set(openblas ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tensordesk/libscipy_openblas)
 file(GLOB notices ${TD_OPENBLAS}/../scipy_openblas32-*.dist-info/licenses/LICENSE.txt)
 configure_file(${TD_OPENBLAS}/lib/libscipy_openblas.so ${openblas}.so COPYONLY)

@@ -11,7 +11,7 @@
 #include <thread>
 
 #include "engine/base/changes.h"
-#include "engine/base/library_folder.h"
+#include "engine/base/machine/library_folder.h"
 #include "engine/runtime/runtime.h"
 
 namespace td {

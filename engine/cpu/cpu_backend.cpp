@@ -1,10 +1,10 @@
 #include "engine/cpu/cpu_backend.h"
 
+#include "engine/base/machine/openblas.h"
+#include "engine/base/machine/wide_vectors.h"
 #include "engine/base/memory.h"
-#include "engine/base/openblas.h"
 #include "engine/base/parallel.h"
 #include "engine/base/text.h"
-#include "engine/base/wide_vectors.h"
 #include "engine/cpu/cpu_fused_kernels.h"
 #include "engine/cpu/fft/fftw_plan.h"
 #include "engine/device/device.h"

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "engine/base/wide_vectors.h"
+#include "engine/base/machine/wide_vectors.h"
 #include "engine/cpu/cpu_backend.h"
 #include "engine/cpu/scalars.h"
 #include "engine/cpu/vector/functions.h"
@@ -101,7 +101,7 @@ RunKernel kernelFor(Binary function) {
 
 void CpuBackend::runMap(Binary function, const Array& left, const Array& right, const MutableArray& output,
                         const Progress& progress) const {
-  if (const RunKernel wide = vectorKernel(function, left.type()))
+  if (const RunKernel wide = hasWideVectors() ? vectorKernel(function, left.type()) : nullptr)
     return forEachRun(output, {left, right}, {}, progress, wide);
   visitKernelType(left.type(), [&]<class Element>(Element) {
     forEachRun(output, {left, right}, {}, progress, kernelFor<Element>(function));

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "engine/base/machine/wide_vectors.h"
 #include "engine/cpu/cpu_backend.h"
 #include "engine/cpu/scalars.h"
 #include "engine/cpu/vector/functions.h"
@@ -97,7 +98,7 @@ RunKernel fractionalKernel(Unary function) {
 
 void CpuBackend::runMap(Unary function, const Array& input, const MutableArray& output,
                         const Progress& progress) const {
-  if (const RunKernel wide = vectorKernel(function, input.type()))
+  if (const RunKernel wide = hasWideVectors() ? vectorKernel(function, input.type()) : nullptr)
     return forEachRun(output, {input}, {}, progress, wide);
   visitKernelType(input.type(), [&]<class Element>(Element) {
     if constexpr (std::is_integral_v<Element>) {

@@ -1,5 +1,5 @@
 #include "engine/runtime/runtime.h"
-#include "engine/base/library_folder.h"
+#include "engine/base/machine/library_folder.h"
 
 #include <dlfcn.h>
 

@@ -3,9 +3,9 @@
 // becomes a convolution of one that does, after Bluestein.
 #include <cmath>
 
+#include "engine/base/machine/wide_vectors.h"
 #include "engine/base/memory.h"
 #include "engine/base/parallel_blocks.h"
-#include "engine/base/wide_vectors.h"
 #include "engine/cpu/fft/fft_lines.h"
 #include "engine/cpu/fft/fftw_plan.h"
 #include "engine/cpu/fft/lane_plan.h"

@@ -1,6 +1,6 @@
 #include "engine/cpu/fft/lane_plan.h"
 
-#include "engine/base/wide_vectors.h"
+#include "engine/base/machine/wide_vectors.h"
 #include "engine/cpu/fft/roots.h"
 
 namespace td {

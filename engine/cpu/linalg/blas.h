@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "engine/base/error.h"
-#include "engine/base/openblas.h"
+#include "engine/base/machine/openblas.h"
 #include "engine/cpu/linalg/matrix.h"
 
 namespace td {

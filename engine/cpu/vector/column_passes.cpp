@@ -3,7 +3,7 @@
 #include <array>
 #include <tuple>
 
-#include "engine/base/vector_targets.h"
+#include "engine/base/machine/vector_targets.h"
 
 #define HWY_TARGET_INCLUDE "engine/cpu/vector/column_passes.cpp"
 #include <hwy/foreach_target.h>

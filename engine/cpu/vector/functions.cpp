@@ -2,36 +2,15 @@
 // have sines above 1.
 #include "engine/cpu/vector/functions.h"
 
-#if defined(__x86_64__)
-#include <immintrin.h>
+// This file is compiled for AVX2 throughout, as SLEEF's header and its way of passing vectors need.
+#ifdef __AVX2__
+#include <sleef.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstring>
 
-#include "engine/base/wide_vectors.h"
-
-#define TD_WIDE gnu::target("avx2,fma")
-// Its header declares these only in a file that is compiled for AVX2 throughout. Those with "finz"
-// give a lane the same bits whatever the others hold.
-#define TD_VECTOR_FUNCTION(name, ...)                                                                \
-  [[TD_WIDE]] __m256d name##Of(__m256d __VA_OPT__(, __m256d)) asm("Sleef_finz_" #name "d4_u10avx2"); \
-  [[TD_WIDE]] __m256 name##Of(__m256 __VA_OPT__(, __m256)) asm("Sleef_finz_" #name "f8_u10avx2")
-
 namespace td {
-
-TD_VECTOR_FUNCTION(exp);
-TD_VECTOR_FUNCTION(expm1);
-TD_VECTOR_FUNCTION(log);
-TD_VECTOR_FUNCTION(log1p);
-TD_VECTOR_FUNCTION(log10);
-TD_VECTOR_FUNCTION(sin);
-TD_VECTOR_FUNCTION(cos);
-TD_VECTOR_FUNCTION(tanh);
-TD_VECTOR_FUNCTION(atan2, twice);
-TD_VECTOR_FUNCTION(pow, twice);
-
 namespace {
 
 template <class Real>
@@ -39,8 +18,12 @@ struct Wide {
   using Vector [[gnu::vector_size(32)]] = Real;
   static constexpr std::int64_t lanes = 32 / sizeof(Real);
 
+  static constexpr auto pick(auto single, auto twice) {
+    return std::get<std::is_same_v<Real, float> ? 0 : 1>(std::pair(single, twice));
+  }
+
   /// Lanes beyond `count` repeat the last value.
-  [[TD_WIDE]] static Vector load(const Real* values, std::int64_t stride, std::int64_t count) {
+  static Vector load(const Real* values, std::int64_t stride, std::int64_t count) {
     Vector loaded;
     if (stride == 1 && count == lanes) {
       std::memcpy(&loaded, values, sizeof loaded);
@@ -51,7 +34,7 @@ struct Wide {
     return loaded;
   }
 
-  [[TD_WIDE]] static void store(Vector results, Real* output, std::int64_t stride, std::int64_t count) {
+  static void store(Vector results, Real* output, std::int64_t stride, std::int64_t count) {
     if (stride == 1 && count == lanes) {
       std::memcpy(output, &results, sizeof results);
     } else {
@@ -60,13 +43,13 @@ struct Wide {
   }
 
   /// SLEEF overflows a little early, so the C library has the last word on an infinity.
-  [[TD_WIDE]] static bool anyInfinite(Vector results) {
+  static bool anyInfinite(Vector results) {
     constexpr Real largest = std::numeric_limits<Real>::max();
     return _mm256_movemask_epi8(reinterpret_cast<__m256i>((results > largest) | (results < -largest))) != 0;
   }
 
-  template <Vector (*function)(Vector), Real (*plain)(Real)>
-  [[TD_WIDE]] static void unary(const Run& run) {
+  template <auto function, Real (*plain)(Real)>
+  static void unary(const Run& run) {
     for (std::int64_t done = 0; done < run.count; done += lanes) {
       const std::int64_t count = std::min(lanes, run.count - done);
       const Vector x = load(run.start<Real>(1, done), run.strides[1], count);
@@ -79,8 +62,8 @@ struct Wide {
     }
   }
 
-  template <Vector (*function)(Vector, Vector), Real (*plain)(Real, Real)>
-  [[TD_WIDE]] static void binary(const Run& run) {
+  template <auto function, Real (*plain)(Real, Real)>
+  static void binary(const Run& run) {
     for (std::int64_t done = 0; done < run.count; done += lanes) {
       const std::int64_t count = std::min(lanes, run.count - done);
       const Vector x = load(run.start<Real>(1, done), run.strides[1], count);
@@ -95,43 +78,43 @@ struct Wide {
   }
 
   static void angle(const Run& run) {
-    binary<atan2Of, std::atan2>({{run.data[0], run.data[1] + sizeof(Real), run.data[1]},
-                                 {run.strides[0], 2 * run.strides[1], 2 * run.strides[1]},
-                                 run.count});
+    binary<pick(Sleef_atan2f8_u10avx2, Sleef_atan2d4_u10avx2), std::atan2>(
+        {{run.data[0], run.data[1] + sizeof(Real), run.data[1]},
+         {run.strides[0], 2 * run.strides[1], 2 * run.strides[1]},
+         run.count});
   }
 
   static RunKernel kernelFor(Unary function, bool complex) {
     if (complex) return function == Unary::angle ? angle : nullptr;
     switch (function) {
-      case Unary::exp: return unary<expOf, std::exp>;
-      case Unary::expm1: return unary<expm1Of, std::expm1>;
-      case Unary::log: return unary<logOf, std::log>;
-      case Unary::log1p: return unary<log1pOf, std::log1p>;
-      case Unary::log10: return unary<log10Of, std::log10>;
-      case Unary::sin: return unary<sinOf, std::sin>;
-      case Unary::cos: return unary<cosOf, std::cos>;
-      case Unary::tanh: return unary<tanhOf, std::tanh>;
+      case Unary::exp: return unary<pick(Sleef_expf8_u10avx2, Sleef_expd4_u10avx2), std::exp>;
+      case Unary::expm1: return unary<pick(Sleef_expm1f8_u10avx2, Sleef_expm1d4_u10avx2), std::expm1>;
+      case Unary::log: return unary<pick(Sleef_logf8_u10avx2, Sleef_logd4_u10avx2), std::log>;
+      case Unary::log1p: return unary<pick(Sleef_log1pf8_u10avx2, Sleef_log1pd4_u10avx2), std::log1p>;
+      case Unary::log10: return unary<pick(Sleef_log10f8_u10avx2, Sleef_log10d4_u10avx2), std::log10>;
+      // A plain sine depends on the other lanes in its last bit, and the "finz" form does not.
+      case Unary::sin: return unary<pick(Sleef_finz_sinf8_u10avx2, Sleef_finz_sind4_u10avx2), std::sin>;
+      case Unary::cos: return unary<pick(Sleef_finz_cosf8_u10avx2, Sleef_finz_cosd4_u10avx2), std::cos>;
+      case Unary::tanh: return unary<pick(Sleef_tanhf8_u10avx2, Sleef_tanhd4_u10avx2), std::tanh>;
       default: return nullptr;
     }
   }
 };
 
-bool suits(DType type) {
-  return hasWideVectors() && type == fractionalType(type);
-}
-
 }  // namespace
 
 RunKernel vectorKernel(Unary function, DType type) {
-  if (!suits(type)) return nullptr;
-  return (realType(type) == DType::float32 ? Wide<float>::kernelFor : Wide<double>::kernelFor)(
-      function, isComplex(type));
+  if (type == DType::float32 || type == DType::complex64)
+    return Wide<float>::kernelFor(function, type == DType::complex64);
+  if (type == DType::float64 || type == DType::complex128)
+    return Wide<double>::kernelFor(function, type == DType::complex128);
+  return nullptr;
 }
 
 RunKernel vectorKernel(Binary function, DType type) {
-  if (function != Binary::power || !suits(type) || isComplex(type)) return nullptr;
-  return type == DType::float32 ? Wide<float>::binary<powOf, std::pow>
-                                : Wide<double>::binary<powOf, std::pow>;
+  if (function != Binary::power) return nullptr;
+  if (type == DType::float32) return Wide<float>::binary<Sleef_powf8_u10avx2, std::pow>;
+  return type == DType::float64 ? Wide<double>::binary<Sleef_powd4_u10avx2, std::pow> : nullptr;
 }
 
 }  // namespace td

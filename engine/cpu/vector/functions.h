@@ -7,8 +7,8 @@ namespace td {
 
 using RunKernel = void (*)(const Run&);
 
-/// The function of a run of such inputs in vectors, or null where there is none for them or for this
-/// processor. A result does not depend on where in the run its value is.
+/// Only where `hasWideVectors`: the function of a run of such inputs, or null where there is none. A result
+/// does not depend on where in the run its value is.
 RunKernel vectorKernel(Unary function, DType type);
 RunKernel vectorKernel(Binary function, DType type);
 

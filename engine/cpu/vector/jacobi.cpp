@@ -1,7 +1,7 @@
 #include <limits>
 #include <tuple>
 
-#include "engine/base/vector_targets.h"
+#include "engine/base/machine/vector_targets.h"
 #include "engine/cpu/vector/small_matrices.h"
 
 #define HWY_TARGET_INCLUDE "engine/cpu/vector/jacobi.cpp"

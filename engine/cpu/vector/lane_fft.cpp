@@ -3,9 +3,9 @@
 #include <array>
 #include <numbers>
 
+#include "engine/base/machine/vector_targets.h"
 #include "engine/base/memory.h"
 #include "engine/base/parallel.h"
-#include "engine/base/vector_targets.h"
 
 #define HWY_TARGET_INCLUDE "engine/cpu/vector/lane_fft.cpp"
 #include <hwy/cache_control.h>

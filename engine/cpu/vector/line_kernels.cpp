@@ -5,7 +5,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "engine/base/vector_targets.h"
+#include "engine/base/machine/vector_targets.h"
 
 #define HWY_TARGET_INCLUDE "engine/cpu/vector/line_kernels.cpp"
 #include <hwy/cache_control.h>

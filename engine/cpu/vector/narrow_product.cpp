@@ -3,9 +3,9 @@
 #include <array>
 #include <tuple>
 
+#include "engine/base/machine/vector_targets.h"
 #include "engine/base/memory.h"
 #include "engine/base/parallel.h"
-#include "engine/base/vector_targets.h"
 
 #define HWY_TARGET_INCLUDE "engine/cpu/vector/narrow_product.cpp"
 #include <hwy/foreach_target.h>

@@ -1,6 +1,6 @@
 #include <tuple>
 
-#include "engine/base/vector_targets.h"
+#include "engine/base/machine/vector_targets.h"
 #include "engine/cpu/vector/small_matrices.h"
 #include "engine/device/fused_kernels.h"
 

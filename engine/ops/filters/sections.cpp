@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/base/vector_targets.h"
+#include "engine/base/machine/vector_targets.h"
 
 #define HWY_TARGET_INCLUDE "engine/ops/filters/sections.cpp"
 #include <hwy/foreach_target.h>

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "engine/base/wide_vectors.h"
+#include "engine/base/machine/wide_vectors.h"
 #include "engine/ops/fitting/formula.h"
 #include "engine/ops/fitting/voigt.h"
 

@@ -7,7 +7,7 @@
 #include <numeric>
 #include <utility>
 
-#include "engine/base/wide_vectors.h"
+#include "engine/base/machine/wide_vectors.h"
 
 namespace td {
 namespace {

@@ -4,8 +4,8 @@
 #include <array>
 #include <numeric>
 
+#include "engine/base/machine/wide_vectors.h"
 #include "engine/base/memory.h"
-#include "engine/base/wide_vectors.h"
 #include "engine/ops/signal/signal_ends.h"
 #include "engine/ops/signal/sliding.h"
 #include "engine/tensor/host_copy.h"

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "engine/base/machine/openblas.h"
 #include "engine/base/memory.h"
-#include "engine/base/openblas.h"
 #include "engine/base/parallel.h"
 #include "engine/device/device.h"
 #include "engine/operation/declaration.h"

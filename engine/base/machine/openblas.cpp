@@ -1,9 +1,9 @@
-#include "engine/base/openblas.h"
+#include "engine/base/machine/openblas.h"
 
 #include <dlfcn.h>
 
 #include "engine/base/error.h"
-#include "engine/base/library_folder.h"
+#include "engine/base/machine/library_folder.h"
 
 namespace td {
 namespace {

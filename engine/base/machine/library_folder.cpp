@@ -1,4 +1,4 @@
-#include "engine/base/library_folder.h"
+#include "engine/base/machine/library_folder.h"
 
 #include <dlfcn.h>
 

@@ -1,4 +1,4 @@
-#include "engine/base/wide_vectors.h"
+#include "engine/base/machine/wide_vectors.h"
 
 #include <hwy/targets.h>
 
