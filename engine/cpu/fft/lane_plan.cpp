@@ -9,7 +9,7 @@ namespace {
 /// Empty if it has another factor. A 2 or an 8 comes only last, where it needs no twiddles.
 std::vector<int> radicesOf(std::int64_t length) {
   std::vector<int> radices;
-  for (const int radix : {5, 3, 4}) {
+  for (const int radix : {13, 11, 7, 5, 3, 4}) {
     for (; length % radix == 0 && length != 8; length /= radix) radices.push_back(radix);
   }
   if (length == 2 || length == 8) radices.push_back(static_cast<int>(std::exchange(length, 1)));
@@ -44,8 +44,11 @@ LanePlan<Real>::LanePlan(std::int64_t length) : schedule_{length} {
   for (const int radix : radices) {
     const std::int64_t parts = length / span;
     span /= radix;
-    auto& twiddles =
-        schedule_.passes.emplace_back(typename LaneSchedule<Real>::Pass{radix, placeOf(span), {}}).twiddles;
+    auto& pass =
+        schedule_.passes.emplace_back(typename LaneSchedule<Real>::Pass{radix, placeOf(span), {}, {}});
+    for (int power = 0; power < radix; ++power)
+      pass.roots.emplace_back(std::conj(roots(2 * length / radix * power)));
+    auto& twiddles = pass.twiddles;
     twiddles.resize(placeOf(span) * (radix - 1));
     for (std::int64_t index = 0; index < span; ++index) {
       for (int power = 1; power < radix; ++power)

@@ -7,7 +7,7 @@
 
 namespace td {
 
-/// For many lines at once, of a length whose only factors are 2, 3 and 5.
+/// For many lines at once, of a length with no prime factor above 13.
 template <class Real>
 class LanePlan final : public CachedPlan {
  public:

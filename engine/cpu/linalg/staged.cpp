@@ -11,13 +11,16 @@
 namespace td {
 namespace {
 
+// Below both of these, LAPACK's drivers are the quicker.
+constexpr std::int64_t shortestSide = 72;
 constexpr std::int64_t fewestElements = 1 << 14;
 constexpr std::int64_t panelWidth = 64;
 
 template <class Element>
 bool isWorthStaging(const Matrix<Element>& matrix) {
   const std::int64_t count = matrix.rows * matrix.columns;
-  return count >= fewestElements && isOfOrdinaryScale<Element>(lengthOf(matrix.start, count));
+  return (matrix.columns >= shortestSide || count >= fewestElements) &&
+         isOfOrdinaryScale<Element>(lengthOf(matrix.start, count));
 }
 
 /// Multiplies `target` by the product of reflectors, which lie below the diagonal of `vectors`, or as their
@@ -86,8 +89,9 @@ bool svdByBidiagonal(const Matrix<Element>& input, const Matrix<Element>& u, Rea
   solveBidiagonal(reduced.diagonal, reduced.beside.data(), left.view(), right.view(), progress);
   std::ranges::copy(reduced.diagonal, values);
 
-  const ColumnMajor<Element> vectors(matrix.rows, side);
+  const ColumnMajor<Element> vectors(matrix.rows, u.columns);
   copyMatrix(left.view(), vectors.view());
+  for (std::int64_t index = side; index < u.columns; ++index) *vectors.at(index, index) = 1;
   applyReflectors(matrix.view(), false, reduced.leftFactors.data(), vectors.view(), progress.part(0.6, 0.8));
   copyMatrix(vectors.view(), u);
   const Matrix<Element> v = vectors.view().tile(0, 0, side, side);
@@ -101,7 +105,8 @@ bool svdByBidiagonal(const Matrix<Element>& input, const Matrix<Element>& u, Rea
 template <class Element>
 bool svdOfTall(const Matrix<Element>& input, const Matrix<Element>& u, RealOf<Element>* values,
                const Matrix<Element>& vh, const Progress& progress) {
-  if (input.rows < 2 * input.columns) return svdByBidiagonal(input, u, values, vh, progress);
+  if (input.rows < 2 * input.columns || u.columns > input.columns)
+    return svdByBidiagonal(input, u, values, vh, progress);
   const TallQr<Element> blocks(input, progress.part(0, 0.5));
   // Every path has copied its input by the time that it writes U.
   const Matrix<Element> shorter = blocks.triangles();
@@ -137,7 +142,7 @@ bool Staged<Element>::svd(const Matrix<Element>& input, const Matrix<Element>& u
 template <class Element>
 bool Staged<Element>::eigh(const Matrix<Element>& input, Real* values, const Matrix<Element>& vectors,
                            const Progress& progress) {
-  if (input.rows * input.columns < fewestElements) return false;
+  if (input.rows < shortestSide) return false;
   const ColumnMajor<Element> matrix(input.rows, input.columns);
   const int side = matrix.rows;
   copyMatrix(input, matrix.view());

@@ -99,8 +99,7 @@ void CpuBackend::runSvd(const Array& input, const MutableArray& u, const Mutable
       for (std::int64_t entry = 0; entry < run.count; ++entry) {
         const Element* matrix = run.start<Element>(1, entry);
         auto* values = run.start<RealOf<Element>>(2, entry);
-        if (!full &&
-            Staged<Element>::svd(matrixIn<Element>(run, 1, entry, input), matrixIn<Element>(run, 0, entry, u),
+        if (Staged<Element>::svd(matrixIn<Element>(run, 1, entry, input), matrixIn<Element>(run, 0, entry, u),
                                  values, matrixIn<Element>(run, 3, entry, vh), stages)) {
           continue;
         }

@@ -97,7 +97,8 @@ class Butterflies {
   }
 
   template <std::size_t radix>
-  static HWY_INLINE std::array<Number, radix> butterfly(const std::array<Number, radix>& x) {
+  static HWY_INLINE std::array<Number, radix> butterfly(const std::array<Number, radix>& x,
+                                                        const std::complex<Real>* roots = nullptr) {
     std::array<Number, radix> y;
     if constexpr (radix == 2) {
       y = {plus(x[0], x[1]), minus(x[0], x[1])};
@@ -123,6 +124,25 @@ class Butterflies {
       cross(plus(middle, spread), plusMultiple(scaled(sines[0], gaps[0]), sines[1], gaps[1]), y[1], y[4]);
       cross(minus(middle, spread), plusMultiple(scaled(sines[1], gaps[0]), hn::Neg(sines[0]), gaps[1]), y[2],
             y[3]);
+    } else if constexpr (radix % 2 == 1) {
+      std::array<Number, radix> folded;  // Sums in the first half, and differences in the second.
+      y[0] = x[0];
+      for (std::size_t index = 1; 2 * index < radix; ++index) {
+        folded[index] = plus(x[index], x[radix - index]);
+        folded[radix - index] = minus(x[index], x[radix - index]);
+        y[0] = plus(y[0], folded[index]);
+      }
+#pragma GCC unroll 6
+      for (std::size_t bin = 1; 2 * bin < radix; ++bin) {
+        Number even = x[0];
+        Number odd{all(0), all(0)};
+#pragma GCC unroll 6
+        for (std::size_t index = 1; 2 * index < radix; ++index) {
+          even = plusMultiple(even, hn::Set(Tag(), roots[bin * index % radix].real()), folded[index]);
+          odd = plusMultiple(odd, hn::Set(Tag(), roots[bin * index % radix].imag()), folded[radix - index]);
+        }
+        cross(even, odd, y[bin], y[radix - bin]);
+      }
     } else {
       const auto even = butterfly<4>({x[0], x[2], x[4], x[6]});
       const auto odd = butterfly<4>({x[1], x[3], x[5], x[7]});
@@ -156,7 +176,7 @@ class Butterflies {
         std::array<Number, radix> values;
         for (std::size_t index = 0; index < radix; ++index)
           values[index] = {real[at + index * step], imaginary[at + index * step]};
-        values = butterfly(values);
+        values = butterfly(values, pass.roots.data());
         for (std::size_t index = 0; index < radix; ++index) {
           const Number value = isLast || index == 0 ? values[index]
                                                     : turned(values[index], twiddle[index - 1].real(),
@@ -176,6 +196,9 @@ class Butterflies {
       case 3: return isLast ? sweep<3, true>(parts, count, pass) : sweep<3, false>(parts, count, pass);
       case 4: return isLast ? sweep<4, true>(parts, count, pass) : sweep<4, false>(parts, count, pass);
       case 5: return isLast ? sweep<5, true>(parts, count, pass) : sweep<5, false>(parts, count, pass);
+      case 7: return sweep<7, false>(parts, count, pass);
+      case 11: return sweep<11, false>(parts, count, pass);
+      case 13: return sweep<13, false>(parts, count, pass);
       default: return sweep<8, true>(parts, count, pass);
     }
   }

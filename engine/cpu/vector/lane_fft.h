@@ -1,7 +1,7 @@
 #pragma once
 
 // Transforms with one line in each lane of a vector. Neighbouring columns then need no transposing, and no
-// step mixes lanes, so many lines take half of the time that FFTW does. No result depends on its neighbours.
+// step mixes lanes, so many lines take less time than with FFTW. No result depends on its neighbours.
 
 #include <complex>
 #include <span>
@@ -27,6 +27,7 @@ struct LaneSchedule {
     int radix;
     std::int64_t span;                         ///< Between the values of a butterfly.
     std::vector<std::complex<Real>> twiddles;  ///< radix − 1 for each of those.
+    std::vector<std::complex<Real>> roots;     ///< exp(2πi·k/radix)
   };
 
   std::int64_t length;

@@ -24,8 +24,8 @@ struct JacobiKernels {
   void (*svd)(std::int64_t count, Batch<Real> matrices, Batch<Real> u, Batch<Real> values, Batch<Real> v);
 };
 
-/// The most rows and columns that they take.
-inline constexpr int largestJacobiSide = 16;
+/// The most rows and columns that they take. Beyond it, a lone matrix would lose more than a batch gains.
+inline constexpr int largestJacobiSide = 12;
 
 template <class Real>
 const JacobiKernels<Real>& jacobiKernels(bool complex);

@@ -82,7 +82,7 @@ def hard_matrices(count, rows, columns, dtype):
 
 
 @pytest.mark.parametrize("dtype", FRACTIONAL_TYPES)
-@pytest.mark.parametrize("shape", [*((side, side) for side in (*range(1, 10), 16, 17)), (16, 5), (8, 3), (2, 7), (5, 1), (1, 4)])
+@pytest.mark.parametrize("shape", [*((side, side) for side in (*range(1, 10), 12, 13)), (12, 5), (8, 3), (2, 7), (5, 1), (1, 4)])
 def test_batches_of_small_svds(shape, dtype):
     matrices = hard_matrices(37, *shape, dtype)
     assert_is_svd(matrices)
@@ -91,7 +91,7 @@ def test_batches_of_small_svds(shape, dtype):
 
 
 @pytest.mark.parametrize("dtype", FRACTIONAL_TYPES)
-@pytest.mark.parametrize("side", [*range(1, 10), 16, 17])
+@pytest.mark.parametrize("side", [*range(1, 10), 12, 13])
 def test_batches_of_small_eigenproblems(side, dtype):
     matrices = hard_matrices(37, side, side, dtype)
     assert_is_eigh(matrices + adjoint(matrices))
@@ -163,7 +163,7 @@ def test_tall_qr(dtype):
 
 
 @pytest.mark.parametrize("dtype", FRACTIONAL_TYPES)
-@pytest.mark.parametrize("side", [128, 129, 200])
+@pytest.mark.parametrize("side", [71, 72, 128, 129, 200])
 def test_large_eigenproblems(side, dtype):
     matrices = hard_matrices(1, side, side, dtype)
     basis = np.linalg.qr(matrices[0])[0]
@@ -206,7 +206,10 @@ def test_a_large_diagonal_matrix_keeps_its_values():
 @pytest.mark.parametrize("dtype", FRACTIONAL_TYPES)
 def test_one_matrix_shared_among_threads(dtype):
     a = random_array(np.random.default_rng(1), (523, 461), dtype)
-    assert_is_svd(a)
+    for part in (a, a[:80, :73]):
+        assert_is_svd(part)
+    for part in (a[:, :200], a[:90], a[:, :3]):
+        assert_is_svd(part, full=True)
     assert_is_eigh(a[:461] + adjoint(a[:461]))
 
 

@@ -15,7 +15,7 @@ from helpers import FRACTIONAL_TYPES, assert_equal_to_rounding, random_array, ra
 
 
 @pytest.mark.parametrize("dtype", FRACTIONAL_TYPES)
-@pytest.mark.parametrize("length", [16, 18, 30, 32, 50, 90, 256, 512, 600, 1458, 2048, 6250, 32768])
+@pytest.mark.parametrize("length", [16, 18, 30, 32, 50, 90, 256, 512, 600, 1458, 2002, 2048, 6250, 32768])
 def test_transforms_of_many_lines(length, dtype):
     generator = np.random.default_rng(length)
     is_real = np.dtype(dtype).kind == "f"
