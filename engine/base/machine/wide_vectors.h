@@ -13,7 +13,8 @@ template <class Work>
 #endif
 
 /// Runs plain loops in the processor's wider vectors, if it has them. Nothing is fused or reordered, so the
-/// results are the same on all.
+/// results are the same on all. A function that `work` calls must be `always_inline`, or Clang leaves it
+/// narrow.
 template <class Work>
 void inWideVectors(const Work& work) {
 #ifdef __x86_64__

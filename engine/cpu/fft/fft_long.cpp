@@ -127,10 +127,11 @@ void transformColumns(std::int64_t rows, std::int64_t columns, bool inverse, con
   const auto inLanes = LanePlan<Real>::of(rows);
   const auto plan = inLanes ? nullptr : planOfOneLine<Real>(inverse, rows);
   const std::int64_t pitch = pitchFor(rows, sizeof(Complex));
-  parallelForBlocks(columns, linesPerGather(rows, sizeof(Complex)), progress,
+  const std::int64_t block = linesPerGather(rows, sizeof(Complex));
+  const bool areLying = inLanes && source.lying.start && target.lying.start;
+  parallelForBlocks(columns, areLying ? block : divideRoundingUp(block, 2), progress,
                     [&](std::int64_t first, std::int64_t count) {
                       // Each line goes to the place of the one before it, which halves the scratch.
-                      const bool areLying = inLanes && source.lying.start && target.lying.start;
                       const Buffer scratch(areLying ? 0 : bytesFor<Complex>((count + 1) * pitch));
                       const Lines<Complex> spare{scratch.data<Complex>(), pitch, 1};
                       const Lines<Complex> given{spare.start + (plan ? pitch : 0), pitch, 1};

@@ -45,7 +45,7 @@ class Merger {
     if (middle >= 0) reaches_[middle] = Reach::both;
   }
 
-  void run(const Progress& progress) {
+  void run(const Matrix<Real>& room, const Progress& progress) {
     deflate();
     if (middle_ >= 0 && kept_.size() == 1) {
       values_[middle_] = std::abs(z_[middle_]);
@@ -62,7 +62,7 @@ class Merger {
     }
     const Secular secular(poles, std::move(z), middle_ >= 0);
     for (std::size_t side = 0; side < sides_.size(); ++side)
-      combine(sides_[side], secular, side == 1 ? poles.data() : nullptr, progress);
+      combine(sides_[side], room, secular, side == 1 ? poles.data() : nullptr, progress);
     makeRoom([&](std::int64_t from, std::int64_t to) { values_[to] = values_[from]; });
     for (std::int64_t place = 0; place < std::ssize(kept_); ++place) values_[place] = secular.root(place);
   }
@@ -113,8 +113,8 @@ class Merger {
 
   /// Multiplies the kept columns by the secular vectors, leaving out the zeros of each half. Those for U are
   /// the ones for V times the `poles`.
-  void combine(const Matrix<Real>& side, const Secular& secular, const double* poles,
-               const Progress& progress) const {
+  void combine(const Matrix<Real>& side, const Matrix<Real>& room, const Secular& secular,
+               const double* poles, const Progress& progress) const {
     const std::int64_t count = std::ssize(kept_);
     if (count == 0) return;
     std::vector<std::int64_t> places(count);
@@ -122,12 +122,13 @@ class Merger {
     const auto reachAt = [&](std::int64_t place) { return reaches_[kept_[place]]; };
     std::ranges::stable_sort(places, {}, reachAt);
     const std::int64_t onlyUpper = std::ranges::count(places, Reach::upper, reachAt);
-    const ColumnMajor<Real> upper(split_, count - std::ranges::count(places, Reach::lower, reachAt));
-    const ColumnMajor<Real> lower(side.rows - split_, count - onlyUpper);
+    const Matrix<Real> upper =
+        room.tile(0, 0, split_, count - std::ranges::count(places, Reach::lower, reachAt));
+    const Matrix<Real> lower = room.tile(split_, 0, side.rows - split_, count - onlyUpper);
     for (std::int64_t index = 0; index < count; ++index) {
       const Real* column = &side(0, kept_[places[index]]);
-      if (index < upper.columns) std::copy_n(column, upper.rows, upper.at(0, index));
-      if (index >= onlyUpper) std::copy_n(column + split_, lower.rows, lower.at(0, index - onlyUpper));
+      if (index < upper.columns) std::copy_n(column, upper.rows, &upper(0, index));
+      if (index >= onlyUpper) std::copy_n(column + split_, lower.rows, &lower(0, index - onlyUpper));
     }
     makeRoom(
         [&](std::int64_t from, std::int64_t to) { std::copy_n(&side(0, from), side.rows, &side(0, to)); });
@@ -147,8 +148,8 @@ class Merger {
           return static_cast<Real>(factor * entries[place]);
         });
       }
-      multiply(upper.view(), asItIs, vectors.view(), asItIs, side.tile(0, first, split_, width));
-      multiply(lower.view(), asItIs, vectors.below(onlyUpper, width), asItIs,
+      multiply(upper, asItIs, vectors.view(), asItIs, side.tile(0, first, split_, width));
+      multiply(lower, asItIs, vectors.below(onlyUpper, width), asItIs,
                side.tile(split_, first, side.rows, width));
     });
   }
@@ -181,7 +182,7 @@ void atUnitScale(std::span<double> values, double coupling, const std::function<
 
 template <class Real>
 void conquerTridiagonal(std::span<double> values, const double* beside, const Matrix<Real>& vectors,
-                        const Progress& progress) {
+                        const Matrix<Real>& room, const Progress& progress) {
   const std::int64_t size = std::ssize(values);
   const std::int64_t split = size / 2;
   if (size < 2) return;
@@ -191,7 +192,7 @@ void conquerTridiagonal(std::span<double> values, const double* beside, const Ma
   forBothHalves(size, [&](std::int64_t half) {
     const auto [first, count] = half == 0 ? std::pair(0L, split) : std::pair(split, size - split);
     conquerTridiagonal(values.subspan(first, count), beside + first, vectors.tile(first, first, count, count),
-                       progress);
+                       room.tile(first, first, count, count), progress);
   });
   atUnitScale(values, 2 * std::abs(link), [&](double scale) {
     const double root = std::sqrt(std::abs(link) / scale);
@@ -199,14 +200,14 @@ void conquerTridiagonal(std::span<double> values, const double* beside, const Ma
     for (std::int64_t column = 0; column < size; ++column)
       z[column] = column < split ? root * vectors(split - 1, column)
                                  : std::copysign(root, link) * vectors(split, column);
-    Merger<Real>(values, std::move(z), {vectors}, split).run(progress);
+    Merger<Real>(values, std::move(z), {vectors}, split).run(room, progress);
   });
 }
 
 /// A part may have one column more than rows. The last column of its V is then what it takes to zero.
 template <class Real>
 void conquerBidiagonal(std::span<double> values, const double* beside, const Matrix<Real>& u,
-                       const Matrix<Real>& v, const Progress& progress) {
+                       const Matrix<Real>& v, const Matrix<Real>& room, const Progress& progress) {
   const std::int64_t size = std::ssize(values);
   const std::int64_t middle = size / 2;
   const std::int64_t split = middle + 1;
@@ -214,10 +215,11 @@ void conquerBidiagonal(std::span<double> values, const double* beside, const Mat
   const double own = std::exchange(values[middle], 0);
   const double link = split < v.rows ? beside[middle] : 0;
   forBothHalves(size, [&](std::int64_t half) {
-    half == 0 ? conquerBidiagonal(values.first(middle), beside, u.tile(0, 0, middle, middle),
-                                  v.tile(0, 0, split, split), progress)
-              : conquerBidiagonal(values.subspan(split), beside + split, u.tile(split, split, size, size),
-                                  v.tile(split, split, size, size), progress);
+    half == 0
+        ? conquerBidiagonal(values.first(middle), beside, u.tile(0, 0, middle, middle),
+                            v.tile(0, 0, split, split), room, progress)
+        : conquerBidiagonal(values.subspan(split), beside + split, u.tile(split, split, size, size),
+                            v.tile(split, split, size, size), room.tile(split, split, size, size), progress);
   });
   atUnitScale(values, std::max(std::abs(own), std::abs(link)), [&](double scale) {
     std::vector<double> z(v.columns);
@@ -228,7 +230,7 @@ void conquerBidiagonal(std::span<double> values, const double* beside, const Mat
       rotateColumns(v, size, middle, z[middle] / length, z[size] / length);
       z[middle] = length;
     }
-    Merger<Real>(values, std::move(z), {v, u}, split, middle).run(progress);
+    Merger<Real>(values, std::move(z), {v, u}, split, middle).run(room, progress);
   });
 }
 
@@ -247,26 +249,29 @@ void sortWithVectors(std::span<double> values, Order order, std::initializer_lis
 
 template <class Real>
 void solveTridiagonal(std::span<double> diagonal, const double* beside, const Matrix<Real>& vectors,
-                      const Progress& progress) {
+                      Real* room, const Progress& progress) {
   setIdentity(vectors);
-  conquerTridiagonal(diagonal, beside, vectors, progress.quiet());
+  conquerTridiagonal(diagonal, beside, vectors, {room, vectors.rows, vectors.rows, 1, vectors.rows},
+                     progress.quiet());
   sortWithVectors(diagonal, std::less(), {vectors});
 }
 
 template <class Real>
 void solveBidiagonal(std::span<double> diagonal, const double* beside, const Matrix<Real>& u,
-                     const Matrix<Real>& v, const Progress& progress) {
+                     const Matrix<Real>& v, Real* room, const Progress& progress) {
   setIdentity(u);
   setIdentity(v);
-  conquerBidiagonal(diagonal, beside, u, v, progress.quiet());
+  conquerBidiagonal(diagonal, beside, u, v, {room, v.rows, v.rows, 1, v.rows}, progress.quiet());
   sortWithVectors(diagonal, std::greater(), {u, v});
 }
 
-template void solveTridiagonal(std::span<double>, const double*, const Matrix<float>&, const Progress&);
-template void solveTridiagonal(std::span<double>, const double*, const Matrix<double>&, const Progress&);
+template void solveTridiagonal(std::span<double>, const double*, const Matrix<float>&, float*,
+                               const Progress&);
+template void solveTridiagonal(std::span<double>, const double*, const Matrix<double>&, double*,
+                               const Progress&);
 template void solveBidiagonal(std::span<double>, const double*, const Matrix<float>&, const Matrix<float>&,
-                              const Progress&);
+                              float*, const Progress&);
 template void solveBidiagonal(std::span<double>, const double*, const Matrix<double>&, const Matrix<double>&,
-                              const Progress&);
+                              double*, const Progress&);
 
 }  // namespace td

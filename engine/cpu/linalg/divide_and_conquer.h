@@ -8,14 +8,15 @@
 
 namespace td {
 
-/// The diagonal becomes the eigenvalues, which rise. The vectors' columns are contiguous.
+/// The diagonal becomes the eigenvalues, which rise. The vectors' columns are contiguous, and `room` is
+/// scratch for as many values.
 template <class Real>
 void solveTridiagonal(std::span<double> diagonal, const double* beside, const Matrix<Real>& vectors,
-                      const Progress& progress);
+                      Real* room, const Progress& progress);
 
 /// Of an upper one. The diagonal becomes the singular values, which fall.
 template <class Real>
 void solveBidiagonal(std::span<double> diagonal, const double* beside, const Matrix<Real>& u,
-                     const Matrix<Real>& v, const Progress& progress);
+                     const Matrix<Real>& v, Real* room, const Progress& progress);
 
 }  // namespace td

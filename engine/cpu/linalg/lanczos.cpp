@@ -114,7 +114,8 @@ class LeadingVectors {
       const ColumnMajor<double> left(steps, steps);
       const ColumnMajor<double> right(steps, steps);
       values_ = run.diagonal;
-      solveBidiagonal(values_, run.beside.data(), left.view(), right.view(), progress_);
+      const Buffer room(bytesFor<double>(steps * steps));
+      solveBidiagonal(values_, run.beside.data(), left.view(), right.view(), room.data<double>(), progress_);
       double misfit = 0;
       for (std::int64_t index = 0; index < rank; ++index)
         misfit = std::max(misfit, link * std::abs(*left.at(steps - 1, index)) / values_[0]);

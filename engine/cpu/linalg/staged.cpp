@@ -86,7 +86,8 @@ bool svdByBidiagonal(const Matrix<Element>& input, const Matrix<Element>& u, Rea
   }
   const ColumnMajor<Real> left(side, side);
   const ColumnMajor<Real> right(side, side);
-  solveBidiagonal(reduced.diagonal, reduced.beside.data(), left.view(), right.view(), progress);
+  solveBidiagonal(reduced.diagonal, reduced.beside.data(), left.view(), right.view(),
+                  reinterpret_cast<Real*>(vh.start), progress);
   std::ranges::copy(reduced.diagonal, values);
 
   const ColumnMajor<Element> vectors(matrix.rows, u.columns);
@@ -161,10 +162,11 @@ bool Staged<Element>::eigh(const Matrix<Element>& input, Real* values, const Mat
   const ColumnMajor<Element> turned(side, side);
   if constexpr (isComplexElement<Element>) {
     const ColumnMajor<Real> found(side, side);
-    solveTridiagonal(reduced.diagonal, reduced.beside.data(), found.view(), progress);
+    solveTridiagonal(reduced.diagonal, reduced.beside.data(), found.view(),
+                     reinterpret_cast<Real*>(vectors.start), progress);
     copyMatrix(found.view(), turned.view());
   } else {
-    solveTridiagonal(reduced.diagonal, reduced.beside.data(), turned.view(), progress);
+    solveTridiagonal(reduced.diagonal, reduced.beside.data(), turned.view(), vectors.start, progress);
   }
   std::ranges::copy(reduced.diagonal, values);
   applyReflectors(matrix.below(1, side - 1), false, reduced.leftFactors.data(), turned.below(1, side),

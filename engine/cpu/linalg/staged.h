@@ -7,7 +7,7 @@ namespace td {
 /// Factorizations of one large matrix. Unlike LAPACK's drivers, they share their work among our threads, and
 /// report and stop as they go. Each returns false where the driver should take over: for a small matrix, one
 /// that needs scaling, or no convergence.
-/// The input is packed in either order, and factors with a null start are left out.
+/// All are packed in either order, and factors with a null start are left out.
 template <class Element>
 struct Staged {
   using Real = RealOf<Element>;

@@ -105,32 +105,40 @@ void multiplyByRows(const Matrix<Real>& large, const Matrix<Real>& narrow, const
 }
 
 constexpr int vectorsDown = 2;
+// Each column is a stream from memory, and a processor follows only so many.
+constexpr std::int64_t bandDepth = 20;
 
-/// `vectorsDown` vectors of each column of `large`, times `width` columns of `narrow`.
+/// Whole blocks of `vectorsDown` vectors down the columns of `large`, times `width` columns of `narrow`.
 template <int width, class Real>
-void multiplyBlock(const Matrix<Real>& large, const Matrix<Real>& narrow, const Matrix<Real>& output,
-                   bool accumulate, Lookahead ahead) {
+void multiplyBand(const Matrix<Real> large, const Matrix<Real> narrow, const Matrix<Real> output,
+                  bool accumulate, std::int64_t far) {
   const hn::ScalableTag<Real> tag;
   constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(tag));
-  std::array<std::array<hn::Vec<decltype(tag)>, vectorsDown>, width> sums;
-  for (int column = 0; column < width; ++column) {
-    for (int part = 0; part < vectorsDown; ++part) sums[column][part] = hn::Zero(tag);
-  }
+  std::array<std::array<Real, width>, bandDepth> weights;
   for (std::int64_t inner = 0; inner < large.columns; ++inner) {
-    ahead.fetch();
-    std::array<hn::Vec<decltype(tag)>, vectorsDown> values;
-    for (int part = 0; part < vectorsDown; ++part)
-      values[part] = hn::LoadU(tag, &large(0, inner) + part * lanes);
-    for (int column = 0; column < width; ++column) {
-      const auto weight = hn::Set(tag, narrow(inner, column));
-      for (int part = 0; part < vectorsDown; ++part)
-        sums[column][part] = hn::MulAdd(weight, values[part], sums[column][part]);
-    }
+    for (int column = 0; column < width; ++column) weights[inner][column] = narrow(inner, column);
   }
-  for (int column = 0; column < width; ++column) {
-    for (int part = 0; part < vectorsDown; ++part) {
-      Real* target = &output(0, column) + part * lanes;
-      hn::StoreU(accumulate ? sums[column][part] + hn::LoadU(tag, target) : sums[column][part], tag, target);
+  for (std::int64_t top = 0; top < large.rows; top += vectorsDown * lanes) {
+    std::array<std::array<hn::Vec<decltype(tag)>, vectorsDown>, width> sums;
+    for (auto& column : sums) column.fill(hn::Zero(tag));
+    const Real* source = large.start + top;
+    Lookahead ahead(source, far, bytesFor<Real>(large.columnStride));
+    for (std::int64_t inner = 0; inner < large.columns; ++inner, source += large.columnStride) {
+      ahead.fetch();
+      std::array<hn::Vec<decltype(tag)>, vectorsDown> values;
+      for (int part = 0; part < vectorsDown; ++part) values[part] = hn::LoadU(tag, source + part * lanes);
+      for (int column = 0; column < width; ++column) {
+        const auto weight = hn::Set(tag, weights[inner][column]);
+        for (int part = 0; part < vectorsDown; ++part)
+          sums[column][part] = hn::MulAdd(weight, values[part], sums[column][part]);
+      }
+    }
+    for (int column = 0; column < width; ++column) {
+      for (int part = 0; part < vectorsDown; ++part) {
+        Real* target = output.start + column * output.columnStride + top + part * lanes;
+        hn::StoreU(accumulate ? sums[column][part] + hn::LoadU(tag, target) : sums[column][part], tag,
+                   target);
+      }
     }
   }
 }
@@ -140,23 +148,22 @@ template <class Real>
 std::int64_t multiplyByColumns(const Matrix<Real>& large, const Matrix<Real>& narrow,
                                const Matrix<Real>& output, bool accumulate) {
   constexpr std::int64_t tall = vectorsDown * hn::MaxLanes(hn::ScalableTag<Real>());
-  constexpr std::array kernels{multiplyBlock<1, Real>, multiplyBlock<2, Real>, multiplyBlock<3, Real>,
-                               multiplyBlock<4, Real>, multiplyBlock<5, Real>, multiplyBlock<6, Real>};
+  constexpr std::array kernels{multiplyBand<1, Real>, multiplyBand<2, Real>, multiplyBand<3, Real>,
+                               multiplyBand<4, Real>, multiplyBand<5, Real>, multiplyBand<6, Real>};
   const std::int64_t wide =
       divideRoundingUp(narrow.columns, divideRoundingUp(narrow.columns, kernels.size()));
-  // Each is a stream from memory, and a processor follows only so many.
-  constexpr std::int64_t depth = 20;
   // Further down the same columns, unless they are so short that the next ones follow in the same pages.
   const std::int64_t pitch = bytesFor<Real>(large.columnStride);
-  const std::int64_t far = pitch < 4096 ? depth * pitch : 256;
+  constexpr std::int64_t band = 512 / sizeof(Real);  // So that all widths find it in the first cache.
+  const std::int64_t far = pitch < 4096 ? bandDepth * pitch : bytesFor<Real>(band);
   const std::int64_t rows = large.rows / tall * tall;
-  for (std::int64_t inner = 0; inner < large.columns; inner += depth) {
-    for (std::int64_t top = 0; top < rows; top += tall) {
-      const Matrix<Real> block = large.tile(top, inner, tall, depth);
-      for (std::int64_t left = 0, turn = 0; left < narrow.columns; left += wide, ++turn) {
-        const auto weights = narrow.tile(inner, left, depth, wide);
-        kernels[weights.columns - 1](block, weights, output.tile(top, left, tall, wide),
-                                     accumulate || inner > 0, {block.start, far + turn * 32, pitch});
+  for (std::int64_t inner = 0; inner < large.columns; inner += bandDepth) {
+    for (std::int64_t top = 0; top < rows; top += band) {
+      const Matrix<Real> block = large.tile(top, inner, std::min(band, rows - top), bandDepth);
+      for (std::int64_t left = 0; left < narrow.columns; left += wide) {
+        const auto weights = narrow.tile(inner, left, bandDepth, wide);
+        kernels[weights.columns - 1](block, weights, output.tile(top, left, band, wide),
+                                     accumulate || inner > 0, far);
       }
     }
   }

@@ -17,7 +17,7 @@ constexpr double bellRate = 4 * std::numbers::ln2;  // For a full width of 1 at 
 /// Calls `use` with the function of a rule that has one operand, and with its derivative from the operand and
 /// the value.
 template <class Use>
-void withFunction(Rule rule, const Use& use) {
+[[gnu::always_inline]] inline void withFunction(Rule rule, const Use& use) {
 #define TD_FUNCTION(name, value, slope)        \
   case Rule::name:                             \
     return use([](double x) { return value; }, \
@@ -49,7 +49,7 @@ void withFunction(Rule rule, const Use& use) {
 
 /// The same for two operands, with a derivative by each.
 template <class Use>
-void withOperator(Rule rule, const double* second, const Use& use) {
+[[gnu::always_inline]] inline void withOperator(Rule rule, const double* second, const Use& use) {
 #define TD_SLOPE(slope) \
   [&]([[maybe_unused]] double x, [[maybe_unused]] double z, [[maybe_unused]] double y) { return slope; }
   switch (rule) {
@@ -91,8 +91,9 @@ void Evaluation::differentiate(const double* weights) {
   inWideVectors([&] { carryBack(weights); });
 }
 
-void Evaluation::carryForward(std::span<const double> parameters,
-                              const std::vector<std::vector<double>>& variables, std::int64_t first) {
+[[gnu::always_inline]] inline void Evaluation::carryForward(std::span<const double> parameters,
+                                                            const std::vector<std::vector<double>>& variables,
+                                                            std::int64_t first) {
   const std::int64_t count = count_;
   double* y = values_.data();
   for (const Formula::Node& node : nodes_) {
@@ -113,7 +114,7 @@ void Evaluation::carryForward(std::span<const double> parameters,
   }
 }
 
-void Evaluation::carryBack(const double* weights) {
+[[gnu::always_inline]] inline void Evaluation::carryBack(const double* weights) {
   const std::int64_t count = count_;
   for (const std::size_t node : parameterNodes_) std::fill_n(&slopes_[node * width], count, 0.0);
   std::copy_n(weights, count, &slopes_[(nodes_.size() - 1) * width]);

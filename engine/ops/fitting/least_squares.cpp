@@ -15,7 +15,7 @@ namespace {
 constexpr double rounding = std::numeric_limits<double>::epsilon();
 
 /// In several sums, which the compiler may then keep in vectors.
-double dotOf(const double* one, const double* other, std::int64_t count) {
+[[gnu::always_inline]] inline double dotOf(const double* one, const double* other, std::int64_t count) {
   constexpr std::int64_t lanes = 8;
   std::array<double, lanes> sums{};
   std::int64_t index = 0;
@@ -64,7 +64,7 @@ double predictedGain(const Triangle& triangle, const std::vector<double>& from,
 
 }  // namespace
 
-void Triangle::absorb(std::span<double* const> columns, std::int64_t count) {
+[[gnu::always_inline]] inline void Triangle::absorb(std::span<double* const> columns, std::int64_t count) {
   // Householder's reflections, each on a row of the triangle and the new rows.
   for (std::size_t pivot = 0; pivot < side_; ++pivot) {
     const double* reflector = columns[pivot];

@@ -14,7 +14,7 @@ namespace td {
 namespace {
 
 /// In several sums, since one would wait on itself.
-double dotProduct(const double* left, const double* right, std::int64_t count) {
+[[gnu::always_inline]] inline double dotProduct(const double* left, const double* right, std::int64_t count) {
   std::array<double, 16> sums{};
   std::int64_t index = 0;
   for (; index + std::ssize(sums) <= count; index += std::ssize(sums)) {
