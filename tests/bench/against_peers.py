@@ -76,7 +76,9 @@ def names_for(library: str, inputs: list[Any], has_operators: bool = False) -> d
         names[library.lower()] = importlib.import_module(library.lower())
     if "PyTorch" in library:
         names["torch"] = importlib.import_module("torch")
-        assert names["torch"].backends.mkl.is_available(), "this PyTorch has no MKL, and would be no fair peer"
+        assert names["torch"].backends.mkl.is_available(), (
+            "this PyTorch has no MKL, and would be no fair peer"
+        )
         inputs = [names["torch"].from_numpy(each) for each in inputs]
     if "TensorLy" in library:
         importlib.import_module("tensorly").set_backend("pytorch" if "PyTorch" in library else "numpy")
@@ -202,7 +204,12 @@ def compare(workloads: list[Workload]) -> None:
             least = workload.arithmetic[0] * np.dtype(workload.arithmetic[1]).itemsize / 8 / operations
         print_row(
             *(workload.name, milliseconds(ours.warm), f"{fastest.library} {milliseconds(fastest.warm)}"),
-            *(f"{ratio:.2f}", workload.goal or "", f"{least / ours.warm:.0%}" if least else "", milliseconds(ours.first.seconds)),
+            *(
+                f"{ratio:.2f}",
+                workload.goal or "",
+                f"{least / ours.warm:.0%}" if least else "",
+                milliseconds(ours.first.seconds),
+            ),
             *(
                 f"{(each.input_bytes + each.peak_growth) / needed:.2f}"
                 for each in (ours.first, fastest.first)
@@ -260,7 +267,11 @@ def main(words: list[str]) -> None:
     enter_environment_of_peers()
     packages = (HERE / "peer-requirements.txt").read_text().split()
     processor = Path("/proc/cpuinfo").read_text()
-    print(re.findall(r"model name\s*: (.*)", processor)[0], "with" if "avx512f" in processor else "without", "AVX-512")
+    print(
+        re.findall(r"model name\s*: (.*)", processor)[0],
+        "with" if "avx512f" in processor else "without",
+        "AVX-512",
+    )
     print(
         ", ".join(f"{name} {importlib.metadata.version(name)}" for name in packages) + f"; {THREADS} threads"
     )

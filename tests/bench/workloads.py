@@ -61,7 +61,9 @@ def transform(name: str, shape: tuple[int, ...], axes: tuple[int, ...], dtype: t
         "PyTorch": f"torch.fft.{function}(x, dim={axes})",
     }
     tolerance = 1e-5 if dtype is np.float32 else 1e-13
-    return Workload(name, noise(shape, dtype=dtype), calls, 1.2, tolerance=tolerance, is_transform=True, is_pass=True)
+    return Workload(
+        name, noise(shape, dtype=dtype), calls, 1.2, tolerance=tolerance, is_transform=True, is_pass=True
+    )
 
 
 def algebra(call: str, with_scipy: bool = True) -> dict[str, str]:
@@ -120,12 +122,18 @@ def spectrogram(name: str, samples: int) -> Workload:
 def matmul(name: str, side: int, dtype: type = np.float64) -> Workload:
     calls = {"Tensordesk": "td.matmul(x, y)", "NumPy": "x @ y", "PyTorch": "x @ y"}
     inputs = noise((side, side), (side, side), dtype=dtype)
-    return Workload(name, inputs, calls, 1, tolerance=500 * np.finfo(dtype).eps, arithmetic=(2 * side**3, dtype))
+    return Workload(
+        name, inputs, calls, 1, tolerance=500 * np.finfo(dtype).eps, arithmetic=(2 * side**3, dtype)
+    )
 
 
 def svd(name: str, shape: tuple[int, ...], goal: float, dtype: type = np.float64) -> Workload:
     return Workload(
-        name, noise(shape, dtype=dtype), algebra("svd(x, full_matrices=False)", len(shape) == 2), goal, svd_answer
+        name,
+        noise(shape, dtype=dtype),
+        algebra("svd(x, full_matrices=False)", len(shape) == 2),
+        goal,
+        svd_answer,
     )
 
 
@@ -161,7 +169,10 @@ def leading_values(name: str, inputs: Callable[[], Arrays]) -> Workload:
 
 def band_pass(name: str, *shape: int) -> Workload:
     sections = "scipy.signal.butter(4, (0.1, 0.2), 'bandpass', fs=1, output='sos')"
-    calls = {"Tensordesk": "td.filter(x, 0.1, 0.2, axis=-1)", "SciPy": f"scipy.signal.sosfiltfilt({sections}, x)"}
+    calls = {
+        "Tensordesk": "td.filter(x, 0.1, 0.2, axis=-1)",
+        "SciPy": f"scipy.signal.sosfiltfilt({sections}, x)",
+    }
     return Workload(name, noise(shape), calls, 4, is_pass=True)
 
 
@@ -169,7 +180,8 @@ def levels(name: str, samples: int) -> Workload:
     calls = {
         "Tensordesk": "np.asarray(td.db(abs(td.fft(x)) ** 2, kind='power'))",
         "PyTorch": "10 * torch.log10(abs(torch.fft.fft(x)) ** 2)",
-        "numexpr": "numexpr.evaluate('10 * log10(z.real**2 + z.imag**2)', {'z': scipy.fft.fft(x, workers=threads)})",
+        "numexpr": "numexpr.evaluate('10 * log10(z.real**2 + z.imag**2)', "
+        "{'z': scipy.fft.fft(x, workers=threads)})",
     }
     return Workload(name, noise((samples,), dtype=complex), calls, 1, is_pass=True)
 

@@ -44,6 +44,12 @@ def test_views_broadcasts_and_other_types(arrays):
     np.testing.assert_array_equal(td.clip(turned + 1, min=0), np.maximum(y + 1, 0))
 
 
+def test_a_view_stays_a_view(arrays):
+    a = td.tensor(arrays[0] + 1j)
+    for view in (td.real(a), td.with_unit(a, "V")):
+        assert np.shares_memory(np.asarray(view), np.asarray(a))
+
+
 def test_errors_come_at_once(arrays):
     a, b = td.tensor(arrays[0], unit="V"), td.tensor(arrays[1], unit="s")
     with pytest.raises(td.InputError, match="V"):

@@ -47,7 +47,9 @@ def plain_sorter(operation: _native.Operation) -> Callable[[tuple[Any, ...], dic
     return sort
 
 
-def waiting_call(operation: _native.Operation, inputs: list[Any], arguments: dict[str, Any]) -> Waiting | None:
+def waiting_call(
+    operation: _native.Operation, inputs: list[Any], arguments: dict[str, Any]
+) -> Waiting | None:
     """A pointwise call that can wait: on large tensors of fractions, which nobody can change meanwhile."""
     sizes = [
         FEWEST_ELEMENTS if type(each) is Waiting else -1 if type(each) is tuple else each.plain_size
@@ -70,4 +72,8 @@ def ready(operation: _native.Operation, inputs: list[Any]) -> list[Any]:
     """Compute all that waits, but for what a reduction can compute as it reads."""
     read = inputs[0] if operation.name in _READ_ONCE and type(inputs[0]) is Waiting else None
     compute_waiting(but=read)
-    return [read.for_reduction()] if read else [each.value() if type(each) is Waiting else each for each in inputs]
+    return (
+        [read.for_reduction()]
+        if read
+        else [each.value() if type(each) is Waiting else each for each in inputs]
+    )

@@ -1,4 +1,4 @@
-"""Large elementwise results wait for the next step, so that a chain of them shares one pass through the cache.
+"""Large elementwise results wait for the next step, so that a chain shares one pass through the cache.
 
 Any other work computes them first. They therefore never keep memory that would have been free for it.
 """
@@ -44,7 +44,7 @@ class Waiting:
         state = self._state
         if self._uses > 1 or not isinstance(state, list):
             return self.value()
-        return self._lazy(state)
+        return self._operation.run_lazily(_readable(state), self._arguments)
 
     def for_reduction(self) -> _native.Tensor:
         self._uses += 1
@@ -53,12 +53,17 @@ class Waiting:
     def value(self) -> _native.Tensor:
         state = self._state
         if isinstance(state, list):
-            self._state = state = self._lazy(state).computed()
+            inputs = _readable(state)
+            if any(each.is_in_file for each in inputs):
+                state = self._operation.run_lazily(inputs, self._arguments).computed()
+            else:  # Alone it has nothing to share, and may be a mere view.
+                (state,), _ = self._operation.run(inputs, self._arguments, "")
+            self._state = state
         return state
 
-    def _lazy(self, sources: list[Source]) -> _native.Tensor:
-        inputs = [each.shared() if isinstance(each, Waiting) else each for each in sources]
-        return self._operation.run_lazily(inputs, self._arguments)
+
+def _readable(sources: list[Source]) -> list[_native.Tensor]:
+    return [each.shared() if isinstance(each, Waiting) else each for each in sources]
 
 
 class _Queue(threading.local):

@@ -33,7 +33,7 @@ TileShape tileShape(const Array& output, std::int64_t depth, bool exact) {
   const double work = static_cast<double>(rows * columns) * static_cast<double>(depth);
   const auto leavesThreadsIdle = [&] {
     const std::int64_t tiles = batch * down * across;
-    return tiles < threadCount() || (broad && tiles % threadCount() != 0 && tiles < 8 * threadCount());
+    return tiles < threadCount() || (broad && tiles % threadCount() != 0 && tiles / 8 < threadCount());
   };
   while (leavesThreadsIdle() && work > leastWork * static_cast<double>(down * across)) {
     std::int64_t& parts = rows * across > columns * down ? down : across;

@@ -100,7 +100,7 @@ std::optional<Svd> byLanczos(const Algebra& algebra, const Array& a, std::int64_
   std::optional<Svd> found =
       acceptedWithin(algebra, lines, rows, algebra.product(lines, algebra.adjoint(rows)), rank);
   if (!found || !byColumns) return found;
-  const Svd turned{algebra.copy(found->vh.transposed()), found->s, algebra.copy(found->u.transposed())};
+  Svd turned{algebra.copy(found->vh.transposed()), found->s, algebra.copy(found->u.transposed())};
   applySignConvention(algebra, turned);
   return turned;
 }

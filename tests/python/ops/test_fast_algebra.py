@@ -82,7 +82,9 @@ def hard_matrices(count, rows, columns, dtype):
 
 
 @pytest.mark.parametrize("dtype", FRACTIONAL_TYPES)
-@pytest.mark.parametrize("shape", [*((side, side) for side in (*range(1, 10), 12, 13)), (12, 5), (8, 3), (2, 7), (5, 1), (1, 4)])
+@pytest.mark.parametrize(
+    "shape", [*((side, side) for side in (*range(1, 10), 12, 13)), (12, 5), (8, 3), (2, 7), (5, 1), (1, 4)]
+)
 def test_batches_of_small_svds(shape, dtype):
     matrices = hard_matrices(37, *shape, dtype)
     assert_is_svd(matrices)
@@ -329,5 +331,3 @@ def test_plain_calls_agree_with_those_that_name_their_inputs():
     np.testing.assert_array_equal(td.sum(x.astype(">f8"), axis=1, keepdims=True), x.sum(1, keepdims=True))
     with pytest.raises(TypeError, match=r"sum: .*axes"):
         td.sum(x, axes=1)
-
-

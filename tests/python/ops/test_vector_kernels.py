@@ -21,7 +21,12 @@ def test_transforms_of_many_lines(length, dtype):
     is_real = np.dtype(dtype).kind == "f"
     for lines in (16, 19, 71) if length < 3000 else (17,):
         rows = random_array(generator, (lines, length), dtype)
-        for x, axis in [(rows, 1), (rows.T.copy(), 0), (rows[::-1], 1), (random_view(generator, rows.shape, dtype), 1)]:
+        for x, axis in [
+            (rows, 1),
+            (rows.T.copy(), 0),
+            (rows[::-1], 1),
+            (random_view(generator, rows.shape, dtype), 1),
+        ]:
             for name in ("rfft", "fft") if is_real else ("fft", "ifft", "irfft"):
                 expected = getattr(fft, name)(widened(x), axis=axis, norm="ortho")
                 assert_equal_to_rounding(getattr(td, name)(x, axis=axis, norm="ortho"), expected)
@@ -47,17 +52,29 @@ def test_a_gap_stays_in_its_own_line():
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("name", ["exp", "expm1", "log", "log1p", "log10", "sin", "cos", "tanh", "angle", "abs", "power"])
+@pytest.mark.parametrize(
+    "name", ["exp", "expm1", "log", "log1p", "log10", "sin", "cos", "tanh", "angle", "abs", "power"]
+)
 def test_functions_within_two_roundings_wherever_a_value_lies(name, dtype):
     generator = np.random.default_rng(0)
     limits = np.finfo(dtype)
     special = [0, -0.0, 1, -1, 2, np.inf, -np.inf, np.nan, limits.max, limits.tiny, limits.smallest_subnormal]
-    x = np.append(generator.standard_normal(5000) * 10 ** generator.uniform(-9, 3, 5000), special * 11).astype(dtype)
+    x = np.append(
+        generator.standard_normal(5000) * 10 ** generator.uniform(-9, 3, 5000), special * 11
+    ).astype(dtype)
     y = np.append(generator.uniform(-3, 3, 5000), np.repeat(special, 11)).astype(dtype)
-    inputs = [x, y] if name == "power" else [np.stack([x, y], 1).view(np.result_type(dtype, 1j))[:, 0]] if name in ("angle", "abs") else [x]
+    inputs = (
+        [x, y]
+        if name == "power"
+        else [np.stack([x, y], 1).view(np.result_type(dtype, 1j))[:, 0]]
+        if name in ("angle", "abs")
+        else [x]
+    )
     found = np.asarray(getattr(td, name)(*inputs))
     with np.errstate(all="ignore"):
-        expected = getattr(np, name)(*(each.astype(np.result_type(each, np.longdouble)) for each in inputs)).astype(dtype)
+        expected = getattr(np, name)(
+            *(each.astype(np.result_type(each, np.longdouble)) for each in inputs)
+        ).astype(dtype)
     np.testing.assert_allclose(found, expected, 2 * limits.eps, limits.smallest_subnormal)
     np.testing.assert_array_equal(getattr(td, name)(*(each[:0:-3] for each in inputs)), found[:0:-3])
 
@@ -83,14 +100,29 @@ def test_a_recursive_filter_in_stretches(band, order):
 def test_our_openblas_is_no_one_elses():
     td.matmul(np.ones((300, 300)), np.ones((300, 300)))
     assert "libscipy_openblas.so" in Path("/proc/self/maps").read_text()
-    engine = next(line.split()[-1] for line in Path("/proc/self/maps").read_text().splitlines() if "libtensordesk.so" in line)
+    engine = next(
+        line.split()[-1]
+        for line in Path("/proc/self/maps").read_text().splitlines()
+        if "libtensordesk.so" in line
+    )
     for library in (None, engine):
         assert not any(hasattr(ctypes.CDLL(library), name) for name in ("scipy_dgemm_", "dgemm_"))
 
 
 def test_plain_code_passes_too():
     folder = Path(__file__).parent
-    command = [sys.executable, "-B", "-m", "pytest", "-q", "-x", "-k", "not plain_code", __file__, folder / "test_fast_algebra.py"]
+    command = [
+        sys.executable,
+        "-B",
+        "-m",
+        "pytest",
+        "-q",
+        "-x",
+        "-k",
+        "not plain_code",
+        __file__,
+        folder / "test_fast_algebra.py",
+    ]
     environment = os.environ | {"TENSORDESK_VECTORS": "plain"}
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout

@@ -103,7 +103,7 @@ double Observations::distance(const Loadings& loadings) const {
     part[0] = loadings[0].sliced(1, index * block, std::min(block, length - index * block));
     parts[index] = device_.norm(residuals(part, index * block));
   };
-  if (onHost && std::ssize(parts) >= 4 * threadCount()) {
+  if (onHost && std::ssize(parts) / 4 >= threadCount()) {
     parallelFor(std::ssize(parts), [&](std::int64_t index) { withoutHelpers([&] { measure(index); }); });
   } else {
     for (std::int64_t index = 0; index < std::ssize(parts); ++index) measure(index);
