@@ -58,14 +58,12 @@ def waiting_call(
     if not sizes or max(sizes) < FEWEST_ELEMENTS or min(sizes) < 0:
         return None
     given = [each.description for each in inputs]
-    if any(np.dtype(each.dtype).kind not in "fc" for each in given):
-        return None  # Whole numbers are checked by their values.
+    if operation.name == "astype" or any(np.dtype(each.dtype).kind not in "fc" for each in given):
+        return None  # These are checked by their values.
     (result,), _, _ = operation.infer(given, arguments, "")
     # One that is broadcast would be computed again for each copy.
     repeated = any(type(each) is Waiting and each.description.shape != result.shape for each in inputs)
-    if repeated or np.dtype(result.dtype).kind not in "fcb":
-        return None
-    return Waiting(operation, inputs, arguments, result)
+    return None if repeated else Waiting(operation, inputs, arguments, result)
 
 
 def ready(operation: _native.Operation, inputs: list[Any]) -> list[Any]:
