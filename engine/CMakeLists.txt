@@ -55,3 +55,5 @@ file(GLOB notices ${TD_OPENBLAS}/../scipy_openblas32-*.dist-info/licenses/LICENS
 configure_file(${TD_OPENBLAS}/lib/libscipy_openblas.so ${openblas}.so COPYONLY)
 configure_file(${notices} ${openblas}.txt COPYONLY)
 install(FILES ${openblas}.so ${openblas}.txt DESTINATION ${TD_INSTALL_ROOT}/lib/tensordesk)
+install(CODE "execute_process(COMMAND ${CMAKE_STRIP} --strip-unneeded
+  \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${TD_INSTALL_ROOT}/lib/tensordesk/libscipy_openblas.so\" COMMAND_ERROR_IS_FATAL ANY)")
