@@ -35,10 +35,7 @@ class Bidiagonalization {
   /// An entry under `negligible` is taken for zero, after which no step may follow.
   void step(double negligible) {
     const Element* u = basis_.at(0, columns_ - 1);
-    const Element* image = pass_.run(matrix_, false, [&](std::int64_t first, std::int64_t end, Element* sum) {
-      columnPasses<Element>().thereAndBack(matrix_.tile(0, first, matrix_.rows, end - first), u,
-                                           &dots_[first], 1, &v_[first], sum);
-    });
+    const Element* image = thereAndBack(matrix_, u, v_);
     const double length = diagonal.emplace_back(lengthOf(v_.data(), matrix_.columns));
     beside.push_back(0);
     if (!(length > negligible)) return;
@@ -54,6 +51,15 @@ class Bidiagonalization {
   std::vector<double> beside;
 
  private:
+  /// Adds matrixᴴ·with to `weights`, and returns matrix·weights, which lasts until the next call.
+  const Element* thereAndBack(const Matrix<Element>& matrix, const Element* with,
+                              std::vector<Element>& weights) {
+    return pass_.run(matrix, false, [&](std::int64_t first, std::int64_t end, Element* sum) {
+      columnPasses<Element>().thereAndBack(matrix.tile(0, first, matrix.rows, end - first), with,
+                                           &dots_[first], 1, &weights[first], sum);
+    });
+  }
+
   /// Makes the next column orthogonal to those before, and of unit length. Returns the length that it had.
   double finishColumn() {
     const Matrix<Element> known = basis_.below(0, columns_);
@@ -62,13 +68,7 @@ class Bidiagonalization {
     // Once is enough unless much is removed, and twice is always enough.
     for (int round = 0; round < 2 && known.columns > 0; ++round) {
       std::ranges::fill(overlaps_, Element());
-      std::vector<Element> dots(known.columns);
-      const Element* inside =
-          pass_.run(known, false, [&](std::int64_t first, std::int64_t end, Element* sum) {
-            columnPasses<Element>().thereAndBack(known.tile(0, first, known.rows, end - first), column,
-                                                 &dots[first], 1, &overlaps_[first], sum);
-          });
-      addMultiple<Element>(-1, inside, column, known.rows);
+      addMultiple<Element>(-1, thereAndBack(known, column, overlaps_), column, known.rows);
       const double before = std::exchange(length, lengthOf(column, known.rows));
       if (length > 0.7 * before) break;
     }

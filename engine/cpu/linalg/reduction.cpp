@@ -20,9 +20,21 @@ struct Panel {
   explicit Panel(const ColumnMajor<Element>& of)
       : matrix(of), left(of.rows, 2 * stepsPerPanel), right(of.columns, 2 * stepsPerPanel), pass(of.rows) {}
 
-  void begin() {
-    used = 0;
-    for (const auto* side : {&left, &right}) std::fill(side->at(), side->at(0, side->columns), Element());
+  /// Calls `reduce(step, column)` for each column, as it then stands, and `finish(first, end)` for each
+  /// panel.
+  template <class Reduce, class Finish>
+  void sweep(bool triangle, const Progress& progress, const Reduce& reduce, const Finish& finish) {
+    for (std::int64_t first = 0; first < matrix.columns; first += stepsPerPanel) {
+      const std::int64_t end = std::min<std::int64_t>(first + stepsPerPanel, matrix.columns);
+      used = 0;
+      for (const auto* side : {&left, &right}) std::fill(side->at(), side->at(0, side->columns), Element());
+      for (std::int64_t step = first; step < end; ++step, used += 2) {
+        progress.check();
+        reduce(step, takeColumn(step));
+      }
+      finish(first, end);
+      if (end < matrix.columns) flush(end, triangle, progress);
+    }
   }
 
   Row conjugateRow(const ColumnMajor<Element>& side, std::int64_t row) const {
@@ -133,23 +145,19 @@ Reduced<Element> Reduced<Element>::toBidiagonal(const ColumnMajor<Element>& matr
   const std::int64_t side = matrix.columns;
   Reduced result(side);
   Panel<Element> panel(matrix);
-  for (std::int64_t first = 0; first < side; first += stepsPerPanel) {
-    const std::int64_t end = std::min(first + stepsPerPanel, side);
-    panel.begin();
-    for (std::int64_t step = first; step < end; ++step, panel.used += 2) {
-      progress.check();
-      Element* u = panel.takeColumn(step);
-      result.diagonal[step] = makeReflector(u + step, matrix.rows - step, result.leftFactors[step]);
-      std::copy(u + step, u + matrix.rows, matrix.at(step, step));
-      if (step + 1 < side)
-        result.beside[step] = clearRow(panel, step, result.leftFactors[step], result.rightFactors[step]);
-    }
+  const auto reduce = [&](std::int64_t step, Element* u) {
+    result.diagonal[step] = makeReflector(u + step, matrix.rows - step, result.leftFactors[step]);
+    std::copy(u + step, u + matrix.rows, matrix.at(step, step));
+    if (step + 1 < side)
+      result.beside[step] = clearRow(panel, step, result.leftFactors[step], result.rightFactors[step]);
+  };
+  const auto storeRows = [&](std::int64_t first, std::int64_t end) {
     for (std::int64_t column = first + 1; column < side; ++column) {
       for (std::int64_t step = first; step < std::min(end, column); ++step)
         *matrix.at(step, column) = conjugateOf(*panel.right.at(column, 2 * (step - first) + 1));
     }
-    if (end < side) panel.flush(end, false, progress);
-  }
+  };
+  panel.sweep(false, progress, reduce, storeRows);
   return result;
 }
 
@@ -159,39 +167,32 @@ Reduced<Element> Reduced<Element>::toTridiagonal(const ColumnMajor<Element>& mat
   const std::int64_t side = matrix.columns;
   Reduced result(side);
   Panel<Element> panel(matrix);
-  for (std::int64_t first = 0; first < side; first += stepsPerPanel) {
-    const std::int64_t end = std::min(first + stepsPerPanel, side);
-    panel.begin();
-    for (std::int64_t step = first; step < end; ++step, panel.used += 2) {
-      progress.check();
-      Element* u = panel.takeColumn(step);
-      result.diagonal[step] = std::real(std::exchange(u[step], 0));
-      const std::int64_t next = step + 1;
-      const std::int64_t count = side - next;
-      if (count == 0) break;
-      Element& factor = result.leftFactors[step];
-      result.beside[step] = makeReflector(u + next, count, factor);
-      std::copy_n(u + next, count, matrix.at(next, step));
+  const auto reduce = [&](std::int64_t step, Element* u) {
+    result.diagonal[step] = std::real(std::exchange(u[step], 0));
+    const std::int64_t next = step + 1;
+    const std::int64_t count = side - next;
+    if (count == 0) return;
+    Element& factor = result.leftFactors[step];
+    result.beside[step] = makeReflector(u + next, count, factor);
+    std::copy_n(u + next, count, matrix.at(next, step));
 
-      const std::int64_t corner = next / alignedElements * alignedElements;
-      const Matrix<Element> rest = matrix.view().tile(corner, corner, side, side);
-      const Element* total =
-          panel.pass.run(rest, true, [&](std::int64_t from, std::int64_t to, Element* sum) {
-            columnPasses<Element>().hermitian(rest.tile(from, from, rest.rows, to - from), u + corner + from,
-                                              sum + from);
-          });
-      Element* w = panel.left.at(0, panel.used + 1);
-      std::copy_n(total + (next - corner), count, w + next);
-      panel.correct(next, panel.used, u, w);
-      scaleBy(factor, w + next, count);
-      Element overlap = 0;
-      multiply(Matrix<Element>{w + next, count, 1, 1, count}, asAdjoint, u + next, &overlap);
-      addMultiple(factor * overlap / RealOf<Element>(-2), u + next, w + next, count);
-      std::copy_n(w + next, count, panel.right.at(next, panel.used));
-      std::copy_n(u + next, count, panel.right.at(next, panel.used + 1));
-    }
-    if (end < side) panel.flush(end, true, progress);
-  }
+    const std::int64_t corner = next / alignedElements * alignedElements;
+    const Matrix<Element> rest = matrix.view().tile(corner, corner, side, side);
+    const Element* total = panel.pass.run(rest, true, [&](std::int64_t from, std::int64_t to, Element* sum) {
+      columnPasses<Element>().hermitian(rest.tile(from, from, rest.rows, to - from), u + corner + from,
+                                        sum + from);
+    });
+    Element* w = panel.left.at(0, panel.used + 1);
+    std::copy_n(total + (next - corner), count, w + next);
+    panel.correct(next, panel.used, u, w);
+    scaleBy(factor, w + next, count);
+    Element overlap = 0;
+    multiply(Matrix<Element>{w + next, count, 1, 1, count}, asAdjoint, u + next, &overlap);
+    addMultiple(factor * overlap / RealOf<Element>(-2), u + next, w + next, count);
+    std::copy_n(w + next, count, panel.right.at(next, panel.used));
+    std::copy_n(u + next, count, panel.right.at(next, panel.used + 1));
+  };
+  panel.sweep(true, progress, reduce, [](std::int64_t /*first*/, std::int64_t /*end*/) {});
   return result;
 }
 
