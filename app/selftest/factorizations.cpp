@@ -256,7 +256,7 @@ void tryThresholds(Suite& suite, DType type) {
     for (const Factorization kind : kinds) tryFactorization(suite, kind, type, shape);
     trySvd(suite, type, shape, false);
   };
-  for (const std::int64_t side : {4, 5, 12, 13, 32, 33, 71, 72, 129})
+  for (const std::int64_t side : {4, 5, 8, 9, 12, 13, 32, 33, 71, 72, 127, 128, 129})
     tryEach({2, side, side}, {singularValues, qr, cholesky, eigh, eig, lu, fullPivotLu});
   for (const std::int64_t side : {512, 513}) {
     for (const Factorization kind : {cholesky, eigh, lu})
