@@ -59,10 +59,13 @@ bool hasRead(int statistics) {
   }
 }
 
-void setLimit(int resource, rlim_t most) {
+/// Never above what the process was started with, which is the user's choice.
+template <int resource>
+void setLimit(rlim_t most) {
   rlimit limit{};
   getrlimit(resource, &limit);
-  limit.rlim_cur = std::min(limit.rlim_max, most);
+  static const rlim_t inherited = limit.rlim_cur;
+  limit.rlim_cur = std::min(inherited, most);
   setrlimit(resource, &limit);
 }
 
@@ -75,8 +78,8 @@ void confine(std::int64_t memory) {
   std::ifstream sizes("/proc/self/statm");
   for (int field = 0; field < 6; ++field) sizes >> pages;
   // A sanitizer maps terabytes for its own books.
-  if (!sanitized) setLimit(RLIMIT_DATA, pages * sysconf(_SC_PAGESIZE) + memory + forTheProgram);
-  setLimit(RLIMIT_CORE, 0);
+  if (!sanitized) setLimit<RLIMIT_DATA>(pages * sysconf(_SC_PAGESIZE) + memory + forTheProgram);
+  setLimit<RLIMIT_CORE>(0);
 }
 
 void ignoreSignals() {

@@ -1,5 +1,6 @@
 #include "engine/base/machine/openblas.h"
 
+#include "engine/base/error.h"
 #include "engine/platform/libraries.h"
 
 namespace td {
@@ -7,6 +8,7 @@ namespace td {
 void* openBlasSymbol(const char* name) {
   static const Library* const library = [] {
     const auto* opened = new Library(libraryFolder() / "tensordesk/libscipy_openblas.so");
+    if (!opened->failure().empty()) throw FileError("OpenBLAS is not installed whole: {}", opened->failure());
     opened->required<void(int)>("scipy_openblas_set_num_threads")(1);
     return opened;
   }();

@@ -3,6 +3,8 @@
 import json
 import os
 import signal
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -90,3 +92,14 @@ def test_a_worker_that_has_died_is_replaced(data):
 def test_the_object_of_a_chemometrician(data):
     cube = td.open(data / "multiway/aminoacids.mat")
     np.testing.assert_array_equal(cube, np.load(data / "multiway/aminoacids.npy"))
+
+
+def test_a_confined_reader_keeps_a_lower_limit_of_the_users():
+    script = """
+import resource
+from tensordesk import _native
+resource.setrlimit(resource.RLIMIT_DATA, (1 << 50, resource.RLIM_INFINITY))
+_native.confine(1 << 60)
+print(resource.getrlimit(resource.RLIMIT_DATA)[0])
+"""
+    assert int(subprocess.check_output([sys.executable, "-c", script])) == 1 << 50
