@@ -19,18 +19,27 @@ Arguments withClearElements(const Description& data, Arguments options) {
   return options;
 }
 
-/// The spectrum at the middle of a spectrum image, for the pointer to move.
-std::optional<View> spectrumOf(const Description& data, const View& image) {
-  const std::optional<ViewPlan> plan = ViewPlan::ifFitting(data, image.options);
-  if (!plan || !image.options.contains("x") || plan->at.size() != 1) return std::nullopt;
-  const Axis& along = data.axes[plan->at.begin()->first];
-  if (along.size <= mostChannels || (roleOf(along) != Role::measured && roleOf(along) != Role::frequency))
+/// The axis of the spectra, if the plan draws the map of a spectrum image.
+std::optional<int> spectralAxis(const Description& data, const ViewPlan& plan) {
+  const auto is = [&](int axis, const char* name) { return axis >= 0 && data.axes[axis].name == name; };
+  if (!is(plan.x, "x") || !is(plan.y, "y") || plan.at.size() != 1) return std::nullopt;
+  const int axis = plan.at.begin()->first;
+  const Role role = roleOf(data.axes[axis]);
+  if (data.axes[axis].size <= mostChannels || (role != Role::measured && role != Role::frequency))
     return std::nullopt;
+  return axis;
+}
+
+/// A spectrum image's map, and the spectrum at its middle for the pointer to move. None for other data.
+std::vector<View> mapAndSpectrum(const Description& data, Output output) {
+  const View map{output, pictureOptions(data)};
+  const std::optional<ViewPlan> plan = ViewPlan::ifFitting(data, map.options);
+  const std::optional<int> along = plan ? spectralAxis(data, *plan) : std::nullopt;
+  if (!plan || !along) return {};
   Value::Map at;
   for (const int side : {plan->x, plan->y})
     at[data.axes[side].name] = elementReference(data.axes[side], data.axes[side].size / 2);
-  return View{image.source,
-              {{"kind", "line"}, {"x", data.axisReference(plan->at.begin()->first)}, {"at", at}}};
+  return {map, {output, {{"kind", "line"}, {"x", data.axisReference(*along)}, {"at", at}}}};
 }
 
 }  // namespace
@@ -57,20 +66,14 @@ std::vector<View> defaultViews(const Workspace& workspace, StepId id) {
   // The form shows a number.
   const Description data = workspace.results().describe({id, step->mainOutput()}, false);
   if (data.rank() == 0) return {};
+  const std::vector<View> pair = mapAndSpectrum(data, {id});
+  if (!step->operation) return pair.empty() ? std::vector{defaultView(workspace, {id})} : pair;
   std::vector<View> views;
-  if (step->operation) {
-    for (const auto& [index, options] : step->operation->plotsOf(workspace.results().status(id).outputs))
-      views.push_back(views.empty() || views.back().source.index != index
-                          ? defaultView(workspace, {id, index})
-                          : View{{id, index}, options});
-  } else {
-    views = {defaultView(workspace, {id})};
-  }
-  if (!step->operation || (!step->hasSeveralOutputs() && views.size() == 1 && views[0].options.empty())) {
-    const View map{{id}, pictureOptions(data)};
-    if (const auto spectrum = spectrumOf(data, map)) views = {map, *spectrum};
-  }
-  if (!step->operation) return views;
+  for (const auto& [index, options] : step->operation->plotsOf(workspace.results().status(id).outputs))
+    views.push_back(views.empty() || views.back().source.index != index ? defaultView(workspace, {id, index})
+                                                                        : View{{id, index}, options});
+  if (!pair.empty() && !step->hasSeveralOutputs() && views.size() == 1 && views[0].options.empty())
+    views = pair;
   for (View& view : views) {
     if (step->operation->isDrawnOverInput(view.source.index))
       view = {step->inputs[0], view.options, {view.source}};
@@ -154,9 +157,7 @@ int axisAcross(const Workspace& workspace, Output output, std::optional<ViewId> 
     const std::optional<ViewPlan> plan = ViewPlan::ifFitting(data, view->options);
     if (!plan || plan->kind->coordinateAxes == 0) continue;
     // The pixels of a spectrum image are its spectra.
-    const bool isSpectra = spectrumOf(data, *view) && plan->y >= 0 && data.axes[plan->x].name == "x" &&
-                           data.axes[plan->y].name == "y";
-    across = isSpectra ? plan->at.begin()->first : plan->x;
+    across = spectralAxis(data, *plan).value_or(plan->x);
     if (id == current) break;
   }
   if (across) return *across;
