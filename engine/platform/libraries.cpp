@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <cstdlib>
 #include <stdexcept>
 
 namespace td {
@@ -31,6 +32,13 @@ std::filesystem::path libraryFolder() {
 
 std::filesystem::path pluginFolder() {
   return libraryFolder() / "tensordesk/plugins";
+}
+
+void useSystemsAlsaPlugins() {
+  for (const char* folder :
+       {"/usr/lib/x86_64-linux-gnu/alsa-lib", "/usr/lib64/alsa-lib", "/usr/lib/alsa-lib"}) {
+    if (std::error_code error; std::filesystem::exists(folder, error)) setenv("ALSA_PLUGIN_DIR", folder, 0);
+  }
 }
 
 }  // namespace td

@@ -38,4 +38,7 @@ std::filesystem::path libraryFolder();
 /// That of our own plugins and their helpers.
 std::filesystem::path pluginFolder();
 
+/// Call it at start-up: it changes the environment, which is unsafe once our threads run.
+void useSystemsAlsaPlugins();
+
 }  // namespace td

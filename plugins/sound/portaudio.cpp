@@ -5,7 +5,6 @@
 #include <mutex>
 
 #include "engine/platform/libraries.h"
-#include "engine/platform/processes.h"
 #include "engine/runtime/plugin.h"
 
 namespace td {
@@ -130,22 +129,12 @@ class Stream : public SoundStream {
   std::unique_ptr<PaStream, Closer> stream_;
 };
 
-/// conda's ALSA lacks the plugins that lead to PipeWire and PulseAudio, and the system's serve it.
-/// This is done at start-up, since changing the environment is unsafe once our threads run.
-void findAlsaPlugins() {
-  if (!TD_OWN_ALSA) return;
-  for (const char* folder :
-       {"/usr/lib/x86_64-linux-gnu/alsa-lib", "/usr/lib64/alsa-lib", "/usr/lib/alsa-lib"}) {
-    if (std::error_code error; !std::getenv("ALSA_PLUGIN_DIR") && std::filesystem::exists(folder, error))
-      setVariable("ALSA_PLUGIN_DIR", folder);
-  }
-}
-
 }  // namespace
 }  // namespace td
 
 TD_PLUGIN(registries) {
-  td::findAlsaPlugins();
+  // conda's ALSA lacks the plugins that lead to PipeWire and PulseAudio, and the system's serve it.
+  if (TD_OWN_ALSA) td::useSystemsAlsaPlugins();
   registries.sound.add(
       {"PortAudio", td::listDevices, [](const std::string& device, td::SoundFlow flow, td::SoundPort& port) {
          return std::make_unique<td::Stream>(device, flow, port);
