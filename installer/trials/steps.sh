@@ -8,6 +8,7 @@ cd /home/user
 add() { apt-get install -y -qq --no-install-recommends "$@" >/dev/null; }
 add_desktop() { add xvfb xauth weston libsm6 libx11-xcb1 fonts-dejavu-core pulseaudio libasound2-plugins; }
 as_user() { runuser --user user -- "$@"; }
+wait_for() { timeout 60 sh -c "until [ -e $1 ]; do sleep 0.1; done"; }
 
 has_no_build_path() {
   if grep --recursive --files-with-matches --fixed-strings "$BUILT_IN" "$@"; then return 1; fi
@@ -46,10 +47,10 @@ whole_workbench() {
   local session=/tmp/session
   install -d -m 700 -o user $session
   as_user env XDG_RUNTIME_DIR=$session weston --backend=headless-backend.so --use-pixman --socket=trial &
-  timeout 60 sh -c "until [ -e $session/trial ]; do sleep 0.1; done"
+  wait_for $session/trial
   in_window "$1" /trials/console.py wayland env XDG_RUNTIME_DIR=$session XDG_SESSION_TYPE=wayland WAYLAND_DISPLAY=trial
   as_user /trials/sound_server.sh $session &
-  timeout 60 sh -c "until [ -e $session/socket ]; do sleep 0.1; done"
+  wait_for $session/socket
   test "$(runuser --user user -- env ALSA_CONFIG_PATH=$session/alsa.conf "$2" -c 'import tensordesk as td; print(td.sound_devices()[0].name)' 2>&1)" = default
   as_user "$1" report console.tdesk -o report.pdf
   as_user "$1" batch console.tdesk --input 'motor=samples/*.wav' -o results
