@@ -32,11 +32,17 @@ def program(tmp_path):
     """Runs tensordesk in an empty folder, with no display."""
     hidden = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM", "PYTHONPATH")
     environment = {name: value for name, value in os.environ.items() if name not in hidden}
+    patience = 2 * float(os.environ.get("TD_PATIENCE", 60))
 
     def run(*arguments, **variables):
         command = [PROGRAM, *arguments]
         return subprocess.run(
-            command, cwd=tmp_path, env=environment | variables, capture_output=True, text=True, timeout=120
+            command,
+            cwd=tmp_path,
+            env=environment | variables,
+            capture_output=True,
+            text=True,
+            timeout=patience,
         )
 
     return run
