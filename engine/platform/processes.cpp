@@ -65,7 +65,14 @@ void aroundForks(void (*before)(), void (*inParent)(), void (*inChild)()) {
 }
 
 void atExit(void (*handler)(int, void*)) {
-  on_exit(handler, nullptr);
+  // Handlers run from the last to the first, and each static object adds its own when it is first used.
+  // The objects of the exiting thread end before any of them, which is the time to add ours again.
+  struct Renewal {
+    explicit Renewal(void (*given)(int, void*)) : renewed(given) { on_exit(renewed, nullptr); }
+    ~Renewal() { on_exit(renewed, nullptr); }
+    void (*renewed)(int, void*);
+  };
+  thread_local const Renewal renewal(handler);
 }
 
 void setVariable(const char* name, const char* value) {

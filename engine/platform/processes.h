@@ -21,7 +21,7 @@ void killProcessGroup(std::int64_t leader);
 
 /// Any of these may be null.
 void aroundForks(void (*before)(), void (*inParent)(), void (*inChild)());
-/// It gets the exit status, before the libraries that are loaded by now clean up.
+/// It gets the exit status. If this thread exits the process, that is before any clean-up. One per thread.
 void atExit(void (*handler)(int status, void* unused));
 /// No other thread may be reading the environment.
 void setVariable(const char* name, const char* value);

@@ -36,8 +36,8 @@ std::string loadPlugin(PluginReport& report) {
   return {};
 }
 
-/// OpenBLAS frees its buffers as the process exits, which crashes or hangs a call that is still inside it.
-/// Quitting does not wait for such a call, so it skips the libraries' clean-up instead.
+/// An exit frees static objects and OpenBLAS's buffers, which crashes or hangs a job that still uses them.
+/// Quitting does not wait for such a job, so it skips the clean-up instead.
 void leaveAtOnceIfBusy(int status, void* /*unused*/) {
   if (!computeJobs().isBusy() && !displayJobs().isBusy() && !savingJobs().isBusy() && !liveJobs().isBusy() &&
       !anyLiveThread())
@@ -80,8 +80,8 @@ void startEngine() {
     for (std::string folder; std::getline(folders, folder, ':');) {
       if (!folder.empty()) std::ranges::move(loadPlugins(folder), std::back_inserter(reports));
     }
-    atExit(leaveAtOnceIfBusy);
   });
+  atExit(leaveAtOnceIfBusy);
 }
 
 DeviceSummary summaryOf(const Device& device) {

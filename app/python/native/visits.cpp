@@ -4,6 +4,8 @@
 #include <condition_variable>
 #include <set>
 
+#include "engine/runtime/runtime.h"
+
 namespace td {
 namespace {
 
@@ -102,6 +104,7 @@ void endVisitsAtExit() {
   py::module_::import("atexit").attr("register")(py::cpp_function(
       [] {
         immortal<Visitors>().close();
+        startEngine();  // It guards this thread's exit, and another may have imported us.
         // From now on, Python ends a daemon thread where it asks for the GIL. That is in a destructor, so it
         // would abort the process.
         static const std::terminate_handler usual = std::set_terminate([] {

@@ -360,6 +360,24 @@ def test_a_script_may_end_while_its_steps_are_live():
     assert output_of(sys.executable, "-c", script) == "1/Hz\n"
 
 
+@pytest.mark.parametrize("importing", ["load()", "other = Thread(target=load); other.start(); other.join()"])
+@pytest.mark.parametrize(("kept", "said"), [("None", "freed\n"), ("td.Workspace().listen('simulated')", "")])
+def test_an_ending_script_frees_nothing_that_live_steps_may_use(importing, kept, said):
+    # A static object registers its destructor in this way, when it is first used.
+    script = f"""
+import ctypes
+from threading import Thread
+def load(): import tensordesk
+{importing}
+import tensordesk as td
+libc = ctypes.CDLL(None)
+libc.strdup.restype = ctypes.c_void_p
+libc.__cxa_atexit(libc.puts, ctypes.c_void_p(libc.strdup(b"freed")), None)
+ctypes.pythonapi.Py_IncRef(ctypes.py_object({kept}))  # Or it might stop in time.
+"""
+    assert output_of(sys.executable, "-c", script) == said
+
+
 def test_a_script_may_end_while_a_driver_is_pushing():
     script = (
         "import threading, tensordesk as td\n"
