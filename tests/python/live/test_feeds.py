@@ -372,7 +372,8 @@ def load(): import tensordesk
 import tensordesk as td
 libc = ctypes.CDLL(None)
 libc.strdup.restype = ctypes.c_void_p
-libc.__cxa_atexit(libc.puts, ctypes.c_void_p(libc.strdup(b"freed")), None)
+text = ctypes.c_void_p(libc.strdup(b"freed"))
+libc.__cxa_atexit(libc.puts, text, text)  # With no owner, ThreadSanitizer drops the argument.
 ctypes.pythonapi.Py_IncRef(ctypes.py_object({kept}))  # Or it might stop in time.
 """
     assert output_of(sys.executable, "-c", script) == said
